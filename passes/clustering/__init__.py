@@ -1,0 +1,3 @@
+"""XLA auto-clustering."""
+
+PASSES: dict[str, str] = {}

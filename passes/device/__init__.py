@@ -1,0 +1,3 @@
+"""Devices and replication."""
+
+PASSES: dict[str, str] = {}

@@ -1,0 +1,3 @@
+"""Graphs and islands."""
+
+PASSES: dict[str, str] = {}

@@ -1,0 +1,3 @@
+"""Generic clean-up."""
+
+PASSES: dict[str, str] = {}

@@ -1,0 +1,34 @@
+"""Runs passes in order, and verifies the module after each."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from tfdialect.context import TFContext
+from tfdialect.diagnostics import CompileError
+from tfdialect.verifier import verify
+
+from .base import Pipeline
+
+Observer = Callable[[ModulePass, ModuleOp], AbstractContextManager[object]]
+"""Entered before a pass, and left once its result is verified."""
+
+
+def flatten(passes: Iterable[ModulePass]) -> Iterator[ModulePass]:
+    for step in passes:
+        yield from flatten(step.passes()) if isinstance(step, Pipeline) else (step,)
+
+
+def run_passes(module: ModuleOp, passes: Iterable[ModulePass], observers: Sequence[Observer] = ()) -> None:
+    context = TFContext()
+    for step in flatten(passes):
+        with ExitStack() as stack:
+            for observer in observers:
+                stack.enter_context(observer(step, module))
+            step.apply(context, module)
+            try:
+                verify(module)
+            except CompileError as error:
+                raise error.note(f"pass '{step.name}' left the IR in this state") from None

@@ -1,0 +1,3 @@
+"""Outside compilation."""
+
+PASSES: dict[str, str] = {}

@@ -1,0 +1,94 @@
+"""The pass-pipeline language: `builtin.module(func.func(a{x=1 y},b),c)`."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import cast
+
+from lark import Lark, Token, Tree, UnexpectedInput
+from xdsl.dialects.builtin import ModuleOp
+
+from tfdialect.diagnostics import CompileError
+from tfdialect.limits import MAX_NESTING
+
+from .base import FunctionPass, Pass
+from .options import make_pass
+
+_GRAMMAR = r"""
+    pipeline: (_element ("," _element)*)?
+    _element: nested | single
+    nested: NAME "(" pipeline ")"
+    single: NAME ("{" options "}")?
+    options: option*
+    option: NAME | KEY_AND_VALUE
+
+    NAME: /[\w.-]+/
+    KEY_AND_VALUE.2: /[\w.-]+=("[^"]*"|'[^']*'|\{([^{}]|\{[^{}]*\})*\}|[^\s{}"'])*/
+    %ignore /\s+/
+"""
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(_GRAMMAR, start=["pipeline", "options"], parser="lalr")
+
+
+def _parse(text: str, start: str) -> Tree[Token]:
+    try:
+        return _parser().parse(text, start=start)
+    except UnexpectedInput as error:
+        raise CompileError(f"cannot read the pass {start}:\n{error.get_context(text).rstrip()}") from None
+
+
+def _subtrees(tree: Tree[Token]) -> list[Tree[Token]]:
+    return [child for child in tree.children if isinstance(child, Tree)]
+
+
+def _options(tree: Tree[Token]) -> dict[str, str | None]:
+    options: dict[str, str | None] = {}
+    for option in _subtrees(tree):
+        key, equals, value = cast(str, option.children[0]).partition("=")
+        enclosed = len(value) > 1 and value[0] + value[-1] in ('""', "''", "{}")
+        options[key] = (value[1:-1] if enclosed else value) if equals else None
+    return options
+
+
+@dataclass(frozen=True)
+class _InNestedModules(Pass):
+    name = "builtin.module"
+    steps: tuple[Pass, ...]
+
+    def run(self, module: ModuleOp) -> None:
+        for op in module.ops:
+            for step in self.steps if isinstance(op, ModuleOp) else ():
+                step.run(cast(ModuleOp, op))
+
+
+def _passes(pipeline: Tree[Token], depth: int) -> list[Pass]:
+    if depth > MAX_NESTING:
+        raise CompileError(f"the pass pipeline nests deeper than the limit of {MAX_NESTING}")
+    passes: list[Pass] = []
+    for element in _subtrees(pipeline):
+        name, inner = str(element.children[0]), _subtrees(element)
+        if element.data == "single":
+            passes.append(make_pass(name, _options(inner[0]) if inner else {}))
+            continue
+        steps = _passes(inner[0], depth + 1)
+        if name == "builtin.module":
+            passes += steps if depth == 0 else [_InNestedModules(tuple(steps))]
+        elif name != "func.func":
+            raise CompileError(f"passes nest in builtin.module(...) or func.func(...), not in {name}(...)")
+        elif misplaced := [step.name for step in steps if not isinstance(step, FunctionPass)]:
+            raise CompileError(f"pass '{misplaced[0]}' runs on a whole module; move it out of func.func(...)")
+        else:
+            passes += steps
+    return passes
+
+
+def parse_pipeline(text: str) -> list[Pass]:
+    """The `builtin.module(...)` around it all may be left out."""
+    return _passes(_parse(text, "pipeline"), 0)
+
+
+def parse_pass(name: str, options: str) -> Pass:
+    """A pass from its flag: `-name=options`."""
+    return make_pass(name, _options(_parse(options, "options")))

@@ -1,0 +1,10 @@
+"""Pipelines."""
+
+PASSES: dict[str, str] = {
+    "tf-standard-pipeline": "standard",
+    "tf-dialect-to-executor-v2": "export",
+    "tf-tpu-bridge": "bridge",
+    "tf-xla-bridge": "bridge",
+    "tf-replicated-clustering-bridge-v2": "bridge",
+    "tfrt-lower-cluster-to-runtime-ops-tpu": "bridge",
+}

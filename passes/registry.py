@@ -1,0 +1,50 @@
+"""Every pass by its name. A pass's module is imported only when the pass is asked for."""
+
+from difflib import get_close_matches
+from functools import cache
+from importlib import import_module
+
+from tfdialect.diagnostics import CompileError
+
+from .base import Pass
+
+FAMILIES = (
+    "pipelines",
+    "control_flow",
+    "generic",
+    "executor",
+    "shapes",
+    "device",
+    "clustering",
+    "outside",
+    "resources",
+    "runtime",
+)
+"""Each is a package whose `PASSES` maps a pass's name to the module that defines it."""
+
+
+def family_title(family: str) -> str:
+    return (import_module(f".{family}", __package__).__doc__ or "").strip().splitlines()[0].rstrip(".")
+
+
+def names_in(family: str) -> dict[str, str]:
+    return import_module(f".{family}", __package__).PASSES
+
+
+@cache
+def all_passes() -> dict[str, str]:
+    """The module of each pass."""
+    return {name: f".{family}.{module}" for family in FAMILIES for name, module in names_in(family).items()}
+
+
+def suggestion(name: str, candidates: list[str]) -> str:
+    close = get_close_matches(name, candidates, n=1) or [each for each in candidates if name and name in each]
+    return f"; did you mean '{close[0]}'?" if close else ""
+
+
+def pass_class(name: str) -> type[Pass]:
+    if name not in all_passes():
+        raise CompileError(f"unknown pass '{name}'{suggestion(name, list(all_passes()))}")
+    members: list[object] = list(vars(import_module(all_passes()[name], __package__)).values())
+    classes = [member for member in members if isinstance(member, type) and issubclass(member, Pass)]
+    return next(cls for cls in classes if vars(cls).get("name") == name)

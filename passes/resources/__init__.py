@@ -1,0 +1,3 @@
+"""Resource variables."""
+
+PASSES: dict[str, str] = {}

@@ -1,0 +1,141 @@
+"""Small edits of the IR, in bulk where xDSL's one-at-a-time forms would be quadratic."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from heapq import heapify, heappop, heappush
+from typing import TypeVar
+
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
+
+from tfdialect.diagnostics import OpError
+from tfdialect.traversal import captured_values, walk
+
+_OpT = TypeVar("_OpT", bound=Operation)
+
+
+def remap_operands(ops: Iterable[Operation], replacements: Mapping[SSAValue, SSAValue]) -> None:
+    """Replace operands of `ops` only. Pass `walk(region)` for all the ops in a region."""
+    for op in ops:
+        if any(value in replacements for value in op.operands):
+            op.operands = [replacements.get(value, value) for value in op.operands]
+
+
+def replace_values(replacements: Mapping[SSAValue, SSAValue]) -> None:
+    """Replace every use, rewriting each user once. xDSL copies a user's operands for each use."""
+    remap_operands(dict.fromkeys(use.operation for old in replacements for use in old.uses), replacements)
+
+
+def replace_op(op: Operation, values: Sequence[SSAValue]) -> None:
+    """Use `values` in place of the op's results, and erase it."""
+    replace_values(dict(zip(op.results, values, strict=True)))
+    erase([op])
+
+
+def erase(ops: Iterable[Operation]) -> None:
+    """Erase ops, in any order, that nothing uses but each other."""
+    ops = list(ops)
+    for op in ops:
+        if op.parent is not None:
+            op.detach()
+        op.drop_all_references()
+    for op in ops:
+        op.erase(drop_references=False)
+
+
+def set_type(value: SSAValue, type_: Attribute) -> None:
+    """Change a value's type in place. xDSL's way makes a new value, and moves every use to it."""
+    vars(value)["_type"] = type_
+
+
+def add_arguments(block: Block, types: Iterable[Attribute]) -> list[BlockArgument]:
+    added = [BlockArgument(type_, block, index) for index, type_ in enumerate(types, len(block.args))]
+    vars(block)["_args"] = (*block.args, *added)
+    return added
+
+
+def erase_arguments(block: Block, indices: Iterable[int]) -> None:
+    """The arguments must have no uses."""
+    gone = set(indices)
+    assert all(block.args[index].first_use is None for index in gone)
+    vars(block)["_args"] = tuple(argument for argument in block.args if argument.index not in gone)
+    for index, argument in enumerate(block.args):
+        argument.index = index
+
+
+def _detached(ops: Iterable[Operation]) -> list[Operation]:
+    ops = list(ops)
+    for op in ops:
+        if op.parent is not None:
+            op.detach()
+    return ops
+
+
+def insert_before(anchor: Operation, op: _OpT) -> _OpT:
+    """Put a new op, or move an old one, just before `anchor`."""
+    move_before(anchor, [op])
+    return op
+
+
+def insert_after(anchor: Operation, op: _OpT) -> _OpT:
+    move_after(anchor, [op])
+    return op
+
+
+def move_before(anchor: Operation, ops: Iterable[Operation]) -> None:
+    assert anchor.parent is not None
+    anchor.parent.insert_ops_before(_detached(ops), anchor)
+
+
+def move_after(anchor: Operation, ops: Iterable[Operation]) -> None:
+    assert anchor.parent is not None
+    anchor.parent.insert_ops_after(_detached(ops), anchor)
+
+
+def move_to_end(block: Block, ops: Iterable[Operation]) -> None:
+    block.add_ops(_detached(ops))
+
+
+def with_results(op: _OpT, types: Sequence[Attribute]) -> _OpT:
+    """A copy of `op` just before it, with other results. It takes the regions; the caller replaces `op`."""
+    copy = type(op).create(
+        operands=tuple(op.operands),
+        result_types=types,
+        properties=op.properties,
+        attributes=op.attributes,
+        location=op.location,
+        regions=[op.detach_region(0) for _ in op.regions],
+    )
+    return insert_before(op, copy)
+
+
+def sort_block(block: Block) -> None:
+    """Put each op after those whose results it uses, and otherwise keep the order. The terminator stays last."""
+    *ops, terminator = block.ops
+    position = {op: index for index, op in enumerate(ops)}
+    users: list[list[int]] = [[] for _ in ops]
+    waiting = [0] * len(ops)
+    for index, op in enumerate(ops):
+        for value in captured_values(op) if op.regions else op.operands:
+            if isinstance(value, OpResult) and value.op in position:
+                users[position[value.op]].append(index)
+                waiting[index] += 1
+    ready = [index for index, count in enumerate(waiting) if not count]
+    heapify(ready)
+    order: list[Operation] = []
+    while ready:
+        order.append(ops[index := heappop(ready)])
+        for user in users[index]:
+            waiting[user] -= 1
+            if not waiting[user]:
+                heappush(ready, user)
+    if len(order) < len(ops):
+        raise OpError(next(op for op, count in zip(ops, waiting, strict=True) if count), "depends on a cycle")
+    if order != ops:
+        move_before(terminator, order)
+
+
+def values_used_outside(ops: Sequence[Operation]) -> list[SSAValue]:
+    """The results of `ops` that have a user that is neither one of them nor nested in one."""
+    inside = {inner for op in ops for inner in walk(op)}
+    return [
+        value for op in ops for value in op.results if any(use.operation not in inside for use in value.uses)
+    ]

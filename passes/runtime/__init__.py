@@ -1,0 +1,3 @@
+"""TPU and XLA runtime."""
+
+PASSES: dict[str, str] = {}

@@ -1,0 +1,3 @@
+"""Shapes."""
+
+PASSES: dict[str, str] = {}

@@ -1,0 +1,27 @@
+"""TensorFlow and the optional ../shared folder, for differential tests. Importing this skips without the former."""
+
+import os
+
+import pytest
+
+from .commands import ROOT
+
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+os.environ.setdefault("TF_XLA_FLAGS", "--tf_xla_cpu_global_jit")
+tf = pytest.importorskip("tensorflow")
+v1 = tf.compat.v1
+
+SHARED = ROOT.parent / "shared"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs the graphs in ../shared")
+
+
+def session(graph_def, config=None):
+    graph = tf.Graph()
+    with graph.as_default():
+        v1.import_graph_def(graph_def, name="")
+    return v1.Session(graph=graph, config=config)
+
+
+def read_graph_def(path):
+    return v1.GraphDef.FromString(path.read_bytes())

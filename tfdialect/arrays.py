@@ -1,0 +1,75 @@
+"""Tensor constants to and from NumPy. Importing NumPy is slow, so import this only where values are read."""
+
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from xdsl.dialects.builtin import IndexType
+from xdsl.ir import Attribute
+
+from . import dtypes, elements
+from .diagnostics import CompileError
+from .elements import Elements, SparseElementsAttr, SplatElementsAttr, StringElementsAttr
+from .types import element_type, tensor_type
+
+Array = NDArray[Any]
+"""A tensor's value. Strings are `bytes` in an array of objects."""
+
+_NARROW_INTEGERS = [np.dtype(t) for t in (ml_dtypes.int2, ml_dtypes.int4, ml_dtypes.uint2, ml_dtypes.uint4)]
+
+
+def numpy_type(type_: Attribute) -> np.dtype[Any]:
+    """The NumPy type of a tensor type or an element type."""
+    if isinstance(element_type(type_), IndexType):
+        return np.dtype(np.int64)
+    if (dtype := dtypes.dtype_of(type_)) is None:
+        raise CompileError(f"TensorFlow has no data type for '{type_}'")
+    return np.dtype(dtype.numpy_name)
+
+
+def is_readable(attribute: Attribute | None) -> bool:
+    """Whether `to_array` takes this attribute."""
+    return elements.is_numbers(attribute) or isinstance(attribute, StringElementsAttr | SparseElementsAttr)
+
+
+def to_array(constant: Attribute) -> Array:
+    """The values of a constant, read-only. They are not copied, and a splat takes no memory."""
+    if not elements.is_elements(constant) or not is_readable(constant):
+        raise CompileError("the values of this constant are elided, or in a form that cannot be read")
+    shape, dtype = elements.shape(constant), numpy_type(elements.element_of(constant))
+    if isinstance(constant, SparseElementsAttr):
+        return _densify(constant, shape, dtype)
+    if isinstance(constant, StringElementsAttr):
+        flat = np.array([value.data for value in constant.values], dtype=object)
+    else:
+        assert elements.is_numbers(constant)
+        if dtype == np.bool_ or dtype in _NARROW_INTEGERS:
+            flat = np.frombuffer(constant.data.data, np.int8).astype(dtype)
+        else:
+            flat = np.frombuffer(constant.data.data, dtype)
+    repeated = isinstance(constant, SplatElementsAttr) or flat.size == 1
+    return np.broadcast_to(flat.reshape(() if repeated else shape), shape)
+
+
+def _densify(constant: SparseElementsAttr, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    elements.check_expansion(constant, dtype.itemsize)
+    dense = np.full(shape, b"" if dtype == np.object_ else 0, dtype)
+    dense[tuple(to_array(constant.indices).T)] = to_array(constant.values)
+    return dense
+
+
+def from_array(value: ArrayLike, element: Attribute | None = None) -> Elements:
+    """A constant with these values, converted to `element` if that is given."""
+    array: Array = np.asarray(value, dtype=None if element is None else numpy_type(element))
+    if element is None:
+        element = dtypes.by_numpy_name["object" if array.dtype.kind in "SU" else array.dtype.name].element
+    type_ = tensor_type(array.shape, element)
+    if array.size and not any(array.strides):
+        array = array[(slice(1),) * array.ndim + (...,)]  # A broadcast scalar stays a splat.
+    if array.dtype.kind in "OSU":
+        items: list[bytes | str] = array.ravel().tolist()
+        return elements.from_strings(type_, [s.encode() if isinstance(s, str) else s for s in items])
+    if array.dtype in _NARROW_INTEGERS:
+        array = array.astype(np.int8)
+    return elements.from_bytes(type_, array.tobytes())

@@ -1,0 +1,34 @@
+"""An xDSL context with our dialects, in which any `tf.Name` is an op."""
+
+from collections.abc import Sequence
+
+from xdsl.context import Context
+from xdsl.dialects import get_all_dialects
+from xdsl.ir import Operation
+
+from .dialects import device, executor, func_values, tf, tf_type
+
+
+class TFContext(Context):
+    """xDSL's own dialects load when the first of their ops is met."""
+
+    def __init__(self, allow_unregistered: bool = False):
+        super().__init__(allow_unregistered)
+        for name, load in get_all_dialects().items():
+            self.register_dialect(name, load)
+        for name in "builtin", "func":
+            self.load_registered_dialect(name)
+        for dialect in tf_type.DIALECT, executor.DIALECT, device.DIALECT:
+            self.load_dialect(dialect)
+        self.load_op(func_values.ConstantOp)
+        self.load_op(func_values.CallIndirectOp)
+
+    def get_optional_op(self, name: str, *, dialect_stack: Sequence[str] = ()) -> type[Operation] | None:
+        if name.startswith("tf."):
+            return tf.op_class(name.removeprefix("tf."))
+        return super().get_optional_op(name, dialect_stack=dialect_stack)
+
+    def clone(self) -> "TFContext":
+        clone = TFContext()
+        vars(clone).update(vars(super().clone()))
+        return clone

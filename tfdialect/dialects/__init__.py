@@ -1,0 +1,1 @@
+"""The `tf_type`, `tf`, `tf_executor` and `tf_device` dialects."""

@@ -1,0 +1,688 @@
+"""The `tf_executor` dialect: a dataflow graph with dead tokens, frames and control edges.
+
+Every node takes its control inputs after its data inputs, and gives a control token as its last result.
+"""
+
+from collections.abc import Sequence
+from typing import ClassVar, Self
+
+from xdsl.dialects.builtin import FunctionType, LocationAttr, UnregisteredOp, i1, i32
+from xdsl.ir import (
+    Attribute,
+    Block,
+    Dialect,
+    Operation,
+    ParametrizedAttribute,
+    Region,
+    SSAValue,
+    TypeAttribute,
+)
+from xdsl.irdl import irdl_attr_definition
+from xdsl.parser import Parser, UnresolvedOperand
+from xdsl.printer import Printer
+from xdsl.traits import IsTerminator, RecursiveMemoryEffect
+
+from .. import attrs, types
+from ..diagnostics import OpError
+from . import base
+from .base import Op, SingleBlockOp, syntax_error, traits_of
+
+
+@irdl_attr_definition
+class ControlType(ParametrizedAttribute, TypeAttribute):
+    name = "tf_executor.control"
+
+
+@irdl_attr_definition
+class TokenType(ParametrizedAttribute, TypeAttribute):
+    """Ties a NextIteration.Sink to its Source."""
+
+    name = "tf_executor.token"
+
+
+CONTROL = ControlType()
+TOKEN = TokenType()
+DEFAULT_PARALLEL_ITERATIONS = 10
+_PREDICATE = types.scalar_type(i1)
+_INDEX = types.scalar_type(i32)
+
+
+def is_control(value: SSAValue) -> bool:
+    return type(value.type) is ControlType
+
+
+def _broadcastable(a: Attribute, b: Attribute) -> bool:
+    if a is b:
+        return True
+    first, second = types.shape_of(a), types.shape_of(b)
+    if types.plain_element(a) != types.plain_element(b):
+        return False
+    return first is None or second is None or types.broadcast_dims(first, second) is not None
+
+
+def _require_controls_last(op: Operation) -> None:
+    after_control = False
+    for index, value in enumerate(op.operands):
+        if is_control(value):
+            after_control = True
+        elif after_control:
+            rule = "failed to verify that all control inputs must appear after any non-control input"
+            raise OpError(op, f"found non-control operand #{index} after control operand").also(
+                OpError(op, rule)
+            )
+
+
+class NodeOp(Op):
+    """An op directly inside a graph."""
+
+    result_groups: ClassVar[tuple[str, ...]] = ("output", "control")
+
+    @property
+    def data_inputs(self) -> list[SSAValue]:
+        return [value for value in self.operands if not is_control(value)]
+
+    @property
+    def control_inputs(self) -> list[SSAValue]:
+        return [value for value in self.operands if is_control(value)]
+
+    @property
+    def outputs(self) -> Sequence[SSAValue]:
+        return self.results[:-1]
+
+    @property
+    def control(self) -> SSAValue:
+        return self.results[-1]
+
+    def result_names(self) -> Sequence[tuple[int, str]]:
+        if self.result_groups != ("outputs", "control"):
+            return list(enumerate(self.result_groups))
+        count = len(self.results) - 1
+        return [(0, "outputs"), (count, "control")] if count else [(0, "control")]
+
+    def verify_node(self, data_inputs: int | None) -> None:
+        """The checks that all nodes share. `data_inputs` is None where their number is free."""
+        variadic = self.result_groups[:1] == ("outputs",)
+        count = 1 if variadic else len(self.result_groups)
+        self.require_count("result", len(self.results), count, or_more=variadic)
+        self.require_count("operand", len(self.operands), data_inputs or 0, or_more=True)
+        if not isinstance(self, IslandOp):
+            self.require_count("region", len(self.regions), 0)
+        self.require_parent(GraphOp)
+        for index, value in enumerate(() if data_inputs is None else self.operands):
+            if index >= (data_inputs or 0) and not is_control(value):
+                self.fail(f"operand #{index} must be variadic of control, but got '{value.type}'")
+        if self.results and not is_control(self.control):
+            self.fail(f"result #{len(self.results) - 1} must be control, but got '{self.control.type}'")
+        _require_controls_last(self)
+
+    def require_forwarding(self, result: int, name: str = "result") -> None:
+        if not _broadcastable(self.operands[0].type, self.results[result].type):
+            self.fail(f"failed to verify that data operand must be broadcastable to {name}")
+
+    def require_tensor_of(self, what: str, value: SSAValue, element: Attribute, description: str) -> None:
+        if not types.is_tensor(value.type) or types.plain_element(value.type) != element:
+            self.fail(f"{what} must be tensor of {description} values, but got '{value.type}'")
+
+    def require_ref_source(self, source: Attribute, output: Attribute) -> None:
+        if types.is_ref(output) and not types.is_ref(source):
+            self.fail(f"expects same operand and output element type but got '{source}' vs '{output}'")
+
+    @classmethod
+    def parse_typed(
+        cls, parser: Parser, operands: list[UnresolvedOperand], properties: dict[str, Attribute] | None = None
+    ) -> Self:
+        """The end of a node: `: type {attributes}`, with a function type where one type cannot say all."""
+        start = parser.pos
+        written = base.parse_types(parser)
+        if len(written) != 1:
+            syntax_error(parser, cls, " expects only a single data type", start)
+        if isinstance(written[0], FunctionType):
+            inputs, results = list(written[0].inputs), list(written[0].outputs)
+        else:
+            inputs, results = cls.short_form(written[0])
+        if len(operands) < len(inputs):
+            what = "a single data type and a predicate" if cls is SwitchOp else f"{len(inputs)} data operands"
+            syntax_error(parser, cls, f" expects {what}", start)
+        inputs += [CONTROL] * (len(operands) - len(inputs))
+        return cls.create(
+            operands=parser.resolve_operands(operands, inputs, start),
+            result_types=results,
+            properties=properties or {},
+            attributes=parser.parse_optional_attr_dict(),
+        )
+
+    @classmethod
+    def short_form(cls, data: Attribute) -> tuple[list[Attribute], list[Attribute]]:
+        """The types of the data inputs and of the results, where the text gives only `data`."""
+        return [data], [data, CONTROL]
+
+    def print_typed(self, printer: Printer) -> None:
+        inputs, results = self.short_form(self.results[0].type)
+        # As upstream, leave out the type of a Merge's index, unless a use would then disagree with it.
+        implied = all(
+            value.type == type_ or (isinstance(self, MergeOp) and value.first_use is None)
+            for value, type_ in zip(self.results, results, strict=True)
+        )
+        if implied and [value.type for value in self.data_inputs] == inputs:
+            base.print_type(printer, results[0])
+        else:
+            base.print_signature(printer, self)
+        printer.print_op_attributes(self.attributes)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        return cls.parse_typed(parser, base.parse_operands(parser))
+
+    def print(self, printer: Printer) -> None:
+        base.print_operands(printer, self.operands)
+        self.print_typed(printer)
+
+
+def _resolve_as_defined(parser: Parser, operand: UnresolvedOperand, written: Attribute) -> SSAValue:
+    """Upstream prints only the result type of some nodes, also where the operand's is more precise."""
+    values = parser.ssa_values.get(operand.operand_name, ())
+    defined = values[operand.index].type if operand.index < len(values) else written
+    return parser.resolve_operand(operand, defined if _broadcastable(defined, written) else written)
+
+
+def _parse_controls(parser: Parser) -> list[SSAValue]:
+    """`(%a, %b)`, or nothing."""
+    operands = parser.parse_optional_comma_separated_list(
+        parser.Delimiter.PAREN, parser.parse_unresolved_operand
+    )
+    return [parser.resolve_operand(operand, CONTROL) for operand in operands or ()]
+
+
+class _TerminatorOp(Op):
+    traits = traits_of(IsTerminator())
+
+    @classmethod
+    def build(cls, values: Sequence[SSAValue], location: LocationAttr | None = None) -> Self:
+        return cls.create(operands=values, location=location)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        operands = base.parse_typed_operands(parser)
+        return cls.create(operands=operands, attributes=parser.parse_optional_attr_dict())
+
+    def print(self, printer: Printer) -> None:
+        base.print_typed_operands(printer, self)
+        printer.print_op_attributes(self.attributes)
+
+
+class FetchOp(_TerminatorOp):
+    """Ends a graph: its results, then the control tokens of nodes that must run."""
+
+    name = "tf_executor.fetch"
+
+    def verify_(self) -> None:
+        self.require_count("result", len(self.results), 0)
+        self.require_parent(GraphOp)
+        _require_controls_last(self)
+
+
+class YieldOp(_TerminatorOp):
+    name = "tf_executor.yield"
+
+    def verify_(self) -> None:
+        self.require_count("result", len(self.results), 0)
+        self.require_parent(IslandOp)
+
+
+class GraphOp(SingleBlockOp):
+    name = "tf_executor.graph"
+    traits = traits_of(RecursiveMemoryEffect())
+    terminator = FetchOp
+
+    @classmethod
+    def build(cls, block: Block, location: LocationAttr | None = None) -> Self:
+        """A graph of the nodes in `block`, which ends with a fetch."""
+        fetched = [value.type for value in base.terminator_of(block).operands if not is_control(value)]
+        return cls.create(result_types=fetched, regions=[Region(block)], location=location)
+
+    @property
+    def fetch(self) -> Operation:
+        return self.last_op
+
+    def verify_(self) -> None:
+        self.require_count("operand", len(self.operands), 0)
+        self.verify_body()
+        for op in self.block.ops:
+            if isinstance(op, GraphOp):
+                raise OpError(op, "unallowed directly inside another tf_executor.graph")
+            if not op.name.startswith("tf_executor."):
+                raise OpError(op, "unallowed inside a tf_executor.graph region")
+        fetch = self.last_op
+        if not isinstance(fetch, FetchOp):
+            raise OpError(fetch, "invalid tf_executor.graph terminator, fetch expected")
+        if len(fetch.operands) < len(self.results):
+            fetch.fail("does not have enough operands to cover the graph returned values")
+        for index, value in enumerate(fetch.operands):
+            if is_control(value):
+                if index < len(self.results):
+                    fetch.fail(f"operand #{index} is a control type, can't be bound to a graph result")
+                break
+            if index >= len(self.results):
+                fetch.fail(f"operand #{index} does not have a graph results to bind")
+            if (expected := self.results[index].type) != value.type:
+                fetch.fail(f"operand #{index} type mismatch graph results ('{expected}' != '{value.type}')")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        start = base.op_start(parser)
+        location, region = base.location_at(parser, start), parser.parse_region()
+        if region.first_block is not region.last_block:
+            syntax_error(parser, cls, "expects a single block region", start)
+        fetch = base.end_region(region, FetchOp, location)
+        if not isinstance(fetch, FetchOp):
+            syntax_error(parser, cls, "expects a tf_executor.fetch terminator", start)
+        fetched = [value.type for value in fetch.operands if not is_control(value)]
+        return cls.create(
+            result_types=fetched, regions=[region], attributes=parser.parse_optional_attr_dict()
+        )
+
+    def print(self, printer: Printer) -> None:
+        printer.print_string(" ")
+        printer.print_region(self.regions[0])
+        printer.print_op_attributes(self.attributes)
+
+
+class IslandOp(SingleBlockOp, NodeOp):
+    """Ordinary ops that run in order, as one node. Its data inputs are the values that they capture."""
+
+    name = "tf_executor.island"
+    traits = traits_of(RecursiveMemoryEffect())
+    terminator = YieldOp
+    result_groups = ("outputs", "control")
+
+    @classmethod
+    def build(
+        cls,
+        ops: Sequence[Operation],
+        yielded: Sequence[SSAValue],
+        controls: Sequence[SSAValue] = (),
+        location: LocationAttr | None = None,
+    ) -> Self:
+        """An island of `ops`, which are in no block."""
+        return cls.create(
+            operands=controls,
+            result_types=[*(value.type for value in yielded), CONTROL],
+            regions=[Region(Block([*ops, YieldOp.build(yielded, location)]))],
+            location=location,
+        )
+
+    @classmethod
+    def wrap(cls, op: Operation, controls: Sequence[SSAValue] = ()) -> Self:
+        """The island that is `op` as a graph node."""
+        return cls.build([op], op.results, controls, op.location)
+
+    def verify_(self) -> None:
+        self.verify_node(0)
+        self.verify_body()
+        if self.block.args:
+            self.fail("expects body without any arguments")
+        last = self.last_op
+        if not isinstance(last, YieldOp):
+            raise OpError(last, "invalid tf_executor.island terminator, yield expected")
+        if len(last.operands) != len(self.results) - 1:
+            last.fail(f"has {len(last.operands)} operand, but island returns {len(self.results) - 1}")
+        for index, (value, result) in enumerate(zip(last.operands, self.results, strict=False)):
+            if value.type is not result.type and value.type != result.type:
+                last.fail(f"operand #{index} type mismatch island results")
+            if is_control(value):
+                last.fail(f"unexpected control type for operand #{index}")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        start, controls = base.op_start(parser), _parse_controls(parser)
+        if parser.parse_optional_keyword("wraps"):
+            island = cls.wrap(parser.parse_operation(), controls)
+        else:
+            location, region = base.location_at(parser, start), parser.parse_region()
+            yielded = base.end_region(region, YieldOp, location).operand_types
+            island = cls.create(operands=controls, result_types=[*yielded, CONTROL], regions=[region])
+        island.attributes.update(parser.parse_optional_attr_dict())
+        return island
+
+    def print(self, printer: Printer) -> None:
+        if self.operands:
+            printer.print_operands(self.operands)
+        op = None if self.attributes else self.wrapped_op()
+        # The short form has room for one location only.
+        if op is None or isinstance(op, UnregisteredOp) or not self._is_located_with(op):
+            printer.print_string(" ")
+            printer.print_region(self.regions[0])
+            printer.print_op_attributes(self.attributes)
+        else:
+            printer.print_string(" wraps ")
+            printer.print_string_literal(op.name)
+            base.print_generic_body(printer, op, op.attributes)
+
+    def _is_located_with(self, op: Operation) -> bool:
+        last = self.last_op
+        return not last.attributes and (op.location, last.location) == (self.location, self.location)
+
+
+class SwitchOp(NodeOp):
+    """Forwards its data to one of two outputs, the false one first, and makes the other dead."""
+
+    name = "tf_executor.Switch"
+    result_groups = ("falseOutput", "trueOutput", "control")
+
+    @classmethod
+    def short_form(cls, data: Attribute) -> tuple[list[Attribute], list[Attribute]]:
+        return [data, _PREDICATE], [data, data, CONTROL]
+
+    def verify_(self) -> None:
+        self.verify_node(2)
+        self.require_tensor_of("operand #1", self.operands[1], i1, "1-bit signless integer")
+        # Upstream's messages have the two names this way round.
+        self.require_forwarding(0, "true result")
+        self.require_forwarding(1, "false result")
+
+
+class SwitchNOp(NodeOp):
+    """Forwards its data to the output that an index picks, or to the last if it is out of range."""
+
+    name = "tf_executor._SwitchN"
+    property_names = ("num_outs",)
+    result_groups = ("outputs", "control")
+
+    def verify_(self) -> None:
+        self.require("num_outs")
+        self.verify_node(2)
+        self.require_tensor_of("operand #1", self.operands[1], i32, "32-bit signless integer")
+        if (count := attrs.get_int(self, "num_outs")) != len(self.outputs):
+            self.fail(f"expect `num_outs` ({count}) results but got {len(self.outputs)}")
+        data = self.operands[0].type
+        if not types.is_tensor(data):
+            self.fail(f"expects data operand to have tensor type but got '{data}'")
+        for output in self.result_types[:-1]:
+            if not types.is_tensor(output):
+                self.fail(f"expects outputs to have tensor type but got '{output}'")
+            self.require_ref_source(data, output)
+            if not _broadcastable(data, output):
+                rule = "expects data operand to be broadcastable with all output types"
+                self.fail(f"{rule} but got '{data}' vs '{output}'")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        start, operands = parser.pos, base.parse_operands(parser)
+        parser.parse_keyword("of")
+        count, controls = parser.parse_integer(allow_boolean=False), _parse_controls(parser)
+        written = base.parse_types(parser)
+        if len(written) != 1:
+            syntax_error(parser, cls, " expects only a single data type", start)
+        if len(operands) != 2 or not 0 < count <= 1 << 20:
+            syntax_error(parser, cls, "expects a value, an index and a positive number of outputs", start)
+        data = _resolve_as_defined(parser, operands[0], written[0])
+        return cls.create(
+            operands=[data, _resolve_as_defined(parser, operands[1], _INDEX), *controls],
+            result_types=[*written * count, CONTROL],
+            properties={"num_outs": attrs.integer(count)},
+            attributes=parser.parse_optional_attr_dict(),
+        )
+
+    def print(self, printer: Printer) -> None:
+        base.print_operands(printer, self.operands[:2])
+        printer.print_string(f" of {len(self.outputs)}")
+        if controls := self.control_inputs:
+            printer.print_string(" ")
+            printer.print_operands(controls)
+        base.print_type(printer, self.results[0].type)
+        printer.print_op_attributes(self.attributes)
+
+
+class MergeOp(NodeOp):
+    """Forwards whichever data input is alive, with its index."""
+
+    name = "tf_executor.Merge"
+    result_groups = ("output", "value_index", "control")
+
+    @classmethod
+    def short_form(cls, data: Attribute) -> tuple[list[Attribute], list[Attribute]]:
+        return [data, data], [data, _INDEX, CONTROL]
+
+    def verify_(self) -> None:
+        self.verify_node(None)
+        if not self.operands:
+            self.fail("expects at least one operand")
+        if is_control(self.operands[0]):
+            self.fail("expects a non-control input")
+        output = self.results[0].type
+        if not types.is_tensor(output):
+            self.fail(f"expects output to have tensor type but got '{output}'")
+        self.require_tensor_of("result #1", self.results[1], i32, "32-bit signless integer")
+        for value in self.data_inputs:
+            if not types.is_tensor(value.type):
+                self.fail(f"expects data operands to have tensor type but got '{value.type}'")
+            self.require_ref_source(value.type, output)
+            if not _broadcastable(value.type, output):
+                rule = "expects all operands to be broadcastable with output type"
+                self.fail(f"{rule} but got '{value.type}' vs '{output}'")
+
+
+class EnterOp(NodeOp):
+    """Forwards its data into a loop's frame: to the first iteration, or to all if it is constant."""
+
+    name = "tf_executor.Enter"
+    property_names = ("frame_name", "is_constant", "parallel_iterations")
+
+    @property
+    def frame_name(self) -> str:
+        return attrs.get_str(self, "frame_name") or ""
+
+    @property
+    def is_constant(self) -> bool:
+        return bool(attrs.get_bool(self, "is_constant"))
+
+    @property
+    def parallel_iterations(self) -> int:
+        count = attrs.get_int(self, "parallel_iterations")
+        return DEFAULT_PARALLEL_ITERATIONS if count is None else count
+
+    def verify_(self) -> None:
+        self.require("frame_name")
+        self.require_kind("frame_name", attrs.get_str(self, "frame_name") is not None, "string attribute")
+        self.verify_node(1)
+        self.require_forwarding(0)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        operands = base.parse_operands(parser)
+        parser.parse_keyword("frame")
+        frame = parser.parse_optional_bytes_literal() or parser.parse_str_literal()
+        limited = parser.parse_optional_keyword("parallel_iterations")
+        count = parser.parse_integer(allow_boolean=False) if limited else DEFAULT_PARALLEL_ITERATIONS
+        properties: dict[str, Attribute] = {
+            "frame_name": attrs.string(frame),
+            "parallel_iterations": attrs.integer(count),
+            "is_constant": attrs.to_attribute(parser.parse_optional_keyword("constant") is not None),
+        }
+        return cls.parse_typed(parser, operands, properties)
+
+    def print(self, printer: Printer) -> None:
+        base.print_operands(printer, self.operands)
+        printer.print_string(" frame ")
+        printer.print_attribute(self.properties["frame_name"])
+        if self.parallel_iterations != DEFAULT_PARALLEL_ITERATIONS:
+            printer.print_string(f" parallel_iterations {self.parallel_iterations}")
+        if self.is_constant:
+            printer.print_string(" constant ")
+        self.print_typed(printer)
+
+
+class ExitOp(NodeOp):
+    """Forwards its data out of a loop's frame."""
+
+    name = "tf_executor.Exit"
+
+    def verify_(self) -> None:
+        self.verify_node(1)
+        self.require_forwarding(0)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        data = parser.parse_unresolved_operand()
+        controls = base.parse_operands(parser) if parser.parse_optional_punctuation(",") else []
+        parser.parse_punctuation(":")
+        written = parser.parse_type()
+        operands = [_resolve_as_defined(parser, data, written)]
+        operands += [parser.resolve_operand(control, CONTROL) for control in controls]
+        attributes = parser.parse_optional_attr_dict()
+        return cls.create(operands=operands, result_types=[written, CONTROL], attributes=attributes)
+
+    def print_typed(self, printer: Printer) -> None:
+        base.print_type(printer, self.results[0].type)
+        printer.print_op_attributes(self.attributes)
+
+
+class LoopCondOp(NodeOp):
+    """Marks the predicate of a loop."""
+
+    name = "tf_executor.LoopCond"
+
+    def verify_(self) -> None:
+        self.verify_node(1)
+        self.require_tensor_of("operand #0", self.operands[0], i1, "1-bit signless integer")
+        self.require_tensor_of("result #0", self.results[0], i1, "1-bit signless integer")
+
+
+class NextIterationSourceOp(NodeOp):
+    """The half of a NextIteration node that gives the last iteration's value. SSA has no back edges."""
+
+    name = "tf_executor.NextIteration.Source"
+    result_groups = ("output", "token", "control")
+
+    @property
+    def outputs(self) -> Sequence[SSAValue]:
+        return self.results[:1]
+
+    @property
+    def sink(self) -> "NextIterationSinkOp":
+        sink = self.results[1].get_user_of_unique_use()
+        assert isinstance(sink, NextIterationSinkOp)
+        return sink
+
+    def verify_(self) -> None:
+        self.require_count("operand", len(self.operands), 0)
+        self.verify_node(0)
+        if self.results[1].type != TOKEN:
+            self.fail(f"result #1 must be token, but got '{self.results[1].type}'")
+        if (user := self.results[1].get_user_of_unique_use()) is None:
+            self.fail("expects a single user for produced token")
+        if not isinstance(user, NextIterationSinkOp):
+            self.fail("token should be consumed by a sink op")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        parser.parse_punctuation(":")
+        results = [parser.parse_type(), TOKEN, CONTROL]
+        return cls.create(result_types=results, attributes=parser.parse_optional_attr_dict())
+
+    def print(self, printer: Printer) -> None:
+        base.print_type(printer, self.results[0].type)
+        printer.print_op_attributes(self.attributes)
+
+
+class NextIterationSinkOp(NodeOp):
+    """The half of a NextIteration node that takes the value for the next iteration. It has no results."""
+
+    name = "tf_executor.NextIteration.Sink"
+    result_groups = ()
+
+    @property
+    def data_inputs(self) -> list[SSAValue]:
+        return [self.operands[1]]
+
+    @property
+    def source(self) -> NextIterationSourceOp:
+        source = self.operands[0].owner
+        assert isinstance(source, NextIterationSourceOp)
+        return source
+
+    def verify_(self) -> None:
+        self.verify_node(2)
+        token = self.operands[0]
+        if token.type != TOKEN:
+            self.fail(f"operand #0 must be token, but got '{token.type}'")
+        if isinstance(token.owner, Block):
+            self.fail("expects a token directly produced by a tf_executor.NextIteration.Source op")
+        if not isinstance(token.owner, NextIterationSourceOp):
+            self.fail("expects a token produced by a tf_executor.NextIteration.Source op")
+        given, expected = self.operands[1].type, self.source.results[0].type
+        if not types.cast_compatible(given, expected):
+            self.fail(
+                f"input type '{given}' mismatch the tf_executor.NextIteration.Source output type: '{expected}'"
+            )
+
+    @classmethod
+    def short_form(cls, data: Attribute) -> tuple[list[Attribute], list[Attribute]]:
+        return [TOKEN, data], []
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        with parser.in_square_brackets():
+            token = parser.parse_unresolved_operand()
+        return cls.parse_typed(parser, [token, *base.parse_operands(parser)])
+
+    def print(self, printer: Printer) -> None:
+        with printer.in_square_brackets():
+            printer.print_ssa_value(self.operands[0])
+        base.print_operands(printer, self.operands[1:])
+        base.print_type(printer, self.operands[1].type)
+        printer.print_op_attributes(self.attributes)
+
+
+class ControlTriggerOp(NodeOp):
+    """Gives a live control token once its inputs have arrived, dead or alive."""
+
+    name = "tf_executor.ControlTrigger"
+    result_groups = ("control",)
+
+    def result_names(self) -> Sequence[tuple[int, str]]:
+        return ()
+
+    def verify_(self) -> None:
+        self.verify_node(0)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        operands = [parser.resolve_operand(operand, CONTROL) for operand in base.parse_operands(parser)]
+        return cls.create(
+            operands=operands, result_types=[CONTROL], attributes=parser.parse_optional_attr_dict()
+        )
+
+    def print_typed(self, printer: Printer) -> None:
+        printer.print_op_attributes(self.attributes)
+
+
+def graph_of(function: Operation) -> GraphOp | None:
+    """The graph that is the whole body of a function, if it is in executor form."""
+    region = function.regions[0]
+    block = region.first_block
+    first = None if block is None or block is not region.last_block else block.first_op
+    return (
+        first if isinstance(first, GraphOp) and block is not None and first.next_op is block.last_op else None
+    )
+
+
+DIALECT = Dialect(
+    "tf_executor",
+    [
+        GraphOp,
+        IslandOp,
+        FetchOp,
+        YieldOp,
+        SwitchOp,
+        SwitchNOp,
+        MergeOp,
+        EnterOp,
+        ExitOp,
+        LoopCondOp,
+        NextIterationSourceOp,
+        NextIterationSinkOp,
+        ControlTriggerOp,
+    ],
+    [ControlType, TokenType],
+)

@@ -1,0 +1,27 @@
+"""The sizes past which input is refused. docs/limits.md states them."""
+
+import sys
+from collections.abc import Generator
+from contextlib import contextmanager
+
+MAX_NESTING = 256
+"""Levels of regions inside a function, and of attributes or types inside each other."""
+
+MAX_GRAPHDEF_BYTES = 2**31 - 1
+"""Protocol buffers cannot be larger."""
+
+MAX_EXPANDED_SPLAT_BYTES = 2**30
+"""The most memory that one constant stored as a single repeated value may take when written out."""
+
+_FRAMES_PER_LEVEL = 40
+
+
+@contextmanager
+def room_for_nesting() -> Generator[None]:
+    """Let code that recurses once for each level of nesting reach `MAX_NESTING`."""
+    previous = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(previous, MAX_NESTING * _FRAMES_PER_LEVEL))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(previous)

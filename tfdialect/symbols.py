@@ -1,0 +1,137 @@
+"""A module's functions by name, and the references to them. xDSL's own lookup scans the module."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+from xdsl.dialects.builtin import DictionaryAttr, ModuleOp, StringAttr, SymbolRefAttr
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, Operation
+
+from . import attrs
+from .diagnostics import OpError
+from .dialects.tf_type import FuncAttr
+from .traversal import walk
+
+
+class SymbolTable:
+    """Stays true as long as functions are added, renamed and erased through it."""
+
+    def __init__(self, module: ModuleOp):
+        self.module = module
+        self._functions = {op.sym_name.data: op for op in module.ops if isinstance(op, FuncOp)}
+        self._next_suffix: dict[str, int] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._functions
+
+    def functions(self) -> list[FuncOp]:
+        """In the module's order."""
+        return [op for op in self.module.ops if isinstance(op, FuncOp)]
+
+    def get(self, name: str | None) -> FuncOp | None:
+        return None if name is None else self._functions.get(name)
+
+    def callee(self, op: Operation, reference: str | Attribute) -> FuncOp:
+        """The function that `op` refers to, by the name of one of its attributes or by a symbol."""
+        name = attrs.as_symbol(attrs.get(op, reference) if isinstance(reference, str) else reference)
+        if (function := self.get(name)) is None:
+            raise OpError(op, f"refers to an undefined function: @{name}")
+        return function
+
+    def callees(self, op: Operation) -> list[FuncOp]:
+        """The functions that the attributes of `op` refer to, once each."""
+        return [self._functions[name] for name in dict.fromkeys(references(op)) if name in self._functions]
+
+    def unique_name(self, name: str) -> str:
+        """`name` if it is free, and otherwise with the next free suffix: `name_0`, `name_1`."""
+        candidate = name
+        while candidate in self._functions:
+            suffix = self._next_suffix.get(name, 0)
+            self._next_suffix[name] = suffix + 1
+            candidate = f"{name}_{suffix}"
+        return candidate
+
+    def insert(self, function: FuncOp, *, after: Operation | None = None) -> SymbolRefAttr:
+        """Add a function, at the end by default. It is renamed if its name is taken."""
+        name = self.unique_name(function.sym_name.data)
+        function.sym_name = StringAttr(name)
+        self._functions[name] = function
+        if after is None:
+            self.module.body.block.add_op(function)
+        else:
+            self.module.body.block.insert_op_after(function, after)
+        return SymbolRefAttr(name)
+
+    def erase(self, function: FuncOp) -> None:
+        del self._functions[function.sym_name.data]
+        self.module.body.block.erase_op(function)
+
+    def callees_first(self) -> list[FuncOp]:
+        """Every function, after those that it refers to. A recursive cycle is cut where it is entered."""
+        order: list[FuncOp] = []
+        seen: set[FuncOp] = set()
+        pending: list[tuple[FuncOp | None, Iterator[FuncOp]]] = [(None, iter(self.functions()))]
+        while pending:
+            caller, callees = pending[-1]
+            callee = next((function for function in callees if function not in seen), None)
+            if callee is not None:
+                seen.add(callee)
+                pending.append((callee, (found for op in walk(callee) for found in self.callees(op))))
+            else:
+                pending.pop()
+                if caller is not None:
+                    order.append(caller)
+        return order
+
+    def users(self) -> dict[str, list[Operation]]:
+        """For each name that is referred to, the ops that do so, once for each reference."""
+        found: dict[str, list[Operation]] = {}
+        for op in walk(self.module):
+            for name in references(op):
+                found.setdefault(name, []).append(op)
+        return found
+
+
+def is_private(function: FuncOp) -> bool:
+    return function.sym_visibility is not None and function.sym_visibility.data == "private"
+
+
+def references(op: Operation) -> list[str]:
+    """The symbols that the attributes of `op` name, at any depth."""
+    names: list[str] = []
+    pending = [*op.properties.values(), *op.attributes.values()]
+    for attribute in pending:
+        kind = type(attribute)
+        if kind is StringAttr:
+            continue
+        if kind is SymbolRefAttr or kind is FuncAttr:
+            if name := attrs.as_symbol(attribute):
+                names.append(name)
+            if isinstance(attribute, FuncAttr):
+                pending += attribute.attributes.data.values()
+        elif type(attribute) is DictionaryAttr:
+            pending += attribute.data.values()
+        else:
+            pending += attrs.as_list(attribute) or ()
+    return names
+
+
+def _renamed(attribute: Attribute, rename: Callable[[str], str]) -> Attribute:
+    def each(entries: Mapping[str, Attribute]) -> dict[str, Attribute]:
+        return {key: _renamed(value, rename) for key, value in entries.items()}
+
+    if isinstance(attribute, SymbolRefAttr):
+        return SymbolRefAttr(rename(attribute.root_reference.data), attribute.nested_references)
+    if isinstance(attribute, FuncAttr):
+        name = attribute.symbol.root_reference.data
+        return FuncAttr(name and rename(name), each(attribute.attributes.data))
+    if isinstance(attribute, DictionaryAttr):
+        return DictionaryAttr(each(attribute.data))
+    items = attrs.as_list(attribute)
+    return attribute if items is None else attrs.array(_renamed(item, rename) for item in items)
+
+
+def rename_references(op: Operation, rename: Callable[[str], str]) -> None:
+    """Replace each symbol that the attributes of `op` name. `rename` is called once for each reference."""
+    if references(op):
+        for entries in op.properties, op.attributes:
+            entries.update({key: _renamed(value, rename) for key, value in entries.items()})

@@ -1,0 +1,1 @@
+"""MLIR text, read and written exactly as upstream does."""

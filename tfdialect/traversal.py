@@ -1,0 +1,89 @@
+"""Walking the IR with no recursion. xDSL's own `walk` pays for the nesting depth at every op."""
+
+from collections.abc import Iterator
+from typing import TypeVar
+
+from xdsl.ir import Block, Operation, Region, SSAValue
+
+_OpT = TypeVar("_OpT", bound=Operation)
+
+
+def blocks_of(root: Operation | Region | Block) -> list[Block]:
+    """The blocks directly under `root`."""
+    if isinstance(root, Block):
+        return [root]
+    regions = (root,) if isinstance(root, Region) else root.regions
+    return [block for region in regions for block in region.blocks]
+
+
+def walk(root: Operation | Region | Block) -> Iterator[Operation]:
+    """`root` if it is an op, then every op under it, each before those nested in it.
+
+    The op just yielded may be erased or moved. For larger changes, make a list first.
+    """
+    if isinstance(root, Operation):
+        yield root
+    pending = [block.first_op for block in reversed(blocks_of(root))]
+    while pending:
+        if (op := pending.pop()) is None:
+            continue
+        pending.append(op.next_op)
+        yield op
+        if op.regions and op.parent is not None:
+            pending += [block.first_op for block in reversed(blocks_of(op))]
+
+
+def walk_inner_first(root: Operation | Region | Block) -> list[Operation]:
+    """The ops of `walk`, each after those nested in it."""
+    ops: list[Operation] = []
+    pending = [root] if isinstance(root, Operation) else [op for block in blocks_of(root) for op in block.ops]
+    while pending:
+        ops.append(op := pending.pop())
+        if op.regions:
+            pending += [inner for block in blocks_of(op) for inner in block.ops]
+    return ops[::-1]
+
+
+def ops_of_type(root: Operation | Region | Block, kind: type[_OpT]) -> list[_OpT]:
+    return [op for op in walk(root) if isinstance(op, kind)]
+
+
+def enclosing(op: Operation, kind: type[_OpT]) -> _OpT | None:
+    """The nearest op of `kind` around `op`."""
+    parent = op.parent_op()
+    while parent is not None and not isinstance(parent, kind):
+        parent = parent.parent_op()
+    return parent
+
+
+def defining_op(value: SSAValue) -> Operation | None:
+    owner = value.owner
+    return owner if isinstance(owner, Operation) else None
+
+
+def defining_block(value: SSAValue) -> Block | None:
+    owner = value.owner
+    return owner.parent if isinstance(owner, Operation) else owner
+
+
+def users(value: SSAValue) -> list[Operation]:
+    """The ops that use `value`, once each, in no particular order."""
+    return list(dict.fromkeys(use.operation for use in value.uses))
+
+
+def captured_values(*roots: Operation | Region | Block) -> list[SSAValue]:
+    """The values that ops inside `roots` use and that are defined outside them, in order of first use.
+
+    For an op, its own operands count, and its results do not.
+    """
+    defined: set[SSAValue] = set()
+    used: dict[SSAValue, None] = {}
+    for root in roots:
+        if not isinstance(root, Operation):
+            defined.update(argument for block in blocks_of(root) for argument in block.args)
+        for op in walk(root):
+            used.update(dict.fromkeys(op.operands))
+            defined.update(op.results)
+            if op.regions:
+                defined.update(argument for block in blocks_of(op) for argument in block.args)
+    return [value for value in used if value not in defined]

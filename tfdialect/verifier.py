@@ -1,0 +1,172 @@
+"""Checks a module: each op, terminators, dominance and symbols, in time linear in its size."""
+
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
+from xdsl.ir import Block, ErasedSSAValue, Operation, Region, SSAValue
+from xdsl.irdl.dominance import DominanceInfo
+from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator
+from xdsl.utils.exceptions import DiagnosticException
+
+from . import attrs, functions
+from .diagnostics import CompileError, OpError, try_each
+from .dialects import tf
+from .dialects.base import Op
+from .limits import room_for_nesting
+from .symbols import SymbolTable, is_private
+from .text.stock_syntax import is_unranked_arithmetic
+from .traversal import defining_block, defining_op, walk
+
+
+def verify(module: ModuleOp) -> None:
+    """Raise a CompileError with the first fault of each function."""
+    seen: dict[str, Operation] = {}
+    for op in module.ops:
+        name = attrs.get_str(op, "sym_name")
+        if name is not None and (earlier := seen.setdefault(name, op)) is not op:
+            error = CompileError(f"redefinition of symbol named '{name}'", op)
+            raise error.note("see existing symbol definition here", earlier)
+    with room_for_nesting():
+        top_level: set[SSAValue] = {result for op in module.ops for result in op.results}
+        try_each(module.ops, lambda op: _verify_op(op, top_level))
+        symbols = SymbolTable(module)
+        try_each(module.ops, lambda op: _verify_references(op, symbols))
+
+
+def _is_opaque(op: Operation | None) -> bool:
+    """Nothing is known of such an op: it may be a terminator, and its regions may be in any order."""
+    return isinstance(op, UnregisteredOp) or (isinstance(op, tf.TFOp) and op.declaration is None)
+
+
+def _verify_op(op: Operation, visible: set[SSAValue]) -> None:
+    if isinstance(op, Op):
+        op.verify_()
+    elif isinstance(op, ModuleOp):
+        _verify_stock(op)
+        return verify(op)
+    else:
+        _verify_stock(op)
+    if op.regions:
+        inner = set[SSAValue]() if not isinstance(op, Op) and _is_isolated(op) else visible
+        for region in op.regions:
+            _verify_region(op, region, inner)
+    for index, value in enumerate(op.operands):
+        if value not in visible:
+            _reject_operand(op, index, value)
+
+
+def _is_isolated(op: Operation) -> bool:
+    return op.has_trait(IsolatedFromAbove, value_if_unregistered=False)
+
+
+def _reject_operand(op: Operation, index: int, value: SSAValue) -> None:
+    if isinstance(value, ErasedSSAValue) or defining_block(value) is None:
+        raise OpError(op, f"operand #{index} is a value that has been erased")
+    error = CompileError(f"operand #{index} does not dominate this use", op)
+    raise error if (owner := defining_op(value)) is None else error.note("operand defined here", owner)
+
+
+def _values_of(block: Block) -> list[SSAValue]:
+    return [*block.args, *(result for op in block.ops for result in op.results)]
+
+
+def _verify_region(owner: Operation, region: Region, visible: set[SSAValue]) -> None:
+    if region.first_block is region.last_block:
+        if region.first_block is not None:
+            _verify_block(owner, region.first_block, visible)
+        return
+    dominance = DominanceInfo(region)
+    for block in region.blocks:
+        above = [v for b in region.blocks if dominance.strictly_dominates(b, block) for v in _values_of(b)]
+        visible.update(above)
+        _verify_block(owner, block, visible)
+        visible.difference_update(above)
+
+
+def _verify_block(owner: Operation, block: Block, visible: set[SSAValue]) -> None:
+    opaque = _is_opaque(owner)
+    defined = _values_of(block) if opaque else list[SSAValue](block.args)
+    visible.update(defined)
+    op = block.first_op
+    while op is not None:
+        _verify_op(op, visible)
+        visible.update(op.results)
+        defined += op.results
+        if op.next_op is not None and _is_terminator(type(op)):
+            raise OpError(op, "must be the last operation in the parent block")
+        op = op.next_op
+    visible.difference_update(defined)
+    last = block.last_op
+    if isinstance(owner, Op) and owner.terminator is not None:
+        if not isinstance(last, owner.terminator):
+            found = "nothing" if last is None else f"'{last.name}'"
+            owner.fail(f"expects regions to end with '{owner.terminator.name}', found {found}")
+    elif not opaque and not owner.has_trait(NoTerminator):
+        if last is None:
+            raise CompileError("empty block: expect at least a terminator", owner)
+        if not _is_terminator(type(last)) and not isinstance(last, UnregisteredOp):
+            raise CompileError(f"block with no terminator, has '{last.name}'", last)
+
+
+_terminators: dict[type[Operation], bool] = {}
+
+
+def _is_terminator(cls: type[Operation]) -> bool:
+    if cls not in _terminators:
+        _terminators[cls] = cls.has_trait(IsTerminator, value_if_unregistered=False)
+    return _terminators[cls]
+
+
+def _verify_stock(op: Operation) -> None:
+    if isinstance(op, func.ReturnOp):
+        return _verify_return(op)
+    if isinstance(op, func.CallOp):  # Its own check scans the module.
+        return None
+    if op.name == "arith.constant" and tf.constant_value(op.results[0]) is not None:
+        return None  # xDSL's check does not know our kinds of tensor constant.
+    if is_unranked_arithmetic(op):
+        return None
+    try:
+        op.verify_()
+    except DiagnosticException as error:
+        raise OpError(op, str(error).strip()) from None
+    if isinstance(op, func.FuncOp):
+        if op.is_declaration and not is_private(op):
+            raise OpError(op, "symbol declaration cannot have public visibility")
+        inputs, outputs = functions.input_types(op), functions.output_types(op)
+        if (len(functions.argument_attributes(op)), len(functions.result_attributes(op))) != (
+            len(inputs),
+            len(outputs),
+        ):
+            raise OpError(op, "expects one attribute dictionary for each argument and result")
+    return None
+
+
+def _verify_return(op: func.ReturnOp) -> None:
+    function = op.parent_op()
+    if not isinstance(function, func.FuncOp):
+        raise OpError(op, "expects parent op 'func.func'")
+    name, expected = function.sym_name.data, functions.output_types(function)
+    if len(op.operands) != len(expected):
+        raise OpError(
+            op, f"has {len(op.operands)} operands, but enclosing function (@{name}) returns {len(expected)}"
+        )
+    for index, (found, declared) in enumerate(zip(op.operand_types, expected, strict=True)):
+        if found != declared:
+            raise CompileError(
+                f"type of return operand {index} ('{found}') doesn't match function result type "
+                f"('{declared}') in function @{name}",
+                op,
+            )
+
+
+def _verify_references(root: Operation, symbols: SymbolTable) -> None:
+    if isinstance(root, ModuleOp):
+        return
+    for op in walk(root):
+        if isinstance(op, Op):
+            op.verify_references(symbols)
+        elif isinstance(op, func.CallOp):
+            if (callee := symbols.get(name := attrs.get_symbol(op, "callee"))) is None:
+                raise OpError(op, f"'{name}' does not reference a valid function")
+            if (found := functions.function_type(op.operand_types, op.result_types)) != callee.function_type:
+                raise OpError(op, f"has type '{found}', but @{name} has type '{callee.function_type}'")

@@ -1,0 +1,103 @@
+"""What the commands share: MLIR's way of writing flags, and reporting errors with no traceback."""
+
+import gc
+import os
+import signal
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
+from typing import NoReturn
+
+from tfdialect import __version__
+from tfdialect.diagnostics import CompileError, Diagnostic, handling_warnings
+from tfdialect.limits import room_for_nesting
+from tfdialect.passes.registry import all_passes, suggestion
+from tfdialect.text.printer import PrintOptions
+
+SOURCES: dict[str, str] = {}
+"""The text of each file that has been read, by name, for errors to quote."""
+
+
+class CommandParser(ArgumentParser):
+    """Takes any long flag with one dash or two."""
+
+    def __init__(self, prog: str, description: str):
+        super().__init__(prog, description=description, allow_abbrev=False)
+        self.add_argument("--version", action="version", version=f"{prog} (tfdialect) {__version__}")
+
+    def parse(self, argv: Sequence[str]) -> Namespace:
+        return self.parse_args([self._with_two_dashes(word) for word in argv])
+
+    def _with_two_dashes(self, word: str) -> str:
+        flag, equals, value = word.partition("=")
+        name = flag.lstrip("-")
+        if name == flag or not name or not name[0].isalpha() or flag in self._option_string_actions:
+            if not (equals and flag in self._option_string_actions):
+                return word
+        action = self._option_string_actions.get(f"--{name}") or self._option_string_actions.get(f"-{name}")
+        if action is None:
+            known = [each.lstrip("-") for each in self._option_string_actions]
+            self.error(f"unknown flag or pass '{name}'{suggestion(name, known + list(all_passes()))}")
+        spelled = f"--{name}" if len(name) > 1 else f"-{name}"
+        # MLIR lets a switch be given as `-flag=true`.
+        return spelled if action.nargs == 0 and value in ("true", "1") else spelled + equals + value
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message}\n")
+
+
+def add_print_arguments(parser: ArgumentParser) -> None:
+    group = parser.add_argument_group("MLIR text")
+    for flag, description in (
+        ("--mlir-print-debuginfo", "print locations, which hold the names of nodes"),
+        ("--mlir-print-local-scope", "print each location in place, with no aliases"),
+        ("--mlir-print-op-generic", "print every op in the generic form"),
+    ):
+        group.add_argument(flag, action="store_true", help=description)
+    group.add_argument(
+        "--mlir-elide-elementsattrs-if-larger",
+        type=int,
+        metavar="N",
+        help="leave out the values of constants with more than N elements",
+    )
+
+
+def print_options(args: Namespace) -> PrintOptions:
+    return PrintOptions(
+        debug_info=args.mlir_print_debuginfo,
+        local_scope=args.mlir_print_local_scope,
+        generic=args.mlir_print_op_generic,
+        elide_above=args.mlir_elide_elementsattrs_if_larger,
+    )
+
+
+def report(diagnostic: Diagnostic) -> None:
+    print(diagnostic.render(SOURCES), file=sys.stderr)
+
+
+def _status_of(command: Callable[[], int]) -> int:
+    try:
+        with handling_warnings(report), room_for_nesting():
+            status = command()
+        sys.stdout.flush()
+        return status
+    except CompileError as error:
+        for diagnostic in error.diagnostics:
+            report(diagnostic)
+    except BrokenPipeError:
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        report(Diagnostic("error", f"{error.filename}: {error.strerror}" if error.filename else str(error)))
+    except MemoryError:
+        report(Diagnostic("error", "out of memory"))
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    return 1
+
+
+def run_command(command: Callable[[], int]) -> NoReturn:
+    """Run a command's body, and end the process with its status."""
+    gc.disable()  # The IR is full of cycles that stay alive. Scanning them doubles the time to build it.
+    status = _status_of(command)
+    sys.stderr.flush()
+    os._exit(status)  # Taking a large module apart takes as long as reading it.

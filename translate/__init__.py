@@ -1,0 +1,1 @@
+"""Translation between TensorFlow's graph files and the IR."""
