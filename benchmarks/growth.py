@@ -90,7 +90,8 @@ def main(words):
             over += max(ratios) > LIMIT
             mark = "  OVER" if max(ratios) > LIMIT else ""
             print(
-                f"{case.size:7} {small:8.3f} {large:8.3f} {ratios[0]:5.1f}x {ratios[1]:5.1f}x  {case.name}{mark}",
+                f"{case.size:7} {small:8.3f} {large:8.3f} {ratios[0]:5.1f}x {ratios[1]:5.1f}x",
+                f" {case.name}{mark}",
                 flush=True,
             )
     return int(over > 0)

@@ -1,4 +1,4 @@
-"""The kinds of pass. Each is a frozen dataclass whose fields are its options and whose docstring is its help."""
+"""The kinds of pass. Each is a frozen dataclass: its fields are its options, its docstring is its help."""
 
 from abc import abstractmethod
 from collections.abc import Sequence

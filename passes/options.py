@@ -14,7 +14,7 @@ _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
 def option_fields(cls: type[Pass]) -> dict[str, dataclasses.Field[Any]]:
-    """By the name on the command line. A field with `metadata={"option": False}` is for Python callers only."""
+    """By the name on the command line. A field with `metadata={"option": False}` is only for Python."""
     fields = [field for field in dataclasses.fields(cls) if field.init and field.metadata.get("option", True)]
     return {field.name.replace("_", "-"): field for field in fields}
 

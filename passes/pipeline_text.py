@@ -34,7 +34,7 @@ def _parser() -> Lark:
 
 def _parse(text: str, start: str) -> Tree[Token]:
     try:
-        return _parser().parse(text, start=start)
+        return _parser().parse(text, start=start)  # pyright: ignore[reportUnknownMemberType]
     except UnexpectedInput as error:
         raise CompileError(f"cannot read the pass {start}:\n{error.get_context(text).rstrip()}") from None
 

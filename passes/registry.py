@@ -3,10 +3,10 @@
 from difflib import get_close_matches
 from functools import cache
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-from tfdialect.diagnostics import CompileError
-
-from .base import Pass
+if TYPE_CHECKING:
+    from .base import Pass
 
 FAMILIES = (
     "pipelines",
@@ -42,7 +42,12 @@ def suggestion(name: str, candidates: list[str]) -> str:
     return f"; did you mean '{close[0]}'?" if close else ""
 
 
-def pass_class(name: str) -> type[Pass]:
+def pass_class(name: str) -> "type[Pass]":
+    # Not at the top: every xdsl-opt run lists the names, and should not pay for loading the IR.
+    from tfdialect.diagnostics import CompileError
+
+    from .base import Pass
+
     if name not in all_passes():
         raise CompileError(f"unknown pass '{name}'{suggestion(name, list(all_passes()))}")
     members: list[object] = list(vars(import_module(all_passes()[name], __package__)).values())

@@ -50,7 +50,7 @@ def string(value: str | bytes) -> StringAttr | BytesAttr:
 
 
 def array(items: Iterable[Attribute]) -> ArrayAttr[Attribute]:
-    return cast(ArrayAttr[Attribute], unchecked(ArrayAttr, data=tuple(items)))
+    return unchecked(ArrayAttr, data=tuple(items))
 
 
 def segment_sizes(sizes: Sequence[int]) -> Attribute:

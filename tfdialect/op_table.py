@@ -128,7 +128,8 @@ def _value(kind: str, value: Any) -> Attribute:
 
 
 def _arg(facts: dict[str, Any]) -> Arg:
-    return Arg(**facts | {"type": _value("type", facts["type"]) if "type" in facts else None})
+    others = {key: value for key, value in facts.items() if key != "type"}
+    return Arg(type=_value("type", facts["type"]) if "type" in facts else None, **others)
 
 
 def _attr_def(facts: dict[str, Any]) -> AttrDef:

@@ -31,9 +31,8 @@ class CommandParser(ArgumentParser):
     def _with_two_dashes(self, word: str) -> str:
         flag, equals, value = word.partition("=")
         name = flag.lstrip("-")
-        if name == flag or not name or not name[0].isalpha() or flag in self._option_string_actions:
-            if not (equals and flag in self._option_string_actions):
-                return word
+        if name == flag or not name[:1].isalpha():
+            return word
         action = self._option_string_actions.get(f"--{name}") or self._option_string_actions.get(f"-{name}")
         if action is None:
             known = [each.lstrip("-") for each in self._option_string_actions]

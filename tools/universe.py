@@ -1,4 +1,4 @@
-"""Offers our dialects and passes to xDSL's own tools. Every xdsl-opt run imports this, so it loads nothing."""
+"""Offers our dialects and passes to xDSL's own tools. Every xdsl-opt run imports it, so it is lazy."""
 
 from collections.abc import Callable
 from functools import partial

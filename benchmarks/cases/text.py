@@ -10,7 +10,8 @@ T = "tensor<4xf32>"
 
 def island_chain(count):
     islands = "\n".join(
-        f'%v{i + 1}, %c{i + 1} = tf_executor.island wraps "tf.AddV2"(%v{i}, %v0) {{device = ""}} : ({T}, {T}) -> {T}'
+        f'%v{i + 1}, %c{i + 1} = tf_executor.island wraps "tf.AddV2"(%v{i}, %v0) {{device = ""}}'
+        f" : ({T}, {T}) -> {T}"
         for i in range(count)
     )
     graph = f"%r = tf_executor.graph {{\n{islands}\ntf_executor.fetch %v{count} : {T}\n}}"

@@ -108,7 +108,7 @@ def with_results(op: _OpT, types: Sequence[Attribute]) -> _OpT:
 
 
 def sort_block(block: Block) -> None:
-    """Put each op after those whose results it uses, and otherwise keep the order. The terminator stays last."""
+    """Put each op after those whose results it uses, and otherwise keep the order, terminator last."""
     *ops, terminator = block.ops
     position = {op: index for index, op in enumerate(ops)}
     users: list[list[int]] = [[] for _ in ops]

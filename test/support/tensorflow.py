@@ -1,4 +1,4 @@
-"""TensorFlow and the optional ../shared folder, for differential tests. Importing this skips without the former."""
+"""TensorFlow and the optional ../shared folder, for differential tests. Without the former, they skip."""
 
 import os
 

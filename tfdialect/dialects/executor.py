@@ -613,7 +613,7 @@ class NextIterationSinkOp(NodeOp):
         given, expected = self.operands[1].type, self.source.results[0].type
         if not types.cast_compatible(given, expected):
             self.fail(
-                f"input type '{given}' mismatch the tf_executor.NextIteration.Source output type: '{expected}'"
+                f"input type '{given}' mismatch the {NextIterationSourceOp.name} output type: '{expected}'"
             )
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Parses attributes, types and locations. A model repeats few of them often, so results are cached by text."""
+"""Parses attributes, types and locations. A model repeats them often, so results are cached by text."""
 
 import re
 from collections.abc import Callable
@@ -95,7 +95,7 @@ class AttributeParser(ElementsParser):
         return cast(TypeAttribute | None, unknown) or super().parse_optional_type()
 
     def _parse_tensor_attrs(self) -> types.AnyTensorType:
-        type_ = cast(types.AnyTensorType, super()._parse_tensor_attrs())
+        type_ = super()._parse_tensor_attrs()
         if any(size is not None and size >= 1 << 63 for size in types.shape_of(type_) or ()):
             self.raise_error("invalid dimension")
         plain = types.tensor_type(types.shape_of(type_), type_.element_type)

@@ -162,11 +162,10 @@ class _Parser(AttributeParser):
 
     def parse_optional_region(self, arguments: Sequence[Parser.Argument] | None = None) -> Region | None:
         """As xDSL's, which copies the table of all values for each region."""
-        if self._current_token.kind != _Kind.L_BRACE:
+        if not self._parse_optional_token(_Kind.L_BRACE):
             return None
         if len(self._scopes) > MAX_NESTING + _REGIONS_AROUND_A_BODY:
             self.raise_error(f"regions nest deeper than the limit of {MAX_NESTING}")
-        self._consume_token()
         outer_blocks = self.blocks, self.forward_block_references
         self.blocks, self.forward_block_references = {}, defaultdict(list)
         self._scopes.append([])

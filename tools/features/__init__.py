@@ -1,4 +1,4 @@
-"""What `tf-opt` does besides running passes. Each module here defines one `Feature` and exports it as FEATURE.
+"""What `tf-opt` does besides running passes. Each module here exports one `Feature` as FEATURE.
 
 All of them are imported at start-up, so each imports what is slow only once its flag is given.
 """
