@@ -1,3 +1,9 @@
 """Generic clean-up."""
 
-PASSES: dict[str, str] = {}
+PASSES: dict[str, str] = {
+    "canonicalize": "canonicalize",
+    "cse": "cse",
+    "inline": "inline",
+    "symbol-dce": "symbol_dce",
+    "tf-guarantee-all-funcs-one-use": "one_use",
+}

@@ -1,0 +1,176 @@
+"""Side effects of ops, regions and functions, through calls, and the order that they impose.
+
+effects = Effects(symbols)
+effects.is_removable(op)             # nothing is lost if it does not run
+effects.order(block).predecessors    # what each op must stay after
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
+
+from tfdialect import attrs, types
+from tfdialect.dialects import tf
+from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import blocks_of
+
+from .aliases import UNKNOWN, Aliases, is_handle
+from .calls import call_arguments, called_functions, callees_first
+from .op_effects import PURE, UNDECLARED, Channel, Effect, Summary, Target, own_effects, summary_of
+from .ordering import Resource, Timeline
+
+Scope = Operation | Region | Block
+"""An op with all that it holds and calls; a function; or a body."""
+
+_MOST_RESOURCES = 64  # A function that reaches more without arguments is taken to reach any.
+_UNSEEN = summary_of({UNDECLARED: True})
+_RECURSIVE = summary_of({UNKNOWN: True})
+
+
+class Order(NamedTuple):
+    """The direct constraints among a run of ops, each list in program order. Data edges are not among them."""
+
+    predecessors: Mapping[Operation, list[Operation]]
+    successors: Mapping[Operation, list[Operation]]
+    sinks: list[Operation]
+    """The ops with effects on state that nothing later is ordered after."""
+
+
+class Effects:
+    """Summaries of functions and of ops with regions are kept. Make one `Effects` for a whole pass, and call
+    `forget` on an op after putting new effects into its regions."""
+
+    def __init__(self, symbols: SymbolTable):
+        self.symbols = symbols
+        self.aliases = Aliases(symbols)
+        self._functions: dict[FuncOp, Summary] = {}
+        self._nested: dict[Operation, Summary] = {}
+
+    def is_pure(self, scope: Scope) -> bool:
+        """Its results depend on its operands alone: it may be merged, copied, moved or dropped."""
+        return not self.summary(scope).effect
+
+    def has_effects(self, scope: Scope) -> bool:
+        """It reads or writes state, or must run. Making a handle, or being a Placeholder, does not count."""
+        return bool(self.summary(scope).effect & (Effect.READS | Effect.WRITES | Effect.MUST_RUN))
+
+    def is_removable(self, scope: Scope) -> bool:
+        """It may go if its results are unused: at most it reads or allocates."""
+        return not self.summary(scope).effect & (Effect.WRITES | Effect.MUST_RUN)
+
+    def accesses(self, scope: Scope) -> dict[Resource, bool]:
+        """Each resource and channel that it touches, and whether it writes it. `UNKNOWN` is any of them."""
+        found: dict[Resource, bool] = {}
+        for target, writes in self.summary(scope).accesses.items():
+            if isinstance(target, Channel | int):
+                resources = [UNKNOWN if target == UNDECLARED else target]
+            else:
+                resources = sorted(self.aliases.resources(target))
+            for resource in resources:
+                found[resource] = writes or found.get(resource, False)
+        return found
+
+    def order(self, ops: Block | Iterable[Operation]) -> Order:
+        """A write comes after the last write and the reads since, and a read after the last write."""
+        timeline = Timeline()
+        predecessors = {
+            op: timeline.add(op, self.accesses(op)) for op in (ops.ops if isinstance(ops, Block) else ops)
+        }
+        successors: dict[Operation, list[Operation]] = {op: [] for op in predecessors}
+        for op, earlier in predecessors.items():
+            for predecessor in earlier:
+                successors[predecessor].append(op)
+        return Order(predecessors, successors, timeline.sinks())
+
+    def forget(self, op: Operation | None) -> None:
+        """Drop what is known of `op` and of the ops around it."""
+        while op is not None:
+            self._nested.pop(op, None)
+            if isinstance(op, FuncOp):
+                self._functions.pop(op, None)
+            op = op.parent_op()
+
+    def summary(self, scope: Scope) -> Summary:
+        """In a function's summary, the only handles are its own arguments."""
+        if isinstance(scope, FuncOp):
+            return self._of_function(scope)
+        if not isinstance(scope, Operation):
+            return _merged(self._of_body(scope))
+        if not scope.regions:
+            return self._of_op(scope)
+        if scope not in self._nested:
+            self._nested[scope] = self._of_op(scope)
+        return self._nested[scope]
+
+    def _of_body(self, scope: Scope) -> list[Summary]:
+        return [self.summary(op) for block in blocks_of(scope) for op in block.ops]
+
+    def _of_op(self, op: Operation) -> Summary:
+        own = own_effects(op)
+        arguments = call_arguments(op)
+        callees = self.symbols.callees(op) if arguments is None else called_functions(op, self.symbols)
+        if not callees and not op.regions:
+            return own
+        merged = _merged([own, *self._of_body(op), *(self._of_call(op, callee) for callee in callees)])
+        if UNDECLARED in merged.accesses and attrs.get_bool(op, "is_stateless"):
+            rest = {target: writes for target, writes in merged.accesses.items() if target != UNDECLARED}
+            return summary_of(rest, merged.effect & (Effect.DISTINCT | Effect.MUST_RUN))
+        return merged
+
+    def _of_call(self, op: Operation, callee: FuncOp) -> Summary:
+        summary, arguments = self._of_function(callee), call_arguments(op)
+        accesses: dict[Target, bool] = {}
+        for target, writes in summary.accesses.items():
+            targets: list[Target] = [target]
+            if isinstance(target, BlockArgument):
+                if arguments is None or target.index >= len(arguments):
+                    targets = [value for value in op.operands if is_handle(value.type)] or [UNKNOWN]
+                elif isinstance(op, tf.WhileOp):
+                    targets = [op.results[target.index]]  # The operand itself, unless the body replaces it.
+                else:
+                    targets = [arguments[target.index]]
+            for each in targets:
+                accesses[each] = writes or accesses.get(each, False)
+        if callee.is_declaration:
+            accesses.update({value: True for value in op.operands if types.is_resource(value.type)})
+        return summary_of(accesses, summary.effect)
+
+    def _of_function(self, function: FuncOp) -> Summary:
+        if function not in self._functions:
+            order = callees_first(function, self.symbols, self._functions)
+            self._functions.update(dict.fromkeys(order, _RECURSIVE))
+            for each in order:
+                self._functions[each] = _UNSEEN if each.is_declaration else self._summarize(each)
+        return self._functions[function]
+
+    def _summarize(self, function: FuncOp) -> Summary:
+        body = _merged(self._of_body(function))
+        accesses: dict[Target, bool] = {}
+        for target, writes in body.accesses.items():
+            for each in (
+                [target] if isinstance(target, Channel | int) else self._seen_by_caller(function, target)
+            ):
+                accesses[each] = writes or accesses.get(each, False)
+        numbered = [target for target in accesses if isinstance(target, int)]
+        if len(numbered) > _MOST_RESOURCES:
+            accesses[UNKNOWN] = any([accesses.pop(target) for target in numbered])
+        return summary_of(accesses, body.effect)
+
+    def _seen_by_caller(self, function: FuncOp, handle: SSAValue) -> list[Target]:
+        origin = self.aliases.origin(handle)
+        if origin.owner is function.body.first_block:
+            return [origin]
+        return [*sorted(self.aliases.resources(origin))]
+
+
+def _merged(summaries: Iterable[Summary]) -> Summary:
+    effect = Effect.NONE
+    accesses: dict[Target, bool] = {}
+    for summary in summaries:
+        if summary is not PURE:
+            effect |= summary.effect
+            for target, writes in summary.accesses.items():
+                accesses[target] = writes or accesses.get(target, False)
+    return summary_of(accesses, effect)
