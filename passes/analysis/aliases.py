@@ -33,7 +33,7 @@ def is_handle(type_: Attribute) -> bool:
 
 
 class Aliases:
-    """Answers are computed on demand and kept, so make one for a whole pass, and a new one after rewiring handles.
+    """Answers are found on demand and kept: make one for a whole pass, and another after rewiring handles.
 
     As in TensorFlow, the arguments that come from outside the module are distinct resources, unless they have
     the same `tf._resource_arg_unique_id`. What the module's own calls pass is followed into the callee.

@@ -30,7 +30,7 @@ def called_functions(op: Operation, symbols: SymbolTable) -> list[FuncOp]:
 
 
 def callees_first(root: FuncOp, symbols: SymbolTable, done: Container[FuncOp] = ()) -> list[FuncOp]:
-    """`root` after all that it refers to at any depth, leaving out `done`. Cycles are cut where they close."""
+    """`root` after all that it refers to at any depth, leaving out `done`. Cycles are cut."""
 
     def callees(function: FuncOp) -> Iterator[FuncOp]:
         return (callee for op in walk(function) for callee in symbols.callees(op))

@@ -30,7 +30,7 @@ _RECURSIVE = summary_of({UNKNOWN: True})
 
 
 class Order(NamedTuple):
-    """The direct constraints among a run of ops, each list in program order. Data edges are not among them."""
+    """The direct constraints among a run of ops, in program order. Data edges are not among them."""
 
     predecessors: Mapping[Operation, list[Operation]]
     successors: Mapping[Operation, list[Operation]]
@@ -153,9 +153,10 @@ class Effects:
                 [target] if isinstance(target, Channel | int) else self._seen_by_caller(function, target)
             ):
                 accesses[each] = writes or accesses.get(each, False)
-        numbered = [target for target in accesses if isinstance(target, int)]
+        numbered = {target: writes for target, writes in accesses.items() if isinstance(target, int)}
         if len(numbered) > _MOST_RESOURCES:
-            accesses[UNKNOWN] = any([accesses.pop(target) for target in numbered])
+            accesses = {target: writes for target, writes in accesses.items() if target not in numbered}
+            accesses[UNKNOWN] = any(numbered.values())
         return summary_of(accesses, body.effect)
 
     def _seen_by_caller(self, function: FuncOp, handle: SSAValue) -> list[Target]:

@@ -1,0 +1,76 @@
+"""Puts a function's body in place of a call, with casts where the types differ."""
+
+from collections.abc import Sequence
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from tfdialect import attrs
+from tfdialect.dialects import tf
+from tfdialect.dialects.base import terminator_of
+from tfdialect.traversal import walk
+
+from . import edit
+
+
+def cast_to(value: SSAValue, type_: Attribute, before: Operation) -> SSAValue:
+    """`value` as `type_`, through a `tf.Cast` if that is not its type."""
+    if value.type is type_ or value.type == type_:
+        return value
+    cast = tf.create("Cast", [value], [type_], {"Truncate": False}, before.location)
+    return edit.insert_before(before, cast).results[0]
+
+
+def cast_all(values: Sequence[SSAValue], types: Sequence[Attribute], before: Operation) -> list[SSAValue]:
+    return [cast_to(value, type_, before) for value, type_ in zip(values, types, strict=True)]
+
+
+def clone_ops(ops: Sequence[Operation], values: dict[SSAValue, SSAValue]) -> list[Operation]:
+    """Copies, in no block, that use `values` for what the originals use. Their results are added to it."""
+    return [op.clone(values) for op in ops]
+
+
+def inline_block(
+    block: Block, arguments: Sequence[SSAValue], before: Operation, *, move: bool = False
+) -> tuple[list[Operation], list[SSAValue]]:
+    """Put a copy of a body before `before`, and return the new ops and the values that its terminator got.
+
+    With `move`, the ops themselves go, and the block's owner must be erased.
+    """
+    values = dict[SSAValue, SSAValue](
+        zip(block.args, cast_all(arguments, block.arg_types, before), strict=True)
+    )
+    *ops, terminator = block.ops
+    if move:
+        edit.replace_values(values)
+    else:
+        ops = clone_ops(ops, values)
+    edit.move_before(before, ops)
+    return ops, [values.get(value, value) for value in terminator.operands]
+
+
+def inline_call(
+    call: Operation, callee: FuncOp, arguments: Sequence[SSAValue] | None = None, *, move: bool = False
+) -> list[Operation]:
+    """Replace `call` by the one-block body of `callee`, and return the ops that came in.
+
+    `arguments` are by default the call's operands; give them to inline one branch of an If or a Case.
+    Ops with no device take the call's.
+    """
+    passed = tuple(call.operands) if arguments is None else arguments
+    ops, results = inline_block(callee.body.block, passed, call, move=move)
+    if placed := attrs.get_str(call, "device"):
+        for op in (inner for each in ops for inner in walk(each)):
+            if isinstance(op, tf.TFOp) and not isinstance(op, tf.YieldOp) and not attrs.get_str(op, "device"):
+                attrs.put(op, "device", placed)
+    edit.replace_op(call, cast_all(results, call.result_types, call))
+    return ops
+
+
+def inline_region(op: Operation, region: int) -> list[Operation]:
+    """Replace `op` by one of its regions, a block with no arguments, and return the ops that came out."""
+    block = op.regions[region].block
+    ops = list(block.ops)[:-1]
+    edit.move_before(op, ops)
+    edit.replace_op(op, cast_all(tuple(terminator_of(block).operands), op.result_types, op))
+    return ops

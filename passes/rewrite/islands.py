@@ -1,0 +1,94 @@
+"""Moves ops into and out of graphs and islands."""
+
+from collections.abc import Iterable, Sequence
+
+from xdsl.dialects.builtin import LocationAttr
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, Operation, SSAValue
+
+from tfdialect.diagnostics import OpError
+from tfdialect.dialects import tf
+from tfdialect.dialects.base import terminator_of
+from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, is_control
+
+from . import edit
+
+
+def set_controls(node: Operation, controls: Iterable[SSAValue]) -> None:
+    """Replace the control inputs of a node or a fetch. Repeats are dropped."""
+    node.operands = [*(value for value in node.operands if not is_control(value)), *dict.fromkeys(controls)]
+
+
+def add_controls(node: Operation, controls: Iterable[SSAValue]) -> None:
+    set_controls(node, [*filter(is_control, node.operands), *controls])
+
+
+def barrier(
+    controls: Sequence[SSAValue], before: Operation, location: LocationAttr | None = None
+) -> IslandOp:
+    """A new NoOp node that waits for `controls`."""
+    no_op = tf.create("NoOp", location=location)
+    return edit.insert_before(before, IslandOp.wrap(no_op, controls))
+
+
+def fill_if_empty(island: IslandOp) -> None:
+    """A GraphDef has no node without an op: give such an island a NoOp, an Identity or an IdentityN."""
+    yielded = island.last_op
+    if island.block.first_op is yielded:
+        values = tuple(yielded.operands)
+        kind = ("NoOp", "Identity", "IdentityN")[min(len(values), 2)]
+        op = tf.create(kind, values, yielded.operand_types, location=island.location)
+        yielded.operands = edit.insert_before(yielded, op).results
+
+
+def split_island(island: IslandOp) -> dict[Operation, IslandOp]:
+    """Put each op of `island` in an island of its own before it, with no control inputs.
+
+    Users of its data get the new islands' outputs. The caller moves the users of its control, and erases it.
+    """
+    pieces: dict[Operation, IslandOp] = {}
+    outputs: dict[SSAValue, SSAValue] = {}
+    users: dict[Operation, None] = {}
+    for op in island.body_ops():
+        op.detach()
+        users.update(dict.fromkeys(use.operation for result in op.results for use in result.uses))
+        pieces[op] = piece = edit.insert_before(island, IslandOp.wrap(op))
+        outputs.update(zip(op.results, piece.outputs, strict=True))
+    edit.remap_operands(users, outputs)
+    edit.replace_values(dict(zip(island.outputs, island.last_op.operands, strict=True)))
+    return pieces
+
+
+def wrap_in_graph(function: FuncOp) -> GraphOp:
+    """Make a one-block body into a graph of one island."""
+    *ops, returned = function.body.block.ops
+    for op in ops:
+        op.detach()
+    island = IslandOp.build(ops, tuple(returned.operands), location=function.location)
+    fetch = FetchOp.build(island.outputs or [island.control], function.location)
+    graph = edit.insert_before(returned, GraphOp.build(Block([island, fetch]), function.location))
+    returned.operands = graph.results
+    return graph
+
+
+def require_only_islands(graph: GraphOp) -> None:
+    for node in graph.body_ops():
+        if not isinstance(node, IslandOp):
+            message = "is not supported for lifting out of tf_executor.graph, expected tf_executor.island"
+            raise OpError(node, message).note("run -tf-functionalize-control-flow first")
+
+
+def lift_graph(graph: GraphOp) -> None:
+    """Replace a graph of islands by their ops, in block order. Every op then runs, fetched or not."""
+    require_only_islands(graph)
+    values: dict[SSAValue, SSAValue] = {}
+    for island in graph.body_ops():
+        *ops, yielded = island.regions[0].block.ops
+        values.update(
+            zip(island.results, [values.get(each, each) for each in yielded.operands], strict=False)
+        )
+        edit.move_before(graph, ops)
+    fetched = [values.get(value, value) for value in terminator_of(graph.block).operands]
+    values.update(zip(graph.results, fetched, strict=False))
+    edit.replace_values(values)
+    edit.erase([graph])
