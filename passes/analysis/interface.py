@@ -1,0 +1,86 @@
+"""The nodes that a graph's users feed and fetch by name. A pass keeps them, under those names."""
+
+from xdsl.dialects.func import FuncOp
+
+from tfdialect import attrs
+from tfdialect.dialects.executor import graph_of
+from tfdialect.locations import node_name
+from tfdialect.node_names import FEEDS, FETCHES, MAIN, EntryNames, split_tensor_name
+
+from .graph_view import GraphView
+
+PLACEHOLDERS = frozenset({"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"})
+
+
+def is_open_graph(function: FuncOp) -> bool:
+    """Whether `function` is a graph as a file gives it, in which a Session may fetch any node.
+
+    It returns nothing, so unused does not mean dead. `rewrite.entry` gives it arguments and results.
+    """
+    graph = graph_of(function)
+    return (
+        function.sym_name.data == MAIN
+        and graph is not None
+        and not function.args
+        and not graph.fetch.operands
+        and EntryNames.of(function) is None
+    )
+
+
+def _declared(function: FuncOp, key: str) -> list[str]:
+    module = function.parent_op()
+    if module is None or function.sym_name.data != MAIN:
+        return []
+    return list(dict.fromkeys(split_tensor_name(name)[0] for name in attrs.get_strs(module, key) or ()))
+
+
+def fed_names(function: FuncOp) -> list[str]:
+    """Nodes that a signature or a saver feeds. Whatever their op, their values are not known."""
+    return _declared(function, FEEDS)
+
+
+def fetched_names(function: FuncOp) -> list[str]:
+    """Nodes that a signature, a saver, a collection or `--outputs` asks for. Empty if the file does not say."""
+    return _declared(function, FETCHES)
+
+
+def kept_names(function: FuncOp) -> frozenset[str]:
+    """The names of the nodes of `function` that must survive a pass. Ask once for each function.
+
+    For an open graph these are its placeholders and `output_nodes`. Arguments and results are not
+    among them: `tf.entry_function` names those, whichever op computes them.
+    """
+    graph = graph_of(function)
+    if graph is None or not is_open_graph(function):
+        return frozenset(fed_names(function))
+    view = GraphView(graph)
+    nodes = [node for node in range(len(view)) if view.kind(node) in PLACEHOLDERS]
+    names = (node_name(view.ops[node]) for node in nodes + output_nodes(function, view))
+    return frozenset([*filter(None, names), *fed_names(function)])
+
+
+def output_nodes(function: FuncOp, view: GraphView) -> list[int]:
+    """What an open graph is for: the nodes that `fetched_names` has, or else those that nothing uses."""
+    if names := fetched_names(function):
+        by_name = {node_name(op): node for node, op in enumerate(view.ops)}
+        return [by_name[name] for name in names if name in by_name]
+    return unused_nodes(view)
+
+
+def unused_nodes(view: GraphView) -> list[int]:
+    """Nodes that nothing uses, but for those inside a v1 branch or loop, which a Session cannot fetch."""
+    depths: list[int] = []
+    for node, predecessors in enumerate(view.predecessors):
+        depth, kind = max((depths[other] for other in predecessors), default=0), view.kind(node)
+        if kind in ("Switch", "_SwitchN", "Enter"):
+            depth += 1
+        elif kind == "Exit":
+            depth -= 2  # Out of the loop's Switch, and out of its frame.
+        elif kind == "Merge" and not any(other in view.back_edges for other in predecessors):
+            depth -= 1
+        depths.append(0 if kind == "ControlTrigger" else max(depth, 0))
+    return [
+        node
+        for node, users in enumerate(view.successors)
+        if not users and not depths[node] and view.kind(node) != "NextIteration"
+    ]

@@ -1,0 +1,43 @@
+"""The names by which a graph's users reach its nodes, and where the IR records them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import DictionaryAttr
+from xdsl.ir import Operation
+
+from . import attrs
+
+MAIN = "main"
+"""The function that is the graph itself. The others are its library."""
+ENTRY_FUNCTION = "tf.entry_function"
+FEEDS = "tf.feeds"
+"""On a module: the tensors of `main` that a signature or a saver feeds."""
+FETCHES = "tf.fetches"
+"""On a module: the tensors and nodes of `main` that a signature, a saver, a collection or the user asks for."""
+
+
+def split_tensor_name(name: str) -> tuple[str, int]:
+    """The node and the port in `node:1`. A bare node name is its port 0."""
+    node, colon, port = name.rpartition(":")
+    return (node, int(port)) if colon and port.isdecimal() and len(port) < 10 else (name, 0)
+
+
+@dataclass(frozen=True)
+class EntryNames:
+    """`tf.entry_function`: what a function's arguments, results and fetched control tokens are called."""
+
+    inputs: Sequence[str] = ()
+    outputs: Sequence[str] = ()
+    control_outputs: Sequence[str] = ()
+
+    @staticmethod
+    def of(function: Operation) -> "EntryNames | None":
+        found = attrs.get_typed(function, ENTRY_FUNCTION, DictionaryAttr)
+        if found is None:
+            return None
+        texts = (attrs.as_str(found.data.get(key)) or "" for key in ("inputs", "outputs", "control_outputs"))
+        return EntryNames(*([name for name in text.split(",") if name] for text in texts))
+
+    def put_on(self, function: Operation) -> None:
+        attrs.put(function, ENTRY_FUNCTION, {key: ",".join(names) for key, names in vars(self).items()})
