@@ -1,0 +1,86 @@
+"""`-canonicalize`: `driver` applies the rules, `rules` says how one is written, and the rest hold them."""
+
+from dataclasses import dataclass, field
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.pattern_rewriter import RewritePattern
+
+from tfdialect.diagnostics import CompileError, try_each
+from tfdialect.symbols import SymbolTable
+
+from ...analysis.effects import Effects
+from ...base import FunctionPass
+from . import algebra, control_flow, evaluate, folds, layout, structure, upgrades
+from .driver import Driver
+from .rules import Rule
+
+RULES = tuple(
+    member
+    for module in (folds, evaluate, algebra, layout, upgrades, control_flow, structure)
+    for member in vars(module).values()
+    if isinstance(member, Rule)
+)
+"""In the order in which they are tried on an op. Each is an xDSL `RewritePattern`."""
+
+
+@dataclass(frozen=True)
+class Canonicalize(FunctionPass):
+    """Fold constants, drop unused ops and simplify the rest, until nothing changes.
+
+    Constants are merged and moved to the start of their function or island. Old ops become their newer
+    versions, If and Case on a constant become the branch taken, and a graph of one island becomes plain ops.
+    Nothing stateful or random is folded, nor an op whose result would be much larger than its operands.
+
+    Floating-point results may round differently, and `x + 0` is `x` even for -0.0. The few rules that change
+    more than that, such as `not (x < y)` to `x >= y`, which differs on NaN, warn where they apply;
+    `-tf-standard-pipeline` leaves them out.
+
+    `max-iterations` limits the sweeps over a function (-1 for no limit), and `test-convergence` makes it an
+    error to reach that limit. `max-num-rewrites` limits the rewrites in a sweep, and `top-down=false` sweeps
+    from the last op. `disable-patterns` and `enable-patterns` choose rules by name, such as `AddToAddV2`.
+    """
+
+    name = "canonicalize"
+
+    top_down: bool = True
+    max_iterations: int = 10
+    max_num_rewrites: int = -1
+    test_convergence: bool = False
+    disable_patterns: tuple[str, ...] = ()
+    enable_patterns: tuple[str, ...] = ()
+    exact: bool = field(default=False, metadata={"option": False})
+    """Leave out the rules that would warn."""
+    patterns: tuple[RewritePattern, ...] = field(default=(), metadata={"option": False})
+    """A caller's own, which are tried on every op after ours."""
+
+    def run(self, module: ModuleOp) -> None:
+        symbols = SymbolTable(module)
+        driver = self.driver(symbols)
+        try_each(symbols.functions(), lambda function: self._converge(driver, function))
+
+    def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
+        self._converge(self.driver(symbols), function)
+
+    def driver(self, symbols: SymbolTable) -> Driver:
+        """Its `run` takes one function at a time, and keeps what it learns of callees for the next."""
+        known = {rule.name for rule in RULES}
+        for name in (*self.disable_patterns, *self.enable_patterns):
+            if name not in known:
+                raise CompileError(f"pass '{self.name}' has no pattern '{name}'")
+        chosen = set(self.enable_patterns or known) - set(self.disable_patterns)
+        rules = [rule for rule in RULES if rule.name in chosen and not (self.exact and rule.caveat)]
+        return Driver(
+            [*rules, *self.patterns],
+            Effects(symbols),
+            top_down=self.top_down,
+            max_sweeps=self.max_iterations,
+            max_rewrites=self.max_num_rewrites,
+        )
+
+    def _converge(self, driver: Driver, function: FuncOp) -> None:
+        if not driver.run(function) and self.test_convergence:
+            name = function.sym_name.data
+            raise CompileError(
+                f"@{name} did not converge with max-iterations={self.max_iterations}", function
+            )

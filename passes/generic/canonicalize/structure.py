@@ -1,0 +1,79 @@
+"""Graphs, islands and device regions that have nothing left to do."""
+
+from xdsl.ir import Operation, SSAValue
+
+from tfdialect import types
+from tfdialect.dialects import device, executor, tf_type
+from tfdialect.traversal import defining_block
+
+from .control_flow import drop_operands, drop_results
+from .rules import Match, Outcome, rule
+
+
+@rule(executor.GraphOp.name)
+def graph_of_one_island(m: Match) -> Outcome:
+    """Or of none."""
+    graph = m.op
+    assert isinstance(graph, executor.GraphOp)
+    island, inner = graph.block.first_op, dict[SSAValue, SSAValue]()
+    if isinstance(island, executor.IslandOp) and island.next_op is graph.fetch:
+        m.hoist(island.body_ops())
+        inner.update(zip(island.outputs, island.last_op.operands, strict=True))
+    elif island is not graph.fetch:
+        return None
+    return [inner.get(value, value) for value in graph.fetch.operands[: len(graph.results)]]
+
+
+def _is_empty(node: Operation) -> bool:
+    return isinstance(node, executor.IslandOp) and node.block.first_op is node.last_op
+
+
+@rule(executor.GraphOp.name)
+def idle_nodes(m: Match) -> Outcome:
+    """Nodes that wait for nothing and do nothing, or that only hand on one control token or one value."""
+    assert isinstance(m.op, executor.GraphOp)
+    tokens: dict[SSAValue, SSAValue | None] = {}
+    data: dict[SSAValue, SSAValue] = {}
+    idle: list[Operation] = []
+    for node in m.op.block.ops:
+        if any(value in tokens for value in node.operands):
+            node.operands = [
+                kept for value in node.operands if (kept := tokens.get(value, value)) is not None
+            ]
+        waits, gives = len(node.operands), len(node.results) - 1
+        if (_is_empty(node) and waits <= 1 and not gives) or (
+            isinstance(node, executor.ControlTriggerOp) and not waits
+        ):
+            tokens[node.results[0]] = node.operands[0] if waits else None
+            idle.append(node)
+        elif _is_empty(node) and not waits and gives == 1 and node.results[1].first_use is None:
+            assert isinstance(node, executor.IslandOp)
+            value = node.last_op.operands[0]
+            data[node.results[0]] = data.get(value, value)
+            idle.append(node)
+    m.substitute(data)
+    for node in idle:
+        m.rewriter.erase(node)
+
+
+@rule(device.LaunchOp.name)
+def empty_launch(m: Match) -> Outcome:
+    assert isinstance(m.op, device.LaunchOp)
+    if m.op.block.first_op is m.op.last_op and m.op.last_op.operand_types == m.op.result_types:
+        return tuple(m.op.last_op.operands)
+
+
+@rule(device.ClusterOp.name)
+def strings_around_cluster(m: Match) -> Outcome:
+    """A string that a cluster only returns need not enter it, and no accelerator could hold it."""
+    assert isinstance(m.op, device.ClusterOp)
+    if m.op.last_op.operand_types != m.op.result_types:
+        return None
+    forwarded = {
+        index: value
+        for index, value in enumerate(m.op.last_op.operands)
+        if types.element_type(value.type) == tf_type.string and defining_block(value) is not m.op.block
+    }
+    if forwarded:
+        drop_operands(m.op.last_op, forwarded)
+        drop_results(m, forwarded, forwarded)
