@@ -103,6 +103,7 @@ def _print_diagnostic(diagnostic: Diagnostic) -> None:
 
 
 _handler = ContextVar[Callable[[Diagnostic], None]]("diagnostic handler", default=_print_diagnostic)
+_tolerates_errors = ContextVar("whether reported errors go to the handler", default=False)
 
 
 def warn(message: str, at: Place = None) -> None:
@@ -113,11 +114,20 @@ def remark(message: str, at: Place = None) -> None:
     _handler.get()(Diagnostic("remark", message, _location_of(at)))
 
 
+def report(error: CompileError) -> None:
+    """Raise an error that has left the IR valid. Under `-verify-diagnostics`, record it and go on."""
+    if not _tolerates_errors.get():
+        raise error
+    for diagnostic in error.diagnostics:
+        _handler.get()(diagnostic)
+
+
 @contextmanager
-def handling_warnings(handler: Callable[[Diagnostic], None]) -> Generator[None]:
+def handling_warnings(handler: Callable[[Diagnostic], None], *, and_reports: bool = False) -> Generator[None]:
     """Send warnings and remarks to `handler` in place of standard error."""
-    token = _handler.set(handler)
+    tokens = _handler.set(handler), _tolerates_errors.set(and_reports)
     try:
         yield
     finally:
-        _handler.reset(token)
+        _handler.reset(tokens[0])
+        _tolerates_errors.reset(tokens[1])

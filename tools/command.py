@@ -14,6 +14,8 @@ from tfdialect.limits import room_for_nesting
 from tfdialect.passes.registry import all_passes, suggestion
 from tfdialect.text.printer import PrintOptions
 
+from .progress import status
+
 SOURCES: dict[str, str] = {}
 """The text of each file that has been read, by name, for errors to quote."""
 
@@ -71,15 +73,16 @@ def print_options(args: Namespace) -> PrintOptions:
 
 
 def report(diagnostic: Diagnostic) -> None:
+    status.hide()
     print(diagnostic.render(SOURCES), file=sys.stderr)
 
 
 def _status_of(command: Callable[[], int]) -> int:
     try:
         with handling_warnings(report), room_for_nesting():
-            status = command()
+            code = command()
         sys.stdout.flush()
-        return status
+        return code
     except CompileError as error:
         for diagnostic in error.diagnostics:
             report(diagnostic)
@@ -97,6 +100,8 @@ def _status_of(command: Callable[[], int]) -> int:
 def run_command(command: Callable[[], int]) -> NoReturn:
     """Run a command's body, and end the process with its status."""
     gc.disable()  # The IR is full of cycles that stay alive. Scanning them doubles the time to build it.
-    status = _status_of(command)
+    status.start()
+    code = _status_of(command)
+    status.hide()
     sys.stderr.flush()
-    os._exit(status)  # Taking a large module apart takes as long as reading it.
+    os._exit(code)  # Taking a large module apart takes as long as reading it.

@@ -5,10 +5,13 @@ import shutil
 import sys
 from pathlib import Path
 
+from .progress import status
+
 
 def write_bytes(path: str | os.PathLike[str] | None, data: bytes) -> None:
     """None and `-` are standard output."""
     if path is None or path == "-":
+        status.hide()
         sys.stdout.flush()
         sys.stdout.buffer.write(data)
         return

@@ -3,10 +3,12 @@
 import re
 import sys
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NoReturn
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
 
 from tfdialect.context import TFContext
 from tfdialect.diagnostics import CompileError, Diagnostic, handling_warnings
@@ -21,6 +23,7 @@ from .command import CommandParser, add_print_arguments, print_options, report, 
 from .expected_diagnostics import mismatches
 from .features import Feature, all_features
 from .output import write_bytes
+from .progress import status
 
 _SEPARATOR = re.compile(r"^[ \t]*// -----[ \t\r]*$", re.M)
 
@@ -80,6 +83,13 @@ def _chunks(text: str, split: bool) -> Iterator[tuple[str, int]]:
         line += chunk.count("\n")
 
 
+@contextmanager
+def _showing_progress(step: ModulePass, module: ModuleOp) -> Generator[None]:
+    status.show(f"running {step.name}")
+    yield
+    status.hide()
+
+
 class _Job:
     def __init__(self, argv: Sequence[str]):
         self.features = all_features()
@@ -91,7 +101,7 @@ class _Job:
         for feature in self.features:
             feature.before_passes(module, self.args)
         observers = [observer for feature in self.features if (observer := feature.observer(self.args))]
-        run_passes(module, self.passes, observers)
+        run_passes(module, self.passes, [*observers, _showing_progress])
         reports = [text for feature in self.features if (text := feature.after_passes(module, self.args))]
         for text in reports:
             write_bytes(None, text.rstrip("\n").encode(errors="backslashreplace") + b"\n")
@@ -105,9 +115,13 @@ class _Job:
         args = self.args
         if args.split_input_file or args.verify_diagnostics:
             return self.run_test_file()
+        status.show(
+            f"reading {files.display_name(args.input)}" if args.input != files.STANDARD_STREAM else None
+        )
         is_graph = files.is_graph_file(args.input)
         module = files.read_graph(args) if is_graph else self.parse(files.read_text(args.input))
         if self.transform(module):
+            status.show("writing")
             files.write_module(module, args)
         return 0
 
@@ -121,7 +135,7 @@ class _Job:
             diagnostics: list[Diagnostic] = []
             outputs.append("")
             try:
-                with handling_warnings(diagnostics.append):
+                with handling_warnings(diagnostics.append, and_reports=args.verify_diagnostics):
                     if self.transform(module := self.parse(text, first_line)):
                         outputs[-1] = print_op(module, print_options(args)) + "\n"
             except CompileError as error:

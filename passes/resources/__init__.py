@@ -1,3 +1,11 @@
 """Resource variables."""
 
-PASSES: dict[str, str] = {}
+PASSES: dict[str, str] = {
+    "tf-device-decompose-resource-ops": "decompose",
+    "tf-device-decompose-resource-ops-in-cluster": "decompose",
+    "tf-resource-op-lifting": "lifting",
+    "tf-resource-device-inference": "device_inference",
+    "tf-tpu-resource-read-for-write": "read_for_write",
+    "tf-tpu-merge-variables-with-execute": "merge_with_execute",
+    "tf-device-mark-input-output-aliases": "mark_aliases",
+}

@@ -31,6 +31,7 @@ class Op(Operation):
     """What every block of this op's regions ends with."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()  # xDSL's ImplicitBuilder hooks in here.
         # Text may give a property in the attribute dictionary.
         if self.attributes:
             for old, name in _RENAMED.items():

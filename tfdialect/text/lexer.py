@@ -37,6 +37,8 @@ class Lexer(MLIRLexer):
         if group is None:
             character = self.input.content[end]
             cause = "unterminated string, or a bad escape in it" if character == '"' else None
+            if character == "\0" or "\udc80" <= character <= "\udcff":
+                cause = "this is not UTF-8 text"
             raise ParseError(Span(end, end + 1, self.input), cause or f"unexpected character {character!a}")
         self.pos = end
         kind = _KINDS[group] or KIND_BY_PUNCTUATION_SPELLING[match[group]]

@@ -1,0 +1,68 @@
+"""The resource passes, on many variables and on many clusters."""
+
+from growth import pass_case
+
+T = "tensor<2xf32>"
+V = f"tensor<!tf_type.resource<{T}>>"
+KEY = "tensor<3x!tf_type.string>"
+
+
+def main(count, body, more=""):
+    handles = "".join(
+        f'%v{i} = "tf.VarHandleOp"() {{shared_name = "v{i}", device = "d"}} : () -> {V}\n'
+        for i in range(count)
+    )
+    return f"func.func @main(%x: {T}, %key: {KEY}) {{\n{handles}{body}return\n}}\n{more}"
+
+
+def update(i):
+    return f'"tf.AssignAddVariableOp"(%v{i}, %x) : ({V}, {T}) -> ()\n'
+
+
+def cluster(body):
+    return f'"tf_device.cluster"() ({{\n{body}tf_device.return\n}}) : () -> ()\n'
+
+
+def many_variables(count):
+    return main(count, cluster("".join(map(update, range(count)))))
+
+
+def many_clusters(count):
+    return main(1, cluster(update(0)) * count)
+
+
+def programs(call):
+    def make_text(count):
+        steps = "".join(
+            f'%old{i} = "tf.ReadVariableOp"(%v{i}) : ({V}) -> {T}\n%new{i} = {call(i)}\n'
+            f'"tf.AssignVariableOp"(%v{i}, %new{i}) : ({V}, {T}) -> ()\n'
+            for i in range(count)
+        )
+        bodies = "".join(
+            f"func.func private @f{i}(%x: {T}) -> {T} {{ return %x : {T} }}\n" for i in range(count)
+        )
+        return main(count, steps, bodies)
+
+    return make_text
+
+
+def cluster_func(i):
+    return f'"tf_device.cluster_func"(%x) {{func = @f{i}}} : ({T}) -> {T}'
+
+
+def execute(i):
+    inner = f'%r = "tf.TPUExecute"(%old{i}, %key) : ({T}, {KEY}) -> {T}\ntf_device.return %r : {T}'
+    return f'"tf_device.launch"() ({{\n{inner}\n}}) {{device = "d"}} : () -> {T}'
+
+
+DECOMPOSE = "tf-device-decompose-resource-ops"
+CASES = [
+    pass_case(DECOMPOSE, "many variables", many_variables),
+    pass_case(f"{DECOMPOSE}-in-cluster", "many clusters", many_clusters),
+    pass_case("tf-resource-op-lifting", "many variables", many_variables, after=DECOMPOSE),
+    pass_case("tf-resource-op-lifting", "many clusters", many_clusters, 300, after=DECOMPOSE),
+    pass_case("tf-resource-device-inference", "many variables", many_variables),
+    pass_case("tf-tpu-resource-read-for-write", "many programs", programs(cluster_func), 300),
+    pass_case("tf-device-mark-input-output-aliases", "many programs", programs(cluster_func), 300),
+    pass_case("tf-tpu-merge-variables-with-execute", "many programs", programs(execute), 300),
+]

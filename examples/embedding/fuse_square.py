@@ -1,0 +1,54 @@
+"""Another xDSL project: it builds `tf` ops among stock ones, and runs a rewrite of its own beside our passes."""
+
+from dataclasses import dataclass
+
+from xdsl.builder import ImplicitBuilder
+from xdsl.dialects import arith, func, scf
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, ModuleOp, TensorType, f32, i1
+from xdsl.ir import Block, Region
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriteWalker, RewritePattern
+
+import tfdialect
+from tfdialect.dialects import tf
+
+VECTOR = TensorType(f32, [2])
+
+
+class MultiplyBySelf(RewritePattern):
+    def match_and_rewrite(self, op, rewriter):
+        if op.name == "tf.Mul" and op.operands[0] is op.operands[1]:
+            rewriter.replace_op(
+                op, tf.create("Square", op.operands[:1], op.result_types, location=op.location)
+            )
+
+
+@dataclass(frozen=True)
+class FuseSquare(ModulePass):
+    name = "fuse-square"
+
+    def apply(self, ctx, op):
+        PatternRewriteWalker(MultiplyBySelf()).rewrite_module(op)
+
+
+def build():
+    """`sin(x) * sin(x) if flag else [1, 2] + [1, 2]`"""
+    main = func.FuncOp("main", ([i1, VECTOR], [VECTOR]))
+    flag, x = main.args
+    then, otherwise = Block(), Block()
+    with ImplicitBuilder(then):
+        sines = [tf.create("Sin", [x], [VECTOR]).results[0] for _ in range(2)]
+        scf.YieldOp(tf.create("Mul", sines, [VECTOR]))
+    with ImplicitBuilder(otherwise):
+        pair = arith.ConstantOp(DenseIntOrFPElementsAttr.from_list(VECTOR, [1.0, 2.0])).result
+        scf.YieldOp(tf.create("AddV2", [pair, pair], [VECTOR]))
+    with ImplicitBuilder(main.body):
+        func.ReturnOp(scf.IfOp(flag, [VECTOR], Region(then), Region(otherwise)))
+    return ModuleOp([main])
+
+
+if __name__ == "__main__":
+    module = build()
+    # Our `cse` makes the two sines one, which lets the pattern match. `canonicalize` folds the sum.
+    tfdialect.run_passes(module, ["cse", FuseSquare(), "canonicalize"])
+    print(tfdialect.to_text(module), end="")

@@ -1,0 +1,147 @@
+"""Lets an update be a formula: each operator on a `Term` adds one op, in the order of evaluation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+from xdsl.dialects.builtin import ComplexType, IntegerType, i1
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from tfdialect import attrs, elements, types
+from tfdialect.dialects import tf
+from tfdialect.dialects.tf_type import Shape
+
+from ..rewrite import edit
+from .variables import make_assign, make_read
+
+# What says where an op runs holds for the ops that replace it.
+_PLACEMENT = (
+    "device",
+    "_xla_outside_compilation",
+    "_xla_compile_device_type",
+    "_replication_info",
+    "_tpu_replicate",
+)
+
+
+def _broadcast(a: Shape, b: Shape) -> Shape:
+    return None if a is None or b is None else types.broadcast_dims(a, b)
+
+
+class Builder:
+    """Adds ops in front of the one that they replace."""
+
+    def __init__(self, op: tf.TFOp):
+        self.op = op
+        self._placement = {name: op.attributes[name] for name in _PLACEMENT if attrs.get_str(op, name)}
+        self._constants: dict[Attribute, Term] = {}
+
+    def flag(self, name: str) -> bool:
+        return bool(attrs.as_bool(self.op.attribute_or_default(name)))
+
+    def add(self, op: Operation) -> Operation:
+        op.attributes.update(self._placement)
+        return edit.insert_before(self.op, op)
+
+    def call(
+        self,
+        kind: str,
+        operands: Sequence["Term"],
+        type_: Attribute,
+        attributes: Mapping[str, attrs.Value] = {},
+    ) -> "Term":
+        values = [operand.value for operand in operands]
+        return Term(self, self.add(tf.create(kind, values, [type_], attributes, self.op.location)).results[0])
+
+    def elementwise(self, kind: str, *operands: "Term", element: Attribute | None = None) -> "Term":
+        shape = reduce(_broadcast, [types.shape_of(operand.value.type) for operand in operands])
+        return self.call(kind, operands, types.tensor_type(shape, element or operands[-1].element))
+
+    def constant(self, number: int, element: Attribute) -> "Term":
+        """A scalar, at the start of the block."""
+        if isinstance(element, ComplexType):
+            from tfdialect import arrays
+
+            value = arrays.from_array(number, element)
+        else:
+            value = elements.from_numbers(
+                [number if isinstance(element, IntegerType) else float(number)], (), element
+            )
+        if value not in self._constants:
+            assert self.op.parent is not None and self.op.parent.first_op is not None
+            constant = edit.insert_before(self.op.parent.first_op, tf.constant(value, self.op.location))
+            self._constants[value] = Term(self, constant.results[0])
+        return self._constants[value]
+
+
+@dataclass(frozen=True)
+class Term:
+    builder: Builder
+    value: SSAValue
+
+    @property
+    def element(self) -> Attribute:
+        return types.plain_element(self.value.type)
+
+    def apply(self, kind: str, *others: "Term | int") -> "Term":
+        return self.builder.elementwise(kind, self, *map(self.lift, others))
+
+    def compare(self, kind: str, other: "Term | int") -> "Term":
+        return self.builder.elementwise(kind, self, self.lift(other), element=i1)
+
+    def select(self, if_true: "Term", if_false: "Term") -> "Term":
+        return self.builder.elementwise("SelectV2", self, if_true, if_false)
+
+    def cast(self, element: Attribute) -> "Term":
+        return self.builder.call(
+            "Cast", [self], types.with_element(self.value.type, element), {"Truncate": False}
+        )
+
+    def lift(self, other: "Term | int") -> "Term":
+        return other if isinstance(other, Term) else self.builder.constant(other, self.element)
+
+    def __add__(self, other: "Term | int") -> "Term":
+        return self.apply("AddV2", other)
+
+    def __sub__(self, other: "Term") -> "Term":
+        return self.apply("Sub", other)
+
+    def __rsub__(self, other: int) -> "Term":
+        return self.lift(other) - self
+
+    def __mul__(self, other: "Term | int") -> "Term":
+        return self.apply("Mul", other)
+
+    def __truediv__(self, other: "Term") -> "Term":
+        return self.apply("Div", other)
+
+    def __pow__(self, other: "Term") -> "Term":
+        return self.apply("Pow", other)
+
+    def __neg__(self) -> "Term":
+        return self.apply("Neg")
+
+
+@dataclass(frozen=True)
+class Variable:
+    builder: Builder
+    handle: SSAValue
+    element: Attribute
+    """What it holds, for a handle whose type does not say."""
+
+    def read(self) -> Term:
+        type_ = next(iter(types.subtypes(self.handle.type)), types.unranked_type(self.element))
+        read = self.builder.add(make_read(self.handle, type_, self.builder.op.location))
+        return Term(self.builder, read.results[0])
+
+    def assign(self, term: Term) -> Term:
+        self.builder.add(make_assign(self.handle, term.value, self.builder.op.location))
+        return term
+
+
+def sqrt(term: Term) -> Term:
+    return term.apply("Sqrt")
+
+
+def square(term: Term) -> Term:
+    return term.apply("Square")

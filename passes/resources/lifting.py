@@ -1,0 +1,140 @@
+"""Makes each cluster a function of values, by moving its variable accesses out to the host."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import ModuleOp, i1
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, Operation, SSAValue
+
+from tfdialect import attrs, elements, functions, types
+from tfdialect.dialects import device, tf
+from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import blocks_of, enclosing, ops_of_type, walk
+
+from ..analysis.aliases import UNKNOWN, Aliases
+from ..base import Pass
+from ..rewrite import edit
+from .hoisting import FunctionHoister, hoist_from_regions
+from .promotion import promote, usages
+
+_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+
+
+def _reached(ops: Iterable[Operation], symbols: SymbolTable) -> set[FuncOp]:
+    reached: set[FuncOp] = set()
+    pending = list(ops)
+    while pending:
+        for callee in symbols.callees(pending.pop()):
+            if callee not in reached:
+                reached.add(callee)
+                pending += walk(callee)
+    return reached
+
+
+def _is_passthrough(op: Operation) -> bool:
+    kind, pairs = tf.kind_of(op), zip(op.operands, op.results, strict=False)
+    if kind not in ("Identity", "IdentityN", "Cast") or len(op.operands) != len(op.results):
+        return False
+    is_marker = kind == "Cast" or attrs.has(op, "_xla_outside_compilation") or attrs.has(op, "_XlaSharding")
+    return all(types.is_resource(a.type) or (a.type == b.type and not is_marker) for a, b in pairs)
+
+
+def _simplify(scope: Operation, *, only_on_device: bool) -> None:
+    """Remove what hides a handle's reads and assignments."""
+    for op in list(walk(scope)):
+        if _is_passthrough(op):
+            edit.replace_op(op, tuple(op.operands))
+        elif only_on_device and tf.kind_of(op) == "VarIsInitializedOp":
+            true = edit.insert_before(op, tf.constant(elements.from_numbers([1], (), i1), op.location))
+            edit.replace_op(op, true.results)
+
+
+def _is_local_variable(op: object) -> bool:
+    kind = tf.kind_of(op)
+    return kind == "MlirLocalVarOp" or (
+        kind == "VarHandleOp" and isinstance(op, Operation) and attrs.get_str(op, "shared_name") == _ANONYMOUS
+    )
+
+
+def _remove_local_variables(block: Block) -> None:
+    """A variable that nothing outside the block can name is only a value."""
+    owners = [op for op in block.ops if _is_local_variable(op)]
+    if not owners:
+        return
+    last_uses = {op.operands[0]: op for op in block.ops if tf.kind_of(op) == "DestroyResourceOp"}
+    found = usages(block, ignored=set(last_uses.values()))
+    handles = [op.results[0] for op in owners]
+    local = [h for h in handles if h not in found or not (found[h].escapes or found[h].reads_initial_value)]
+    promote(block, dict.fromkeys(local))
+    edit.erase(op for handle in local for op in (last_uses.get(handle), handle.op) if op is not None)
+
+
+class _Lifter:
+    def __init__(self, symbols: SymbolTable, scopes: list[Operation]):
+        aliases, ops = Aliases(symbols), [op for scope in scopes for op in walk(scope)]
+        handles = [value for op in ops for value in op.operands if types.is_resource(value.type)]
+        handles += [
+            value for op in ops if isinstance(op, FuncOp) and not op.is_declaration for value in op.args
+        ]
+        # Asked now, since the edits rewire handles. As upstream, take a handle of unknown origin for unique.
+        self._variables = {h: aliases.resources(h) - {UNKNOWN} for h in handles if types.is_resource(h.type)}
+        opened = [op.results[0] for op in ops if tf.kind_of(op) == "VarHandleOp"]
+        self._opened_inside = {number: handle for handle in opened for number in aliases.resources(handle)}
+        self._functions = FunctionHoister(symbols, self.entangled)
+
+    def entangled(self, writes: Mapping[SSAValue, bool]) -> set[SSAValue]:
+        variables = {handle: self._variables.get(handle, frozenset()) for handle in writes}
+        handle_counts = Counter(number for numbers in variables.values() for number in numbers)
+        shared = {n for handle in writes if writes[handle] for n in variables[handle] if handle_counts[n] > 1}
+        return {
+            handle
+            for handle, numbers in variables.items()
+            if any(n in shared or self._opened_inside.get(n, handle) is not handle for n in numbers)
+        }
+
+    def lift_within(self, owner: Operation) -> None:
+        for block in blocks_of(owner):
+            for op in list(block.ops):
+                if isinstance(op, tf.FunctionalOp):
+                    self._functions.hoist(op)
+                elif isinstance(op, device.ClusterOp | tf.IfRegionOp | tf.CaseRegionOp | tf.WhileRegionOp):
+                    self.lift_from(op)
+            _remove_local_variables(block)
+
+    def lift_from(self, op: Operation) -> None:
+        self.lift_within(op)
+        hoist_from_regions(op, self.entangled)
+
+
+@dataclass(frozen=True)
+class ResourceOpLifting(Pass):
+    """Read variables before each `tf_device.cluster` and assign them after it, so that it computes on values.
+
+    It works through If, Case, While and calls. A variable stays inside if anything but a read or an
+    assignment uses it (see `-tf-device-decompose-resource-ops`), or if it is written and reached by two
+    handles. As upstream, it takes the variables of a cluster to be initialized.
+    """
+
+    name = "tf-resource-op-lifting"
+
+    def run(self, module: ModuleOp) -> None:
+        symbols = SymbolTable(module)
+        clusters = [op for op in ops_of_type(module, device.ClusterOp) if not enclosing(op, device.ClusterOp)]
+        inside = {op for cluster in clusters for op in walk(cluster)}
+        reached = _reached(inside, symbols)
+        callees = [function for function in symbols.callees_first() if function in reached]
+        on_host = (
+            op for each in symbols.functions() if each not in reached for op in walk(each) if op not in inside
+        )
+        also_on_host = _reached(on_host, symbols)
+        scopes = [*callees, *(cluster for cluster in clusters if enclosing(cluster, FuncOp) not in reached)]
+        for scope in scopes:
+            _simplify(scope, only_on_device=scope not in also_on_host)
+        for function in callees:
+            if not function.is_declaration:
+                functions.refresh_type(function)
+        lifter = _Lifter(symbols, scopes)
+        for scope in scopes:
+            lifter.lift_within(scope) if isinstance(scope, FuncOp) else lifter.lift_from(scope)

@@ -1,0 +1,54 @@
+"""Tells XLA which outputs may reuse the memory of which inputs."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import SSAValue
+
+from tfdialect import attrs, functions
+from tfdialect.dialects.device import ClusterFuncOp
+from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import ops_of_type
+
+from ..base import Pass
+from .variables import is_read, only_assignment
+
+
+def _aliases(call: ClusterFuncOp) -> dict[int, int]:
+    """The result that replaces each operand: one variable's only read, and its only assignment."""
+    inputs: dict[SSAValue, list[int]] = defaultdict(list)
+    outputs: dict[SSAValue, list[int]] = defaultdict(list)
+    for index, value in enumerate(call.operands):
+        if is_read(read := value.owner) and value.has_one_use():
+            inputs[read.operands[0]].append(index)
+    for result in call.results:
+        if (assign := only_assignment(result)) is not None:
+            outputs[assign.operands[0]].append(result.index)
+    return {
+        read[0]: outputs[handle][0]
+        for handle, read in inputs.items()
+        if len(read) == len(outputs[handle]) == 1
+    }
+
+
+@dataclass(frozen=True)
+class MarkInputOutputAliases(Pass):
+    """Set `tf.aliasing_output` on each argument of a cluster whose variable a result overwrites."""
+
+    name = "tf-device-mark-input-output-aliases"
+
+    def run(self, module: ModuleOp) -> None:
+        symbols = SymbolTable(module)
+        agreed: dict[str, set[tuple[int, int]]] = {}
+        for call in ops_of_type(module, ClusterFuncOp):
+            pairs = set(_aliases(call).items())
+            # An input that one caller still needs must not be overwritten for any.
+            agreed.setdefault(symbols.callee(call, "func").sym_name.data, pairs).intersection_update(pairs)
+        for function in symbols.functions():
+            aliases = dict(agreed.get(function.sym_name.data, ()))
+            entries = functions.argument_attributes(function)
+            for index, entry in enumerate(entries):
+                if index in aliases:
+                    entry["tf.aliasing_output"] = attrs.integer(aliases[index])
+            functions.set_argument_attributes(function, entries)

@@ -1,0 +1,50 @@
+"""Imports run one way, from the commands down to the IR, and never reach TensorFlow."""
+
+import ast
+from importlib.util import resolve_name
+
+import pytest
+
+from support.commands import ROOT
+from tfdialect.passes.registry import FAMILIES
+
+SOURCES = sorted(
+    path for top in ("tfdialect", "passes", "translate", "tools") for path in (ROOT / top).rglob("*.py")
+)
+BELOW = {
+    "ir": set(),
+    "translate": {"ir"},
+    "analysis": {"ir"},
+    "framework": {"ir"},
+    "rewrite": {"ir", "analysis"},
+}
+BELOW |= {family: {"ir", "framework", "analysis", "rewrite"} for family in FAMILIES}
+BELOW["pipelines"] |= set(FAMILIES)
+BELOW["tools"] = set(BELOW)
+
+
+def layer(module):
+    _, top, inner = [*module.split("."), "", ""][:3]
+    if top == "passes":
+        return inner if inner in BELOW else "framework"
+    return top if top in ("translate", "tools") else "ir"
+
+
+def imports(path):
+    parts = path.relative_to(ROOT).parts[:-1]
+    package = ".".join(parts if parts[0] == "tfdialect" else ("tfdialect", *parts))
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from ((package, alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            yield from ((package, f"{base}.{alias.name}") for alias in node.names)
+
+
+@pytest.mark.parametrize("path", SOURCES, ids=lambda path: str(path.relative_to(ROOT)))
+def test_imports(path):
+    is_facade = path == ROOT / "tfdialect/__init__.py"  # It re-exports the API on first use.
+    for package, imported in imports(path):
+        assert not imported.startswith("tensorflow")
+        if imported.startswith("tfdialect") and not is_facade:
+            assert layer(imported) in {layer(package), *BELOW[layer(package)]}, imported
