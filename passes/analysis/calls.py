@@ -1,13 +1,13 @@
 """Which ops run functions, and on what."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 from xdsl.dialects import func
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects import device, tf
-from tfdialect.symbols import SymbolTable
+from tfdialect.symbols import SymbolTable, references
 from tfdialect.traversal import walk
 
 _PLAIN_CALLS = (func.CallOp, device.ClusterFuncOp, device.LaunchFuncOp)
@@ -45,3 +45,42 @@ def callees_first(root: FuncOp, symbols: SymbolTable, done: Container[FuncOp] = 
             seen.add(callee)
             pending.append((callee, callees(callee)))
     return order
+
+
+def call_graph(symbols: SymbolTable) -> dict[FuncOp, list[FuncOp]]:
+    """The functions that each body refers to, once for each reference."""
+    return {
+        function: [
+            callee for op in walk(function.body) for name in references(op) if (callee := symbols.get(name))
+        ]
+        for function in symbols.functions()
+    }
+
+
+def callers_first(graph: Mapping[FuncOp, Sequence[FuncOp]]) -> tuple[list[FuncOp], set[FuncOp]]:
+    """The functions, each before its callees as far as cycles allow, and those that are on a cycle."""
+    finished: list[FuncOp] = []
+    seen: set[FuncOp] = set()
+    pending: list[tuple[FuncOp | None, Iterator[FuncOp]]] = [(None, reversed(list(graph)))]
+    while pending:
+        if (callee := next((each for each in pending[-1][1] if each not in seen), None)) is not None:
+            seen.add(callee)
+            pending.append((callee, iter(graph[callee])))
+        elif (function := pending.pop()[0]) is not None:
+            finished.append(function)
+    callers: dict[FuncOp, list[FuncOp]] = {function: [] for function in graph}
+    for function, callees in graph.items():
+        for callee in callees:
+            callers[callee].append(function)
+    # Kosaraju: in this order, a caller that has not been seen yet closes a cycle.
+    recursive: set[FuncOp] = set()
+    seen.clear()
+    for root in reversed(finished):
+        component = [] if root in seen else [root]
+        seen.add(root)
+        for function in component:
+            component += (found := [each for each in dict.fromkeys(callers[function]) if each not in seen])
+            seen.update(found)
+        if len(component) > 1 or root in graph[root]:
+            recursive.update(component)
+    return finished[::-1], recursive

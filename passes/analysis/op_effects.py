@@ -24,7 +24,7 @@ class Effect(Flag):
     READS = auto()
     WRITES = auto()
     MUST_RUN = auto()
-    """It is kept though nothing uses it, but it has no place in any order."""
+    """It stays in a graph though nothing fetched depends on it."""
 
 
 class Channel(NamedTuple):
@@ -83,7 +83,8 @@ _RULES = {
     r"Assign.*Variable(Op|XlaConcatND)|Resource(Sparse)?Apply.*|ResourceScatter.*|ResourceStridedSliceAssign"
     r"|ResourceCountUpTo|TensorArray.*V3|TensorArrayGradWithShape|Stack(Push|Pop|Close)V2"
     r"|Stateful(Standard|Truncated|Uniform|Random).*|Rng(ReadAnd)?Skip": _WRITER,
-    r"RandomUniform|GlobalIterId|CheckNumerics|TPUCompilationResult|TPUCompileSucceededAssert|_TPUCompileMlir"
+    r"RandomUniform|GlobalIterId": _Rule(Effect.WRITES),  # Each has state of its own, so there is no order.
+    r"CheckNumerics|TPUCompilationResult|TPUCompileSucceededAssert|_TPUCompileMlir"
     r"|_XlaCompileMlirPlaceholderProgramKey|_InternalTestMustExecuteTrait_": _MUST_RUN,
     r"Random(Gamma|Poisson(V2)?|Shuffle|StandardNormal|UniformInt)|(Parameterized)?TruncatedNormal"
     r"|Multinomial": _Rule(writes=("random",)),
@@ -100,7 +101,7 @@ _RULES = {
     r"XlaHostCompute|_XlaHostComputeMlir": _Rule(writes=("send", "recv", "host compute")),
     r"GeneratorDataset(Region)?": _Rule(writes_handles=True, writes=("generator",)),
     r"TPUExecute(AndUpdateVariables)?": _Rule(writes_handles=True, writes=("TPU execute",)),
-    r"XlaLaunch": _Rule(Effect.MUST_RUN, writes_handles=True),
+    r"XlaLaunch": _Rule(Effect.WRITES, writes_handles=True),
     r"_XlaRun": _Rule(writes_handles=True, writes=("XLA run",)),
     r"Collective(AllToAll|Gather|Reduce|ReduceScatter)V2": _Rule(writes_handles=True, writes=("collective",)),
     r"NcclAllReduce": _Rule(writes=("nccl",), instance="device"),
@@ -182,5 +183,5 @@ def own_effects(op: Operation) -> Summary:
     if isinstance(op, tf.TFOp):
         return _of_tf_op(op)
     if isinstance(op, executor.NextIterationSourceOp | executor.NextIterationSinkOp):
-        return Summary(Effect.DISTINCT | Effect.MUST_RUN, {})  # They stand or fall as a pair.
+        return Summary(Effect.DISTINCT | Effect.WRITES, {})  # They stand or fall as a pair.
     return PURE if _is_transparent(type(op)) else summary_of({UNDECLARED: True})

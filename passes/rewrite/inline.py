@@ -2,22 +2,38 @@
 
 from collections.abc import Sequence
 
+from xdsl.dialects.builtin import LocationAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tfdialect import attrs
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
+from tfdialect.locations import node_location, node_name
 from tfdialect.traversal import walk
 
 from . import edit
+
+_PLACEMENT = (
+    "device",
+    "_tpu_replicate",
+    "_replication_info",
+    "_xla_compile_device_type",
+    "_xla_outside_compilation",
+)
+
+
+def helper_location(op: Operation, kind: str) -> LocationAttr:
+    """For a new op of `kind` that serves `op`, and must not take its name in a GraphDef."""
+    name = node_name(op)
+    return op.location if name is None else node_location(kind, f"{name}/{kind}")
 
 
 def cast_to(value: SSAValue, type_: Attribute, before: Operation) -> SSAValue:
     """`value` as `type_`, through a `tf.Cast` if that is not its type."""
     if value.type is type_ or value.type == type_:
         return value
-    cast = tf.create("Cast", [value], [type_], {"Truncate": False}, before.location)
+    cast = tf.create("Cast", [value], [type_], {"Truncate": False}, helper_location(before, "Cast"))
     return edit.insert_before(before, cast).results[0]
 
 
@@ -55,14 +71,15 @@ def inline_call(
     """Replace `call` by the one-block body of `callee`, and return the ops that came in.
 
     `arguments` are by default the call's operands; give them to inline one branch of an If or a Case.
-    Ops with no device take the call's.
+    Ops with no device or cluster of their own take the call's.
     """
     passed = tuple(call.operands) if arguments is None else arguments
     ops, results = inline_block(callee.body.block, passed, call, move=move)
-    if placed := attrs.get_str(call, "device"):
-        for op in (inner for each in ops for inner in walk(each)):
-            if isinstance(op, tf.TFOp) and not isinstance(op, tf.YieldOp) and not attrs.get_str(op, "device"):
-                attrs.put(op, "device", placed)
+    for name in _PLACEMENT:
+        if placed := attrs.get_str(call, name):
+            for op in ops if name != "device" else (inner for each in ops for inner in walk(each)):
+                if isinstance(op, tf.TFOp) and not isinstance(op, tf.YieldOp) and not attrs.get_str(op, name):
+                    attrs.put(op, name, placed)
     edit.replace_op(call, cast_all(results, call.result_types, call))
     return ops
 

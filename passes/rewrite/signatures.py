@@ -76,11 +76,12 @@ def erase_results(function: FuncOp, indices: Iterable[int]) -> None:
     _set_returned(function, kept, _without(functions.result_attributes(function), gone))
 
 
-def clone_function(function: FuncOp, symbols: SymbolTable, *, after: Operation | None = None) -> FuncOp:
-    """A private copy under a free name, at the end of the module by default."""
+def clone_function(function: FuncOp, symbols: SymbolTable, *, name: str | None = None) -> FuncOp:
+    """A private copy at the end of the module, with a suffix on its name or on `name`."""
     copy = function.clone()
     copy.sym_visibility = StringAttr("private")
-    symbols.insert(copy, after=after)
+    copy.sym_name = StringAttr(name or function.sym_name.data)
+    symbols.insert(copy)
     return copy
 
 

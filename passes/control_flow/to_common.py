@@ -1,0 +1,19 @@
+"""What the conversions between the functional and the region form share."""
+
+from xdsl.ir import Attribute, Operation
+
+from tfdialect import attrs
+from tfdialect.dialects import tf
+
+GENERATOR_FUNCTIONS = ("init", "next", "finalize")
+_BRANCH_NAMES = ("_then_func_name", "_else_func_name")
+
+
+def carried_attributes(op: Operation, kind: str) -> dict[str, Attribute]:
+    """What an op of `kind` takes over from `op`: the device, the properties of both, and internal attributes."""
+    declared = tf.op_class(kind).property_names
+    return {
+        name: value
+        for name, value in attrs.all_of(op).items()
+        if name not in _BRANCH_NAMES and (name in declared or name == "device" or name.startswith("_"))
+    }

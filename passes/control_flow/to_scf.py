@@ -1,0 +1,94 @@
+"""`-convert-tf-control-flow-to-scf`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects import scf, tensor
+from xdsl.dialects.builtin import i1
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, Operation, Region, SSAValue
+
+from tfdialect import types
+from tfdialect.diagnostics import OpError
+from tfdialect.dialects import tf
+from tfdialect.dialects.base import terminator_of
+from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import walk_inner_first
+
+from ..base import FunctionPass
+from ..rewrite import edit
+from ..rewrite.inline import cast_all, cast_to
+
+
+def _as_bit(predicate: SSAValue, before: Operation) -> SSAValue:
+    scalar = cast_to(predicate, types.scalar_type(i1), before)
+    extract = tensor.ExtractOp(scalar, (), i1)
+    extract.location = before.location
+    return edit.insert_before(before, extract).result
+
+
+def _end_with(region: Region, kind: type[Operation], operands: Sequence[SSAValue]) -> None:
+    old = terminator_of(region)
+    edit.insert_before(old, kind.create(operands=operands, location=old.location))
+    edit.erase([old])
+
+
+def _yield_as(region: Region, expected: Sequence[Attribute]) -> None:
+    end = terminator_of(region)
+    _end_with(region, scf.YieldOp, cast_all(tuple(end.operands), expected, end))
+
+
+def _replace(
+    op: Operation, kind: type[Operation], operands: Sequence[SSAValue], results: Sequence[Attribute]
+) -> None:
+    regions = [op.detach_region(0) for _ in op.regions]
+    new = kind.create(operands=operands, result_types=results, regions=regions, location=op.location)
+    edit.replace_op(op, cast_all(edit.insert_before(op, new).results, op.result_types, op))
+
+
+def _convert_if(op: tf.IfRegionOp) -> None:
+    for region in op.regions:
+        _yield_as(region, op.result_types)
+    _replace(op, scf.IfOp, [_as_bit(op.operands[0], op)], op.result_types)
+
+
+def _convert_while(op: tf.WhileRegionOp) -> None:
+    """In `scf`, types must be equal along each edge of the loop, where `tf` asks only that they be compatible."""
+    condition, body = op.regions
+    before, after = condition.block.arg_types, body.block.arg_types
+    end = terminator_of(condition)
+    predicate, *passed_on = end.operands
+    bit = _as_bit(predicate, end)
+    _end_with(condition, scf.ConditionOp, [bit, *cast_all(passed_on or condition.block.args, after, end)])
+    _yield_as(body, before)
+    _replace(op, scf.WhileOp, cast_all(tuple(op.operands), before, op), after)
+
+
+def _hoist_constants(op: Operation) -> None:
+    """As upstream's output has them. Inner ops go first, so a constant rises out of a whole nest."""
+    edit.move_before(
+        op, [each for region in op.regions for each in region.block.ops if isinstance(each, tf.ConstOp)]
+    )
+
+
+@dataclass(frozen=True)
+class ControlFlowToSCF(FunctionPass):
+    """Turn IfRegion and WhileRegion into `scf.if` and `scf.while`, for xDSL's stock passes.
+
+    Casts are added where types differ, and constants move out of the regions. CaseRegion stays as it is.
+    """
+
+    name = "convert-tf-control-flow-to-scf"
+
+    def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
+        ops = walk_inner_first(function)
+        for op in ops:
+            if isinstance(op, tf.IfOp | tf.WhileOp):
+                raise OpError(op, "is not in region form; run -tf-functional-control-flow-to-regions first")
+        for op in ops:
+            if isinstance(op, tf.IfRegionOp):
+                _hoist_constants(op)
+                _convert_if(op)
+            elif isinstance(op, tf.WhileRegionOp):
+                _hoist_constants(op)
+                _convert_while(op)

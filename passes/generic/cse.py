@@ -1,0 +1,92 @@
+"""`-cse`."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import FloatAttr, ModuleOp
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.traits import Commutative
+
+from tfdialect import attrs
+from tfdialect.dialects.executor import GraphOp, IslandOp
+from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import blocks_of
+
+from ..analysis.effects import Effects
+from ..analysis.op_effects import Effect
+from ..base import Pass
+from ..rewrite import edit
+
+
+def _exact(attribute: Attribute) -> Hashable:
+    """xDSL takes 0.0 and -0.0 for equal."""
+    if isinstance(attribute, FloatAttr):
+        return attribute, attribute.value.data.hex()
+    items = attrs.as_list(attribute)
+    return attribute if items is None else tuple(map(_exact, items))
+
+
+def _key(op: Operation) -> Hashable:
+    operands = tuple(op.operands)
+    unordered = len(operands) == 2 and op.has_trait(Commutative, value_if_unregistered=False)
+    settings = frozenset((name, _exact(value)) for name, value in attrs.all_of(op).items())
+    return op.name, frozenset(operands) if unordered else operands, op.result_types, settings
+
+
+class _Merger:
+    def __init__(self, effects: Effects):
+        self.effects = effects
+        self.visible: dict[Hashable, Operation] = {}
+        self.replacements: dict[SSAValue, SSAValue] = {}
+        self.erased: list[Operation] = []
+
+    def visit(self, block: Block) -> None:
+        owner = block.parent_op()
+        ops = list(block.ops)
+        # A node has a name that others may ask for, and control edges that its op does not show.
+        are_nodes = isinstance(owner, GraphOp) or (isinstance(owner, IslandOp) and len(ops) == 2)
+        added: list[Hashable] = []
+        reads: dict[Hashable, Operation] = {}
+        for op in ops:
+            edit.remap_operands([op], self.replacements)
+            effect = self.effects.summary(op).effect
+            if effect & Effect.WRITES:
+                reads = {}
+            if are_nodes or op.next_op is None:
+                earlier = op
+            elif self.effects.is_removable(op) and all(value.first_use is None for value in op.results):
+                self.erased.append(op)
+                continue
+            elif op.regions or effect not in (Effect.NONE, Effect.READS):
+                earlier = op
+            elif effect:
+                earlier = reads.setdefault(_key(op), op)
+            elif (earlier := self.visible.setdefault(key := _key(op), op)) is op:
+                added.append(key)
+            if earlier is not op:
+                self.replacements.update(zip(op.results, earlier.results, strict=True))
+                self.erased.append(op)
+            for inner in blocks_of(op):
+                self.visit(inner)
+        for key in added:
+            del self.visible[key]
+
+
+@dataclass(frozen=True)
+class CSE(Pass):
+    """Merge ops that compute the same thing, and erase unused ops that have no effect.
+
+    Two reads are merged when nothing between them writes. Placeholders, random ops, new handles and calls of
+    functions with effects never are. The nodes of a `tf_executor.graph` stay as they are.
+    """
+
+    name = "cse"
+
+    def run(self, module: ModuleOp) -> None:
+        symbols = SymbolTable(module)
+        merger = _Merger(Effects(symbols))
+        for function in symbols.functions():
+            for block in function.body.blocks:
+                merger.visit(block)
+        edit.replace_values(merger.replacements)
+        edit.erase(merger.erased)

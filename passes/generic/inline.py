@@ -1,0 +1,160 @@
+"""`-inline`."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
+
+from tfdialect import attrs, functions, types
+from tfdialect.dialects import tf
+from tfdialect.dialects.executor import GraphOp, IslandOp
+from tfdialect.locations import node_name
+from tfdialect.symbols import SymbolTable, is_private, references
+from tfdialect.traversal import walk
+
+from ..analysis.calls import call_graph, called_functions, callers_first
+from ..base import Pass
+from ..registry import pass_class
+from ..rewrite import edit
+from ..rewrite.inline import inline_call
+from .expansion import require_bounded
+
+
+def _can_duplicate(op: Operation) -> bool:
+    """Two copies of a seeded random op, or of an op that we know nothing of, may not act as one run twice."""
+    if not isinstance(op, tf.TFOp):
+        return not isinstance(op, UnregisteredOp)
+    if op.is_declared("cannot_duplicate"):
+        return False
+    if op.declaration is not None:
+        return True
+    return bool(attrs.get_bool(op, "is_stateless")) if op.signature is None else not op.signature.stateful
+
+
+def _can_inline(function: FuncOp) -> bool:
+    return len(function.body.blocks) == 1 and not any(
+        isinstance(op, GraphOp) for op in function.body.block.ops
+    )
+
+
+def _keep_node_name(call: Operation) -> None:
+    """A call that is a node of a graph may be fetched by its name, which an identity takes over."""
+    island = call.parent_op()
+    if isinstance(island, IslandOp) and island.wrapped_op() is call and node_name(call) is not None:
+        kind = ("NoOp", "Identity", "IdentityN")[min(len(call.results), 2)]
+        stand_in = tf.create(kind, call.results, call.result_types, location=call.location)
+        island.last_op.operands = edit.insert_after(call, stand_in).results
+
+
+class _Inliner:
+    """Works from the callers down, so that an op moves once however long the chain of calls is."""
+
+    def __init__(self, module: ModuleOp):
+        self.symbols = SymbolTable(module)
+        self.uses = Counter(name for op in walk(module) for name in references(op))
+        self.order, recursive = callers_first(call_graph(self.symbols))
+        self.inlinable = {each for each in self.order if each not in recursive and _can_inline(each)}
+        self.duplicable: set[FuncOp] = set()
+        copied: dict[FuncOp, Sequence[FuncOp]] = {}
+        for function in reversed(self.order):
+            ops = list(walk(function.body))
+            callees = [callee for op in ops if (callee := self._callee(op)) is not None]
+            copied[function] = [callee for callee in callees if callee in self.duplicable]
+            moved_in = filter(self._is_last_use, callees)
+            if all(map(_can_duplicate, ops)) and all(callee in self.duplicable for callee in moved_in):
+                self.duplicable.add(function)
+        require_bounded(self.order, copied)
+
+    def _is_last_use(self, function: FuncOp) -> bool:
+        return is_private(function) and self.uses[function.sym_name.data] == 1
+
+    def _callee(self, op: Operation) -> FuncOp | None:
+        if not isinstance(op, func.CallOp | tf.CallOp):
+            return None
+        (callee,) = called_functions(op, self.symbols)
+        if callee not in self.inlinable:
+            return None
+        kept_apart = attrs.get_bool(callee, "tf._noinline") and not attrs.has(callee, "tf._XlaMustCompile")
+        if kept_apart and isinstance(op, tf.CallOp):
+            return None
+        declared = (*functions.input_types(callee), *functions.output_types(callee))
+        # A cast between other types would convert the values.
+        return (
+            callee
+            if all(map(types.cast_compatible, (*op.operand_types, *op.result_types), declared))
+            else None
+        )
+
+    def _count(self, ops: Iterable[Operation], step: int) -> None:
+        for op in ops:
+            for name in references(op):
+                self.uses[name] += step
+
+    def run(self) -> bool:
+        changed = False
+        for function in self.order:
+            if function.parent is None or function.is_declaration:
+                continue
+            if is_private(function) and not self.uses[function.sym_name.data]:
+                self._count(walk(function), -1)
+                self.symbols.erase(function)
+            else:
+                changed |= self._inline_into(function)
+        return changed
+
+    def _inline_into(self, function: FuncOp) -> bool:
+        changed = False
+        pending = list(walk(function.body))[::-1]
+        while pending:
+            if (callee := self._callee(call := pending.pop())) is None:
+                continue
+            move = self._is_last_use(callee)
+            if move or callee in self.duplicable:
+                self._count([call], -1)
+                _keep_node_name(call)
+                added = [inner for op in inline_call(call, callee, move=move) for inner in walk(op)]
+                if move:
+                    self._count([callee], -1)
+                    self.symbols.erase(callee)
+                else:
+                    self._count(added, 1)
+                pending += reversed(added)
+                changed = True
+        return changed
+
+
+@dataclass(frozen=True)
+class Inline(Pass):
+    """Replace calls by the bodies of their functions, and erase the private functions that are left unused.
+
+    These stay as calls: recursive functions, declarations, functions with `tf._noinline`, in executor form or
+    of several blocks, and functions with several callers that hold a random or an unknown op.
+    `default-pipeline` runs before each round of inlining and after the last; it may be empty. There are at
+    most `max-iterations` rounds.
+    """
+
+    name = "inline"
+
+    default_pipeline: str = "canonicalize"
+    max_iterations: int = 4
+
+    def _simplifiers(self) -> Sequence[Pass]:
+        if self.default_pipeline in ("", "canonicalize"):
+            return [pass_class(self.default_pipeline)()] if self.default_pipeline else []
+        from ..pipeline_text import parse_pipeline  # Importing lark takes a tenth of a short run.
+
+        return parse_pipeline(self.default_pipeline)
+
+    def run(self, module: ModuleOp) -> None:
+        simplifiers = self._simplifiers()
+        for step in simplifiers:
+            step.run(module)
+        for _ in range(max(self.max_iterations, 1)):
+            if not _Inliner(module).run():
+                break
+            for step in simplifiers:
+                step.run(module)
