@@ -1,0 +1,90 @@
+"""`-tf-device-cluster-formation`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from heapq import heappop, heappush
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Operation, OpResult
+
+from tfdialect import attrs
+from tfdialect.dialects.executor import IslandOp
+from tfdialect.dialects.tf import TFOp
+from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import blocks_of, captured_values, ops_of_type
+
+from ..analysis.effects import Effects
+from ..base import Pass
+from ..rewrite import edit
+from .launches import form_launches
+
+
+@dataclass(frozen=True)
+class DeviceClusterFormation(Pass):
+    """Gather ops with the same `device` attribute into `tf_device.launch` ops.
+
+    It works within each function body and each island. An op joins the latest launch of its device, unless
+    it depends, by data or by effects, on something that comes after that launch's first op.
+    """
+
+    name = "tf-device-cluster-formation"
+
+    def run(self, module: ModuleOp) -> None:
+        symbols = SymbolTable(module)
+        effects = Effects(symbols)
+        bodies = [*symbols.functions(), *ops_of_type(module, IslandOp)]
+        plans = [(block, _plan(block, effects)) for body in bodies for block in blocks_of(body)]
+        clusters: list[list[Operation]] = []
+        for block, groups in plans:
+            if groups and block.last_op is not None:
+                edit.move_before(block.last_op, [op for group in groups for op in group])
+                clusters += [group for group in groups if _device(group[0])]
+        form_launches([(ops, edit.values_used_outside(ops)) for ops in clusters])
+
+
+def _device(op: Operation) -> str | None:
+    return attrs.get_str(op, "device") if isinstance(op, TFOp) else None
+
+
+def _plan(block: Block, effects: Effects) -> list[list[Operation]]:
+    """The block's ops in groups, in an order in which they can run. Empty if none has a device."""
+    ops = list(block.ops)[:-1]
+    if not any(map(_device, ops)):
+        return []
+    position = {op: index for index, op in enumerate(ops)}
+    ordered_after = effects.order(ops).predecessors
+    # A group is known by the position of its first op. It depends only on earlier ones, so there is no cycle.
+    leaders: list[int] = []
+    members: dict[int, list[int]] = {}
+    needs: dict[int, set[int]] = {}
+    latest: dict[str | None, int] = {}
+    for index, op in enumerate(ops):
+        producers = [value.op for value in captured_values(op) if isinstance(value, OpResult)]
+        earlier = [position[each] for each in [*producers, *ordered_after[op]] if each in position]
+        device = _device(op)
+        leader = latest.get(device, index) if device else index
+        if any(each > leader and leaders[each] != leader for each in earlier):
+            leader = index
+        latest[device] = leader
+        leaders.append(leader)
+        members.setdefault(leader, []).append(index)
+        needs.setdefault(leader, set()).update(leaders[each] for each in earlier if leaders[each] != leader)
+    return [[ops[index] for index in members[leader]] for leader in _schedule(members, needs)]
+
+
+def _schedule(members: Mapping[int, Sequence[int]], needs: Mapping[int, set[int]]) -> list[int]:
+    """Each group goes where its last op was, or as soon after that as what it needs has run."""
+    waiting = {leader: len(needed) for leader, needed in needs.items()}
+    users: dict[int, list[int]] = {leader: [] for leader in needs}
+    for leader, needed in needs.items():
+        for each in needed:
+            users[each].append(leader)
+    ready = sorted((members[leader][-1], leader) for leader, count in waiting.items() if not count)
+    order: list[int] = []
+    while ready:
+        order.append(heappop(ready)[1])
+        for user in users[order[-1]]:
+            waiting[user] -= 1
+            if not waiting[user]:
+                heappush(ready, (members[user][-1], user))
+    return order

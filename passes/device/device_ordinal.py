@@ -1,0 +1,39 @@
+"""`-tf-replica-id-to-device-ordinal`."""
+
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfdialect import attrs
+from tfdialect.dialects import tf
+from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import walk
+
+from ..analysis.devices import module_devices
+from ..base import Pass
+
+REPLICA_ID = "_xla_replica_id"
+ORDINAL_PLACEHOLDER = "_TPUDeviceOrdinalPlaceholder"
+EMBEDDING_ENQUEUES = {f"EnqueueTPUEmbedding{kind}TensorBatch" for kind in ("Sparse", "Ragged", "Arbitrary")}
+
+
+@dataclass(frozen=True)
+class ReplicaIdToDeviceOrdinal(Pass):
+    """Give each TPU embedding enqueue whose `device_ordinal` is -1 the ordinal of its replica."""
+
+    name = "tf-replica-id-to-device-ordinal"
+
+    def run(self, module: ModuleOp) -> None:
+        tpus = sum(name.type == "TPU" for name in module_devices(module))
+        for function in SymbolTable(module).functions() if tpus else ():
+            enqueues = [
+                (op, replica)
+                for op in walk(function)
+                if tf.kind_of(op) in EMBEDDING_ENQUEUES
+                and attrs.has(op, "device_ordinal")
+                and (replica := attrs.get_int(op, REPLICA_ID)) is not None
+            ]
+            for op, replica in enqueues:
+                if attrs.get_int(op, "device_ordinal") == -1:
+                    # One enqueue alone feeds a single device, whatever its replica is called.
+                    attrs.put(op, "device_ordinal", replica % tpus if len(enqueues) > 1 else 0)

@@ -1,0 +1,99 @@
+"""`-tf-replicate-invariant-op-hoisting`."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import BlockArgument, Operation, SSAValue
+
+from tfdialect import attrs, types
+from tfdialect.dialects import tf
+from tfdialect.dialects.device import ClusterFuncOp, ClusterOp, ReplicateOp
+from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import captured_values, defining_block, walk, walk_inner_first
+
+from ..analysis.effects import Effects
+from ..base import Pass
+from ..rewrite import edit
+from .device_ordinal import ORDINAL_PLACEHOLDER
+
+_ONCE_FOR_ALL = {"_TPUCompileMlir", "TPUCompileSucceededAssert"}
+_PER_REPLICA = {ORDINAL_PLACEHOLDER, "XlaReplicaId", "CrossReplicaSum", "AllToAll", "CollectivePermute"}
+
+
+@dataclass(frozen=True)
+class ReplicateInvariantOpHoisting(Pass):
+    """Move ops that give the same in every replica, such as the compilation, out of `tf_device.replicate`.
+
+    Replicas run one program, so the shape of a replicated value is taken from the first. Ops that write state
+    or draw random numbers stay, as do reads that follow a write. Unknown ops are taken to be movable.
+    """
+
+    name = "tf-replicate-invariant-op-hoisting"
+
+    def run(self, module: ModuleOp) -> None:
+        effects = Effects(SymbolTable(module))
+        for op in walk_inner_first(module):
+            if isinstance(op, ReplicateOp):
+                _hoist(op, effects)
+
+
+def _hoist(replicate: ReplicateOp, effects: Effects) -> None:
+    aliases, body = replicate.devices, replicate.block
+    written = False
+    for op in replicate.body_ops():
+        if not _uses_alias(op, aliases):
+            op = _with_invariant_shapes(op, replicate, written)
+            if all(defining_block(value) is not body for value in captured_values(op)) and all(
+                _can_run_once(inner, effects, written) for inner in walk(op)
+            ):
+                edit.insert_before(replicate, op)
+                continue
+        written = written or not all(_keeps_state(inner, effects) for inner in walk(op))
+
+
+def _uses_alias(op: Operation, aliases: Container[str]) -> bool:
+    return any(attrs.get_str(inner, "device") in aliases for inner in walk(op))
+
+
+def _keeps_state(op: Operation, effects: Effects) -> bool:
+    """Of `op` itself: the ops in its regions answer for themselves."""
+    return bool(op.regions) or tf.kind_of(op) in _ONCE_FOR_ALL or effects.is_removable(op)
+
+
+def _can_run_once(op: Operation, effects: Effects, written: bool) -> bool:
+    kind = tf.kind_of(op)
+    if kind in _PER_REPLICA or isinstance(op, ClusterOp | ClusterFuncOp):
+        return False
+    if op.regions or kind in _ONCE_FOR_ALL or effects.is_pure(op):
+        return True
+    is_unknown = isinstance(op, tf.TFOp) and op.signature is None and op.declaration is None
+    if is_unknown and not any(map(types.is_resource, op.operand_types)):
+        return True
+    return kind in ("ReadVariableOp", "VariableShape") and not written
+
+
+def _first_replica(value: SSAValue, replicate: ReplicateOp) -> SSAValue | None:
+    """The operand that stands for the shape of an argument, unless the types say that shapes differ."""
+    if not isinstance(value, BlockArgument) or value.block is not replicate.block:
+        return None
+    first, *others = replicate.operands_of(value)
+    return first if all(types.cast_compatible(first.type, other.type) for other in others) else None
+
+
+def _with_invariant_shapes(op: Operation, replicate: ReplicateOp, written: bool) -> Operation:
+    """`op`, or what replaces it, once its `tf.Shape` ops ask the first replica."""
+    for shape in [inner for inner in walk(op) if tf.kind_of(inner) == "Shape"]:
+        source = shape.operands[0].owner
+        if (operand := _first_replica(shape.operands[0], replicate)) is not None:
+            shape.operands = [operand]
+        elif (
+            isinstance(source, tf.TFOp)
+            and source.kind == "ReadVariableOp"
+            and not written
+            and (variable := _first_replica(source.operands[0], replicate)) is not None
+        ):
+            asked = tf.create("VariableShape", [variable], shape.result_types, location=shape.location)
+            edit.replace_op(shape, edit.insert_before(shape, asked).results)
+            op = asked if shape is op else op
+    return op

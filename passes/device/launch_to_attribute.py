@@ -1,0 +1,62 @@
+"""`-tf-launch-to-device-attribute`."""
+
+from dataclasses import dataclass
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
+
+from tfdialect import attrs
+from tfdialect.diagnostics import OpError
+from tfdialect.dialects.device import LaunchOp
+from tfdialect.dialects.executor import GraphOp, IslandOp
+from tfdialect.dialects.tf import TFOp
+from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import ops_of_type
+
+from ..base import FunctionPass
+from ..rewrite.unwrap import unwrap_all
+from .branches import BRANCH_IDS, Expansion, island_like, needs_splitting
+
+
+@dataclass(frozen=True)
+class LaunchToDeviceAttribute(FunctionPass):
+    """Replace each `tf_device.launch` by its ops, and give them its device as an attribute.
+
+    Without `legacy-graph-export`, each op then gets its own island, and
+    `-tf-executor-update-control-dependencies` must follow to put effects in order.
+    """
+
+    name = "tf-launch-to-device-attribute"
+    legacy_graph_export: bool = True
+
+    def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
+        launches = ops_of_type(function, LaunchOp)
+        for launch in reversed(launches):  # Inner ones first.
+            for op in ops_of_type(launch, TFOp):
+                _assign(op, launch)
+        unwrap_all(launches)
+        if not self.legacy_graph_export:
+            for graph in ops_of_type(function, GraphOp):
+                _split_islands(graph)
+
+
+def _assign(op: Operation, launch: LaunchOp) -> None:
+    given = attrs.get(op, "device")
+    if given is not None and attrs.as_str(given) is None:
+        raise OpError(launch, f"inner op has bad 'device' attribute, got {given}")
+    if (device := attrs.as_str(given)) and device != launch.device:
+        raise OpError(
+            launch,
+            f"inner op has conflicting 'device' attribute, got '{device}' but expected '{launch.device}'",
+        )
+    attrs.put(op, "device", launch.properties["device"])
+    if (branch := attrs.get(launch, BRANCH_IDS)) is not None:
+        attrs.put(op, BRANCH_IDS, branch)
+
+
+def _split_islands(graph: GraphOp) -> None:
+    expansion = Expansion(graph, legacy=False)
+    for island in graph.body_ops():
+        if isinstance(island, IslandOp) and needs_splitting(island):
+            expansion.replace(island, [(island_like(island, island.block), island.outputs)])
+    expansion.finish()

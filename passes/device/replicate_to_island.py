@@ -1,0 +1,90 @@
+"""`-tf-replicate-to-island`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import i64
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, Operation, SSAValue
+
+from tfdialect import attrs, elements
+from tfdialect.diagnostics import OpError
+from tfdialect.dialects import tf
+from tfdialect.dialects.device import ReplicateOp
+from tfdialect.dialects.executor import IslandOp
+from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import walk
+
+from ..analysis.devices import core_alias, parse_device
+from ..base import FunctionPass
+from ..rewrite import edit
+from ..rewrite.inline import cast_to
+from .branches import expand_groups, island_like
+from .device_ordinal import EMBEDDING_ENQUEUES, ORDINAL_PLACEHOLDER, REPLICA_ID
+
+
+@dataclass(frozen=True)
+class ReplicateToIsland(FunctionPass):
+    """Copy the body of each `tf_device.replicate` into one island for each replica.
+
+    Each copy gets its replica's operands, devices and device ordinals. With `legacy-graph-export`, the graph
+    fetches the replicas that nothing uses. Without it, each op gets its own island and is labelled with its
+    replica, and `-tf-executor-update-control-dependencies` must follow to put effects in order.
+    """
+
+    name = "tf-replicate-to-island"
+    legacy_graph_export: bool = True
+
+    def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
+        expand_groups(function, ReplicateOp, "r", self.legacy_graph_export, _replicas)
+
+
+def _replicas(island: IslandOp, replicate: ReplicateOp) -> list[tuple[IslandOp, Sequence[SSAValue]]]:
+    devices, n = replicate.devices, replicate.n
+    inputs = [replicate.operands_of(argument) for argument in replicate.block.args]
+    outputs = island.outputs
+    replicas: list[tuple[IslandOp, Sequence[SSAValue]]] = []
+    for replica in range(n):
+        values: dict[SSAValue, SSAValue] = {
+            argument: operands[replica % len(operands)]
+            for argument, operands in zip(replicate.block.args, inputs, strict=True)
+        }
+        block = Block([op.clone(values) for op in replicate.block.ops])
+        for op in list(walk(block)):
+            _specialize(op, replica, devices)
+        returned, replaced = block.last_op, outputs[replica::n]
+        assert returned is not None
+        returned.operands = [
+            cast_to(value, old.type, returned) for value, old in zip(returned.operands, replaced, strict=True)
+        ]
+        replicas.append((island_like(island, block), replaced))
+    return replicas
+
+
+def _specialize(op: Operation, replica: int, devices: Mapping[str, Sequence[str]]) -> None:
+    kind = tf.kind_of(op)
+    if kind == ORDINAL_PLACEHOLDER:
+        ordinal = elements.from_numbers([_ordinal(op, replica, devices)], [], i64)
+        edit.replace_op(op, edit.insert_before(op, tf.constant(ordinal, op.location)).results)
+        return
+    if kind in EMBEDDING_ENQUEUES:
+        attrs.put(op, REPLICA_ID, replica)
+    if (alias := attrs.get_str(op, "device")) in devices:
+        attrs.put(op, "device", devices[alias][replica])
+
+
+def _ordinal(placeholder: Operation, replica: int, devices: Mapping[str, Sequence[str]]) -> int:
+    alias = core_alias(attrs.get_int(placeholder, "logical_core") or 0)
+    if not devices:
+        raise OpError(placeholder, "devices attribute is not present in 'tf.device.replicate' op")
+    if alias not in devices:
+        raise OpError(
+            placeholder,
+            f"requires device ordinal from device {alias} to be present in 'tf.device.replicate' op",
+        )
+    text = devices[alias][replica]
+    if (name := parse_device(text)) is None:
+        raise OpError(placeholder, f"invalid device '{text}'")
+    if name.id is None:
+        raise OpError(placeholder, f"device '{text}' has no id")
+    return name.id
