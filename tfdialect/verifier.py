@@ -1,7 +1,7 @@
 """Checks a module: each op, terminators, dominance and symbols, in time linear in its size."""
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
+from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr, UnregisteredOp
 from xdsl.ir import Block, ErasedSSAValue, Operation, Region, SSAValue
 from xdsl.irdl.dominance import DominanceInfo
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator
@@ -15,6 +15,8 @@ from .limits import room_for_nesting
 from .symbols import SymbolTable, is_private
 from .text.stock_syntax import is_unranked_arithmetic
 from .traversal import defining_block, defining_op, walk
+
+_VISIBILITIES = ("public", "private", "nested")
 
 
 def verify(module: ModuleOp) -> None:
@@ -119,6 +121,8 @@ def _is_terminator(cls: type[Operation]) -> bool:
 def _verify_stock(op: Operation) -> None:
     if isinstance(op, func.ReturnOp):
         return _verify_return(op)
+    if isinstance(op, func.FuncOp):
+        return _verify_function(op)
     if isinstance(op, func.CallOp):  # Its own check scans the module.
         return None
     if op.name == "arith.constant" and tf.constant_value(op.results[0]) is not None:
@@ -129,16 +133,25 @@ def _verify_stock(op: Operation) -> None:
         op.verify_()
     except DiagnosticException as error:
         raise OpError(op, str(error).strip()) from None
-    if isinstance(op, func.FuncOp):
-        if op.is_declaration and not is_private(op):
-            raise OpError(op, "symbol declaration cannot have public visibility")
-        inputs, outputs = functions.input_types(op), functions.output_types(op)
-        if (len(functions.argument_attributes(op)), len(functions.result_attributes(op))) != (
-            len(inputs),
-            len(outputs),
-        ):
-            raise OpError(op, "expects one attribute dictionary for each argument and result")
     return None
+
+
+def _verify_function(op: func.FuncOp) -> None:
+    """xDSL's check is several times slower, and a module has many functions."""
+    if not isinstance(op.properties.get("function_type"), FunctionType) or len(op.regions) != 1:
+        raise OpError(op, "requires one region and attribute 'function_type'")
+    if not isinstance(op.properties.get("sym_name"), StringAttr):
+        raise OpError(op, "requires attribute 'sym_name'")
+    if attrs.has(op, "sym_visibility") and attrs.get_str(op, "sym_visibility") not in _VISIBILITIES:
+        raise OpError(op, "visibility expected to be one of public, private or nested")
+    inputs, entry = functions.input_types(op), op.regions[0].first_block
+    if entry is None and not is_private(op):
+        raise OpError(op, "symbol declaration cannot have public visibility")
+    if entry is not None and entry.arg_types != inputs:
+        raise OpError(op, "expects the arguments of its entry block to have the types of its signature")
+    for name, count in ("arg_attrs", len(inputs)), ("res_attrs", len(functions.output_types(op))):
+        if name in op.properties and len(attrs.get_list(op, name) or ()) != count:
+            raise OpError(op, f"expects '{name}' to have {count} dictionaries")
 
 
 def _verify_return(op: func.ReturnOp) -> None:

@@ -1,4 +1,4 @@
-"""Another xDSL project: it builds `tf` ops among stock ones, and runs a rewrite of its own beside our passes."""
+"""Another xDSL project: it builds `tf` ops among stock ones, and runs its own rewrite beside our passes."""
 
 from dataclasses import dataclass
 

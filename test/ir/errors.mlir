@@ -223,3 +223,8 @@ func.func @main(%x: !t) {
   "tf_device.cluster"() ({ "tf.A"() : () -> () }) : () -> ()
   return
 }
+
+// -----
+
+// expected-error@+1 {{integer bitwidth is limited to 16777215 bits}}
+func.func private @main() attributes {a = 1 : i4294967296}

@@ -34,7 +34,10 @@ def test_no_name_of_ours_is_one_of_xdsls():
 def test_xdsl_opt_prints_what_both_tools_read():
     printed = command("xdsl-opt", stdin=ALL_THREE).stdout
     assert command("xdsl-opt", stdin=printed).stdout == printed
-    assert command("tf-opt", stdin=printed).stdout == command("tf-opt", stdin=ALL_THREE).stdout
+    ours, theirs = (
+        command("tf-opt", "-mlir-print-op-generic", stdin=text).stdout for text in (ALL_THREE, printed)
+    )
+    assert ours == theirs
 
 
 def test_xdsl_opt_runs_our_passes():

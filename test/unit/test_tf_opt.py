@@ -23,7 +23,8 @@ TWICE = """func.func @main(%x: tensor<f32>) -> (tensor<f32>, tensor<f32>) {
 
 def nested(depth):
     opening, closing = '"tf_device.cluster"() ({\n', "tf_device.return\n}) : () -> ()\n"
-    return f"func.func @main() {{\n{opening * depth}{closing * depth}return\n}}\n"
+    body = f'{opening * depth}"tf.A"() : () -> ()\n{closing * depth}'
+    return f"module {{ func.func @main() {{\n{body}return\n}} }}\n"
 
 
 def test_empty_input_is_an_empty_module():

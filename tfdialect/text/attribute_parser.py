@@ -47,6 +47,7 @@ _TYPE_TEXT = re.compile(f"({_TYPE}){SPACE}")
 _SIGNATURE_TEXT = re.compile(rf"(\([^()]*+\) -> (?:\([^()]*+\)|{_TYPE})){SPACE}")
 _DICTIONARY_TEXT = re.compile("(" + _balanced(r"\{", r"\}", 2) + ")" + SPACE)
 _LONGEST_CACHED = 4096
+_WIDEST_INTEGER = 2**24 - 1
 _NUMBER_STARTS = _Kind.INTEGER_LIT, _Kind.FLOAT_LIT, _Kind.MINUS
 
 
@@ -92,7 +93,10 @@ class AttributeParser(ElementsParser):
 
     def _parse_type(self) -> TypeAttribute | None:
         unknown = self._parse_unknown() if self._current_token.kind == _Kind.EXCLAMATION_IDENT else None
-        return cast(TypeAttribute | None, unknown) or super().parse_optional_type()
+        start, type_ = self.pos, cast(TypeAttribute | None, unknown) or super().parse_optional_type()
+        if isinstance(type_, IntegerType) and cast(IntegerType, type_).bitwidth > _WIDEST_INTEGER:
+            self.raise_error(f"integer bitwidth is limited to {_WIDEST_INTEGER} bits", start)
+        return cast(TypeAttribute | None, type_)
 
     def _parse_tensor_attrs(self) -> types.AnyTensorType:
         type_ = super()._parse_tensor_attrs()
