@@ -1,6 +1,7 @@
 """`-canonicalize`: `driver` applies the rules, `rules` says how one is written, and the rest hold them."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
@@ -38,12 +39,14 @@ class Canonicalize(FunctionPass):
 
     `max-iterations` limits the sweeps over a function (-1 for no limit), and `test-convergence` makes it an
     error to reach that limit. `max-num-rewrites` limits the rewrites in a sweep, and `top-down=false` sweeps
-    from the last op. `disable-patterns` and `enable-patterns` choose rules by name, such as `AddToAddV2`.
+    from the last op. Unreachable blocks go unless `region-simplify=disabled`. `disable-patterns` and
+    `enable-patterns` choose rules by name, such as `AddToAddV2`.
     """
 
     name = "canonicalize"
 
     top_down: bool = True
+    region_simplify: Literal["disabled", "normal", "aggressive"] = "normal"
     max_iterations: int = 10
     max_num_rewrites: int = -1
     test_convergence: bool = False
@@ -76,6 +79,7 @@ class Canonicalize(FunctionPass):
             top_down=self.top_down,
             max_sweeps=self.max_iterations,
             max_rewrites=self.max_num_rewrites,
+            simplify_regions=self.region_simplify != "disabled",
         )
 
     def _converge(self, driver: Driver, function: FuncOp) -> None:

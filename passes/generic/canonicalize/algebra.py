@@ -141,10 +141,10 @@ def logical_not_of_float_order(m: Match) -> Outcome:
 def equality_of_compatible_shapes(m: Match) -> Outcome:
     """Shapes that do not broadcast give a scalar, so a result of any other rank shows that they do."""
     result_rank = rank(m.op.results[0])
-    if attrs.get_bool(m.op, "incompatible_shape_error") is False and result_rank is not None:
-        if result_rank > 0 or all(rank(value) == 0 for value in m.operands):
-            attrs.put(m.op, "incompatible_shape_error", True)
-            m.modified()
+    is_lenient = attrs.get_bool(m.op, "incompatible_shape_error") is False
+    if is_lenient and result_rank is not None and (result_rank or all(rank(x) == 0 for x in m.operands)):
+        attrs.put(m.op, "incompatible_shape_error", True)
+        m.modified()
 
 
 @rule("ToBool")

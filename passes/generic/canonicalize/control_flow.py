@@ -53,7 +53,7 @@ def inline_constant_branch(m: Match) -> Outcome:
         inherited = {
             name: value for name, value in m.op.attributes.items() if name in ("device", *CLUSTER_MARKS)
         }
-        for op in body:
+        for op in filter(tf.kind_of, body):
             op.attributes.update(
                 {name: value for name, value in inherited.items() if not attrs.get_str(op, name)}
             )

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
-from xdsl.ir import Operation, OpResult, SSAValue, SSAValues
+from xdsl.ir import Block, Operation, OpResult, Region, SSAValue, SSAValues
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
 from xdsl.traits import HasCanonicalizationPatternsTrait, IsTerminator
@@ -41,7 +41,7 @@ class _Rewriter(PatternRewriter):
     def __init__(self, root: Operation, ops: Sequence[Operation]):
         super().__init__(InsertPoint.at_start(root.regions[0].blocks[0]))
         self._queue = deque(ops)
-        self._queued = set(ops)
+        self._queued = dict.fromkeys(ops)
         self._stand_ins: list[Operation] = []
         self._orphaned: list[OpResult] = []
         self._fresh: list[Operation] = []
@@ -54,7 +54,7 @@ class _Rewriter(PatternRewriter):
             if not self._queue:
                 self.remove_stand_ins()
                 continue
-            self._queued.remove(op := self._queue.popleft())
+            del self._queued[op := self._queue.popleft()]
             if op.parent is not None and not isinstance(op, _StandIn):
                 return op
         return None
@@ -69,7 +69,7 @@ class _Rewriter(PatternRewriter):
 
     def _unqueued(self, ops: Iterable[Operation]) -> list[Operation]:
         added = [op for op in dict.fromkeys(ops) if op not in self._queued]
-        self._queued.update(added)
+        self._queued.update(dict.fromkeys(added))
         return added
 
     def _release_operands(self, op: Operation) -> None:
@@ -116,6 +116,16 @@ class _Rewriter(PatternRewriter):
         self.note_changes()
 
 
+def _erase_unreachable_blocks(body: Region) -> None:
+    reached, pending = set[Block](), [body.blocks[0]]
+    while pending:
+        if (block := pending.pop()) not in reached:
+            reached.add(block)
+            pending += () if block.last_op is None else block.last_op.successors
+    for block in [block for block in body.blocks if block not in reached]:
+        body.detach_block(block).drop_all_references()
+
+
 @dataclass
 class Driver:
     patterns: Sequence[RewritePattern]
@@ -123,6 +133,7 @@ class Driver:
     top_down: bool = True
     max_sweeps: int = 10
     max_rewrites: int = -1
+    simplify_regions: bool = True
     _by_name: dict[str, list[_Attempt]] = field(default_factory=dict[str, list[_Attempt]], init=False)
 
     def run(self, root: Operation) -> bool:
@@ -134,6 +145,8 @@ class Driver:
         )
 
     def _sweep(self, root: Operation) -> bool:
+        if self.simplify_regions:
+            _erase_unreachable_blocks(root.regions[0])
         gather_constants(root)
         ops = list(walk(root.regions[0]))
         rewriter, rewrites = _Rewriter(root, ops if self.top_down else ops[::-1]), 0

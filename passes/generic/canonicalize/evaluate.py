@@ -86,5 +86,5 @@ def constant_fold(m: Match) -> Outcome:
     return results if stored <= MAX_GROWTH_BYTES or stored <= MAX_GROWTH_BYTES + _freed_bytes(m) else None
 
 
-NO_ELEMENTS = Rule(no_elements, _is_foldable)
+NO_ELEMENTS = Rule(no_elements, lambda op: _is_foldable(op) and op.has_trait(NoMemoryEffect))
 CONSTANT_FOLD = Rule(constant_fold, _is_foldable)

@@ -18,8 +18,8 @@ from .values import ints, is_all, never_broadcasts, one_int, shape, static_shape
 def neutral_operand(m: Match) -> Outcome:
     """x + 0, x - 0, x * 1, x / 1 and x ** 1. A constant on the left of + or * is first moved to the right."""
     x, y = m.operands
-    if never_broadcasts(x, y) and is_all(y, 0 if m.kind in ("AddV2", "Sub") else 1):
-        return m.forward(x)
+    if is_all(y, 0 if m.kind in ("AddV2", "Sub") else 1) and never_broadcasts(x, y):
+        return None if values.is_complex(m.type) else m.forward(x)
 
 
 @rule("Pow")
@@ -96,7 +96,11 @@ def transpose_back(m: Match) -> Outcome:
 
 def shape_constant(of: Attribute, result: Attribute) -> Elements | None:
     dims = types.static_shape(of)
-    return values.vector(dims, result) if dims is not None and values.fit(dims, result) else None
+    if dims is None or not values.fit(dims, result):
+        return None
+    return (
+        values.vector(dims, result) if types.shapes_compatible(types.shape_of(result), (len(dims),)) else None
+    )
 
 
 @rule("Shape")

@@ -10,7 +10,7 @@ from tfdialect.traversal import users
 
 from . import values
 from .folds import shape_constant
-from .rules import CLUSTER_MARKS, Match, Outcome, reads_ref, rule
+from .rules import CLUSTER_MARKS, Match, Outcome, is_constant, reads_ref, rule
 from .values import rank, shape, static_shape
 
 _UNARY = ("Neg", "Log1p")
@@ -55,11 +55,14 @@ def shape_n_of_known_shapes(m: Match) -> Outcome:
     rest = [index for index, constant in enumerate(known) if constant is None]
     if len(rest) == len(known) != 1:
         return None
+    constants = [
+        each and m.constant(each, type_) for each, type_ in zip(known, m.op.result_types, strict=True)
+    ]
     operands, results = [m.operands[i] for i in rest], [m.op.results[i].type for i in rest]
     computed = iter(
         m.new_op("ShapeN" if len(rest) > 1 else "Shape", operands, results).results if rest else ()
     )
-    return [next(computed) if constant is None else constant for constant in known]
+    return [constant or next(computed) for constant in constants]
 
 
 @rule("ConcatV2")
@@ -133,11 +136,14 @@ def _broadcast(operands: Sequence[SSAValue]) -> tuple[int | None, ...] | None:
 def tile_into_broadcast(m: Match) -> Outcome:
     """An elementwise op repeats a dimension of size 1 by itself."""
     x, tiled = m.operands[0], m.op.results[0]
-    if static_shape(tiled) is None or _broadcast([x, tiled]) != shape(tiled) or reads_ref(m.op):
+    if not is_constant(m.operands[1]) or static_shape(tiled) is None or reads_ref(m.op):
+        return None
+    if _broadcast([x, tiled]) != shape(tiled):
         return None
     for user in users(tiled):
         if isinstance(user, tf.TFOp) and (user.is_declared("broadcasts") or user.kind == "SelectV2"):
-            operands = [x if value is tiled else value for value in user.operands]
+            operands = list(user.operands)
+            operands[operands.index(tiled)] = x
             if (dims := _broadcast(operands)) is not None and dims == _broadcast(user.operands):
                 user.operands = operands
                 m.modified(user)

@@ -18,7 +18,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
 
 from tfdialect import attrs, elements, locations, types
-from tfdialect.diagnostics import warn
+from tfdialect.diagnostics import OpError, warn
 from tfdialect.dialects import tf
 from tfdialect.elements import Elements
 from tfdialect.op_table import Trait
@@ -78,7 +78,13 @@ class Match:
         self, kind: str, *operands: SSAValue, type_: Attribute | None = None, **given: attrs.Value
     ) -> SSAValue:
         """The result of a new op, which has the matched op's placement and by default its type."""
-        return self.new_op(kind, operands, [self.type if type_ is None else type_], given).results[0]
+        type_ = self.type if type_ is None else type_
+        op = self.new_op(kind, operands, [type_], given)
+        try:
+            op.verify_()
+        except OpError:  # A broadcast with an unranked operand may not claim more than the others show.
+            edit.set_type(op.results[0], types.with_shape(type_, None))
+        return self.cast(op.results[0], type_)
 
     def new_op(
         self,
@@ -95,7 +101,11 @@ class Match:
 
     def cast(self, value: SSAValue, type_: Attribute) -> SSAValue:
         """`value` with another shape or other subtypes."""
-        return value if value.type == type_ else self.new("Cast", value, type_=type_, Truncate=False)
+        if value.type == type_:
+            return value
+        cast = self.new_op("Cast", [value], [type_], {"Truncate": False})
+        attrs.remove(cast, "device")
+        return cast.results[0]
 
     def hoist(self, ops: Iterable[Operation]) -> None:
         """Move ops out of a region, to just before the matched op."""

@@ -1,13 +1,30 @@
 """Graphs, islands and device regions that have nothing left to do."""
 
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from tfdialect import types
 from tfdialect.dialects import device, executor, tf_type
+from tfdialect.locations import node_name
+from tfdialect.node_names import EntryNames
 from tfdialect.traversal import defining_block
 
+from ...analysis.interface import is_open_graph, kept_names
 from .control_flow import drop_operands, drop_results
 from .rules import Match, Outcome, rule
+
+
+def _kept_names(graph: Operation) -> frozenset[str]:
+    """A graph as a file gives it returns nothing. Its users fetch these nodes by name."""
+    function = graph.parent_op()
+    return kept_names(function) if isinstance(function, FuncOp) and is_open_graph(function) else frozenset()
+
+
+def _named_targets(graph: executor.GraphOp) -> set[SSAValue]:
+    """What the graph fetches, if `tf.entry_function` gives its control outputs names."""
+    function = graph.parent_op()
+    names = EntryNames.of(function) if isinstance(function, FuncOp) else None
+    return set(graph.fetch.operands) if names is not None and names.control_outputs else set()
 
 
 @rule(executor.GraphOp.name)
@@ -15,6 +32,8 @@ def graph_of_one_island(m: Match) -> Outcome:
     """Or of none."""
     graph = m.op
     assert isinstance(graph, executor.GraphOp)
+    if _kept_names(graph):
+        return None
     island, inner = graph.block.first_op, dict[SSAValue, SSAValue]()
     if isinstance(island, executor.IslandOp) and island.next_op is graph.fetch:
         m.hoist(island.body_ops())
@@ -35,11 +54,14 @@ def idle_nodes(m: Match) -> Outcome:
     tokens: dict[SSAValue, SSAValue | None] = {}
     data: dict[SSAValue, SSAValue] = {}
     idle: list[Operation] = []
+    kept, targets = _kept_names(m.op), _named_targets(m.op)
     for node in m.op.block.ops:
         if any(value in tokens for value in node.operands):
             node.operands = [
-                kept for value in node.operands if (kept := tokens.get(value, value)) is not None
+                token for value in node.operands if (token := tokens.get(value, value)) is not None
             ]
+        if not node.results or node.results[-1] in targets or (kept and node_name(node) in kept):
+            continue
         waits, gives = len(node.operands), len(node.results) - 1
         if (_is_empty(node) and waits <= 1 and not gives) or (
             isinstance(node, executor.ControlTriggerOp) and not waits

@@ -145,7 +145,8 @@ def hash_table_to_v2(m: Match) -> Outcome:
     if all(tf.kind_of(use.operation) in _TABLE_USERS and use.index == 0 for use in handle.uses) and (
         old_users := users(handle)
     ):
-        table = m.new_op("HashTableV2", [], [types.scalar_type(tf_type.resource)], m.op.properties)
+        given = {"use_node_name_sharing": False, **m.op.properties}
+        table = m.new_op("HashTableV2", [], [types.scalar_type(tf_type.resource)], given)
         table.location = m.op.location
         for user in (Match(op, m.rewriter) for op in old_users):
             user.finish(_become(user, f"{user.kind}V2", [*table.results, *user.operands[1:]]))
