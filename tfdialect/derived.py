@@ -13,7 +13,9 @@ UNKNOWN_ELEMENT = NoneType()
 """The element type of a result of an unknown op, where nothing in the graph says what it is."""
 
 RESULT_SHAPES = {
-    **dict.fromkeys(("If", "StatelessIf", "Case", "StatelessCase", "While", "StatelessWhile"), "output_shapes"),
+    **dict.fromkeys(
+        ("If", "StatelessIf", "Case", "StatelessCase", "While", "StatelessWhile"), "output_shapes"
+    ),
     **dict.fromkeys(("IteratorGetNext", "IteratorGetNextSync"), "output_shapes"),
     **dict.fromkeys(("MultiDeviceIteratorGetNextFromShard", "OptionalGetValue"), "output_shapes"),
     "UncompressElement": "output_shapes",

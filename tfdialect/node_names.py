@@ -14,7 +14,9 @@ ENTRY_FUNCTION = "tf.entry_function"
 FEEDS = "tf.feeds"
 """On a module: the tensors of `main` that a signature or a saver feeds."""
 FETCHES = "tf.fetches"
-"""On a module: the tensors and nodes of `main` that a signature, a saver, a collection or the user asks for."""
+"""On a module: the tensors and nodes that `main` is for, as its signatures or the user say."""
+KEPT = "tf.kept"
+"""On a module: the other nodes of `main` that a saver or a collection names."""
 
 
 def split_tensor_name(name: str) -> tuple[str, int]:

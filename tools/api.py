@@ -1,15 +1,55 @@
 """The public Python API, which `tfdialect` re-exports. docs/api.md describes it."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from tfdialect.diagnostics import CompileError as CompileError
+from tfdialect.limits import room_for_nesting
 from tfdialect.passes import manager
 from tfdialect.passes.pipeline_text import parse_pipeline
 from tfdialect.text.parser import parse_module
 from tfdialect.text.printer import PrintOptions, print_op
+
+from . import files
+from .output import write_bytes
+
+
+def load(path: str | os.PathLike[str], *, tags: Sequence[str] | None = None) -> ModuleOp:
+    """Read MLIR text, a graph file or a SavedModel, by its name. `tags` chooses among a SavedModel's graphs."""
+    if not files.is_graph_file(os.fspath(path)):
+        return parse(Path(path).read_text("utf-8-sig", "surrogateescape"), name=os.fspath(path))
+    from tfdialect.translate.models import read_model  # Text alone needs no protobuf.
+
+    with room_for_nesting():
+        return read_model(Path(path), tags).to_module()
+
+
+def save(
+    module: ModuleOp,
+    path: str | os.PathLike[str],
+    *,
+    like: str | os.PathLike[str] | None = None,
+    tags: Sequence[str] | None = None,
+    strip_default_attrs: bool = False,
+) -> None:
+    """Write the kind of file that `path` names, and leave `module` as it is. MLIR text has the nodes' names.
+
+    A meta graph or a SavedModel takes all but its graph from the model at `like`, which `tags` chooses in.
+    """
+    from . import graph_files
+
+    around = None if like is None else graph_files.surroundings_of(like, tags)
+    if not files.is_graph_output(os.fspath(path), around is not None and around.folder is not None):
+        write_bytes(path, f"{to_text(module, debug_info=True)}\n".encode())
+        return
+    with room_for_nesting():
+        if not graph_files.is_exportable(module):
+            graph_files.lower_for_export(module := module.clone())
+        graph_files.save_module(module, os.fspath(path), around, strip_default_attrs)
 
 
 def parse(text: str, *, name: str = "<input>") -> ModuleOp:

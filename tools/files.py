@@ -1,23 +1,58 @@
 """Reading and writing a module in the kind of file that its name says."""
 
+import os
+import re
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
+from tfdialect.diagnostics import warn
+from tfdialect.locations import node_name
 from tfdialect.text.printer import print_op
+from tfdialect.traversal import walk
 
 from .command import SOURCES, print_options
 from .output import write_bytes
 
 STANDARD_STREAM = "-"
+_GRAPH_SUFFIXES = (".pb", ".pbtxt", ".meta")
+_SEPARATOR = re.compile(r"^[ \t]*// -----[ \t\r]*$", re.M)
+
+
+def comma_list(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
 
 
 def add_file_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("input", nargs="?", default=STANDARD_STREAM, help="a file; standard input by default")
     parser.add_argument(
-        "-o", dest="output", metavar="FILE", help="where to write; standard output by default"
+        "input",
+        nargs="?",
+        default=STANDARD_STREAM,
+        help="MLIR text, a .pb, .pbtxt, .pbtxt.gz or .meta, or a SavedModel; standard input by default",
+    )
+    parser.add_argument(
+        "-o",
+        dest="output",
+        metavar="FILE",
+        help="where to write, in the kind that its name says; standard output by default",
+    )
+    parser.set_defaults(surroundings=None)
+    group = parser.add_argument_group("graph files")
+    group.add_argument(
+        "--tags", type=comma_list, metavar="A,B", help="which meta graph of a SavedModel to read"
+    )
+    group.add_argument(
+        "--like",
+        metavar="MODEL",
+        help="take signatures, collections and variables for the output from this model",
+    )
+    group.add_argument(
+        "--strip-default-attrs",
+        action="store_true",
+        help="leave out attributes that are at their defaults, so that an older runtime loads the graph",
     )
 
 
@@ -31,14 +66,67 @@ def read_text(path: str) -> str:
     return text
 
 
+def text_chunks(text: str, split: bool) -> Iterator[tuple[str, int]]:
+    """Each module's text, and the number of its first line."""
+    line = 1
+    for chunk in _SEPARATOR.split(text) if split else [text]:
+        yield chunk, line
+        line += chunk.count("\n")
+
+
 def is_graph_file(path: str | None) -> bool:
-    """Whether `path` names anything but MLIR text."""
-    return False
+    """Whether `path` names a graph file or a SavedModel's folder."""
+    if path is None or path == STANDARD_STREAM:
+        return False
+    return path.lower().removesuffix(".gz").endswith((*_GRAPH_SUFFIXES, os.sep)) or os.path.isdir(path)
+
+
+def is_graph_output(path: str | None, from_saved_model: bool) -> bool:
+    """What came from a SavedModel goes to a new name with no suffix as a SavedModel again."""
+    if path is None or path == STANDARD_STREAM or is_graph_file(path):
+        return is_graph_file(path)
+    return from_saved_model and not Path(path).suffix and not os.path.exists(path)
 
 
 def read_graph(args: Namespace) -> ModuleOp:
-    raise NotImplementedError
+    """Also leaves in `args.surroundings` what the file holds beside the graph."""
+    from tfdialect.translate.models import read_model  # Text alone needs no protobuf.
+
+    model = read_model(Path(args.input), args.tags)
+    module = model.to_module()
+    args.surroundings = model.take_surroundings()
+    return module
+
+
+def settle_output(args: Namespace) -> bool:
+    """Apply `--like`, and say whether the output is a graph file."""
+    if args.like is not None:
+        from .graph_files import surroundings_of
+
+        args.surroundings = surroundings_of(args.like, args.tags)
+    return is_graph_output(
+        args.output, args.surroundings is not None and args.surroundings.folder is not None
+    )
 
 
 def write_module(module: ModuleOp, args: Namespace) -> None:
+    """Each kind of output has a branch here. `module` may be changed on the way."""
+    if settle_output(args):
+        _write_graph(module, args)
+    else:
+        write_text(module, args)
+
+
+def _write_graph(module: ModuleOp, args: Namespace) -> None:
+    from . import graph_files
+
+    if not graph_files.is_exportable(module):
+        graph_files.lower_for_export(module)
+    graph_files.save_module(module, args.output, args.surroundings, args.strip_default_attrs)
+
+
+def write_text(module: ModuleOp, args: Namespace) -> None:
     write_bytes(args.output, f"{print_op(module, print_options(args))}\n".encode())
+    to_file = args.output not in (None, STANDARD_STREAM) and os.path.isfile(args.output)
+    if to_file and not args.mlir_print_debuginfo and any(map(node_name, walk(module))):
+        warn(f"{args.output} does not have the names of the nodes; add -mlir-print-debuginfo to keep them")

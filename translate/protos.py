@@ -54,4 +54,6 @@ def merge_line(text: str | bytes, message: Message) -> Message:
     try:
         return text_format.Merge(text, message)
     except (text_format.ParseError, UnicodeError) as error:
-        raise CompileError(f"this is not the text of a {message.DESCRIPTOR.name}: {str(error)[:200]}") from None
+        raise CompileError(
+            f"this is not the text of a {message.DESCRIPTOR.name}: {str(error)[:200]}"
+        ) from None

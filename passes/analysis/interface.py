@@ -5,7 +5,7 @@ from xdsl.dialects.func import FuncOp
 from tfdialect import attrs
 from tfdialect.dialects.executor import graph_of
 from tfdialect.locations import node_name
-from tfdialect.node_names import FEEDS, FETCHES, MAIN, EntryNames, split_tensor_name
+from tfdialect.node_names import FEEDS, FETCHES, KEPT, MAIN, EntryNames, split_tensor_name
 
 from .graph_view import GraphView
 
@@ -40,7 +40,7 @@ def fed_names(function: FuncOp) -> list[str]:
 
 
 def fetched_names(function: FuncOp) -> list[str]:
-    """Nodes that a signature, a saver, a collection or `--outputs` asks for. Empty if the file does not say."""
+    """Nodes that a signature or `--outputs` asks for. Empty if the file does not say."""
     return _declared(function, FETCHES)
 
 
@@ -60,11 +60,12 @@ def kept_names(function: FuncOp) -> frozenset[str]:
 
 
 def output_nodes(function: FuncOp, view: GraphView) -> list[int]:
-    """What an open graph is for: the nodes that `fetched_names` has, or else those that nothing uses."""
-    if names := fetched_names(function):
-        by_name = {node_name(op): node for node, op in enumerate(view.ops)}
-        return [by_name[name] for name in names if name in by_name]
-    return unused_nodes(view)
+    """The `fetched_names`, or else the nodes that nothing uses; then those that a saver or a collection names."""
+    by_name = {node_name(op): node for node, op in enumerate(view.ops)}
+    fetched, collected = (
+        [by_name[name] for name in _declared(function, key) if name in by_name] for key in (FETCHES, KEPT)
+    )
+    return list(dict.fromkeys((fetched or unused_nodes(view)) + collected))
 
 
 def unused_nodes(view: GraphView) -> list[int]:

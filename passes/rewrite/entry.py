@@ -43,7 +43,9 @@ def make_entry_function(function: FuncOp) -> bool:
         for node in fetches
         for port, value in enumerate(view.nodes[node].outputs)
     }
-    controls = {_name(view, node): view.nodes[node].control for node in fetches if not view.nodes[node].outputs}
+    controls = {
+        _name(view, node): view.nodes[node].control for node in fetches if not view.nodes[node].outputs
+    }
     set_fetches(function, graph, [*results.values(), *controls.values()])
     _make_arguments(function, view, list(feeds))
     EntryNames([_name(view, node) for node in feeds], list(results), list(controls)).put_on(function)

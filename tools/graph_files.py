@@ -1,0 +1,107 @@
+"""Writes a module as a graph file. Importing this loads protobuf, so text-only runs leave it alone."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfdialect.diagnostics import CompileError, warn
+from tfdialect.dialects.executor import IslandOp, graph_of
+from tfdialect.passes.manager import run_passes
+from tfdialect.passes.registry import pass_class
+from tfdialect.symbols import SymbolTable
+from tfdialect.translate import file_kinds, models
+from tfdialect.translate.export_nodes import ExportOptions, graph_problem, op_of
+from tfdialect.translate.exporter import export_graph
+from tfdialect.translate.file_kinds import FileKind
+from tfdialect.translate.models import SAVED_MODEL_FILES, Surroundings
+from tfdialect.translate.protos import Message
+
+from .output import write_bytes
+
+_COMPANIONS = ("variables", "assets", "assets.extra", "debug", "keras_metadata.pb")
+_FINGERPRINT = "fingerprint.pb"
+"""A hash of the graph, which would now be wrong. TensorFlow loads a model without it."""
+
+
+def is_exportable(module: ModuleOp) -> bool:
+    for function in SymbolTable(module).functions():
+        if function.is_declaration:
+            continue
+        if graph_problem(function) or (graph := graph_of(function)) is None:
+            return False
+        if any(op_of(node).regions for node in graph.block.ops if isinstance(node, IslandOp)):
+            return False
+    return True
+
+
+def lower_for_export(module: ModuleOp) -> None:
+    run_passes(module, [pass_class("tf-dialect-to-executor-v2")()])
+
+
+def surroundings_of(path: str | os.PathLike[str], tags: Sequence[str] | None) -> Surroundings | None:
+    return models.read_model(Path(path), tags).take_surroundings()
+
+
+def save_module(module: ModuleOp, path: str, around: Surroundings | None, strip_default_attrs: bool) -> None:
+    """`module` is exportable."""
+    write_graph(export_graph(module, ExportOptions(strip_default_attrs=strip_default_attrs)), path, around)
+
+
+def write_graph(graph: Message, path: str, around: Surroundings | None) -> None:
+    """A name that is not a graph file's is a SavedModel's folder."""
+    target = Path(path)
+    kind = None if target.is_dir() or path.endswith(os.sep) else file_kinds.kind_of_name(target.name)
+    if kind is None:
+        is_text = (target / "saved_model.pbtxt").exists() and not (target / "saved_model.pb").exists()
+        kind, target = FileKind("SavedModel", is_text), target / SAVED_MODEL_FILES[is_text]
+    data = file_kinds.encode(models.surround(graph, kind.container, around), kind)
+    if kind.container == "SavedModel":
+        _write_saved_model(data, target, around)
+    else:
+        write_bytes(target, data)
+
+
+def _write_saved_model(data: bytes, file: Path, around: Surroundings | None) -> None:
+    folder, source = file.parent, around and around.folder
+    if source is None and (folder / "variables").exists():
+        raise CompileError(f"{folder} holds a SavedModel with variables, which this would lose").note(
+            f"to keep them and its signatures, add --like {folder}"
+        )
+    if source is None and around is not None and around.model.meta_graphs[around.index].HasField("saver_def"):
+        warn(f"a meta graph has no values for its variables; put its checkpoint in {folder / 'variables'}")
+    in_place = source is None or (folder.exists() and folder.samefile(source))
+    with tempfile.TemporaryDirectory(
+        prefix=".partial-", dir=folder if folder.is_dir() else folder.parent
+    ) as scratch:
+        new = Path(scratch, "new")
+        new.mkdir()
+        for name in () if in_place or source is None else _COMPANIONS:
+            if (source / name).exists():
+                (shutil.copytree if (source / name).is_dir() else shutil.copy2)(source / name, new / name)
+        (new / file.name).write_bytes(data)
+        if not folder.exists():
+            new.rename(folder)
+            return
+        shadowing = [name for name in SAVED_MODEL_FILES[:1] if name != file.name]  # A loader prefers it.
+        _exchange(folder, new, [*(() if in_place else _COMPANIONS), _FINGERPRINT, *shadowing, file.name])
+
+
+def _exchange(folder: Path, new: Path, names: Sequence[str]) -> None:
+    """Replace these entries of `folder` by those of `new`: all of them, or on any failure none."""
+    old = new.with_name("old")
+    old.mkdir()
+    moves = [(folder / name, old / name) for name in names[:-1] if os.path.lexists(folder / name)]
+    moves += [(new / name, folder / name) for name in names if (new / name).exists()]
+    try:
+        for source, target in moves:
+            source.replace(target)
+    except BaseException:
+        if (new / names[-1]).exists():  # The last move, which replaces the graph, is what commits.
+            for source, target in reversed(moves):
+                if not os.path.lexists(source):
+                    target.replace(source)
+        raise

@@ -1,0 +1,172 @@
+"""`tf-mlir-translate`: between graph files and MLIR text, with upstream's flags and in upstream's forms."""
+
+import re
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfdialect import attrs
+from tfdialect.diagnostics import CompileError, try_each
+from tfdialect.dialects.executor import MergeOp, SwitchOp
+from tfdialect.node_names import MAIN
+from tfdialect.passes.manager import run_passes
+from tfdialect.passes.registry import pass_class
+from tfdialect.symbols import SymbolTable
+from tfdialect.text.parser import parse_module
+from tfdialect.translate import file_kinds, models, upgrades
+from tfdialect.translate.boundary import Request
+from tfdialect.translate.export_nodes import ExportOptions
+from tfdialect.translate.exporter import export_function, export_graph
+from tfdialect.translate.feed_flags import parse_feeds
+from tfdialect.translate.file_kinds import FileKind
+from tfdialect.translate.import_nodes import ImportOptions
+from tfdialect.translate.importer import import_graph
+from tfdialect.translate.protos import Message
+from tfdialect.traversal import walk
+
+from . import files, graph_files
+from .command import CommandParser, add_print_arguments, run_command
+from .output import write_bytes
+
+_TRANSLATIONS = {
+    "graphdef-to-mlir": "import a graph file",
+    "graphdef-to-splatted-mlir": "import it with one repeated value in each constant",
+    "mlir-to-graphdef": "export a module; to standard output, as text",
+}
+_IMPORT_VALUES = {
+    "tf-input-arrays": "the tensors that become arguments: a,b:1",
+    "tf-input-data-types": "their types: DT_INT32,DT_RESOURCE(2,3:DT_FLOAT); an empty one is the graph's",
+    "tf-input-shapes": "their shapes: 1,?,3:*:4; an empty one is a scalar",
+    "tf-output-arrays": "the tensors that become results",
+    "tf-control-output-arrays": "the nodes that must run",
+    "tf-xla-compile-device-type": "with -tf-graph-as-function, set _xla_compile_device_type on main",
+}
+_IMPORT_SWITCHES = {
+    "tf-prune-unused-nodes": "keep only what the outputs need",
+    "tf-graph-as-function": "make the _Arg and _Retval nodes arguments and results",
+    "tf-convert-legacy-fed-inputs": "read the type of a LegacyFedInput from its output_types",
+    "tf-upgrade-legacy": "name shared resources, and turn v1 control flow into If and While",
+    "tf-enable-shape-inference-on-import": "run tf-shape-inference",
+    "tf-enable-unconditionally-use-set-output-shapes-on-import": "take result shapes from _output_shapes",
+    "tf-enable-soft-placement-on-import": "with -tf-graph-as-function, set allow_soft_placement on main",
+    "tf-set-original-tf-func-name-on-import": "record each function's name in tf._original_func_name",
+    "print-after-all": "accepted for upstream's scripts; it does nothing",
+}
+_EXPORT_SWITCHES = {
+    "tf-export-entry-func-to-flib": "write main as a library function too, and no graph",
+    "tf-export-original-func-name": "call each function by its tf._original_func_name",
+    "split-input-file": "treat each piece between '// -----' lines as a module of its own",
+}
+_TEXT = FileKind("GraphDef", is_text=True)
+_OFF = re.compile(r"--?([\w-]+)=(false|0)")
+
+
+def _make_parser() -> CommandParser:
+    parser = CommandParser("tf-mlir-translate", "Translate between TensorFlow graph files and MLIR text.")
+    files.add_file_arguments(parser)
+    modes = parser.add_mutually_exclusive_group(required=True)
+    for name, description in _TRANSLATIONS.items():
+        modes.add_argument(
+            f"--{name}", dest="translation", action="store_const", const=name, help=description
+        )
+    importing, exporting = parser.add_argument_group("import"), parser.add_argument_group("export")
+    for name, description in _IMPORT_VALUES.items():
+        importing.add_argument(f"--{name}", default="", metavar="TEXT", help=description)
+    for group, switches in (importing, _IMPORT_SWITCHES), (exporting, _EXPORT_SWITCHES):
+        for name, description in switches.items():
+            group.add_argument(f"--{name}", action="store_true", help=description)
+    exporting.add_argument(
+        "--tf-export-function", metavar="NAME", help="write this function alone, as a FunctionDef"
+    )
+    add_print_arguments(parser)
+    return parser
+
+
+def _is_switched_off(word: str) -> bool:
+    match = _OFF.fullmatch(word)
+    return match is not None and match[1] in _IMPORT_SWITCHES | _EXPORT_SWITCHES
+
+
+def _read_model(args: Namespace) -> models.Model:
+    if args.input != files.STANDARD_STREAM:
+        return models.read_model(Path(args.input), args.tags)
+    return models.Model(None, file_kinds.decode(sys.stdin.buffer.read(), _TEXT, "<stdin>"))
+
+
+def _import(args: Namespace) -> ModuleOp:
+    model = _read_model(args)
+    options = ImportOptions(
+        as_upstream=True,
+        use_output_shapes=args.tf_enable_unconditionally_use_set_output_shapes_on_import,
+        original_function_names=args.tf_set_original_tf_func_name_on_import,
+    )
+    request = Request(
+        parse_feeds(args.tf_input_arrays, args.tf_input_data_types, args.tf_input_shapes),
+        files.comma_list(args.tf_output_arrays),
+        files.comma_list(args.tf_control_output_arrays),
+        prune=args.tf_prune_unused_nodes,
+        graph_as_function=args.tf_graph_as_function,
+        convert_legacy_fed_inputs=args.tf_convert_legacy_fed_inputs,
+    )
+    module = import_graph(model.graph, model.op_defs, options, request)
+    if args.tf_graph_as_function and (main := SymbolTable(module).get(MAIN)) is not None:
+        attrs.put(main, "allow_soft_placement", args.tf_enable_soft_placement_on_import)
+        if args.tf_xla_compile_device_type:
+            attrs.put(main, "_xla_compile_device_type", args.tf_xla_compile_device_type)
+    passes: list[str] = []
+    if args.tf_upgrade_legacy:
+        upgrades.name_shared_resources(module)
+        if any(isinstance(op, SwitchOp | MergeOp) for op in walk(module)):
+            passes.append("tf-functionalize-control-flow")
+    if args.tf_enable_shape_inference_on_import:
+        passes.append("tf-shape-inference")
+    run_passes(module, [pass_class(name)() for name in passes])
+    if args.translation == "graphdef-to-splatted-mlir":
+        upgrades.splat_constants(module)
+    return module
+
+
+def _export(args: Namespace) -> None:
+    options = ExportOptions(
+        as_upstream=True,
+        strip_default_attrs=args.strip_default_attrs,
+        entry_to_library=args.tf_export_entry_func_to_flib,
+        original_function_names=args.tf_export_original_func_name,
+    )
+    messages: list[Message] = []
+
+    def export(chunk: tuple[str, int]) -> None:
+        module = parse_module(chunk[0], files.display_name(args.input), first_line=chunk[1])
+        symbol = args.tf_export_function
+        messages.append(export_function(module, symbol, options) if symbol else export_graph(module, options))
+
+    try_each(files.text_chunks(files.read_text(args.input), args.split_input_file), export)
+    if not files.settle_output(args):
+        write_bytes(args.output, b"".join(file_kinds.encode(message, _TEXT) for message in messages))
+    elif len(messages) > 1:
+        raise CompileError("a graph file holds one module, but -split-input-file gave several")
+    elif args.tf_export_function and not args.output.lower().removesuffix(".gz").endswith((".pb", ".pbtxt")):
+        raise CompileError("a FunctionDef can be written only as a .pb or a .pbtxt")
+    else:
+        graph_files.write_graph(messages[0], args.output, args.surroundings)
+
+
+def _run(argv: Sequence[str]) -> int:
+    args = _make_parser().parse([word for word in argv if not _is_switched_off(word)])
+    if args.translation == "mlir-to-graphdef":
+        _export(args)
+    elif files.is_graph_file(args.output):
+        raise CompileError(
+            f"-{args.translation} writes MLIR text, but {args.output} names a graph file"
+        ).note("tf-opt converts one kind of graph file to another")
+    else:
+        files.write_text(_import(args), args)
+    return 0
+
+
+def main() -> NoReturn:
+    run_command(lambda: _run(sys.argv[1:]))

@@ -1,0 +1,105 @@
+"""A graph file as a whole: the graph, and for a meta graph or a SavedModel, all that stands around it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfdialect.diagnostics import CompileError
+
+from . import file_kinds, meta_graphs, protos
+from .file_kinds import Container, FileKind
+from .importer import import_graph
+from .protos import Message
+
+SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """All of a meta graph or a SavedModel but the graph."""
+
+    model: Message
+    """A SavedModel, in which `meta_graphs[index]` has an empty graph."""
+    index: int
+    node_names: frozenset[str]
+    folder: Path | None
+    """Where a SavedModel's variables and assets are."""
+
+
+@dataclass(frozen=True)
+class Model:
+    meta: Message | None
+
+    graph: Message
+    saved_model: Message | None = None
+    folder: Path | None = None
+
+    @property
+    def op_defs(self) -> Sequence[Message]:
+        return () if self.meta is None else self.meta.meta_info_def.stripped_op_list.op
+
+    def to_module(self) -> ModuleOp:
+        module = import_graph(self.graph, self.op_defs)
+        if self.meta is not None:
+            meta_graphs.mark_interface(self.meta, module)
+        return module
+
+    def take_surroundings(self) -> Surroundings | None:
+        """This empties the graph. The copy that it returns does not keep the weights in memory."""
+        if self.meta is None:
+            return None
+        names = frozenset(node.name for node in self.graph.node)
+        self.meta.ClearField("graph_def")
+        if self.saved_model is None:
+            model = protos.new("SavedModel", saved_model_schema_version=1, meta_graphs=[self.meta])
+            return Surroundings(model, 0, names, None)
+        index = next(index for index, meta in enumerate(self.saved_model.meta_graphs) if meta == self.meta)
+        return Surroundings(protos.copy(self.saved_model), index, names, self.folder)
+
+
+def model_file(path: Path) -> Path:
+    """`path`, or for a SavedModel's folder, the file in it."""
+    if not path.is_dir():
+        return path
+    found = {file.name.lower(): file for file in path.iterdir()}
+    if name := next((name for name in SAVED_MODEL_FILES if name in found), None):
+        return found[name]
+    raise CompileError(f"{path} is a folder, but not a SavedModel: it has no saved_model.pb")
+
+
+def read_model(path: Path, tags: Sequence[str] | None = None) -> Model:
+    """A file whose name says nothing is a GraphDef as text."""
+    path = model_file(path)
+    kind = file_kinds.kind_of_name(path.name) or FileKind()
+    return model_of(file_kinds.decode(file_kinds.read_bytes(path, kind), kind, str(path)), path, tags)
+
+
+def model_of(message: Message, path: Path, tags: Sequence[str] | None) -> Model:
+    if message.DESCRIPTOR.name == "SavedModel":
+        meta = meta_graphs.select(message, tags, str(path))
+        return Model(meta, meta.graph_def, message, path.parent)
+    return (
+        Model(None, message) if message.DESCRIPTOR.name == "GraphDef" else Model(message, message.graph_def)
+    )
+
+
+def surround(graph: Message, container: Container, around: Surroundings | None) -> Message:
+    """The message that a file of this kind holds."""
+    if container == "GraphDef":
+        return graph
+    if around is None:
+        model = protos.new("SavedModel", saved_model_schema_version=1)
+        meta = model.meta_graphs.add()
+    else:
+        model = protos.copy(around.model)
+        meta = model.meta_graphs[around.index]
+    meta.graph_def.CopyFrom(graph)
+    if around is not None:
+        meta_graphs.drop_stale_entries(meta, around.node_names, must_load=container == "SavedModel")
+    if container == "MetaGraphDef":
+        return meta
+    if not meta.meta_info_def.tags and (around is None or around.folder is None):
+        meta.meta_info_def.tags.append("serve")
+    return model

@@ -1,0 +1,84 @@
+"""Puts nodes after their inputs. A NextIteration's users do not wait for it: that edge is a loop's back edge."""
+
+from collections.abc import Container, Mapping, Sequence
+from heapq import heappop, heappush
+
+from tfdialect.diagnostics import CompileError
+
+from .nodes import Node, Tensor
+
+NEXT_ITERATION = ("NextIteration", "RefNextIteration")
+
+
+class NodeOrder:
+    def __init__(self, nodes: Mapping[str, Node], given: Container[Tensor]):
+        self._nodes = list(nodes.values())
+        number = {node.name: n for n, node in enumerate(self._nodes) if node.kind not in NEXT_ITERATION}
+        self._sources: list[list[int]] = []
+        self._users: list[list[int]] = [[] for _ in self._nodes]
+        for user, node in enumerate(self._nodes):
+            names = [tensor[0] for tensor in node.inputs if tensor not in given] + node.controls
+            self._sources.append([number[name] for name in names if name in number])
+            for source in self._sources[-1]:
+                self._users[source].append(user)
+        self._waiting = [len(sources) for sources in self._sources]
+        self._roots = [node for node, count in enumerate(self._waiting) if not count]
+
+    def _release(self, users: Sequence[int]) -> list[int]:
+        ready: list[int] = []
+        for user in users:
+            self._waiting[user] -= 1
+            if not self._waiting[user]:
+                ready.append(user)
+        return ready
+
+    def as_in_file(self) -> list[Node]:
+        ready, order = list(self._roots), list[int]()
+        while ready:
+            order.append(heappop(ready))
+            for user in self._release(self._users[order[-1]]):
+                heappush(ready, user)
+        return self._complete(order)
+
+    def as_upstream(self) -> list[Node]:
+        """Depth first in the order of names, staying on one device for as long as possible."""
+        visited = self._post_order()
+        position = {node: index for index, node in enumerate(visited)}
+        ready: dict[str, list[int]] = {self._nodes[node].proto.device: [] for node in visited}
+        order: list[int] = []
+        released = sorted(self._roots, key=position.__getitem__)
+        current: list[int] | None = None
+        while True:
+            for node in released:
+                ready[self._nodes[node].proto.device].append(node)
+            if not (current := current or next(filter(None, ready.values()), None)):
+                return self._complete(order)
+            order.append(current.pop())
+            released = self._release(sorted(self._users[order[-1]], key=position.__getitem__))
+
+    def _post_order(self) -> list[int]:
+        def by_name(nodes: Sequence[int]) -> list[tuple[int, bool]]:
+            return [(node, False) for node in sorted(nodes, key=lambda node: self._nodes[node].name)]
+
+        order: list[int] = []
+        seen: set[int] = set()
+        pending = by_name(self._roots)
+        while pending:
+            node, leaving = pending.pop()
+            if leaving:
+                order.append(node)
+            elif node not in seen:
+                seen.add(node)
+                pending += [(node, True), *by_name(self._users[node])]
+        return order
+
+    def _complete(self, order: Sequence[int]) -> list[Node]:
+        if len(order) == len(self._nodes):
+            return [self._nodes[node] for node in order]
+        node, path = next(node for node, count in enumerate(self._waiting) if count), dict[int, None]()
+        while node not in path:
+            path[node] = None
+            node = next(source for source in self._sources[node] if self._waiting[source])
+        cycle = [self._nodes[each].name for each in list(path)[list(path).index(node) :]]
+        shown = " <- ".join([*cycle[:8], cycle[0] if len(cycle) <= 8 else "..."])
+        raise CompileError(f"is on a cycle with no NextIteration: {shown}", cycle[0])
