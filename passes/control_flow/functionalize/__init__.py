@@ -1,0 +1,110 @@
+"""Switch, Merge and frames to If, Case and While.
+
+`trace` and `loops` read a graph into the guarded items of `plan`, `arrange` groups those into branches, and
+`top_level` drives the three. Only `emit` changes the IR, once every graph has a plan.
+"""
+
+from dataclasses import dataclass, replace
+
+from xdsl.dialects.builtin import UNKNOWN_LOC, ModuleOp, StringAttr
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
+
+from tfdialect import attrs
+from tfdialect.diagnostics import CompileError, try_each
+from tfdialect.dialects.executor import GraphOp, IslandOp
+from tfdialect.locations import node_name
+from tfdialect.node_names import MAIN
+from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import walk
+
+from ...analysis.effects import Effects
+from ...base import Pass
+from .emit import emit
+from .facts import Facts
+from .top_level import Plan, plan_graph
+
+_UPSTREAM_NAMES = ("FunctionalizeControlFlowForXlaPass", "FunctionalizeControlFlowPass")
+
+
+@dataclass(frozen=True)
+class FunctionalizeControlFlow(Pass):
+    """Turn v1 control flow (Switch, Merge, Enter, Exit, NextIteration) into If, Case and While.
+
+    Every node outside the conds and loops keeps its name, each Merge and Exit included. No stateful op is
+    copied, and an effect in a branch happens when that branch is taken, even if it feeds no Merge. The pass
+    refuses a Merge with two inputs that can be alive at once, a node with inputs from two branches of one
+    cond, and a write to a ref variable inside a branch or a loop.
+
+    With `scopes`, it converts only the conds and loops whose nodes are under one of these name scopes. With
+    `attribute`, it converts only those whose Switches, Merges and LoopCond have that attribute, such as
+    `_tpu_replicate`.
+    """
+
+    name = "tf-functionalize-control-flow"
+    scopes: tuple[str, ...] = ()
+    attribute: str = ""
+
+    def run(self, module: ModuleOp) -> None:
+        symbols = SymbolTable(module)
+        effects = Effects(symbols)
+        plans: list[Plan] = []
+
+        def plan(function: FuncOp) -> None:
+            graphs = [op for op in walk(function) if isinstance(op, GraphOp)]
+            for graph in reversed(
+                graphs
+            ):  # One inside an island comes before the graph that moves the island.
+                if any(not isinstance(node, IslandOp) and self._selects(node) for node in graph.body_ops()):
+                    plans.append(plan_graph(Facts(graph, function, effects, self._selects)))
+
+        try_each(symbols.functions(), plan)
+        for each in plans:
+            emit(each, symbols)
+
+    def _selects(self, op: Operation) -> bool:
+        if self.attribute and not attrs.has(op, self.attribute):
+            return False
+        prefixes = tuple(f"{scope.rstrip('/')}/" for scope in self.scopes)
+        return not prefixes or f"{node_name(op) or ''}/".startswith(prefixes)
+
+
+@dataclass(frozen=True)
+class RunGraphOptimization(Pass):
+    """Upstream's spelling of -tf-functionalize-control-flow: graph-passes=FunctionalizeControlFlowForXlaPass.
+
+    Upstream goes through a GraphDef for this, which leaves every function but `main` private. So does this pass.
+    """
+
+    name = "run-tf-graph-optimization"
+    graph_passes: tuple[str, ...] = ()
+
+    def run(self, module: ModuleOp) -> None:
+        for name in self.graph_passes:
+            if name not in _UPSTREAM_NAMES:
+                raise CompileError(
+                    f"could not find graph pass '{name}'; the only one is {_UPSTREAM_NAMES[0]}"
+                )
+        for name in self.graph_passes:
+            try:
+                FunctionalizeControlFlow().run(module)
+            except CompileError as error:
+                raise _in_upstream_form(error, name) from None
+        symbols = SymbolTable(module)
+        for function in symbols.functions() if MAIN in symbols else ():
+            if function.sym_name.data != MAIN:
+                function.sym_visibility = StringAttr("private")
+
+
+def _in_upstream_form(error: CompileError, name: str) -> CompileError:
+    """The message starts with the pass's name, and the place follows in a note."""
+    error.diagnostics = [
+        replace(
+            each,
+            message=f"{name}: {each.message}",
+            location=UNKNOWN_LOC,
+            notes=(replace(each, severity="note", message="the node is here", notes=()), *each.notes),
+        )
+        for each in error.diagnostics
+    ]
+    return error

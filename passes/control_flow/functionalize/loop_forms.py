@@ -1,0 +1,102 @@
+"""Divides one iteration of a v1 loop between the condition and the body of a While."""
+
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import i1
+
+from tfdialect import types
+
+from .arrange import arrange
+from .facts import Facts
+from .order import needed_by
+from .plan import Body, Guard, Item, Node, Phi, Value, Variable, make_phi, scalar
+
+
+class Iteration(NamedTuple):
+    root: Guard
+    items: list[Item]
+    """Those under `root` alone are the head, which also runs in the last iteration, when the body does not."""
+    body: Guard
+    exits: dict[int, Value]
+
+
+class Form(NamedTuple):
+    variables: list[Variable]
+    condition: Body
+    goes_on: Value
+    body: Body
+
+    def free_values(self) -> list[Value]:
+        """The values that the two functions use and do not compute."""
+        used = [value for unit in (*self.condition.units, *self.body.units) for value in unit.inputs]
+        used += [self.goes_on, *(variable.following for variable in self.variables)]
+        return [
+            value
+            for value in dict.fromkeys(used)
+            if not (
+                value.item.floats or value.item in self.condition.unit_of or value.item in self.body.unit_of
+            )
+        ]
+
+
+def shape_loop(
+    facts: Facts, iteration: Iteration, variables: list[Variable], leaving: dict[Variable, Value]
+) -> Form:
+    """`leaving` has the variables that only carry a value of the last iteration out."""
+    plain = None if leaving else _plain_form(facts, iteration, variables)
+    return plain or _flagged_form(facts, iteration, variables, leaving)
+
+
+def _plain_form(facts: Facts, iteration: Iteration, variables: list[Variable]) -> Form | None:
+    """The head is the condition. The body computes again what it needs of the head, which must be pure."""
+    fork = iteration.body.forks[0]
+    if fork.conditions[1] != iteration.body.condition:
+        return None
+    head: dict[Item, None] = {}
+    body: dict[Item, None] = {}
+    for item in iteration.items:
+        forks = item.guard.forks
+        if forks and forks[0].key == fork.key and item.guard.path[0].condition == iteration.body.condition:
+            body[item] = None
+        elif any(each.key == fork.key for each in ((*forks, item.fork) if isinstance(item, Phi) else forks)):
+            return None
+        else:
+            head[item] = None
+    if not needed_by(head).isdisjoint(body):
+        return None
+    used = [value.item for item in body for value in item.inputs] + [
+        each.following.item for each in variables
+    ]
+    used += [each.selector.item for guard in {item.guard for item in body} for each in guard.forks[1:]]
+    shared = needed_by((item for item in used if item in head), data_only=True).intersection(head)
+    if any(item.stateful or item.guard.forks or isinstance(item, Phi) for item in shared):
+        return None
+    tested = needed_by([fork.selector.item, *(item for item in head if item not in shared)])
+    for item in shared:
+        if isinstance(item, Node):
+            item.copied = True
+    condition = arrange(facts, [item for item in head if item in tested])
+    repeated = [item for item in iteration.items if item in shared or item in body]
+    return Form(variables, condition, fork.selector, arrange(facts, repeated, depth=1))
+
+
+def _flagged_form(
+    facts: Facts, iteration: Iteration, variables: list[Variable], leaving: dict[Variable, Value]
+) -> Form:
+    """The While's body is the whole iteration, with the loop's body in an If, and a flag says whether to go on.
+
+    Nothing is copied, so this serves when the head has effects or random values that the body uses.
+    """
+    fork, items = iteration.body.forks[0], list(iteration.items)
+    node = fork.switch
+    flag = Variable(scalar(node, 1, i1), Item(node, iteration.root, [types.scalar_type(i1)]).outputs)
+    flag.following, leaving = scalar(node, 1, i1), leaving | {flag: scalar(node, 0, i1)}
+    for variable in *variables, flag:
+        current = variable.names[0]
+        last = leaving.get(variable, current)
+        values = [
+            variable.following if each == iteration.body.condition else last for each in fork.conditions
+        ]
+        items.append(phi := make_phi(node, iteration.root, fork, current.type, values))
+        variable.following = phi.outputs[0]
+    return Form([*variables, flag], Body([], {}), flag.names[0], arrange(facts, items))
