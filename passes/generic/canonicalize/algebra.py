@@ -77,12 +77,11 @@ def real_div_with_const_divisor(m: Match) -> Outcome:
     x, y = m.operands
     if not is_float(m.type) or (divisor := values.distinct_numbers(y)) is None:
         return None
-    import ml_dtypes
     import numpy as np
 
     fraction, exponent = np.frexp(divisor.astype(np.float64))
-    is_exact = (abs(fraction) == 0.5) & (abs(exponent - 1) <= -ml_dtypes.finfo(divisor.dtype).minexp)
-    if is_exact.all():
+    # Further out, a half-precision reciprocal would be subnormal, which TensorFlow may flush to zero.
+    if not values.is_float8(m.type) and (abs(fraction) == 0.5).all() and (abs(exponent - 1) <= 14).all():
         return m.new("Mul", x, m.constant(values.like(y, 1 / divisor.astype(np.float64))))
 
 

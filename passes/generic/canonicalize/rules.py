@@ -12,18 +12,18 @@ A rule makes new ops only once it is sure to apply. Results may also be given as
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import LocationAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
 
-from tfdialect import attrs, elements, locations, types
+from tfdialect import attrs, types
 from tfdialect.diagnostics import OpError, warn
 from tfdialect.dialects import tf
 from tfdialect.elements import Elements
 from tfdialect.op_table import Trait
 
 from ...rewrite import edit
+from ...rewrite.inline import helper_location
 
 Outcome = SSAValue | Elements | Sequence[SSAValue | Elements] | None
 
@@ -139,16 +139,9 @@ class Match:
         self.rewriter.replace(self.op, [], values)
 
     def _insert(self, op: Operation) -> Operation:
-        op.location = self._helper_location(op)
+        op.location = helper_location(self.op, op.name.removeprefix("tf."))
         self._made.append(op)
         return self.rewriter.insert(op, InsertPoint.before(self.op))
-
-    def _helper_location(self, op: Operation) -> LocationAttr:
-        """Only the op that gives the result takes the node's name."""
-        name = locations.node_name(self.op)
-        if name is None:
-            return self.op.location
-        return locations.name_location(f"{name}/{op.name.removeprefix('tf.')}", self.op.location)
 
 
 Rewrite = Callable[[Match], Outcome]
@@ -190,4 +183,4 @@ def trait_rule(trait: Trait) -> Callable[[Rewrite], Rule]:
 
 
 def is_constant(value: SSAValue) -> bool:
-    return elements.is_elements(tf.constant_value(value))
+    return tf.constant_value(value) is not None

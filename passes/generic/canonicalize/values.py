@@ -35,8 +35,8 @@ def is_float(type_: Attribute) -> bool:
 
 
 def is_number(type_: Attribute) -> bool:
-    element = types.element_type(type_)
-    return isinstance(element, AnyFloat | IntegerType | ComplexType) and dtypes.dtype_of(element) is not None
+    is_numeric = isinstance(types.element_type(type_), AnyFloat | IntegerType | ComplexType)
+    return is_numeric and dtypes.dtype_of(type_) is not None
 
 
 def numbers(value: SSAValue) -> elements.NumberElements | None:
