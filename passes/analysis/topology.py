@@ -39,8 +39,9 @@ class _Misfit(Exception):
     """The devices do not suit the cluster."""
 
 
-def missing_attribute(op: Operation, name: str) -> OpError:
-    return OpError(op, f"requires attribute '{name}'")
+def missing_attribute(op: Operation, name: str, first: str = "") -> OpError:
+    """`first` is the pass that sets it."""
+    return OpError(op, f"requires attribute '{name}'" + (f"; run {first} first" if first else ""))
 
 
 def cores_per_replica(cluster: Operation) -> int:
@@ -166,8 +167,8 @@ def _read_topology(
             raise _Misfit(f"number of {what} must be '{field}' in 'topology' ({stated}), got {count}")
     if (length := len(topology.device_coordinates)) != tasks * each * _RANK:
         raise _Misfit(
-            f"length of 'device_coordinates' in 'topology' must be 'num_tasks' * 'num_tpus_per_task' * {_RANK} "
-            f"({tasks} * {each} * {_RANK}), got {length}"
+            "length of 'device_coordinates' in 'topology' must be 'num_tasks' * 'num_tpus_per_task' * "
+            f"{_RANK} ({tasks} * {each} * {_RANK}), got {length}"
         )
     points = _coordinates(topology.device_coordinates, mesh, "topology")
     return mesh, dict(zip(points, (tpu for task in tpus for tpu in task), strict=True))

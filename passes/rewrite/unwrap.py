@@ -1,6 +1,6 @@
 """Dissolves many one-region ops at once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from xdsl.ir import Operation, SSAValue
 
@@ -15,10 +15,16 @@ def unwrap_all(wrappers: Sequence[Operation]) -> None:
     for wrapper in wrappers:
         values.update(zip(wrapper.results, terminator_of(wrapper.regions[0]).operands, strict=True))
         edit.move_before(wrapper, list(wrapper.regions[0].block.ops)[:-1])
-    for start in values:
+    edit.replace_values(resolved(values))
+    edit.erase(wrappers)
+
+
+def resolved(replacements: Mapping[SSAValue, SSAValue]) -> dict[SSAValue, SSAValue]:
+    """Where `a` is to be replaced by `b` and `b` by `c`, both are replaced by `c`."""
+    values = dict(replacements)
+    for start in replacements:
         chain = [start]
         while (value := values[chain[-1]]) in values:
             chain.append(value)
         values.update(dict.fromkeys(chain, value))
-    edit.replace_values(values)
-    edit.erase(wrappers)
+    return values

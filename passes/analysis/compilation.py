@@ -1,0 +1,20 @@
+"""The attributes that say which cluster an op belongs to, and what it is compiled for."""
+
+from xdsl.ir import Operation
+
+from tfdialect import attrs
+from tfdialect.diagnostics import OpError
+
+REPLICATION_INFO = "_replication_info"
+COMPILE_DEVICE_TYPE = "_xla_compile_device_type"
+
+
+def check_compilation_attributes(op: Operation) -> None:
+    cluster, target = attrs.get_str(op, REPLICATION_INFO), attrs.get_str(op, COMPILE_DEVICE_TYPE)
+    if cluster is not None and target is None:
+        both = f"'{REPLICATION_INFO}' and '{COMPILE_DEVICE_TYPE}'"
+        raise OpError(op, f"is expected to have either both or none of {both} attributes")
+    if cluster == "":
+        raise OpError(op, f"has an empty '{REPLICATION_INFO}' attribute")
+    if target not in (None, "", "CPU", "GPU", "TPU"):
+        raise OpError(op, f"has invalid '{COMPILE_DEVICE_TYPE}' value '{target}'")
