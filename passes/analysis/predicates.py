@@ -18,7 +18,7 @@ from .frames import Frame, Frames, is_loop_merge
 from .graph_view import OUTSIDE, Edge, GraphView
 from .op_effects import PURE, own_effects
 
-_FORWARDERS = ("Identity", "Snapshot", "StopGradient", "Switch", "_SwitchN", "LoopCond")
+_FORWARDERS = ("Identity", "Snapshot", "StopGradient", "Switch", "_SwitchN")
 _MIRRORED = {"Greater": "Less", "GreaterEqual": "LessEqual"}
 
 

@@ -88,7 +88,7 @@ class _LoopReader:
                 tracer.give_dead(node, start)
             return
         outer = tracer.root, tracer.items
-        tracer.root, tracer.items = Guard(), []
+        tracer.root, tracer.items = Guard(start.guard.predicate), []
         read_frame(tracer, frame, self)
         iteration = self._iteration()
         tracer.root, tracer.items = outer
@@ -224,7 +224,9 @@ class _LoopReader:
                 raise self.refusal(sink, cause, stream.guard, body)
         exits = {node: stream for node in self.frame.exits if not (stream := tracer.controls[node]).dead}
         for node, stream in exits.items():
-            if stream.guard.predicate != formulas.negation(body.predicate):
+            if stream.guard.predicate != formulas.both(
+                tracer.root.predicate, formulas.negation(body.condition)
+            ):
                 cause = (
                     f"this Exit is alive under {refusals.describe(view, stream.guard)}, "
                     f"which is not just when {refusals.describe(view, body)} stops holding"

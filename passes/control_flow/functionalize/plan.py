@@ -45,6 +45,7 @@ class Guard:
 
     def __init__(self, predicate: Predicate = ALWAYS, condition: Predicate = ALWAYS):
         self.predicate = predicate
+        """All that is known to hold, with the branches around the frame."""
         self.condition = condition
         """That of the innermost branch alone."""
         self.path: tuple[Guard, ...] = ()

@@ -1,0 +1,219 @@
+"""Removes the dead nodes, and turns each Switch and Merge that has no choice left into an Identity."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from xdsl.dialects.builtin import i32
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from tfdialect import attrs, elements, types
+from tfdialect.diagnostics import CompileError
+from tfdialect.dialects import executor, tf
+from tfdialect.dialects.executor import IslandOp
+from tfdialect.locations import node_location, node_name
+from tfdialect.symbols import SymbolTable
+
+from ...analysis.effects import Effects
+from ...analysis.graph_view import OUTSIDE, Edge
+from ...analysis.interface import fetched_names
+from ...analysis.predicates import Liveness, is_switch
+from ...rewrite import edit
+from ...rewrite.colocation import drop_stale_colocations
+from ...rewrite.islands import set_controls
+from .decisions import Decisions
+
+
+def prune(decisions: Decisions, function: FuncOp, symbols: SymbolTable) -> None:
+    view, fetched = decisions.view, set(fetched_names(function))
+    lost = [edge.node for edge in view.fetched if decisions.is_dead(edge)]
+    lost += [node for node, dead in enumerate(decisions.dead) if dead and view.name(node) in fetched]
+    if lost:
+        raise CompileError("this output is in a branch that the pinned values never take", view.ops[lost[0]])
+    _Pruner(decisions, Effects(symbols)).run()
+
+
+class _Pruner:
+    def __init__(self, decisions: Decisions, effects: Effects):
+        self.decisions, self.view, self.effects = decisions, decisions.view, effects
+        self.replacements: dict[SSAValue, SSAValue] = {}
+        self.gone: list[Operation] = []
+
+    def run(self) -> None:
+        view, decisions = self.view, self.decisions
+        controls = {node: self._controls(node) for node in range(len(view)) if not decisions.dead[node]}
+        kept_merges = {
+            node
+            for node in controls
+            if view.kind(node) == "Merge" and self._still_merges(node, controls[node])
+        }
+        awaited = self._awaited(view.fetched_controls, None)
+        for node, op in enumerate(view.nodes):
+            if decisions.dead[node]:
+                self.gone.append(op)
+                continue
+            tokens = [view.nodes[other].control for other in controls[node]]
+            if controls[node] != view.control_inputs[node]:
+                set_controls(op, tokens)
+            if node in decisions.taken:
+                self._take_branch(node, tokens)
+            elif isinstance(op, executor.MergeOp) and any(map(decisions.is_dead, view.inputs[node])):
+                self._narrow_merge(node, tokens, stays=node in kept_merges)
+        set_controls(view.graph.fetch, [view.nodes[node].control for node in awaited])
+        edit.replace_values(self.replacements)
+        edit.erase(self.gone)
+        drop_stale_colocations(view.graph.body_ops())
+
+    @cached_property
+    def _effects_before(self) -> dict[int, frozenset[int]]:
+        """For each dead node, the live nodes that ran for its sake and that have an effect, or come after one."""
+        view, dead = self.view, self.decisions.dead
+        follows_effect: set[int] = set()
+        found: dict[int, frozenset[int]] = {}
+        for node, others in enumerate(view.predecessors):
+            if dead[node]:
+                sets = [found[other] for other in others if dead[other] and found[other]]
+                live = [other for other in others if other in follows_effect]
+                found[node] = sets[0] if len(sets) == 1 and not live else frozenset(live).union(*sets)
+            elif not follows_effect.isdisjoint(others) or self._has_effect(node):
+                follows_effect.add(node)
+        return found
+
+    def _has_effect(self, node: int) -> bool:
+        op = self.view.ops[node]
+        if not isinstance(self.view.nodes[node], IslandOp) or self.effects.is_removable(op):
+            return False
+        return not (tf.kind_of(op) or "").startswith(("Random", "TensorArray"))
+
+    def _awaited(self, nodes: Iterable[int], user: int | None) -> list[int]:
+        """What to wait for in place of `nodes`. An effect outside a dead branch happened even so, and still does."""
+        frames, decisions = self.decisions.frames, self.decisions
+        frame = frames.root if user is None else frames.of_inputs(user)
+        found: dict[int, None] = {}
+        for node in nodes:
+            others = sorted(self._effects_before[node]) if decisions.dead[node] else [node]
+            found.update({other: None for other in others if frames.of_outputs(other) is frame})
+        return [node for node in found if node not in decisions.settled]
+
+    def _controls(self, node: int) -> list[int]:
+        view, decisions = self.view, self.decisions
+        others = list(view.control_inputs[node])
+        others += [edge.node for edge in view.inputs[node] if decisions.is_dead(edge)]
+        if node in decisions.taken:  # It was dead if its selector was.
+            others.append(view.inputs[node][int(is_switch(view, node))].node)
+        controls = self._awaited((other for other in others if other != OUTSIDE), node)
+        if not controls and view.kind(node) == "ControlTrigger":  # Only an input keeps it in its loop.
+            return [
+                merge
+                for merge in decisions.frames.of_node[node].merges
+                if merge < node and not decisions.dead[merge]
+            ][:1]
+        return controls
+
+    @cached_property
+    def _liveness(self) -> Liveness:
+        taken = {node: port for node, port in self.decisions.taken.items() if is_switch(self.view, node)}
+        return Liveness(self.view, self.decisions.frames, taken)
+
+    def _still_merges(self, node: int, controls: list[int]) -> bool:
+        """A Merge runs when a control input is dead, and an Identity does not."""
+        if sum(not self.decisions.is_dead(edge) for edge in self.view.inputs[node]) > 1:
+            return True
+        return any(
+            not self._liveness.formulas.implies(self._liveness.of_node(node), self._liveness.of_node(other))
+            for other in controls
+        )
+
+    def _new(
+        self,
+        node: int,
+        kind: str,
+        operands: Sequence[SSAValue],
+        result_types: Sequence[Attribute],
+        controls: Sequence[SSAValue] = (),
+        attributes: dict[str, attrs.Value] | None = None,
+        suffix: str = "",
+    ) -> IslandOp:
+        """A node just before `node`, with its device, and its name followed by `suffix`."""
+        old = self.view.ops[node]
+        name = node_name(old)
+        kept = {key: value for key, value in old.attributes.items() if key == "device" or key.startswith("_")}
+        kept.pop("_output_shapes", None)
+        location = old.location if name is None else node_location(kind, name + suffix)
+        op = tf.create(kind, operands, result_types, {**kept, **(attributes or {})}, location)
+        return edit.insert_before(self.view.nodes[node], IslandOp.wrap(op, controls))
+
+    def _forward(self, node: int, edge: Edge, port: int, controls: Sequence[SSAValue]) -> None:
+        old, value = self.view.nodes[node], self.view.value(edge)
+        result = old.results[port]
+        is_ref = types.is_ref(value.type) and types.is_ref(result.type)
+        type_ = result.type if is_ref else types.without_ref(result.type)
+        new = self._new(node, "RefIdentity" if is_ref else "Identity", [value], [type_], controls)
+        self.replacements |= {result: new.outputs[0], old.control: new.control}
+        self.gone.append(old)
+
+    def _take_branch(self, node: int, controls: Sequence[SSAValue]) -> None:
+        op, taken = self.view.ops[node], self.decisions.taken[node]
+        if not isinstance(op, tf.FunctionalOp):
+            return self._forward(node, self.view.inputs[node][0], taken, controls)
+        branch = op.function_references()[1 - taken if isinstance(op, tf.IfOp) else taken]
+        kind = "PartitionedCall" if attrs.get_bool(op, "is_stateless") else "StatefulPartitionedCall"
+        attributes: dict[str, attrs.Value] = {
+            "f": branch,
+            "config": "",
+            "config_proto": "",
+            "executor_type": "",
+        }
+        call = self._new(node, kind, op.arguments, op.result_types, controls, attributes)
+        self.replacements.update(zip(self.view.nodes[node].results, call.results, strict=True))
+        self.gone.append(self.view.nodes[node])
+
+    def _narrow_merge(self, node: int, controls: Sequence[SSAValue], *, stays: bool) -> None:
+        view, old = self.view, self.view.nodes[node]
+        live = {
+            index: edge for index, edge in enumerate(view.inputs[node]) if not self.decisions.is_dead(edge)
+        }
+        operands = [view.value(edge) for edge in live.values()]
+        if old.results[1].first_use is not None:
+            self._narrow_indexed_merge(node, list(live), operands, controls, stays=stays)
+        elif stays:
+            old.operands = [*operands, *controls]
+            attrs.put(old, "N", len(live))
+        else:
+            self._forward(node, *live.values(), 0, controls)
+
+    def _narrow_indexed_merge(
+        self,
+        node: int,
+        indices: list[int],
+        operands: list[SSAValue],
+        controls: Sequence[SSAValue],
+        *,
+        stays: bool,
+    ) -> None:
+        """The Merge's second result still counts the inputs as they were."""
+        old = self.view.nodes[node]
+        result_types = [types.without_ref(old.results[0].type), old.results[1].type]
+        table = elements.from_numbers(indices, [len(indices)] if stays else [], i32)
+        position = None
+        if stays:
+            name = node_name(old)
+            merge = executor.MergeOp.create(
+                operands=[*operands, *controls],
+                result_types=[*result_types, executor.CONTROL],
+                location=old.location if name is None else node_location("Merge", f"{name}/rest"),
+            )
+            *operands, position = edit.insert_before(old, merge).outputs
+            controls = []
+        # An Identity's token puts the constant in the right frame and branch.
+        value = self._new(node, "Identity", operands, result_types[:1], controls, suffix="/value")
+        index = self._new(
+            node, "Const", [], [table.type], [value.control], {"value": table}, "/index"
+        ).outputs[0]
+        if position is not None:
+            index = self._new(
+                node, "Gather", [index, position], result_types[1:], suffix="/position"
+            ).outputs[0]
+        both = self._new(node, "IdentityN", [value.outputs[0], index], result_types)
+        self.replacements.update(zip(old.results, both.results, strict=True))
+        self.gone.append(old)
