@@ -1,4 +1,4 @@
-"""Regenerate tfdialect/data/graph.desc, the message layouts that we read and write, from TensorFlow's wheel."""
+"""Regenerate tfdialect/data/graph.desc, the layouts of graph files, from the installed TensorFlow wheel."""
 
 from importlib import import_module
 from pathlib import Path

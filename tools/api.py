@@ -19,7 +19,7 @@ from .output import write_bytes
 
 
 def load(path: str | os.PathLike[str], *, tags: Sequence[str] | None = None) -> ModuleOp:
-    """Read MLIR text, a graph file or a SavedModel, by its name. `tags` chooses among a SavedModel's graphs."""
+    """Read MLIR text, a graph file or a SavedModel, by its name. `tags` chooses a meta graph."""
     if not files.is_graph_file(os.fspath(path)):
         return parse(Path(path).read_text("utf-8-sig", "surrogateescape"), name=os.fspath(path))
     from tfdialect.translate.models import read_model  # Text alone needs no protobuf.

@@ -81,6 +81,14 @@ def is_graph_file(path: str | None) -> bool:
     return path.lower().removesuffix(".gz").endswith((*_GRAPH_SUFFIXES, os.sep)) or os.path.isdir(path)
 
 
+def is_bare_graph(path: str | None) -> bool:
+    """Whether `path` names a GraphDef with nothing around it."""
+    from tfdialect.translate.file_kinds import kind_of_name
+
+    kind = kind_of_name(Path(path or "").name)
+    return kind is not None and kind.container == "GraphDef"
+
+
 def is_graph_output(path: str | None, from_saved_model: bool) -> bool:
     """What came from a SavedModel goes to a new name with no suffix as a SavedModel again."""
     if path is None or path == STANDARD_STREAM or is_graph_file(path):

@@ -129,7 +129,7 @@ class SessionWriter(_MainWriter):
     def _not_run_for(
         self, outputs: Mapping[str, Mapping[int, SSAValue]], ops: list[Operation]
     ) -> list[Operation]:
-        """The control results that no fetch by name would run. A call runs them, so the results wait for them."""
+        """The control results that no fetch by name would run. A call runs them, so outputs wait for them."""
         if not self.graph.control_results:
             return []
         nodes: dict[Operation, NodeOp] = {op_of(node): node for node in self.graph.nodes}

@@ -216,7 +216,8 @@ class GraphWriter:
             self.is_stateful |= signature is None or signature.stateful
         if options.as_upstream and outputs:
             attributes["_output_shapes"] = shape_list(outputs)
-        drop_if_stale(attributes, "_output_shapes", outputs)
+        if signature is not None or callee is not None:  # An unknown op may have more results than we see.
+            drop_if_stale(attributes, "_output_shapes", outputs)
         self._drop_lost_colocations(attributes)
         _drop_mlir_attributes(op, attributes)
         if signature is None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, Literal
 
 from google.protobuf.message import DecodeError, EncodeError
+from google.protobuf.unknown_fields import UnknownFieldSet
 from xdsl.dialects.builtin import StringAttr
 
 from tfdialect.diagnostics import CompileError
@@ -86,8 +87,6 @@ def _is_plausible(message: Message) -> bool:
         case "MetaGraphDef":
             return _is_plausible(message.graph_def)
         case _:
-            from google.protobuf.unknown_fields import UnknownFieldSet
-
             if message.node:
                 return all(field.field_number > 7 for field in UnknownFieldSet(message.node[0])) and all(
                     field.field_number > 5 for field in UnknownFieldSet(message)
@@ -156,11 +155,34 @@ def _parse_text(data: bytes, kind: FileKind, name: str) -> Message:
     )
 
 
+def _text_of(message: Message, indent: int = 0) -> str:
+    from google.protobuf import text_format
+
+    return text_format.MessageToString(
+        message,
+        descriptor_pool=protos.pool(),
+        as_utf8=False,
+        indent=indent,
+        message_formatter=_numbered_entry,
+    )
+
+
+def _numbered_entry(entry: Message, indent: int, as_one_line: bool) -> str | None:
+    """The text of an entry in a map from numbers. Python's printer leaves out a zero, where C++'s does not."""
+    if entry.DESCRIPTOR.name not in ("ArgAttrEntry", "ResourceArgUniqueIdEntry"):
+        return None
+    margin = " " * indent
+    value = (
+        f": {entry.value}"
+        if isinstance(entry.value, int)
+        else f" {{\n{_text_of(entry.value, indent + 2)}{margin}}}"
+    )
+    return f"key: {entry.key}\n{margin}value{value}"
+
+
 def encode(message: Message, kind: FileKind) -> bytes:
     if kind.is_text:
-        from google.protobuf import text_format
-
-        data = text_format.MessageToString(message, descriptor_pool=protos.pool(), as_utf8=False).encode()
+        data = _text_of(message).encode()
     else:
         try:
             data = message.SerializeToString(deterministic=True)

@@ -217,7 +217,7 @@ class GraphBuilder:
         results: Sequence[Attribute],
         attributes: dict[str, Attribute],
     ) -> None:
-        """Add segment sizes, and take out the attributes that the exporter will derive from the types again."""
+        """Add segment sizes, and take out the attributes that the exporter derives from the types."""
         if (declaration := op_table.declaration(kind)) is None or node.signature is None:
             return
         if kind == "Const" and elements.is_elements(attributes.get("value")):

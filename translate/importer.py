@@ -51,14 +51,17 @@ def import_graph(
     _type_polymorphic_functions(state, imported)
     module = ModuleOp([main, *imported.values()])
     _mark_module(module, graph, state)
-    for kind, node in state.unknown.items():
-        types_known = UNKNOWN_ELEMENT not in node.outputs
-        consequence = (
-            "" if types_known else "; a result whose type no node states has the element type 'none'"
-        )
-        warn(f"op '{kind}' is unknown, and is kept as it is{consequence}", node.name)
+    _warn_of_unknown_ops(state)
     verify(module)
     return module
+
+
+def _warn_of_unknown_ops(state: ImportState) -> None:
+    if state.unknown:
+        warn(f"these ops are unknown, and are kept as they are: {', '.join(sorted(state.unknown))}")
+    if untyped := [node for node in state.unknown.values() if UNKNOWN_ELEMENT in node.outputs]:
+        others = f" (as with {len(untyped) - 1} more of the unknown ops)" if len(untyped) > 1 else ""
+        warn(f"no node states the type of a result, so its element type is 'none'{others}", untyped[0].name)
 
 
 def _library(graph: Message) -> dict[str, Message]:
@@ -94,6 +97,9 @@ def _in_order_of_use(graph: Message, library: Mapping[str, Message]) -> list[str
 
 
 def _add_gradients(graph: Message, imported: Mapping[str, FuncOp], symbols: Mapping[str, str]) -> None:
+    for registered in graph.library.registered_gradients:
+        if registered.gradient_func in imported:  # No op refers to it, and yet it is in use.
+            imported[registered.gradient_func].properties.pop("sym_visibility", None)
     for gradient in graph.library.gradient:
         for name in gradient.function_name, gradient.gradient_func:
             if name not in imported:
@@ -105,7 +111,7 @@ def _add_gradients(graph: Message, imported: Mapping[str, FuncOp], symbols: Mapp
 
 
 def _type_polymorphic_functions(state: ImportState, imported: Mapping[str, FuncOp]) -> None:
-    """Give the declaration of a polymorphic function the types with which an If, Case, While or call uses it."""
+    """Give a polymorphic function's declaration the types with which an If, Case, While or call uses it."""
     declarations = {state.symbols[name]: imported[name] for name in state.polymorphic}
     for _, op in state.made if declarations else ():
         if isinstance(op, tf.FunctionalOp) and all(attrs.has(op, key) for key in _function_keys(op)):

@@ -16,7 +16,7 @@ def legal_argument_name(name: str) -> str:
 
 
 class Names:
-    """Hands out names. One that it makes up is never among `wanted`, so no node loses its own to a new one."""
+    """Hands out names. One that it makes up is never among `wanted`, so no node loses its own."""
 
     def __init__(self, wanted: Iterable[str] = ()):
         self._wanted = set(wanted)

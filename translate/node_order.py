@@ -1,4 +1,4 @@
-"""Puts nodes after their inputs. A NextIteration's users do not wait for it: that edge is a loop's back edge."""
+"""Puts nodes after their inputs. A NextIteration's users do not wait for it: theirs is a back edge."""
 
 from collections.abc import Container, Mapping, Sequence
 from heapq import heappop, heappush
@@ -44,7 +44,7 @@ class NodeOrder:
         """Depth first in the order of names, staying on one device for as long as possible."""
         visited = self._post_order()
         position = {node: index for index, node in enumerate(visited)}
-        ready: dict[str, list[int]] = {self._nodes[node].proto.device: [] for node in visited}
+        ready: dict[str, list[int]] = {"": []} | {self._nodes[node].proto.device: [] for node in visited}
         order: list[int] = []
         released = sorted(self._roots, key=position.__getitem__)
         current: list[int] | None = None

@@ -38,7 +38,7 @@ _INTEGER_FIELDS = {
     **dict.fromkeys(("DT_INT8", "DT_QINT8", "DT_INT4", "DT_INT2"), ("int_val", "b")),
     **dict.fromkeys(("DT_UINT8", "DT_QUINT8", "DT_UINT4", "DT_UINT2"), ("int_val", "B")),
 }
-"""The repeated field that holds a data type's values, and the `struct` code of one. Small floats use bytes."""
+"""The repeated field that holds a data type's values, and the `struct` code of one."""
 _NARROW_BITS = {"DT_INT4": 4, "DT_INT2": 2, "DT_UINT4": 4, "DT_UINT2": 2}
 _LARGEST_SPELLED_SPLAT = 16
 _LARGEST_SIZE = 2**63 - 1

@@ -13,7 +13,7 @@ _SHARED_BY_NODE_NAME = ("Variable", "VariableV2", "BatchFunction")
 
 
 def name_shared_resources(module: ModuleOp) -> None:
-    """Spell out each empty `shared_name`, which TensorFlow takes from the node, so that it outlives the node's name."""
+    """Spell out each empty `shared_name`, which TensorFlow takes from the name of the node."""
     for function in SymbolTable(module).functions():
         scope = "" if function.sym_name.data == MAIN else f"@{node_name(function) or function.sym_name.data}"
         for op in ops_of_type(function, tf.TFOp):

@@ -60,7 +60,7 @@ def kept_names(function: FuncOp) -> frozenset[str]:
 
 
 def output_nodes(function: FuncOp, view: GraphView) -> list[int]:
-    """The `fetched_names`, or else the nodes that nothing uses; then those that a saver or a collection names."""
+    """The `fetched_names`, or else the nodes that nothing uses; then the saver's and the collections'."""
     by_name = {node_name(op): node for node, op in enumerate(view.ops)}
     fetched, collected = (
         [by_name[name] for name in _declared(function, key) if name in by_name] for key in (FETCHES, KEPT)

@@ -72,7 +72,7 @@ def _is_input(view: GraphView, node: int) -> bool:
 
 
 def _shield_fed_nodes(function: FuncOp, view: GraphView) -> None:
-    """Put a PlaceholderWithDefault in the place of each other op that is fed, so that no pass sees through it."""
+    """Put a PlaceholderWithDefault after each other op that is fed, so that no pass sees through it."""
     fed = set(fed_names(function))
     for number, (node, op) in enumerate(zip(view.nodes, view.ops, strict=True)):
         name = node_name(op)
