@@ -1,0 +1,137 @@
+"""Which host ops of a `tf_device.cluster` travel together, and what they send.
+
+An op whose results have static shapes is a group of its own. XLA finds other shapes by shape inference over
+the group alone, so such a group gets all its inputs from the device, even those that the host has already.
+"""
+
+from collections.abc import Iterator
+
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from tfdialect import types
+from tfdialect.dialects import tf_type
+from tfdialect.dialects.device import ClusterOp
+from tfdialect.traversal import captured_values, walk
+
+from ..analysis.aliases import UNKNOWN, is_handle
+from ..analysis.effects import Effects
+from .marks import is_marked
+from .split import Form, Group, Split, Use
+
+
+def is_dynamic(type_: Attribute) -> bool:
+    return types.static_shape(type_) is None or any(map(is_dynamic, types.subtypes(type_)))
+
+
+def _has_dynamic_results(op: Operation) -> bool:
+    return any(map(is_dynamic, op.result_types))
+
+
+class ClusterForm(Form):
+    def __init__(self, cluster: ClusterOp, effects: Effects, *, is_mapped: bool):
+        self.host_may_return = not is_mapped  # Each host of a mapped op has only a shard of the result.
+        self._effects = effects
+        self._terminator = cluster.last_op
+        self._barriers = self._sharing_variables(cluster)
+        self._sent_with_dynamic: set[SSAValue] = set()
+
+    def can_cross(self, type_: Attribute) -> bool:
+        return not (
+            is_handle(type_) or types.is_variant(type_) or types.element_type(type_) == tf_type.string
+        )
+
+    def origin(self, value: SSAValue) -> SSAValue:
+        return self._effects.aliases.origin(value)
+
+    def relays(self, group: Group, use: Use, split: Split) -> bool:
+        if group.is_dynamic or use.value in self._sent_with_dynamic:
+            return True
+        return use.value in split.on_device and _has_dynamic_results(use.user)
+
+    def exports(self, group: Group, use: Use) -> bool:
+        return group.is_dynamic or _has_dynamic_results(use.user)
+
+    def reuses(self, group: Group, use: Use) -> bool:
+        if group.is_dynamic or is_dynamic(use.value.type) or _has_dynamic_results(use.user):
+            return False
+        return use.user.parent is group.ops[0].parent
+
+    def groups(self, block: Block, split: Split) -> Iterator[Group]:
+        for ops in self._runs(block, split):
+            inside = {inner for op in ops if op not in split.twins for inner in walk(op)}
+            leaving = [
+                value
+                for op in ops
+                for value in op.results
+                if any(use.operation not in inside for use in value.uses)
+            ]
+            yield Group(ops, any(is_dynamic(value.type) for value in leaving), ops[-1] in self._barriers)
+            sent = [value for value in leaving if value in split.on_device and self.can_cross(value.type)]
+            if any(is_dynamic(value.type) for value in sent):
+                self._sent_with_dynamic.update(sent)
+
+    def _runs(self, block: Block, split: Split) -> Iterator[list[Operation]]:
+        """A run stays open while only later host ops wait for its dynamic results."""
+        run: dict[Operation, None] = {}
+        awaited = 0
+        for op in list(block.ops):
+            if run and self._ends_run(op, run, split):
+                yield list(run)
+                run, awaited = {}, 0
+            if op not in split.hosted:
+                continue
+            if run:
+                used = [value for inner in walk(op) for value in inner.operands if value.owner in run]
+                awaited -= sum(map(self._is_dynamic_output, used))
+            run[op] = None
+            waiting = [
+                use.operation
+                for value in filter(self._is_dynamic_output, op.results)
+                for use in value.uses
+                if use.operation is not self._terminator
+            ]
+            awaited += len(waiting)
+            if not awaited or op in self._barriers or not split.hosted.issuperset(waiting):
+                yield list(run)
+                run, awaited = {}, 0
+        if run:
+            yield list(run)
+
+    def _is_dynamic_output(self, value: SSAValue) -> bool:
+        return is_dynamic(value.type) and self.can_cross(value.type)
+
+    def _ends_run(self, op: Operation, run: dict[Operation, None], split: Split) -> bool:
+        if op in split.twins:
+            return True
+        if op in split.hosted:
+            return not any(is_dynamic(value.type) for inner in walk(op) for value in inner.operands)
+        return any(value.owner in run for value in captured_values(op))
+
+    def _sharing_variables(self, cluster: ClusterOp) -> set[Operation]:
+        """The host ops that touch a variable that the device does too, where one of the two writes it."""
+        on_host: list[Operation] = []
+        on_device: dict[int, bool] = {}
+        pending = cluster.body_ops()
+        for op in pending:
+            if is_marked(op):
+                on_host.append(op)
+            elif op.regions:
+                pending += [inner for region in op.regions for block in region.blocks for inner in block.ops]
+            else:
+                for resource, writes in self._variables(op):
+                    on_device[resource] = writes or on_device.get(resource, False)
+        any_write = any(on_device.values())
+
+        def conflicts(resource: int, writes: bool) -> bool:
+            if resource == UNKNOWN:
+                return writes or any_write
+            return any(writes or on_device[each] for each in (resource, UNKNOWN) if each in on_device)
+
+        return {op for op in on_host if on_device and any(conflicts(*each) for each in self._variables(op))}
+
+    def _variables(self, op: Operation) -> Iterator[tuple[int, bool]]:
+        for target, writes in self._effects.summary(op).accesses.items():
+            if isinstance(target, SSAValue):
+                yield from ((resource, writes) for resource in self._effects.aliases.resources(target))
+            elif isinstance(target, int) and target != UNKNOWN:
+                yield target, writes

@@ -1,0 +1,175 @@
+"""Gathers the ops of each TPU computation in a `tf_device.cluster`."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, Block, Operation
+
+from tfdialect import attrs
+from tfdialect.diagnostics import CompileError, OpError, try_each, warn
+from tfdialect.dialects import executor, tf
+from tfdialect.dialects.device import ClusterOp
+from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import captured_values, defining_op, walk
+
+from ..analysis.effects import Effects
+from ..base import Pass
+from ..rewrite import edit
+from ..rewrite.outline import wrap_ops
+from .attributes import check_cluster_attributes, clear_cluster_attributes
+from .marks import COMPILE_DEVICE, REPLICATION
+from .replication import erase_replication_ops, replicate
+
+_Metadata = dict[str, Attribute]
+
+
+@dataclass(frozen=True)
+class TPUClusterFormation(Pass):
+    """Gather the ops that share a `_replication_info` in a `tf_device.cluster`, and replicate it.
+
+    The cluster takes the attributes of its `tf.TPUReplicateMetadata`. With more than one replica it goes
+    in a `tf_device.replicate`, which replaces the `tf.TPUReplicatedInput` and `tf.TPUReplicatedOutput` ops.
+    An op whose effects come between those of two ops of a cluster runs before the cluster, with a warning.
+    """
+
+    name = "tf-tpu-cluster-formation"
+
+    def run(self, module: ModuleOp) -> None:
+        symbols = SymbolTable(module)
+        effects = Effects(symbols)
+        defined = [function for function in symbols.functions() if not function.is_declaration]
+        try_each(defined, lambda function: _form_in_function(function, effects))
+
+
+def _form_in_function(function: FuncOp, effects: Effects) -> None:
+    if len(function.body.blocks) != 1:
+        raise OpError(function, "Expecting a single block function")
+    for op in walk(function):
+        # Equal constants are merged whatever their attributes, so those cannot be trusted.
+        if isinstance(op, tf.ConstOp):
+            op.attributes.clear()
+        elif tf.kind_of(op) == "TPUReplicateMetadata" and _is_graph_node(op):
+            raise OpError(op, "is a node of a graph, apart from the rest of its cluster").note(
+                "run -tf-executor-island-coarsening first"
+            )
+    _form_in_block(function, function.body.block, effects)
+    erase_replication_ops(function)
+
+
+def _is_graph_node(op: Operation) -> bool:
+    island = op.parent_op()
+    return isinstance(island, executor.IslandOp) and island.wrapped_op() is op
+
+
+def _form_in_block(owner: Operation, block: Block, effects: Effects) -> None:
+    metadata = _take_metadata(block)
+    if not metadata:
+        for op in block.ops:
+            for region in op.regions:
+                if len(region.blocks) != 1:
+                    raise OpError(op, "Expected single block region")
+                _form_in_block(op, region.block, effects)
+        return
+    for name, members in _members_by_cluster(owner, block).items():
+        if name in metadata:
+            attributes = metadata[name]
+            replicas = attrs.as_int(attributes.pop("num_replicas", None)) or 0
+            replicate(_form_cluster(members, attributes, effects), replicas)
+        else:
+            warn(f"TPUReplicateMetadata for associated '{REPLICATION}' attribute '{name}' is missing", owner)
+
+
+def _take_metadata(block: Block) -> dict[str, _Metadata]:
+    found: dict[str, _Metadata] = {}
+    ops = [op for op in block.ops if tf.kind_of(op) == "TPUReplicateMetadata"]
+    for op in ops:
+        if not (name := attrs.get_str(op, REPLICATION)):
+            error = CompileError(f"requires '{REPLICATION}' string attribute", op)
+            if attrs.has(op, "_tpu_replicate"):
+                error.note("run -tf-canonicalize-compile-and-replicate-attributes first")
+            raise error
+        if name in found:
+            raise CompileError(
+                f"multiple TPUReplicateMetadata ops with the same '{REPLICATION}' attribute '{name}' found",
+                op,
+            )
+        found[name] = {key: value for key, value in attrs.all_of(op).items() if key != "name"}
+    edit.erase(ops)
+    return found
+
+
+def _members_by_cluster(owner: Operation, block: Block) -> dict[str, list[Operation]]:
+    device_types = sorted({name for op in block.ops if (name := attrs.get_str(op, COMPILE_DEVICE))})
+    if len(device_types) > 1:
+        raise CompileError(
+            f"found different '{COMPILE_DEVICE}' attribute values ({','.join(device_types)}) in same block "
+            "which is not supported",
+            owner,
+        )
+    members: dict[str, list[Operation]] = {}
+    for op in block.ops:
+        check_cluster_attributes(op)
+        if attrs.get_str(op, COMPILE_DEVICE) == "TPU" and (name := attrs.get_str(op, REPLICATION)):
+            members.setdefault(name, []).append(op)
+    return members
+
+
+def _span(members: Sequence[Operation]) -> list[Operation]:
+    """The ops from the first member to the last. Forming another cluster may have reordered them."""
+    missing = set(members[1:])
+    before: list[Operation] = []
+    after = [members[0]]
+    earlier, later = members[0].prev_op, members[0].next_op
+    while missing:
+        if earlier is not None:
+            before.append(earlier)
+            missing.discard(earlier)
+            earlier = earlier.prev_op
+        if later is not None:
+            after.append(later)
+            missing.discard(later)
+            later = later.next_op
+    ops, inside = before[::-1] + after, set(members)
+    places = [place for place, op in enumerate(ops) if op in inside]
+    return ops[places[0] : places[-1] + 1]
+
+
+def _form_cluster(members: Sequence[Operation], attributes: _Metadata, effects: Effects) -> ClusterOp:
+    span, inside = _span(members), set(members)
+    followers = _followers(span, inside, effects)
+    ops = [op for op in span if op in inside]
+    for op in ops:
+        for inner in walk(op):
+            clear_cluster_attributes(inner)
+    cluster = wrap_ops(ops, lambda block: ClusterOp.build(block, attributes, ops[-1].location))
+    edit.move_after(cluster, followers)
+    return cluster
+
+
+def _followers(
+    span: Sequence[Operation], members: Collection[Operation], effects: Effects
+) -> list[Operation]:
+    """The ops among the members that depend on one, and so must move behind the cluster."""
+    if len(span) == len(members):
+        return []
+    ordered_after = effects.order(span).predecessors
+    inputs = {op: [defining_op(value) for value in captured_values(op)] for op in span}
+    needed: set[Operation | None] = set(members)
+    for op in reversed(span):
+        if op in needed:
+            needed.update(inputs[op], ordered_after[op])
+    behind: dict[Operation | None, None] = dict.fromkeys(members)
+    for op in span:
+        if op in members or not any(earlier in behind for earlier in (*inputs[op], *ordered_after[op])):
+            continue
+        if op not in needed:
+            behind[op] = None
+            continue
+        warn("Op has cyclic dependency with a compilation cluster: it must run both before and after it", op)
+        for index, producer in enumerate(inputs[op]):
+            if producer in behind:
+                message = f"operand #{index} does not dominate this use: it needs the cluster, which needs it"
+                raise CompileError(message, op).note("operand defined here (op in the same block)", span[-1])
+    return [op for op in span if op in behind and op not in members]

@@ -1,0 +1,42 @@
+"""Copies of host ops that XLA runs shape inference on, to learn the shapes of what the host sends."""
+
+from collections.abc import Sequence
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Operation, Region, SSAValue
+
+from tfdialect import functions, types
+from tfdialect.dialects import tf
+from tfdialect.dialects.tf_type import ShapeAttr
+from tfdialect.symbols import SymbolTable
+from tfdialect.text.printer import PrintOptions, print_op
+from tfdialect.traversal import captured_values, walk
+
+HOST_FUNCTION = "host_func"
+
+
+def stand_in(value: SSAValue) -> Operation:
+    """An op with no inputs that tells shape inference as much as `value` does."""
+    if (constant := tf.constant_value(value)) is not None:
+        return tf.constant(constant)
+    return tf.create("Placeholder", (), [value.type], {"shape": ShapeAttr(types.shape_of(value.type))})
+
+
+def host_module_text(
+    ops: Sequence[Operation], inputs: Sequence[SSAValue], outputs: Sequence[SSAValue], symbols: SymbolTable
+) -> str:
+    """The `host_mlir_module` of a `tf._XlaHostComputeMlir`: a function from its operands to its results."""
+    body = Block(arg_types=[value.type for value in inputs])
+    copies: dict[SSAValue, SSAValue] = dict(zip(inputs, body.args, strict=True))
+    for value in captured_values(*ops):
+        if value not in copies:
+            body.add_op(op := stand_in(value))
+            copies[value] = op.results[0]
+    body.add_ops([op.clone(value_mapper=copies) for op in ops])
+    location = ops[0].location
+    body.add_op(functions.make_return([copies[value] for value in outputs], location))
+    type_ = functions.function_type(body.arg_types, [value.type for value in outputs])
+    function = functions.make_function(HOST_FUNCTION, type_, Region(body), private=False, location=location)
+    callees = dict.fromkeys(callee for op in walk(body) for callee in symbols.callees(op))
+    declared = [functions.make_function(each.sym_name.data, each.function_type, Region()) for each in callees]
+    return print_op(ModuleOp([function, *declared]), PrintOptions(debug_info=True)).rstrip("\n") + "\n"

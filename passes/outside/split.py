@@ -1,0 +1,304 @@
+"""Splits a computation in region form into a device part, a host part and the channels between them.
+
+The device part stays in place. Both parts meet the channels in the same order, so they cannot deadlock, and
+control flow that holds host ops gets a twin on the host that is told which way the device went.
+
+A `Form` says which host ops travel together. The ops at the ends of a channel are stand-ins with no key,
+which an emitter replaces: `extract` for MLIR, and `graph_emitter` for a GraphDef.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import i1
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
+
+from tfdialect import elements
+from tfdialect.diagnostics import CompileError, OpError
+from tfdialect.dialects import tf
+from tfdialect.dialects.base import terminator_of
+from tfdialect.traversal import defining_block, defining_op, walk, walk_inner_first
+
+from ..rewrite import edit
+from .marks import is_marked
+
+_TWINS: dict[type[Operation], str] = {
+    tf.IfRegionOp: "IfRegion",
+    tf.CaseRegionOp: "CaseRegion",
+    tf.WhileRegionOp: "WhileRegion",
+    # The graph form gives these the bodies of their functions as regions.
+    tf.IfOp: "IfRegion",
+    tf.CaseOp: "CaseRegion",
+    tf.WhileOp: "WhileRegion",
+    tf.LegacyCallOp: "LegacyCall",
+}
+
+
+class Use(NamedTuple):
+    user: Operation
+    value: SSAValue
+
+
+@dataclass(eq=False)
+class Group:
+    """Host ops of one block that run between one receive and one send. No device op among them needs them."""
+
+    ops: list[Operation]
+    is_dynamic: bool = False
+    """The device must infer the shapes of its results."""
+    is_barrier: bool = False
+    """Each side waits for the other, even with nothing to send."""
+
+
+@dataclass(eq=False)
+class Channel:
+    """The device op sends its operands to `receive`, and takes its results from `send`. Either may be empty."""
+
+    device: Operation
+    receive: Operation
+    send: Operation | None = None
+    ops: Sequence[Operation] = ()
+    """What the host runs in between. Nothing, where a loop sends its condition."""
+    loop: Operation | None = None
+    """The device loop whose condition this is."""
+
+
+class Form(ABC):
+    """What an emitter asks of the splitter."""
+
+    host_may_return = False
+    """Whether a result of the whole computation may come straight from the host."""
+
+    @abstractmethod
+    def groups(self, block: Block, split: "Split") -> Iterable[Group]:
+        """The host ops of `block` in order, each twin alone. A group is moved before the next is asked for."""
+
+    @abstractmethod
+    def can_cross(self, type_: Attribute) -> bool: ...
+
+    @abstractmethod
+    def origin(self, value: SSAValue) -> SSAValue:
+        """The earliest value that `value` is sure to be."""
+
+    @abstractmethod
+    def relays(self, group: Group, use: Use, split: "Split") -> bool:
+        """Whether the host takes from the device a value that it could have without it."""
+
+    def exports(self, group: Group, use: Use) -> bool:
+        """Whether a result goes to the device for the sake of a later host op."""
+        return False
+
+    def reuses(self, group: Group, use: Use) -> bool:
+        """Whether a value that the host has already received is good for this use too."""
+        return False
+
+
+@dataclass(eq=False)
+class Split:
+    device: Block
+    form: Form
+    host: Block = field(default_factory=Block)
+    """It has no terminator. It may use values from outside the computation."""
+    channels: list[Channel] = field(default_factory=list[Channel])
+    """Those inside control flow come before those of the block around it; each block's are in order."""
+    twins: dict[Operation, Operation] = field(default_factory=dict[Operation, Operation])
+    """The device op that each piece of control flow on the host follows."""
+    hosted: set[Operation] = field(default_factory=set[Operation])
+    """Every op that runs on the host, at any depth."""
+    on_device: dict[SSAValue, SSAValue] = field(default_factory=dict[SSAValue, SSAValue])
+    """The device's copy of each host value that it has."""
+
+
+def split_computation(body: Block, form: Form) -> Split:
+    """Take the marked ops out of `body`. Its terminator may be left with host values, if the form allows."""
+    split = Split(body, form)
+    _Splitter(split).split_block(body, split.host)
+    edit.remap_operands(walk(body), split.on_device)
+    return split
+
+
+def _signal(at: Operation) -> Operation:
+    """Something to send, so that the other side has something to wait for."""
+    return tf.constant(elements.from_numbers([0], (), i1), at.location)
+
+
+def _cannot_cross(use: Use, direction: str) -> CompileError:
+    producer = defining_op(use.value)
+    error = OpError(use.user, f"uses a value of type '{use.value.type}', which cannot be sent {direction}")
+    if producer is not None:
+        return error.note(f"the value comes from this '{producer.name}'; run both on the same side", producer)
+    block = defining_block(use.value)
+    return error.note("the value is carried by this op on the device", block and block.parent_op())
+
+
+class _Splitter:
+    def __init__(self, split: Split):
+        self.split, self.form, self.hosted = split, split.form, split.hosted
+        self.holders: set[Operation] = set()
+        """The device ops with host ops inside."""
+        self.device_blocks: set[Block] = set()
+        self.moved: set[Operation] = set()
+        self.open_uses: dict[Operation, list[Use]] = {}
+        """For each twin, its uses of values from outside it, so that no level walks those below."""
+        self._find_host_ops(split.device)
+
+    def _find_host_ops(self, block: Block) -> bool:
+        found = False
+        for op in block.ops:
+            if is_marked(op):
+                self.hosted.update(walk(op))
+            elif any([self._find_host_ops(inner) for region in op.regions for inner in region.blocks]):
+                if type(op) not in _TWINS:
+                    raise OpError(op, "holds ops for the host, but only If, Case and While can be split")
+                self.holders.add(op)
+            found = found or op in self.hosted or op in self.holders
+        return found
+
+    def split_block(self, block: Block, host: Block) -> None:
+        self._split_inner(block)
+        self._split_own(block, host)
+
+    def _split_inner(self, block: Block) -> None:
+        self.device_blocks.add(block)
+        for op in [op for op in block.ops if op in self.holders]:
+            self._add_twin(op)
+
+    def _split_own(self, block: Block, host: Block) -> list[Use]:
+        received: dict[SSAValue, SSAValue] = {}
+        groups = self.form.groups(block, self.split)
+        uses = [use for group in groups for use in self._move(group, block, host, received)]
+        return [use for use in uses if defining_block(use.value) is not host]
+
+    def _add_twin(self, op: Operation) -> None:
+        blocks = [region.block for region in op.regions]
+        for block in blocks:
+            self._split_inner(block)
+        kind = _TWINS[type(op)]
+        condition = self._send_condition(op) if kind == "WhileRegion" else None
+        hosts = [Block() for _ in blocks]
+        uses = [
+            use for block, host in zip(blocks, hosts, strict=True) for use in self._split_own(block, host)
+        ]
+        for host in hosts:
+            ending = [condition] if condition is not None and host is hosts[0] else []
+            values = [value for receive in ending for value in receive.results]
+            host.add_ops([*ending, tf.create("Yield", values, location=op.location)])
+        selector = op.operands[:1] if kind in ("IfRegion", "CaseRegion") else ()
+        twin = tf.create(kind, selector, location=op.location, regions=[Region(host) for host in hosts])
+        edit.insert_before(op, twin)
+        self.split.twins[twin] = op
+        self.hosted.add(twin)
+        self.open_uses[twin] = uses + [Use(twin, value) for value in selector]
+
+    def _send_condition(self, loop: Operation) -> Operation:
+        terminator = terminator_of(loop.regions[0])
+        condition = terminator.operands[0]
+        send = edit.insert_before(terminator, tf.create("XlaSendToHost", [condition], location=loop.location))
+        receive = tf.create("_XlaRecvAtHost", (), [condition.type], location=loop.location)
+        self.split.channels.append(Channel(send, receive, loop=loop))
+        return receive
+
+    def _move(self, group: Group, block: Block, host: Block, received: dict[SSAValue, SSAValue]) -> list[Use]:
+        """Move a group to the end of `host`, and return its uses of values that it did not receive."""
+        last = group.ops[-1]
+        sent: list[Use] = []
+        left: list[Use] = []
+        for use in self._uses_from_outside(group):
+            if not self.form.can_cross(use.value.type):
+                left.append(self._without_transfer(use, host))
+            elif not self._is_sent(group, use, block):
+                left.append(use)
+            elif use.value in received and self.form.reuses(group, use):
+                edit.remap_operands([use.user], {use.value: received[use.value]})
+            else:
+                sent.append(use)
+        inputs, outputs = list(dict.fromkeys(use.value for use in sent)), self._outputs(group)
+        if group.is_barrier and not inputs:
+            inputs += edit.insert_before(last, _signal(last)).results
+        receive = tf.create("_XlaRecvAtHost", (), [value.type for value in inputs], location=last.location)
+        host.add_op(receive)
+        arrived = dict(zip(inputs, receive.results, strict=True))
+        edit.remap_operands(dict.fromkeys(use.user for use in sent), arrived)
+        for value, copy in arrived.items():
+            received.setdefault(value, copy)
+        if group.is_barrier and not outputs:
+            host.add_op(signal := _signal(last))
+            outputs += signal.results
+        result_types = [value.type for value in outputs]
+        device = edit.insert_before(
+            last, tf.create("XlaHostCompute", inputs, result_types, {}, last.location)
+        )
+        send = tf.create("_XlaSendFromHost", outputs, location=last.location)
+        edit.move_to_end(host, [*group.ops, send])
+        self.moved.update(group.ops)
+        self.split.on_device.update(zip(outputs, device.results, strict=True))
+        self.split.channels.append(Channel(device, receive, send, group.ops))
+        return left
+
+    def _uses_from_outside(self, group: Group) -> list[Use]:
+        if group.ops[0] in self.open_uses:
+            return self.open_uses.pop(group.ops[0])
+        ops = [inner for op in group.ops for inner in walk_inner_first(op)]
+        inside: set[Operation | Block] = {
+            *ops,
+            *(b for op in ops for region in op.regions for b in region.blocks),
+        }
+        return [
+            Use(op, value) for op in ops for value in dict.fromkeys(op.operands) if value.owner not in inside
+        ]
+
+    def _is_on_device(self, value: SSAValue) -> bool:
+        return value.owner not in self.hosted and defining_block(value) in self.device_blocks
+
+    def _is_sent(self, group: Group, use: Use, block: Block) -> bool:
+        value = use.value
+        if value.owner in self.moved and value not in self.split.on_device:
+            return False
+        # The argument of an outer loop is sent once, ahead of the twin that needs it.
+        is_due = not isinstance(value, BlockArgument) or value.block is block
+        return (self._is_on_device(value) and is_due) or self.form.relays(group, use, self.split)
+
+    def _without_transfer(self, use: Use, host: Block) -> Use:
+        """Give a host op its own way to a value that cannot be sent."""
+        if not self._is_on_device(use.value):
+            return use
+        origin = self.form.origin(use.value)
+        if self._is_on_device(origin) and origin.owner is not self.split.device:
+            if not isinstance(origin.owner, tf.ConstOp):
+                raise _cannot_cross(use, "from the device to the host")
+            host.add_op(copy := origin.owner.clone())
+            self.hosted.add(copy)
+            origin = copy.results[0]
+        edit.remap_operands([use.user], {use.value: origin})
+        return Use(use.user, origin)
+
+    def _outputs(self, group: Group) -> list[SSAValue]:
+        inside = {inner for op in group.ops if op.results for inner in walk(op)} | set(group.ops)
+        outputs: dict[SSAValue, None] = {}
+        for op in group.ops:
+            for use in _uses_of(op):
+                if use.user in inside or (
+                    self.form.host_may_return and use.user is self.split.device.last_op
+                ):
+                    continue
+                if self.form.can_cross(use.value.type):
+                    if use.user not in self.hosted or self.form.exports(group, use):
+                        outputs[use.value] = None
+                elif use.user not in self.hosted and use.value not in self.split.on_device:
+                    if not isinstance(op, tf.ConstOp):
+                        raise _cannot_cross(use, "from the host to the device")
+                    copy = edit.insert_before(op, tf.constant(op.value, op.location))
+                    self.split.on_device[use.value] = copy.results[0]
+        return list(outputs)
+
+
+def _uses_of(op: Operation) -> Iterator[Use]:
+    """The uses of an op's results, a user at a time and in the order of its operands."""
+    by_user: dict[Operation, list[tuple[int, SSAValue]]] = {}
+    for result in op.results:
+        for use in result.uses:
+            by_user.setdefault(use.operation, []).append((use.index, result))
+    for user, operands in by_user.items():
+        yield from (Use(user, value) for _, value in sorted(operands, key=lambda operand: operand[0]))
