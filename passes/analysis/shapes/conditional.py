@@ -1,0 +1,44 @@
+"""Which ops may not run. A contradiction in one is no error: a branch may be there to test for that shape."""
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
+
+from tfdialect.dialects import executor, tf
+from tfdialect.traversal import walk
+
+from ..graph_view import GraphView
+from .flows import Flows
+
+
+def _after_a_switch(graph: executor.GraphOp) -> list[Operation]:
+    """Nodes that are inside a v1 branch or loop body, counted by how many Switches are open."""
+    view = GraphView(graph)
+    depths: list[int] = []
+    for node, predecessors in enumerate(view.predecessors):
+        depth, kind = (
+            max((depths[other] for other in predecessors if other < node), default=0),
+            view.kind(node),
+        )
+        closes = kind == "Exit" or (
+            kind == "Merge" and not any(each in view.back_edges for each in predecessors)
+        )
+        depths.append(max(depth + (kind in ("Switch", "_SwitchN")) - closes, 0))
+    return [op for op, depth in zip(view.ops, depths, strict=True) if depth]
+
+
+def conditional_ops(flows: Flows) -> set[Operation]:
+    found: set[Operation] = set()
+    pending: list[Operation] = []
+    for op in flows.ops:
+        if isinstance(op, executor.GraphOp):
+            pending += _after_a_switch(op)
+        elif isinstance(op, tf.RegionOp):
+            pending += [inner for region in op.regions for inner in region.block.ops]
+        elif isinstance(op, tf.IfOp | tf.CaseOp | tf.WhileOp):
+            pending += flows.symbols.callees(op)
+    while pending:
+        if (root := pending.pop()) not in found:
+            for op in walk(root):
+                found.add(op)
+                pending += () if isinstance(op, FuncOp) else flows.symbols.callees(op)
+    return found

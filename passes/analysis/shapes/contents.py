@@ -1,0 +1,117 @@
+"""Evaluates the small tensors that shapes are computed from, of which only some elements may be known.
+
+The interpreter's kernels do the arithmetic. Where an op only moves elements, running it again on a mask
+of the known ones shows which results are known.
+"""
+
+import struct
+from collections.abc import Sequence
+from typing import cast
+
+from xdsl.dialects.builtin import IntegerType, f32, f64
+from xdsl.ir import Attribute
+
+from tfdialect import elements, types
+from tfdialect.dialects.tf import TFOp
+
+from . import dims
+from .facts import Fact, known_items, with_items
+
+MOST_ITEMS = 256
+_FLOAT_CODES: dict[Attribute, str] = {f32: "f", f64: "d"}
+_MOST_FLOATS = 8
+
+_ALL = slice(None)
+_MOVED: dict[str, slice] = {
+    **dict.fromkeys(
+        "Reshape ExpandDims Squeeze Transpose Tile BroadcastTo ReverseV2 Slice StridedSlice Gather GatherV2 "
+        "GatherNd Unpack SplitV Prod".split(),
+        slice(1),
+    ),
+    **dict.fromkeys(("Split", "Fill", "Concat", "Select", "SelectV2"), slice(1, None)),
+    "Pack": _ALL,
+    "ConcatV2": slice(-1),
+}
+"""The operands whose elements go to the results. A product of masks is a mask too."""
+_ELEMENTWISE = frozenset(
+    "Add AddV2 AddN Sub Mul Neg Abs Div RealDiv FloorDiv TruncateDiv Mod FloorMod TruncateMod Maximum Minimum "
+    "Floor Ceil Round Cast Equal NotEqual Less LessEqual Greater GreaterEqual LogicalAnd LogicalOr LogicalNot "
+    "Square".split()
+)
+_WHOLE = frozenset(
+    "Range Sum Max Min All Any Pad PadV2 Cumsum Cumprod InvertPermutation ConcatOffset DynamicStitch "
+    "ZerosLike OnesLike".split()
+)
+_NO_LARGER = frozenset({"BroadcastArgs", "BroadcastGradientArgs", "ListDiff", "Unique", "Where"})
+"""Their results are small if their operands are, so they can run before their shapes are known."""
+EVALUATED = frozenset({*_MOVED, *_ELEMENTWISE, *_WHOLE, *_NO_LARGER})
+
+
+def _is_small(type_: Attribute, count: int | None) -> bool:
+    element = types.element_type(type_)
+    most = MOST_ITEMS if isinstance(element, IntegerType) else _MOST_FLOATS if element in _FLOAT_CODES else -1
+    return count is not None and count <= most
+
+
+def of_constant(constant: elements.Elements) -> Fact:
+    shape, element = elements.shape(constant), elements.element_of(constant)
+    if not elements.is_numbers(constant) or not _is_small(element, count := dims.product(shape)):
+        return Fact(shape)
+    if (values := elements.to_ints(constant)) is not None:
+        return with_items(shape, values)
+    return with_items(shape, struct.unpack(f"<{count}{_FLOAT_CODES[element]}", elements.to_bytes(constant)))
+
+
+def _is_worth_running(op: TFOp, operands: Sequence[Fact], results: Sequence[Fact], partial: range) -> bool:
+    if all(fact.items is None for fact in (operands[index] for index in partial or range(len(operands)))):
+        return False
+    return all(
+        _is_small(value.type, dims.product(fact.shape))
+        and (index in partial or known_items(fact) is not None)
+        for index, (value, fact) in enumerate(zip(op.operands, operands, strict=True))
+    ) and (
+        op.kind in _NO_LARGER
+        or all(map(_is_small, op.result_types, (dims.product(fact.shape) for fact in results)))
+    )
+
+
+def evaluate(op: TFOp, operands: Sequence[Fact], results: list[Fact]) -> list[Fact]:
+    """`results`, with the elements that follow from those of the operands."""
+    is_elementwise = op.kind in _ELEMENTWISE
+    partial = range(len(operands))[_ALL if is_elementwise else _MOVED.get(op.kind, slice(0))]
+    if not _is_worth_running(op, operands, results, partial):
+        return results
+    import numpy as np
+
+    from tfdialect import arrays, kernels
+    from tfdialect.diagnostics import CompileError
+
+    values: list[arrays.Array] = []
+    masks: list[arrays.Array] = []
+    try:
+        for value, fact in zip(op.operands, operands, strict=True):
+            shape, dtype = cast(tuple[int, ...], fact.shape), arrays.numpy_type(value.type)
+            items = fact.items or (None,) * (dims.product(shape) or 0)
+            values.append(
+                np.array([1 if item is None else item for item in items]).astype(dtype).reshape(shape)
+            )
+            masks.append(np.array([item is not None for item in items], dtype).reshape(shape))
+        computed = kernels.evaluate(op, values)
+        if all(known_items(fact) is not None for fact in operands):
+            known = [np.ones(result.shape) for result in computed]
+        elif is_elementwise:
+            known = [np.all(np.broadcast_arrays(*masks), axis=0)]
+        else:
+            known = kernels.evaluate(op, [(masks if i in partial else values)[i] for i in range(len(values))])
+    except (CompileError, ValueError):  # The op fails when it runs, if it ever does.
+        return results
+    return [
+        with_items(
+            result.shape,
+            [
+                item if is_known else None
+                for item, is_known in zip(result.ravel().tolist(), mask.flat, strict=True)
+            ],
+        )
+        for result, mask in zip(computed, known, strict=True)
+    ]

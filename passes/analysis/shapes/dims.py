@@ -1,0 +1,109 @@
+"""Arithmetic on sizes and shapes of which any part may be unknown."""
+
+from collections.abc import Iterable
+from functools import reduce
+from math import prod
+from typing import cast
+
+from tfdialect import types
+from tfdialect.dialects.tf_type import Dims, Shape
+
+Size = int | None
+
+MAX_RANK = 254
+"""TensorFlow's own limit."""
+
+
+class Contradiction(Exception):
+    """No tensors can have the shapes that an op asks for. The message completes `'tf.X' op ...`."""
+
+
+def text(shape: Shape) -> str:
+    return "[*]" if shape is None else f"[{','.join('?' if size is None else str(size) for size in shape)}]"
+
+
+def unknown(rank: Size) -> Shape:
+    return None if rank is None or not 0 <= rank <= MAX_RANK else (None,) * rank
+
+
+def with_rank(shape: Shape, rank: int) -> Dims:
+    if shape is not None and len(shape) != rank:
+        raise Contradiction(f"needs a tensor of rank {rank}, but gets shape {text(shape)}")
+    return (None,) * rank if shape is None else shape
+
+
+def same(a: Size, b: Size) -> Size:
+    """The one size that both are."""
+    if a is not None and b is not None and a != b:
+        raise Contradiction(f"needs dimensions of equal size, but gets {a} and {b}")
+    return b if a is None else a
+
+
+def merge(a: Shape, b: Shape) -> Shape:
+    """The one shape that both are."""
+    if a is None or b is None or a == b:
+        return b if a is None else a
+    if not types.shapes_compatible(a, b):
+        raise Contradiction(f"needs equal shapes, but gets {text(a)} and {text(b)}")
+    return tuple(map(same, a, b))
+
+
+def merge_all(shapes: Iterable[Shape]) -> Shape:
+    return reduce(merge, shapes, cast(Shape, None))
+
+
+def broadcast(a: Shape, b: Shape) -> Shape:
+    if a is None or b is None:
+        return None
+    if (result := types.broadcast_dims(a, b)) is None:
+        raise Contradiction(f"cannot broadcast shapes {text(a)} and {text(b)}")
+    return result
+
+
+def axis(index: int, rank: int) -> int:
+    """`index`, which may count from the end, as counted from the start."""
+    if not -rank <= index < rank:
+        raise Contradiction(f"has axis {index}, which is out of range for rank {rank}")
+    return index % rank
+
+
+def replaced(shape: Dims, index: int, *sizes: Size) -> Dims:
+    """`shape` with any number of `sizes` in place of one dimension."""
+    index = axis(index, len(shape))
+    return (*shape[:index], *sizes, *shape[index + 1 :])
+
+
+def concat(*shapes: Shape) -> Shape:
+    return None if None in shapes else tuple(size for shape in shapes for size in shape or ())
+
+
+def tail(shape: Shape, start: int = 1) -> Shape:
+    return None if shape is None else shape[start:]
+
+
+def size_at(shape: Shape, index: int) -> Size:
+    return None if shape is None else shape[axis(index, len(shape))]
+
+
+def total(sizes: Iterable[Size]) -> Size:
+    sizes = list(sizes)
+    return None if None in sizes else sum(cast(list[int], sizes))
+
+
+def product(sizes: Iterable[Size] | None) -> Size:
+    if sizes is None:
+        return None
+    sizes = list(sizes)
+    return 0 if 0 in sizes else None if None in sizes else prod(cast(list[int], sizes))
+
+
+def divide(size: Size, parts: Size) -> Size:
+    if size is None or parts is None:
+        return None
+    if parts <= 0 or size % parts:
+        raise Contradiction(f"cannot divide a dimension of size {size} into {parts} equal parts")
+    return size // parts
+
+
+def ceil_divide(size: int, step: int) -> int:
+    return -(-size // step)

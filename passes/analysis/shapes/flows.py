@@ -1,0 +1,268 @@
+"""Where values go unchanged: through regions, graph nodes, calls and loops. These need no shape rule."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation, SSAValue
+
+from tfdialect import attrs, symbols, types
+from tfdialect.dialects import device, executor, tf
+from tfdialect.dialects.base import terminator_of
+from tfdialect.dialects.tf_type import ShapeAttr
+from tfdialect.node_names import ENTRY_FUNCTION, MAIN
+from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import enclosing, walk
+
+from ..calls import call_arguments, called_functions
+from . import facts
+from .facts import SCALAR, Fact
+
+FORWARDING_NODES = (executor.SwitchOp, executor.SwitchNOp, executor.EnterOp, executor.ExitOp)
+_BODIES = (
+    executor.IslandOp,
+    executor.GraphOp,
+    device.LaunchOp,
+    device.ClusterOp,
+    tf.IfRegionOp,
+    tf.CaseRegionOp,
+)
+
+_SCALAR_FUNCTIONS = frozenset(
+    "XlaReduce XlaReduceWindow XlaScatter XlaSelectAndScatter XlaVariadicReduce XlaVariadicReduceV2 "
+    "XlaVariadicSort".split()
+)
+"""Ops whose functions combine or compare single elements."""
+_DATASET_FUNCTIONS = {
+    "MapDataset": 0,
+    "FlatMapDataset": 0,
+    "ParallelMapDataset": 1,
+    "ParallelMapDatasetV2": 1,
+    "InterleaveDataset": 2,
+    "MapAndBatchDataset": 3,
+    "FilterDataset": 0,
+    "TakeWhileDataset": 0,
+    "ReduceDataset": 0,
+}
+"""Ops whose function gets a dataset's elements, and how many operands follow those that it captures."""
+
+
+class Edge(NamedTuple):
+    target: SSAValue
+    change: Callable[[Fact], Fact] | None = None
+    call: Operation | None = None
+    """The op that is at fault if the value does not fit the target."""
+
+
+def listed_shapes(op: Operation) -> list[Fact]:
+    listed = attrs.get_list(op, "output_shapes") or ()
+    return [Fact(each.data if isinstance(each, ShapeAttr) else None) for each in listed]
+
+
+def _is_entry(function: FuncOp) -> bool:
+    marks = ENTRY_FUNCTION, "tf_saved_model.exported_names"
+    is_marked = function.sym_name.data == MAIN or any(attrs.has(function, mark) for mark in marks)
+    return is_marked and not symbols.is_private(function)
+
+
+def origin(value: SSAValue) -> SSAValue:
+    """`value`, or what it is a copy of."""
+    while True:
+        op = value.owner
+        if isinstance(op, executor.IslandOp) and value is not op.control:
+            value = op.last_op.operands[op.results.index(value)]
+        elif isinstance(op, tf.TFOp) and op.kind == "Identity":
+            value = op.operands[0]
+        else:
+            return value
+
+
+def _widened(stated: Fact, first: Fact) -> Fact:
+    """A loop variable whose stated result differs from its first value must take both shapes."""
+    if types.shapes_compatible(stated.shape, first.shape):
+        return first
+    return Fact(types.join_shapes(stated.shape, first.shape), first.subtypes)
+
+
+class Flows:
+    """The edges along which facts are joined, and the facts that enter from outside them."""
+
+    def __init__(self, module: ModuleOp):
+        self.symbols = SymbolTable(module)
+        self.ops = list(walk(module))
+        self.edges: dict[SSAValue, list[Edge]] = {}
+        self.seeds: list[tuple[SSAValue, Fact]] = []
+        self.structural: set[Operation] = set()
+        """Ops whose results the edges give. Their operands go nowhere but along the edges."""
+        self.callers: dict[FuncOp, list[Operation]] = {}
+        self.fixed_loop_values: dict[SSAValue, SSAValue] = {}
+        """For each value that goes round a loop whose shapes cannot change, the one that it starts as."""
+        self._returns: dict[FuncOp, list[Operation]] = {}
+        for op in self.ops:
+            if isinstance(op, func.ReturnOp) and isinstance(function := op.parent_op(), FuncOp):
+                self._returns.setdefault(function, []).append(op)
+        unseen_callers: set[FuncOp] = set()
+        for op in self.ops:
+            if not self._connect(op) and (op.attributes or op.properties):
+                unseen_callers.update(self.symbols.callees(op))
+        for function in self.symbols.functions():
+            is_open = function in unseen_callers or function not in self.callers or _is_entry(function)
+            if is_open and not function.is_declaration:
+                self.seeds += [(argument, facts.UNKNOWN) for argument in function.args]
+
+    def add(self, source: SSAValue, edge: Edge) -> None:
+        self.edges.setdefault(source, []).append(edge)
+
+    def _link(
+        self, sources: Iterable[SSAValue], targets: Iterable[SSAValue], call: Operation | None = None
+    ) -> None:
+        for source, target in zip(sources, targets, strict=False):
+            if types.is_tensor(target.type):
+                self.add(source, Edge(target, None, call))
+
+    def _leave(self, terminator: Operation, targets: Sequence[SSAValue]) -> None:
+        self.structural.add(terminator)
+        self._link(terminator.operands, targets)
+
+    def _connect(self, op: Operation) -> bool:
+        """Add the edges of `op`, and say whether they cover all that it passes to functions."""
+        if isinstance(op, tf.TFOp) and not isinstance(op, tf.FunctionalOp | tf.RegionOp):
+            return self._connect_functions(op)
+        if isinstance(op, _BODIES):
+            for region in op.regions:
+                terminator = terminator_of(region)
+                self._leave(terminator, op.results)
+                self.seeds += [(result, facts.UNKNOWN) for result in op.results[len(terminator.operands) :]]
+        elif isinstance(op, FORWARDING_NODES):
+            self._link([op.operands[0]] * len(op.outputs), op.outputs)
+        elif isinstance(op, executor.MergeOp):
+            self._link(op.data_inputs, [op.results[0]] * len(op.operands))
+            self.seeds.append((op.results[1], SCALAR))
+        elif isinstance(op, executor.LoopCondOp):
+            self.seeds.append((op.results[0], SCALAR))
+        elif isinstance(op, executor.NextIterationSinkOp):
+            self._link(op.data_inputs, op.source.outputs)
+        elif isinstance(op, device.ParallelExecuteOp):
+            for region, results in zip(op.regions, op.results_by_region(), strict=True):
+                self._leave(terminator_of(region), results)
+        elif isinstance(op, device.ReplicateOp):
+            for argument in op.block.args:
+                self._link(op.operands_of(argument), [argument] * op.n)
+            for replica in range(op.n):
+                self._leave(op.last_op, op.results[replica :: op.n])
+        elif isinstance(op, tf.WhileRegionOp):
+            condition, body = (region.block for region in op.regions)
+            self._connect_loop(op, condition.args, body.args, [terminator_of(body)])
+            self._leave(terminator_of(condition), ())
+            for targets in body.args, op.results:
+                self._link(op.yielded(0)[1:], targets)
+        elif (arguments := call_arguments(op)) is not None:
+            return self._connect_call(op, arguments)
+        elif not isinstance(op, executor.NextIterationSourceOp):
+            return False
+        self.structural.add(op)
+        return False
+
+    def _connect_call(self, op: Operation, arguments: Sequence[SSAValue]) -> bool:
+        if any(name not in self.symbols for name in symbols.references(op)):
+            return False
+        callees = called_functions(op, self.symbols)
+        if any(callee.is_declaration or len(callee.args) != len(arguments) for callee in callees):
+            return False
+        self._call(op, callees, arguments)
+        return len(self.symbols.callees(op)) == len(set(callees))
+
+    def _call(self, op: Operation, callees: Sequence[FuncOp], arguments: Sequence[SSAValue]) -> None:
+        self.structural.add(op)
+        for callee in callees:
+            self.callers.setdefault(callee, []).append(op)
+        if isinstance(op, tf.WhileOp):
+            condition, body = callees
+            return self._connect_loop(op, condition.args, body.args, self._returns.get(body, ()))
+        always_runs = not isinstance(op, tf.IfOp | tf.CaseOp)
+        for callee in callees:
+            self._link(arguments, callee.args, op if always_runs else None)
+            for returned in self._returns.get(callee, ()):
+                self._leave(returned, op.results)
+        return None
+
+    def _connect_loop(
+        self,
+        op: Operation,
+        condition_arguments: Sequence[SSAValue],
+        body_arguments: Sequence[SSAValue],
+        terminators: Sequence[Operation],
+    ) -> None:
+        may_change = attrs.has(op, "shape_invariant")
+        for targets in condition_arguments, body_arguments, op.results:
+            for first, target, result in zip(op.operands, targets, op.results, strict=True):
+                change = partial(_widened, facts.of_type(result.type)) if may_change else None
+                self.add(first, Edge(target, change))
+                # XLA compiles a loop only if its shapes stay the same.
+                if not may_change and enclosing(op, device.ClusterOp) is not None:
+                    self.fixed_loop_values[target] = first
+            for terminator in terminators:
+                self._leave(terminator, targets)
+
+    def _connect_functions(self, op: tf.TFOp) -> bool:
+        """For ops that give their functions something other than their operands."""
+        kind = op.kind
+        if kind == "XlaHostCompute":
+            for received in host_receives(op, self.symbols):
+                self.structural.add(received)
+                self._link(op.operands, received.results)
+            return False
+        if kind not in _SCALAR_FUNCTIONS and kind not in _DATASET_FUNCTIONS and kind != "TPUPartitionedCall":
+            return False
+        callees = self.symbols.callees(op)
+        if not callees or any(callee.is_declaration for callee in callees):
+            return False
+        if kind in _SCALAR_FUNCTIONS:
+            self.seeds += [(argument, SCALAR) for callee in callees for argument in callee.args]
+        elif kind in _DATASET_FUNCTIONS:
+            if len(callees) != 1 or not self._connect_dataset(op, callees[0]):
+                return False
+        elif len(callees) == 1 and len(callees[0].args) == len(op.operands) - 1:
+            self._call(op, callees, op.operands[:-1])
+            return True
+        else:
+            return False
+        for callee in callees:
+            self.callers.setdefault(callee, []).append(op)
+        return True
+
+    def _connect_dataset(self, op: tf.TFOp, function: FuncOp) -> bool:
+        """The function takes a reduction's state, then an element, then the captured operands."""
+        states = listed_shapes(op) if op.kind == "ReduceDataset" else []
+        captured = op.operands[1 + len(states) : len(op.operands) - _DATASET_FUNCTIONS[op.kind]]
+        end = len(function.args) - len(captured)
+        if end < len(states) or len(op.operands) <= len(states):
+            return False
+        self._link(op.operands[1:], function.args[: len(states)])
+        self.seeds += zip(function.args, states, strict=False)
+        self._link(captured, function.args[end:])
+        components, producer = function.args[len(states) : end], origin(op.operands[0]).owner
+        is_dataset = isinstance(producer, tf.TFOp) and "Dataset" in producer.kind
+        element = listed_shapes(producer) if isinstance(producer, Operation) and is_dataset else []
+        if len(element) != len(components):
+            element = [facts.UNKNOWN] * len(components)
+        self.seeds += zip(components, element, strict=True)
+        return True
+
+
+def host_receives(op: Operation, table: SymbolTable) -> list[Operation]:
+    """The ops that get the operands of an XlaHostCompute, in its shape inference graph."""
+    function = table.get(attrs.get_symbol(op, "shape_inference_graph"))
+    if function is None:
+        return []
+    key = attrs.get_str(op, "send_key")
+    return [
+        each
+        for each in walk(function)
+        if tf.kind_of(each) in ("_XlaRecvAtHost", "_XlaRecvAtHostV2")
+        and attrs.get_str(each, "key") == key
+        and len(each.results) == len(op.operands)
+    ]

@@ -1,0 +1,60 @@
+"""The shape rules, a file for each family of ops. An op with no rule keeps its type."""
+
+from collections.abc import Sequence
+
+from tfdialect.dialects.tf import TFOp
+
+from ..facts import UNKNOWN, Fact
+from ..table import RULES, Site
+from . import (
+    algebra,
+    arrays,
+    elementwise,
+    inputs,
+    lists,
+    neural,
+    reductions,
+    slicing,
+    sparse,
+    state,
+    windows,
+    xla,
+)
+
+# Each of these adds its rules to the table when it is imported.
+_FAMILIES = (
+    algebra,
+    arrays,
+    elementwise,
+    inputs,
+    lists,
+    neural,
+    reductions,
+    slicing,
+    sparse,
+    state,
+    windows,
+    xla,
+)
+
+_MALFORMED = (LookupError, ValueError, ArithmeticError)
+"""What a rule raises on an op with too few operands, or with an attribute that is absent, short or zero."""
+_LARGEST_SIZE = 2**63 - 1
+
+
+def _is_possible(fact: Fact) -> bool:
+    return all(size is None or 0 <= size <= _LARGEST_SIZE for size in fact.shape or ())
+
+
+def results_of(op: TFOp, operands: Sequence[Fact]) -> list[Fact]:
+    """What is known of each result of `op`. Raises a Contradiction if it cannot take these operands."""
+    rule = RULES.get(op.kind) or elementwise.rule_from_traits(op)
+    try:
+        found = None if rule is None else rule(Site(op, operands))
+    except _MALFORMED:
+        found = None
+    each = found if isinstance(found, list) else [found] * len(op.results)
+    if len(each) != len(op.results):
+        return [UNKNOWN] * len(op.results)
+    results = [result if isinstance(result, Fact) else Fact(result) for result in each]
+    return [fact if _is_possible(fact) else UNKNOWN for fact in results]

@@ -1,0 +1,218 @@
+"""Runs the shape rules and the flows of a module to a fixed point.
+
+A value has no fact until something reaches it, and its fact then only widens. So a loop variable keeps
+the shape that it enters with exactly when the body gives that shape back.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from heapq import heappop, heappush
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from tfdialect import types
+from tfdialect.dialects import executor, tf
+from tfdialect.locations import node_name
+from tfdialect.node_names import MAIN
+from tfdialect.traversal import blocks_of, walk
+
+from ..interface import fed_names
+from . import contents, dims, facts
+from .containers import Containers
+from .dims import Contradiction
+from .facts import UNKNOWN, Fact
+from .flows import Flows, listed_shapes
+from .references import connect_reshaping_assignments
+from .rules import results_of
+
+DEFAULT_ROUNDS = 10
+
+
+@dataclass
+class Inference:
+    flows: Flows
+    facts: dict[SSAValue, Fact] = field(default_factory=dict[SSAValue, Fact])
+    """For every tensor in the module."""
+    contradictions: dict[Operation, str] = field(default_factory=dict[Operation, str])
+    """Ops that must fail if they run, and why. Their results have only what their types say."""
+    misfits: list[SSAValue] = field(default_factory=list[SSAValue])
+    """Values that go where a type says that their shapes cannot."""
+    element_shapes: dict[Operation, SSAValue] = field(default_factory=dict[Operation, SSAValue])
+    """See `Containers.element_shapes`."""
+
+    def type_of(self, value: SSAValue) -> Attribute:
+        """The most precise type that `value` is known to have."""
+        return facts.to_type(self.facts[value], value.type) if types.is_tensor(value.type) else value.type
+
+
+def infer(module: ModuleOp, rounds: int = DEFAULT_ROUNDS, given: Mapping[SSAValue, Fact] = {}) -> Inference:
+    """What is known of the tensors of `module`, taking its types, and what is `given`, on trust.
+
+    What a list or variable holds is learnt from one round and used in the next, in at most `rounds`.
+    """
+    flows = Flows(module)
+    stated = _stated_facts(flows)
+    _state(stated, given)
+    inference = _Solver(flows, stated).solve()
+    for _ in range(rounds - 1):
+        containers = Containers(flows, inference.facts)
+        if not containers.hints:
+            break
+        _state(stated, containers.hints)
+        element_shapes = inference.element_shapes | containers.element_shapes
+        inference = _Solver(flows, stated).solve()
+        inference.element_shapes = element_shapes
+    return inference
+
+
+def _state(stated: dict[SSAValue, Fact], more: Mapping[SSAValue, Fact]) -> None:
+    for value, fact in more.items():
+        if types.shapes_compatible(fact.shape, stated[value].shape):
+            stated[value] = facts.meet(stated[value], fact)
+
+
+def _stated_facts(flows: Flows) -> dict[SSAValue, Fact]:
+    """What types and attributes say of each value, before any rule has run."""
+    by_type: dict[int, Fact] = {}
+    stated: dict[SSAValue, Fact] = {}
+    for op in flows.ops:
+        arguments = [argument for block in blocks_of(op) for argument in block.args] if op.regions else ()
+        for value in (*op.results, *arguments):
+            if (fact := by_type.get(id(value.type))) is None:
+                fact = by_type[id(value.type)] = facts.of_type(value.type)
+            stated[value] = fact
+        if isinstance(op, tf.FunctionalOp) and len(listed := listed_shapes(op)) == len(op.results):
+            _state(stated, dict(zip(op.results, listed, strict=True)))
+    stated.update(dict.fromkeys(connect_reshaping_assignments(flows), UNKNOWN))
+    return stated
+
+
+def _fed_ops(flows: Flows) -> set[Operation]:
+    main = flows.symbols.get(MAIN)
+    if main is None or not (names := set(fed_names(main))):
+        return set()
+    return {op for op in walk(main) if node_name(op) in names and not isinstance(op, executor.IslandOp)}
+
+
+class _Solver:
+    def __init__(self, flows: Flows, stated: dict[SSAValue, Fact]):
+        self._flows, self._stated = flows, stated
+        self._inference = Inference(flows)
+        self._facts = self._inference.facts
+        self._fed = _fed_ops(flows)
+        self._ruled = [op for op in flows.ops if self._has_rule(op)]
+        self._readers: dict[SSAValue, list[int]] = {}
+        for index, op in enumerate(self._ruled):
+            for value in op.operands:
+                self._readers.setdefault(value, []).append(index)
+        self._missing = [len(op.operands) for op in self._ruled]
+        # Ops run in sweeps, so that one with many operands does not run again for each of them.
+        self._queue = [(0, index) for index, count in enumerate(self._missing) if not count]
+        self._queued = {index for _, index in self._queue}
+        self._current = (0, -1)
+
+    def _has_rule(self, op: Operation) -> bool:
+        is_ours = isinstance(op, tf.TFOp) or op.name in ("arith.constant", "tensor.cast")
+        return is_ours and op not in self._flows.structural and not isinstance(op, tf.YieldOp)
+
+    def solve(self) -> Inference:
+        flows, ruled = self._flows, set(self._ruled)
+        for op in flows.ops:
+            if op in self._fed or (op not in flows.structural and op not in ruled):
+                is_source = isinstance(op, executor.NextIterationSourceOp)
+                self._reach_all(() if is_source else op.results)
+            if op.regions and op not in flows.structural:
+                for block in blocks_of(op)[isinstance(op, FuncOp) :]:
+                    self._reach_all(block.args)
+        for value, fact in flows.seeds:
+            self._reach(value, fact)
+        self._run()
+        # What is left is out of reach of any input: recursion, or a loop with no way in.
+        for value in self._stated:
+            if value not in self._facts and types.is_tensor(value.type):
+                self._reach(value, UNKNOWN)
+                self._run()
+        self._find_misfits()
+        return self._inference
+
+    def _reach_all(self, values: Iterable[SSAValue]) -> None:
+        for value in values:
+            self._reach(value, UNKNOWN)
+
+    def _reach(self, value: SSAValue, fact: Fact) -> None:
+        """Record that `value` may be a tensor of which `fact` holds, and pass that on."""
+        pending = [(value, fact)]
+        while pending:
+            value, fact = pending.pop()
+            stated, old = self._stated[value], self._facts.get(value)
+            if (first := self._flows.fixed_loop_values.get(value)) is not None and first in self._facts:
+                if types.shapes_compatible(shape := self._facts[first].shape, fact.shape):
+                    fact = fact._replace(shape=dims.merge(shape, fact.shape))
+            try:
+                fact = facts.meet(stated, fact)
+            except Contradiction:
+                fact = stated
+            if old is not None and (fact := facts.join(old, fact)) == old:
+                continue
+            self._facts[value] = fact
+            for target, change, _ in self._flows.edges.get(value, ()):
+                pending.append((target, fact if change is None else change(fact)))
+            for index in self._readers.get(value, ()):
+                self._missing[index] -= old is None
+                if not self._missing[index] and index not in self._queued:
+                    sweep, position = self._current
+                    self._queued.add(index)
+                    heappush(self._queue, (sweep + (index <= position), index))
+
+    def _run(self) -> None:
+        contradictions = self._inference.contradictions
+        while self._queue:
+            self._current = heappop(self._queue)
+            self._queued.remove(self._current[1])
+            op = self._ruled[self._current[1]]
+            contradictions.pop(op, None)
+            try:
+                found = self._results(op)
+            except Contradiction as contradiction:
+                contradictions[op] = str(contradiction)
+                found = [UNKNOWN] * len(op.results)
+            for result, fact in zip(op.results, found, strict=True):
+                self._reach(result, fact)
+
+    def _results(self, op: Operation) -> list[Fact]:
+        operands = [self._facts[value] for value in op.operands]
+        if op.results and (constant := tf.constant_value(op.results[0])) is not None:
+            fact, stated = contents.of_constant(constant), self._stated[op.results[0]].shape
+            # Upstream's text has constants of one element whose types give them another rank.
+            return [fact._replace(shape=stated) if dims.product(stated) == dims.product(fact.shape) else fact]
+        if not isinstance(op, tf.TFOp):
+            return operands or [UNKNOWN]
+        found = results_of(op, operands)
+        for index, (result, fact) in enumerate(zip(op.results, found, strict=True)):
+            if not types.shapes_compatible(fact.shape, self._stated[result].shape):
+                raise Contradiction(
+                    f"gives result #{index} the shape {dims.text(fact.shape)}, but its type is '{result.type}'"
+                )
+        return contents.evaluate(op, operands, found) if op.kind in contents.EVALUATED else found
+
+    def _find_misfits(self) -> None:
+        for source, edges in self._flows.edges.items():
+            fact = self._facts.get(source, UNKNOWN)
+            for target, change, call in edges:
+                given, stated = fact if change is None else change(fact), self._stated[target]
+                if given is not self._facts.get(target) and not _fits(given, stated):
+                    self._inference.misfits.append(source)
+                    if call is not None and not types.shapes_compatible(given.shape, stated.shape):
+                        self._inference.contradictions[call] = (
+                            f"passes a tensor of shape {dims.text(given.shape)} for an argument of type "
+                            f"'{target.type}'"
+                        )
+
+
+def _fits(given: Fact, stated: Fact) -> bool:
+    inner = zip(given.subtypes, stated.subtypes, strict=False)
+    return types.shapes_compatible(given.shape, stated.shape) and all(
+        types.cast_compatible(*pair) for pair in inner
+    )

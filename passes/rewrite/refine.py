@@ -1,0 +1,125 @@
+"""Writes the shapes that inference finds into the types of a module."""
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from tfdialect import attrs, diagnostics, types
+from tfdialect.diagnostics import OpError, try_each, warn
+from tfdialect.dialects import executor, tf
+
+from ..analysis.shapes import facts
+from ..analysis.shapes.conditional import conditional_ops
+from ..analysis.shapes.flows import host_receives, origin
+from ..analysis.shapes.solver import DEFAULT_ROUNDS, Inference, infer
+from . import edit
+from .inline import cast_to
+from .retype import retype
+
+
+def refine_shapes(module: ModuleOp, rounds: int = DEFAULT_ROUNDS) -> None:
+    """Give every tensor the most precise type that is known. An op that always runs and must fail is an error."""
+    inference = infer(module, rounds)
+    _warn_of_shared_branches(inference)
+    failing = _failing_ops(inference)
+    # Where shapes contradict each other the old types stay, which verify.
+    kept = [*inference.misfits, *(value for op in inference.contradictions for value in op.operands)]
+    errors = [_error(op, inference) for op in failing]
+    retype(module, _wanted_types(inference), kept)
+    _answer_element_shapes(inference)
+    _copy_constants_to_host(inference)
+    try_each(errors, diagnostics.report)
+
+
+def _failing_ops(inference: Inference) -> list[Operation]:
+    if not inference.contradictions:
+        return []
+    optional = conditional_ops(inference.flows)
+    # Every read of a variable is inferred from its stated shape, whichever branch assigns another.
+    return [
+        op
+        for op in inference.flows.ops
+        if op in inference.contradictions and (op not in optional or tf.kind_of(op) == "AssignVariableOp")
+    ]
+
+
+def _error(op: Operation, inference: Inference) -> OpError:
+    return OpError(op, inference.contradictions[op])
+
+
+def _warn_of_shared_branches(inference: Inference) -> None:
+    for function, callers in inference.flows.callers.items():
+        users = [op for op in dict.fromkeys(callers) if isinstance(op, tf.IfOp | tf.CaseOp | tf.WhileOp)]
+        if len({tuple(inference.facts[value].shape for value in op.arguments) for op in users}) > 1:
+            name = function.sym_name.data
+            warn(
+                f"expected control flow function @{name} to have exactly 1 use, found {len(callers)}. It gets "
+                "only the shapes that they share; run -tf-guarantee-all-funcs-one-use first",
+                function,
+            )
+
+
+def _loop_variables(op: Operation, inference: Inference) -> list[list[SSAValue]]:
+    """Each result of a loop, then the arguments that stand for it."""
+    if isinstance(op, tf.WhileOp):
+        blocks = [
+            each.body.blocks[0] for each in op.functions(inference.flows.symbols) if not each.is_declaration
+        ]
+    else:
+        blocks = [region.block for region in op.regions]
+    return [[result, *(block.args[result.index] for block in blocks)] for result in op.results]
+
+
+def _wanted_types(inference: Inference) -> dict[SSAValue, Attribute]:
+    wanted = {value: inference.type_of(value) for value in inference.facts}
+    for op in inference.flows.ops:
+        if isinstance(op, executor.NodeOp) and not isinstance(op, executor.IslandOp):
+            # As upstream, leave a ranked type that is written on a node. The ops after it are refined anyway.
+            for result in op.results:
+                if types.shape_of(result.type) is not None:
+                    wanted.pop(result, None)
+        elif isinstance(op, tf.WhileOp | tf.WhileRegionOp) and attrs.has(op, "shape_invariant"):
+            # The result types are the loop's invariants, which its variables keep.
+            for values in _loop_variables(op, inference):
+                invariant = types.shape_of(values[0].type)
+                for value in values:
+                    fact = inference.facts[value]
+                    widened = facts.Fact(types.join_shapes(fact.shape, invariant), fact.subtypes)
+                    if types.shapes_compatible(widened.shape, types.shape_of(value.type)):
+                        wanted[value] = facts.to_type(
+                            facts.meet(facts.of_type(value.type), widened), value.type
+                        )
+    return wanted
+
+
+def _answer_element_shapes(inference: Inference) -> None:
+    """Folding would answer from the list's refined type, which says more than the running op does."""
+    for query, shape in inference.element_shapes.items():
+        wanted = types.with_element(shape.type, types.element_type(query.results[0].type))
+        if all(isinstance(use.operation, tf.TFOp) for use in query.results[0].uses):
+            edit.replace_values({query.results[0]: cast_to(shape, wanted, query)})
+        else:
+            edit.replace_values({query.results[0]: cast_to(shape, query.results[0].type, query)})
+
+
+def _copy_constants_to_host(inference: Inference) -> None:
+    """TensorFlow infers an XlaHostCompute's shape graph again, where it cannot see the op's operands."""
+    table = inference.flows.symbols
+    for op in inference.flows.ops:
+        if tf.kind_of(op) != "XlaHostCompute":
+            continue
+        for receive in host_receives(op, table):
+            block = receive.parent
+            if block is None or block.first_op is None or isinstance(block.parent_op(), executor.IslandOp):
+                continue
+            first = block.first_op
+            for sent, received in zip(op.operands, receive.results, strict=True):
+                constant = tf.constant_value(origin(sent))
+                is_only_value = facts.known_items(inference.facts[received]) is not None
+                if (
+                    constant is not None
+                    and is_only_value
+                    and received.first_use
+                    and constant.type == received.type
+                ):
+                    copy = edit.insert_before(first, tf.constant(constant))
+                    edit.replace_values({received: copy.results[0]})
