@@ -20,8 +20,8 @@ from ..generic.canonicalize import RULES, Canonicalize
 from ..generic.cse import CSE
 from ..generic.inline import Inline
 from ..generic.symbol_dce import SymbolDCE
-from ..registry import pass_class
 from ..rewrite.entry import make_entry_function
+from ..shapes.inference import ShapeInference
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ class StandardPipeline(Pipeline):
             FlattenGraphs(),
             *([DeviceClusterFormation()] if self.form_clusters else []),
             simplify,
-            pass_class("tf-shape-inference")(),
+            ShapeInference(),
             *([inline] if self.enable_inliner else []),
             SymbolDCE(),
             simplify,

@@ -9,9 +9,13 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.traversal import defining_block
 
+from ...analysis.compilation import COMPILE_DEVICE_TYPE
+from ...analysis.fetches import FETCHED_BY
 from ...rewrite import edit
 from . import values
 from .rules import CLUSTER_MARKS, Match, Outcome, rule
+
+_INHERITED = ("device", *CLUSTER_MARKS, COMPILE_DEVICE_TYPE, FETCHED_BY)
 
 
 def _branch_taken(m: Match, count: int) -> int | None:
@@ -50,9 +54,7 @@ def drop_output_shapes(m: Match) -> Outcome:
 def inline_constant_branch(m: Match) -> Outcome:
     if (taken := _branch_taken(m, len(m.op.regions))) is not None:
         *body, last = m.op.regions[taken].block.ops
-        inherited = {
-            name: value for name, value in m.op.attributes.items() if name in ("device", *CLUSTER_MARKS)
-        }
+        inherited = {name: value for name, value in m.op.attributes.items() if name in _INHERITED}
         for op in filter(tf.kind_of, body):
             op.attributes.update(
                 {name: value for name, value in inherited.items() if not attrs.get_str(op, name)}

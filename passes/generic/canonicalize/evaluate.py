@@ -1,6 +1,6 @@
 """Constant folding with the interpreter's kernels, within limits on size."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import prod
 
 from xdsl.ir import Attribute, Operation
@@ -21,6 +21,9 @@ MAX_GROWTH_BYTES = 64 << 10
 """The most that one fold may add to a module. Without it, a chain of folds could double at every step."""
 
 MAX_OPERAND_BYTES = 128 << 20
+
+_SELECTIONS = ("BroadcastGradientArgs", "DynamicPartition", "ListDiff", "Unique", "UniqueWithCounts", "Where")
+"""Only running these tells the shapes of their results, but those are in proportion to the operands."""
 
 
 def _is_foldable(op: Operation) -> bool:
@@ -52,6 +55,23 @@ def _freed_bytes(m: Match) -> int:
     return sum(_stored_bytes(tf.constant_value(value)) for value in own)
 
 
+def _is_foreseen_within(op: Operation, inputs: Sequence[Elements], limit: int) -> bool:
+    """A kernel runs only once its results are known to be small: two scalars can ask Range for a terabyte."""
+    from ...analysis.shapes import contents, dims, rules
+
+    assert isinstance(op, tf.TFOp)
+    try:
+        found = rules.results_of(op, [contents.of_constant(each) for each in inputs])
+    except dims.Contradiction:
+        return False
+    foreseen = [
+        stated if fact.shape is None or None in fact.shape else types.with_shape(stated, fact.shape)
+        for stated, fact in zip(op.result_types, found, strict=True)
+    ]
+    is_known = all(types.static_shape(type_) is not None for type_ in foreseen)
+    return (is_known or op.kind in _SELECTIONS) and _bytes(foreseen) <= limit
+
+
 def no_elements(m: Match) -> Outcome:
     shapes = [types.static_shape(type_) for type_ in m.op.result_types]
     empty = [dims for dims in shapes if dims is not None and prod(dims) == 0]
@@ -70,7 +90,7 @@ def constant_fold(m: Match) -> Outcome:
     from tfdialect import arrays, kernels
 
     allowed = max(SMALL_RESULT_BYTES, 2 * given)
-    if not kernels.has_kernel(m.kind) or _bytes(m.op.result_types) > allowed:
+    if not kernels.has_kernel(m.kind) or not _is_foreseen_within(m.op, inputs, allowed):
         return None
     try:
         computed = kernels.evaluate(m.op, [arrays.to_array(each) for each in inputs])

@@ -56,7 +56,8 @@ def shape_n_of_known_shapes(m: Match) -> Outcome:
     if len(rest) == len(known) != 1:
         return None
     constants = [
-        each and m.constant(each, type_) for each, type_ in zip(known, m.op.result_types, strict=True)
+        None if each is None else m.constant(each, type_)
+        for each, type_ in zip(known, m.op.result_types, strict=True)
     ]
     operands, results = [m.operands[i] for i in rest], [m.op.results[i].type for i in rest]
     computed = iter(

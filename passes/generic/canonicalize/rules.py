@@ -96,7 +96,9 @@ class Match:
         return self._insert(tf.create(kind, operands, result_types, {**placement(self.op), **given}))
 
     def constant(self, value: Elements, type_: Attribute | None = None) -> SSAValue:
-        op = tf.ConstOp.create(result_types=[type_ or value.type], properties={"value": value})
+        op = tf.ConstOp.create(
+            result_types=[value.type if type_ is None else type_], properties={"value": value}
+        )
         return self._insert(op).results[0]
 
     def cast(self, value: SSAValue, type_: Attribute) -> SSAValue:
