@@ -1,6 +1,7 @@
 """The kinds of file that hold a graph, and their bytes."""
 
 import gzip
+import io
 import os
 import re
 import zlib
@@ -180,14 +181,23 @@ def _numbered_entry(entry: Message, indent: int, as_one_line: bool) -> str | Non
     return f"key: {entry.key}\n{margin}value{value}"
 
 
+def _binary_of(message: Message) -> bytes:
+    if message.DESCRIPTOR.name != "GraphDef":
+        return message.SerializeToString(deterministic=True)
+    # Messages in a row read as one. All at once, the encoder's buffers would take thrice the weights' size.
+    stream = io.BytesIO()
+    for node in message.node:
+        stream.write(type(message)(node=[node]).SerializeToString(deterministic=True))
+    rest = {field.name: value for field, value in message.ListFields() if field.name != "node"}
+    stream.write(type(message)(**rest).SerializeToString(deterministic=True))
+    return stream.getvalue()
+
+
 def encode(message: Message, kind: FileKind) -> bytes:
-    if kind.is_text:
-        data = _text_of(message).encode()
-    else:
-        try:
-            data = message.SerializeToString(deterministic=True)
-        except EncodeError:
-            raise _too_large("the output") from None
+    try:
+        data = _text_of(message).encode() if kind.is_text else _binary_of(message)
+    except EncodeError:
+        raise _too_large("the output") from None
     if len(data) > MAX_GRAPHDEF_BYTES:
         raise _too_large("the output")
     return gzip.compress(data, compresslevel=6, mtime=0) if kind.is_compressed else data

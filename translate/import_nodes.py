@@ -132,7 +132,7 @@ class GraphBuilder:
         for key, value in node.attributes.items():
             if key in marks.NOT_NODE_ATTRIBUTES or key.startswith(marks.PREFIX):
                 key = marks.PREFIX + key
-            if type(value) is not FuncAttr or key.startswith("_"):
+            if type(value) is not FuncAttr or key.startswith("_") or "." in key:
                 found[key] = value
             elif attrs.as_symbol(value):
                 found[key] = value.symbol

@@ -41,6 +41,7 @@ _INTEGER_FIELDS = {
 """The repeated field that holds a data type's values, and the `struct` code of one."""
 _NARROW_BITS = {"DT_INT4": 4, "DT_INT2": 2, "DT_UINT4": 4, "DT_UINT2": 2}
 _LARGEST_SPELLED_SPLAT = 16
+_LARGEST_SPELLED_STRINGS = 4096
 _LARGEST_SIZE = 2**63 - 1
 
 
@@ -216,6 +217,8 @@ def write_tensor(constant: Elements, tensor: Message, as_upstream: bool = False)
     if 0 in elements.shape(constant):
         return
     if isinstance(constant, StringElementsAttr):
-        tensor.string_val.extend(value.data for value in constant.values)
+        values, count = [value.data for value in constant.values], prod(elements.shape(constant))
+        spelled = len(values) == 1 and count * (len(values[0]) + 1) <= _LARGEST_SPELLED_STRINGS
+        tensor.string_val.extend(values * count if spelled else values)
     elif elements.is_numbers(constant):
         _write_numbers(constant, tensor, as_upstream)
