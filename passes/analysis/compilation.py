@@ -9,11 +9,12 @@ REPLICATION_INFO = "_replication_info"
 COMPILE_DEVICE_TYPE = "_xla_compile_device_type"
 
 
-def check_compilation_attributes(op: Operation) -> None:
+def check_compilation_attributes(op: Operation, *, target_alone: bool = True) -> None:
+    """`target_alone` allows an op that is compiled but not replicated."""
     cluster, target = attrs.get_str(op, REPLICATION_INFO), attrs.get_str(op, COMPILE_DEVICE_TYPE)
-    if cluster is not None and target is None:
+    if (cluster is None) != (target is None) and not (target_alone and cluster is None):
         both = f"'{REPLICATION_INFO}' and '{COMPILE_DEVICE_TYPE}'"
-        raise OpError(op, f"is expected to have either both or none of {both} attributes")
+        raise OpError(op, f"is expected to have either both or none of {both} attributes.")
     if cluster == "":
         raise OpError(op, f"has an empty '{REPLICATION_INFO}' attribute")
     if target not in (None, "", "CPU", "GPU", "TPU"):

@@ -45,7 +45,8 @@ class Sharding:
 
 
 def on_core(core: int) -> bytes:
-    return _on_core(core).SerializeToString()
+    fields = {"type": "MAXIMAL", "tile_assignment_dimensions": [1], "tile_assignment_devices": [core]}
+    return tpu_protos.new(tpu_protos.SHARDING, **fields).SerializeToString()
 
 
 @lru_cache(maxsize=1024)
@@ -77,19 +78,15 @@ def _transposed_range(dims: tuple[int, ...], order: tuple[int, ...]) -> tuple[in
     return tuple(numbers)
 
 
-def _on_core(core: int) -> Any:
-    return tpu_protos.new(
-        tpu_protos.SHARDING, type="MAXIMAL", tile_assignment_dimensions=[1], tile_assignment_devices=[core]
-    )
-
-
 def _from_text(text: str) -> Any | None:
     if (match := _TEXT.fullmatch("".join(text.split()))) is None:
         return None
     if match["plain"]:
         return tpu_protos.new(tpu_protos.SHARDING, type=match["plain"].upper())
     if match["core"]:
-        return _on_core(int(match["core"]))
+        return tpu_protos.new(
+            tpu_protos.SHARDING, type="MAXIMAL", tile_assignment_devices=[int(match["core"])]
+        )
     tiles, cores, iota, order = (
         [int(number) for number in match[part].split(",")] if match[part] else []
         for part in ("tiles", "cores", "iota", "order")

@@ -98,7 +98,7 @@ def expand_groups(
                     _label(group, f"{prefix}{next(numbers)}", [branch for branch, _ in branches])
                 expansions.setdefault(graph, Expansion(graph, legacy)).replace(island, branches)
         if not expansions:
-            raise OpError(groups[0], "must be the only op of an island").note(_advice(groups[0]))
+            raise OpError(groups[0], f"must be the only op of an island; {_advice(groups[0])}")
         for expansion in expansions.values():
             expansion.finish()
 

@@ -143,6 +143,5 @@ def embedded_module(entry: FuncOp, symbols: SymbolTable) -> str:
         for op in walk(copy):
             rename_references(op, lambda name: names.get(name, name))
     del copies[entry].properties["sym_visibility"]
-    name = f"module_{attrs.get_str(symbols.module, 'sym_name') or 'unknown_graph'}"
-    module = ModuleOp(list(copies.values()), {"tf.versions": versions}, StringAttr(name))
+    module = ModuleOp(list(copies.values()), {"tf.versions": versions}, StringAttr("module_unknown_graph"))
     return print_op(module, PrintOptions(debug_info=True))

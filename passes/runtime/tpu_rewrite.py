@@ -64,9 +64,9 @@ class TPURewrite(Pass):
         plans: list[_Plan] = []
         for op in walk(function):
             if isinstance(op, ClusterOp) and attrs.has(op, REPLICATION_INFO):
-                raise OpError(op, "must be a function call").note("run -tf-device-cluster-outlining first")
+                raise OpError(op, "must be a function call; run -tf-device-cluster-outlining first")
             if isinstance(op, ClusterFuncOp):
-                check_compilation_attributes(op)
+                check_compilation_attributes(op, target_alone=False)
                 if attrs.get_str(op, REPLICATION_INFO):
                     plans.append(_Plan(op, symbols, devices, self.tpu_compile_metadata_debug))
         # Users are rewritten last, and once: one op may use the results of every cluster.

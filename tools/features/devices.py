@@ -48,7 +48,7 @@ class Devices(Feature):
         parser.add_argument(
             "--devices",
             metavar="TPU:N|NAME,...",
-            help="set the module's tf.devices: one host with N TPU cores (or GPU:N, CPU:N), or full device names",
+            help="set tf.devices: one host with N TPU cores (or GPU:N, CPU:N), or full device names",
         )
 
     def before_passes(self, module: ModuleOp, args: Namespace) -> None:
