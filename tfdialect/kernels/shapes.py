@@ -136,7 +136,7 @@ def broadcast_args(a: Array, b: Array) -> Array:
 def broadcast_gradient_args(a: Array, b: Array) -> list[Array]:
     full = len(broadcast_args(a, b))
     padded = [np.array([1] * (full - shape.size) + ints(shape)) for shape in (a, b)]
-    differ = ints(padded[0]) != ints(padded[1])
+    differ = ints(a) != ints(b)
     return [np.flatnonzero((shape == 1) & differ) for shape in padded]
 
 
@@ -202,7 +202,7 @@ def pad(x: Array, paddings: Array, value: Array | None = None) -> Array:
 @kernel("MirrorPad")
 def mirror_pad(x: Array, paddings: Array, *, mode: str) -> Array:
     style: Literal["reflect", "symmetric"] = "reflect" if mode == "REFLECT" else "symmetric"
-    require((paddings.T <= np.array(x.shape) - (mode == "REFLECT")).all(), "the paddings exceed the input")
+    require((np.array(x.shape) - (mode == "REFLECT") >= paddings.T).all(), "the paddings exceed the input")
     return np.pad(x, paddings, style)
 
 

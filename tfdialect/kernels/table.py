@@ -12,6 +12,7 @@ from functools import cache
 from typing import Any, TypeVar, cast
 
 import numpy as np
+from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Attribute, Operation
 
 from .. import arrays, attrs, dtypes, types
@@ -23,7 +24,7 @@ from ..dialects.tf_type import ShapeAttr
 Kernel = Callable[..., Any]
 _KernelT = TypeVar("_KernelT", bound=Kernel)
 
-FAILURES = (ValueError, LookupError, TypeError, ArithmeticError, MemoryError)
+FAILURES = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, MemoryError)
 """What NumPy and kernels raise on inputs that they cannot take."""
 
 _KERNELS: dict[str, Kernel] = {}
@@ -114,7 +115,7 @@ def keyword_values(op: Operation, function: Kernel) -> dict[str, Any]:
     for name in _keywords(function):
         found = op.attribute_or_default(name) if isinstance(op, tf.TFOp) else attrs.get(op, name)
         if name == "result_dtype" and op.results:
-            values[name] = arrays.numpy_type(op.results[0].type)
+            values[name] = numpy_type_of(op.results[0].type)
         elif name == "result_count":
             values[name] = len(op.results)
         elif name == "result_shapes":
@@ -124,34 +125,46 @@ def keyword_values(op: Operation, function: Kernel) -> dict[str, Any]:
     return values
 
 
-def as_results(returned: Any, result_dtypes: Sequence[np.dtype[Any]]) -> list[Array]:
+def numpy_type_of(type_: Attribute) -> np.dtype[Any] | None:
+    """None where the type does not say, as for the result of an op that the importer does not know."""
+    known = dtypes.dtype_of(type_) is not None or isinstance(types.element_type(type_), IndexType)
+    return arrays.numpy_type(type_) if known else None
+
+
+def as_array(value: Any, dtype: np.dtype[Any] | None) -> Array:
+    if dtype is None or dtype.hasobject:
+        return np.asarray(value, dtype)
+    return np.asarray(value).astype(dtype, copy=False)
+
+
+def as_results(returned: Any, count: int) -> Sequence[Any]:
     several = cast(Sequence[Any], returned) if isinstance(returned, tuple | list) else (returned,)
     values = () if returned is None else several
-    if len(values) != len(result_dtypes):
-        raise ValueError(f"it gives {len(values)} results, and the op has {len(result_dtypes)}")
-    return [
-        np.asarray(value, dtype) if dtype.hasobject else np.asarray(value).astype(dtype, copy=False)
-        for value, dtype in zip(values, result_dtypes, strict=True)
-    ]
+    if len(values) != count:
+        raise ValueError(f"it gives {len(values)} results, and the op has {count}")
+    return values
+
+
+def failure(op: Operation, error: Exception) -> KernelError:
+    return KernelError(op, f"failed: {str(error).strip() or type(error).__name__}")
 
 
 def bind(op: Operation, function: Kernel | None = None) -> Callable[[Sequence[Array]], list[Array]]:
     """The op as a function of its inputs, with its attributes read once. Call it under `np.errstate`."""
     if (compute := function or _KERNELS.get(tf.kind_of(op) or "")) is None:
         raise KernelError(op, "has no kernel")
-    if any(dtypes.dtype_of(type_) is None for type_ in op.result_types) and function is None:
-        raise KernelError(op, "has a result of a type that TensorFlow does not have")
     keywords = keyword_values(op, compute)
-    result_dtypes = [arrays.numpy_type(type_) for type_ in op.result_types]
+    result_dtypes = [numpy_type_of(type_) for type_ in op.result_types]
     arity = compute.nin if isinstance(compute, np.ufunc) else None
 
     def call(inputs: Sequence[Array]) -> list[Array]:
         try:
             if arity is not None and arity != len(inputs):  # NumPy would write into one more.
                 raise ValueError(f"expected {arity} inputs, got {len(inputs)}")
-            return as_results(compute(*inputs, **keywords), result_dtypes)
+            results = as_results(compute(*inputs, **keywords), len(result_dtypes))
+            return list(map(as_array, results, result_dtypes))
         except FAILURES as error:
-            raise KernelError(op, f"failed: {str(error).strip() or 'out of memory'}") from None
+            raise failure(op, error) from None
 
     return call
 

@@ -1,0 +1,14 @@
+"""Runs the IR with NumPy: the engine of `tf-run`, of `tfdialect.run` and of `--check-semantics`.
+
+`program` runs blocks, `graphs` runs executor graphs, and `scheduler` interleaves what is concurrent.
+Ops with no state are in `tfdialect.kernels`. The others have handlers in the modules of `_HANDLERS`.
+"""
+
+from tfdialect.kernels import register_kernel
+
+from . import channels, containers, control, graphs, optimizers, sampling, scalars, tpu, variables
+from .session import run
+
+__all__ = ["register_kernel", "run"]
+
+_HANDLERS = (channels, containers, control, graphs, optimizers, sampling, scalars, tpu, variables)
