@@ -37,17 +37,20 @@ def v1_ops(graph_def):
     return {kind for kind in op_kinds(graph_def) if kind.removeprefix("Ref") in V1_OPS}
 
 
-def check_random_program(seed, folder):
+def check_random_program(seed, folder, generate=random_program):
     """What is wrong with the conversion of one program. Some seeds also go through Grappler, or pin a flag."""
-    program = random_program(seed)
+    program = generate(seed)
     pins = {"p": str(seed % 2 == 0)} if seed % 5 == 0 else None
     if pins:
         program = replace(program, feeds=[each for each in program.feeds if str(each["p:0"]) == pins["p"]])
+    warnings = []
     try:
-        with handling_warnings(lambda _: None):
+        with handling_warnings(warnings.append):
             graph_def = converted(program.graph_def, folder, pins=pins)
     except tfdialect.CompileError as error:
         return [str(error)]
     if left := v1_ops(graph_def):
         return [f"{sorted(left)} are left"]
-    return differences(program, graph_def, optimize=seed % 4 == 1)
+    # A While cannot run in part. Where that makes one output run more effects, the pass must have said so.
+    alone = not any("now also runs" in warning.message for warning in warnings)
+    return differences(program, graph_def, optimize=seed % 4 == 1, alone=alone)

@@ -7,6 +7,8 @@ Every program has one right answer. Its writes commute or are ordered, and its r
 they are drawn twice.
 """
 
+import itertools
+import operator
 import random
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -125,15 +127,10 @@ class _Builder:
 
     def case(self, values, depth, pending):
         first, second, default = (self.branch(values, depth, 1) for _ in range(3))
-        if self.chance(0.5):
-            tests = [(self.predicate(values), first), (self.predicate(values), second)]
-            result = v1.case(tests, default, strict=True)[0]
-        else:
-            result = tf.switch_case(
-                self.count, [lambda: first()[0], lambda: second()[0]], lambda: default()[0]
-            )
-        pending.append(result)
-        return [result]
+        tests = [(self.predicate(values), first), (self.predicate(values), second)]
+        results = v1.case(tests, default, strict=True)
+        pending.append(results[0])
+        return results
 
     def loop(self, values, depth, pending):
         limit = self.count if self.chance(0.5) else self.random.randint(0, 3)
@@ -197,8 +194,8 @@ def random_program(seed, *, size=5, gradients=True, variables=True, random_ops=T
     return Program(graph.as_graph_def(), feeds, names, reads)
 
 
-def results(program, graph_def, *, optimize=False):
-    """For each set of feeds: all outputs, then the first alone, each followed by the variables."""
+def results(program, graph_def, *, optimize=False, alone=True):
+    """For each set of feeds: all outputs, then with `alone` the first by itself, each followed by the variables."""
     config = v1.ConfigProto()
     config.graph_options.rewrite_options.disable_meta_optimizer = not optimize
     config.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
@@ -206,7 +203,7 @@ def results(program, graph_def, *, optimize=False):
     found = {}
     with session(graph_def, config) as running:
         for number, feeds in enumerate(program.feeds):
-            for fetches in program.outputs, program.outputs[:1]:
+            for fetches in [program.outputs, program.outputs[:1]][: 1 + alone]:
                 running.run(INITIALIZER)
                 values = running.run(fetches, feeds) + running.run(program.variables)
                 for name, value in zip(fetches + program.variables, values, strict=True):
@@ -214,11 +211,104 @@ def results(program, graph_def, *, optimize=False):
     return found
 
 
-def differences(program, graph_def, *, optimize=False):
+def differences(program, graph_def, *, optimize=False, alone=True):
     """Where `graph_def` gives something else than the program. With `optimize`, Grappler rewrites it first."""
-    expected, found = results(program, program.graph_def), results(program, graph_def, optimize=optimize)
+    expected = results(program, program.graph_def, alone=alone)
+    found = results(program, graph_def, optimize=optimize, alone=alone)
     return [
         f"{key} is {found[key]}, not {value}"
         for key, value in expected.items()
         if not np.allclose(found[key], value, rtol=1e-4 * (value.dtype.kind == "f"), atol=1e-4)
     ]
+
+
+class _Switchboard:
+    """Keeps with each tensor the cases, as `(p, q, whether n > 0, n)`, in which it is alive."""
+
+    CASES = frozenset(itertools.product((False, True), (False, True), (False, True), range(3)))
+
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        x, p, q = (
+            v1.placeholder(dtype, [], name)
+            for name, dtype in zip("xpq", (tf.float32, tf.bool, tf.bool), strict=True)
+        )
+        self.index = n = v1.placeholder(tf.int32, [], "n")
+        self.tally = v1.Variable(0, name="tally", use_resource=True)
+        self.values = [(x, self.CASES)]
+        self.tests = [
+            (lambda: p, lambda case: case[0]),
+            (lambda: tf.logical_not(p), lambda case: not case[0]),
+            (lambda: tf.identity(q), lambda case: case[1]),
+            (lambda: n > 0, lambda case: case[2]),
+            (lambda: n <= 0, lambda case: not case[2]),
+        ]
+
+    def pick(self):
+        return self.random.choice(self.values[-6:] if self.random.random() < 0.7 else self.values)
+
+    def branches(self, value, alive):
+        if self.random.random() < 0.15:
+            count = {"num_outs": v1.AttrValue(i=3), "T": v1.AttrValue(type=1)}
+            outputs = (
+                v1.get_default_graph()
+                .create_op("_SwitchN", [value, self.index], name="s", attrs=count)
+                .outputs
+            )
+            taken = operator.itemgetter(3)
+        else:
+            test, taken = self.random.choice(self.tests)
+            outputs = tf.raw_ops.Switch(data=value, pred=test())
+        return [
+            (each, frozenset(case for case in alive if taken(case) == port))
+            for port, each in enumerate(outputs)
+        ]
+
+    def switch(self):
+        self.values += [(tf.sin(value + 1), alive) for value, alive in self.branches(*self.pick()) if alive]
+
+    def combine(self):
+        (a, first), (b, second) = self.pick(), self.pick()
+        if first & second:
+            with tf.control_dependencies([b] if self.random.random() < 0.3 else []):
+                self.values.append((a - tf.cos(b), first & second))
+
+    def merge(self):
+        inputs, alive = [], frozenset()
+        for value, where in (self.pick() for _ in range(6)):
+            if where.isdisjoint(alive):
+                inputs, alive = [*inputs, value], alive | where
+        value, index = tf.raw_ops.Merge(inputs=inputs)
+        self.values.append(
+            (value + tf.cast(index, tf.float32) if self.random.random() < 0.3 else value, alive)
+        )
+
+    def completed(self, value, alive):
+        """`value` where it is alive, after a count of that, and the input elsewhere."""
+        with tf.control_dependencies([value]):
+            counted = self.tally.assign_add(self.random.randrange(1, 1000), read_value=False)
+        inputs, pending = [value], [(self.values[0][0], self.CASES)]
+        while pending:
+            other, where = pending.pop()
+            if where and where.isdisjoint(alive):
+                inputs.append(other)
+            elif not where <= alive:
+                pending += self.branches(other, where)
+        with tf.control_dependencies([counted]):
+            return tf.raw_ops.Merge(inputs=inputs)[0]
+
+
+def random_switches(seed, *, size=25):
+    """A program of bare Switches and Merges that no `tf.cond` builds: conditions in any order, Merges of many
+    inputs or of only some cases, `_SwitchN`, used indices, and control edges out of branches."""
+    with v1_graph() as graph:
+        board = _Switchboard(seed)
+        for _ in range(size):
+            board.random.choice([board.switch, board.combine, board.merge])()
+        names = [tf.identity(board.completed(*board.pick()), "out").name for _ in range(2)]
+        reads = [tf.identity(board.tally, "read").name]
+        tf.group(v1.global_variables_initializer(), name=INITIALIZER)
+    cases = itertools.product((False, True), (False, True), (-1, 0, 1, 2))
+    return Program(
+        graph.as_graph_def(), [{"x:0": 0.5, "p:0": p, "q:0": q, "n:0": n} for p, q, n in cases], names, reads
+    )

@@ -10,9 +10,10 @@ from tfdialect import arrays, elements, kernels
 from tfdialect.diagnostics import CompileError
 from tfdialect.dialects import executor, tf
 
+from ...analysis.formulas import NEVER
 from ...analysis.frames import Frames, is_loop_merge
 from ...analysis.graph_view import OUTSIDE, Edge, GraphView
-from ...analysis.predicates import is_switch
+from ...analysis.predicates import Liveness, is_switch
 
 _LARGEST_VALUE = 1 << 16  # Predicates come from flags and shapes, never from weights.
 
@@ -39,6 +40,10 @@ class Decisions:
             self.dead[node] = self._is_dead(node)
             if not self.dead[node]:
                 self._evaluate(node)
+        switches = {node: port for node, port in self.taken.items() if is_switch(view, node)}
+        self.liveness = Liveness(view, self.frames, switches)
+        # A node may also be left with inputs from two branches of a cond that is not decided.
+        self.dead = [dead or self.liveness.of_node(node) == NEVER for node, dead in enumerate(self.dead)]
         self._finish_loops()
 
     def is_dead(self, edge: Edge) -> bool:

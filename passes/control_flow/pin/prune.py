@@ -17,7 +17,7 @@ from tfdialect.symbols import SymbolTable
 from ...analysis.effects import Effects
 from ...analysis.graph_view import OUTSIDE, Edge
 from ...analysis.interface import fetched_names
-from ...analysis.predicates import Liveness, is_switch
+from ...analysis.predicates import is_switch
 from ...rewrite import edit
 from ...rewrite.colocation import drop_stale_colocations
 from ...rewrite.islands import set_controls
@@ -110,17 +110,13 @@ class _Pruner:
             ][:1]
         return controls
 
-    @cached_property
-    def _liveness(self) -> Liveness:
-        taken = {node: port for node, port in self.decisions.taken.items() if is_switch(self.view, node)}
-        return Liveness(self.view, self.decisions.frames, taken)
-
     def _still_merges(self, node: int, controls: list[int]) -> bool:
         """A Merge runs when a control input is dead, and an Identity does not."""
         if sum(not self.decisions.is_dead(edge) for edge in self.view.inputs[node]) > 1:
             return True
+        liveness = self.decisions.liveness
         return any(
-            not self._liveness.formulas.implies(self._liveness.of_node(node), self._liveness.of_node(other))
+            not liveness.formulas.implies(liveness.of_node(node), liveness.of_node(other))
             for other in controls
         )
 
