@@ -42,7 +42,8 @@ def clusters(count):
 def _islands(op, outputs, count):
     islands = "\n".join(f"%v{i}:{outputs + 1} = tf_executor.island {{\n{op}\n}}" for i in range(count))
     fetch = f"tf_executor.fetch {repeated('%v{i}#0', count)} : {repeated(T, count)}"
-    return f"func.func @main(%x: {T}) {{\n%r:{count} = tf_executor.graph {{\n{islands}\n{fetch}\n}}\nreturn\n}}\n"
+    graph = f"%r:{count} = tf_executor.graph {{\n{islands}\n{fetch}\n}}"
+    return f"func.func @main(%x: {T}) {{\n{graph}\nreturn\n}}\n"
 
 
 _YIELD_TWO = f"\ntf_executor.yield %p#0, %p#1 : {T}, {T}"

@@ -27,7 +27,8 @@ def wide_cluster(count):
     many = repeated(T, count)
     call = f'%r:{count} = "tf_device.cluster_func"({repeated("%a", count)}) {{func = @f, {_CLUSTER}}}'
     body = f"{call} : ({many}) -> ({many})\ntf_device.return"
-    main = f"func.func @main(%x: {T}) {{\ntf_device.replicate(%x as %a: {T}) {{n = 2 : i32}} {{\n{body}\n}}\nreturn\n}}"
+    replicate = f"tf_device.replicate(%x as %a: {T}) {{n = 2 : i32}} {{\n{body}\n}}"
+    main = f"func.func @main(%x: {T}) {{\n{replicate}\nreturn\n}}"
     ops = [f'%v0 = "tf.Neg"(%x0) : ({T}) -> {T}']
     ops += [f'%v{i} = "tf.AddV2"(%v{i - 1}, %x{i}) : ({T}, {T}) -> {T}' for i in range(1, count)]
     ops.append(f'%s = "tf.XlaSharding"(%v{count - 1}) {{_XlaSharding = ""}} : ({T}) -> {T}')

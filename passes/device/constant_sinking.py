@@ -16,7 +16,7 @@ from ..rewrite import edit
 
 @dataclass(frozen=True)
 class ConstantSinking(FunctionPass):
-    """Copy the constants that a `tf_device.cluster` uses into it, so that they do not become its arguments."""
+    """Copy the constants that a `tf_device.cluster` uses into it, so that they are not its arguments."""
 
     name = "tf-device-constant-sinking"
 

@@ -53,7 +53,7 @@ def _hoist(replicate: ReplicateOp, effects: Effects) -> None:
 
 
 def _uses_alias(op: Operation, aliases: Container[str]) -> bool:
-    return any(attrs.get_str(inner, "device") in aliases for inner in walk(op))
+    return any((attrs.get_str(inner, "device") or "") in aliases for inner in walk(op))
 
 
 def _keeps_state(op: Operation, effects: Effects) -> bool:

@@ -69,7 +69,7 @@ def _specialize(op: Operation, replica: int, devices: Mapping[str, Sequence[str]
         return
     if kind in EMBEDDING_ENQUEUES:
         attrs.put(op, REPLICA_ID, replica)
-    if (alias := attrs.get_str(op, "device")) in devices:
+    if (alias := attrs.get_str(op, "device")) and alias in devices:
         attrs.put(op, "device", devices[alias][replica])
 
 

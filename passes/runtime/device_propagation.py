@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from tfdialect import attrs, functions
 from tfdialect.dialects import executor
@@ -34,7 +34,7 @@ class TPUDevicePropagation(FunctionPass):
         if any(isinstance(op, executor.IslandOp) for op in view.ops):
             return
         given = [attrs.as_str(entry.get("tf.device")) for entry in functions.argument_attributes(function)]
-        by_argument = dict(zip(function.args, given, strict=True))
+        by_argument: dict[SSAValue, str | None] = dict(zip(function.args, given, strict=True))
         placer = _Placer(view, [_tpu(by_argument.get(value)) for value in view.outside])
         placer.run()
         entries = functions.result_attributes(function)

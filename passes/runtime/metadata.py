@@ -54,11 +54,8 @@ def read_shardings(cluster: Operation, name: str, count: int) -> list[Sharding]:
         if (data := attrs.as_bytes(item)) is None:
             raise OpError(cluster, f"bad '{name}' attribute at index {index}, not a string")
         if (sharding := decode_sharding(data)) is None:
-            raise OpError(
-                cluster,
-                f"bad '{name}' attribute at index {index} with value '{data.decode(errors='backslashreplace')}': "
-                "failed to parse to xla::OpSharding",
-            )
+            where = f"at index {index} with value '{data.decode(errors='backslashreplace')}'"
+            raise OpError(cluster, f"bad '{name}' attribute {where}: failed to parse to xla::OpSharding")
         shardings.append(sharding)
     return shardings
 

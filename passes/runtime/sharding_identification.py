@@ -90,8 +90,8 @@ def _choose(
         if result is not None and 0 <= result < len(outputs):
             read, written = inputs[index], outputs[result]
             if read and written and read.sharding != written.sharding:
-                problem = f"arg#{index} is aliased to retval#{result} but their sharding configurations don't match."
-                raise OpError(cluster, problem)
+                pair = f"arg#{index} is aliased to retval#{result}"
+                raise OpError(cluster, f"{pair} but their sharding configurations don't match.")
             inputs[index], outputs[result] = read or written, written or read
     default = _Choice(REPLICATED if spmd else on_core(0))
     return [choice or default for choice in inputs], [choice or default for choice in outputs]

@@ -124,8 +124,8 @@ class Tiler:
     def _require_tile_count(self, index: int, count: int) -> None:
         if count != self._cores:
             raise CompileError(
-                f"incorrect {index}-th tiled input sharding received. Product of tile sharding splits({count}) "
-                f"must be equal to number of logical devices : {self._cores}",
+                f"incorrect {index}-th tiled input sharding received. Product of tile sharding "
+                f"splits({count}) must be equal to number of logical devices : {self._cores}",
                 self._cluster,
             )
 

@@ -44,9 +44,9 @@ _SHAPE = types.tensor_type([None], i64)
 class TPURewrite(Pass):
     """Replace each TPU `tf_device.cluster_func` by ops that compile its function and execute it.
 
-    `tf._TPUCompileMlir` holds the function as the text of a module. There is one `tf.TPUExecute` for each core
-    of a replica, with operands split and results joined as their shardings say. The module needs `tf.devices`
-    (see `--devices`). `tpu-compile-metadata-debug` writes the compile metadata as text, for people to read.
+    `tf._TPUCompileMlir` holds the function as the text of a module. There is one `tf.TPUExecute` for each
+    core of a replica, with operands split and results joined as their shardings say. The module needs
+    `tf.devices` (see `--devices`). `tpu-compile-metadata-debug` writes the compile metadata as text.
     """
 
     name = "tf-tpu-rewrite"
@@ -236,7 +236,7 @@ class _Plan:
         return _launch(op, core_alias(core) if self._replicate else self._placement.cores[0][core].device)
 
     def _side_by_side(self, launches: Sequence[LaunchOp]) -> tuple[Operation, dict[SSAValue, SSAValue]]:
-        """The op that runs the cores and the host's regions, and its result for each value that they return."""
+        """The op that runs the cores and the host's regions, and its result for each value they return."""
         regions = [self._cluster.parent_region()] if self._group is None else self._group.regions
         if len(launches) == len(regions) == 1:
             return edit.insert_before(self._anchor, launches[0]), {}

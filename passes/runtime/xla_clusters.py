@@ -39,7 +39,7 @@ def _entry_functions(symbols: SymbolTable) -> list[FuncOp]:
 def _reached(
     roots: Sequence[FuncOp], symbols: SymbolTable, enters: Callable[[Operation], bool]
 ) -> Iterator[tuple[FuncOp, Operation]]:
-    """Each op, once, of `roots` and of the functions of the ops that it `enters`, with the root that led there."""
+    """Each op of `roots` and of the functions of the ops that it `enters`, with the root that led to it."""
     seen = set(roots)
     pending = [(root, root) for root in reversed(roots)]
     while pending:

@@ -1,4 +1,4 @@
-// RUN: tf-opt %s -tf-device-cluster-formation | filecheck %s
+// RUN: tf-opt %s --check-semantics -tf-device-cluster-formation | filecheck %s
 
 // An op in between that uses the launch moves after it; one that does not stays before it.
 // CHECK-LABEL: @around

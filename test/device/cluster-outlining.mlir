@@ -1,4 +1,4 @@
-// RUN: tf-opt %s -tf-device-constant-sinking -tf-device-cluster-outlining | filecheck %s
+// RUN: tf-opt %s --check-semantics -tf-device-constant-sinking -tf-device-cluster-outlining | filecheck %s
 
 // The constant that is returned stays, and neither becomes an argument. The name asked for is taken.
 // CHECK-LABEL: func.func @main

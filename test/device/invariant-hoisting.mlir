@@ -1,4 +1,4 @@
-// RUN: tf-opt %s -tf-replicate-invariant-op-hoisting | filecheck %s
+// RUN: tf-opt %s --check-semantics -tf-replicate-invariant-op-hoisting | filecheck %s
 
 // CHECK-LABEL: @shapes
 // CHECK-NEXT: %[[S:.*]] = "tf.Shape"(%arg0)

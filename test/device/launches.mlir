@@ -1,6 +1,6 @@
-// RUN: tf-opt %s -tf-device-attribute-to-launch | filecheck %s --check-prefix=LAUNCH
-// RUN: tf-opt %s -tf-device-attribute-to-launch -tf-launch-to-device-attribute | filecheck %s --check-prefix=BACK
-// RUN: tf-opt %s -tf-device-attribute-to-launch -tf-device-launch-outlining -tf-device-convert-launch-func-to-tf-call | filecheck %s --check-prefix=CALL
+// RUN: tf-opt %s --check-semantics -tf-device-attribute-to-launch | filecheck %s --check-prefix=LAUNCH
+// RUN: tf-opt %s --check-semantics -tf-device-attribute-to-launch -tf-launch-to-device-attribute | filecheck %s --check-prefix=BACK
+// RUN: tf-opt %s --check-semantics -tf-device-attribute-to-launch -tf-device-launch-outlining -tf-device-convert-launch-func-to-tf-call | filecheck %s --check-prefix=CALL
 
 // LAUNCH: %[[A:.*]] = "tf_device.launch"() <{device = "/gpu:0"}>
 // LAUNCH-NEXT: "tf.Neg"(%arg1) :

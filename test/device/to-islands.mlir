@@ -1,5 +1,5 @@
-// RUN: tf-opt %s -tf-replicate-to-island=legacy-graph-export=false -tf-parallel-execute-to-islands=legacy-graph-export=false -tf-launch-to-device-attribute=legacy-graph-export=false | filecheck %s
-// RUN: tf-opt %s -tf-replicate-to-island | filecheck %s --check-prefix=LEGACY
+// RUN: tf-opt %s --check-semantics -tf-replicate-to-island=legacy-graph-export=false -tf-parallel-execute-to-islands=legacy-graph-export=false -tf-launch-to-device-attribute=legacy-graph-export=false | filecheck %s
+// RUN: tf-opt %s --check-semantics -tf-replicate-to-island | filecheck %s --check-prefix=LEGACY
 
 // Every op keeps the island's control input, and is labelled with its replica and its region.
 // CHECK: %[[START:.*]] = tf_executor.ControlTrigger

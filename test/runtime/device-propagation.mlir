@@ -1,4 +1,4 @@
-// RUN: tf-opt %s -tf-tpu-device-propagation | filecheck %s
+// RUN: tf-opt %s --check-semantics -tf-tpu-device-propagation | filecheck %s
 
 // CHECK: -> (tensor<f32> {tf.device = "/device:TPU:1"}, tensor<f32>, tensor<f32>)
 // CHECK: "tf.Identity"(%arg0) {device = "/device:TPU:1"}

@@ -1,4 +1,5 @@
 // RUN: tf-opt %s -split-input-file --devices=TPU:2 -tf-annotate-parameter-replication -tf-tpu-sharding-identification -tf-tpu-rewrite=tpu-compile-metadata-debug | filecheck %s
+// RUN: tf-opt %s --check-semantics -split-input-file --devices=TPU:2 -tf-annotate-parameter-replication -tf-tpu-sharding-identification -tf-tpu-rewrite -o %t
 
 // Two replicas beside a host computation. The status leaves the replicate as one more result.
 // CHECK-LABEL: func.func @replicated

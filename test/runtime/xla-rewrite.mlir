@@ -1,4 +1,4 @@
-// RUN: tf-opt %s -split-input-file -verify-diagnostics -tf-xla-validate-inputs -tf-xla-rewrite | filecheck %s
+// RUN: tf-opt %s --check-semantics -split-input-file -verify-diagnostics -tf-xla-validate-inputs -tf-xla-rewrite | filecheck %s
 
 // The plain call keeps the function as it was.
 // CHECK: "tf.XlaLaunch"(%arg1, %arg0) <{function = @store_0

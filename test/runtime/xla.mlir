@@ -1,5 +1,5 @@
-// RUN: tf-opt %s -tf-xla-validate-inputs -tf-xla-cluster-formation -tf-device-cluster-outlining -tf-xla-rewrite | filecheck %s
-// RUN: tf-opt %s -tf-xla-cluster-formation -tf-xla-inline-device-ops | filecheck %s --check-prefix=UNDONE
+// RUN: tf-opt %s --check-semantics -tf-xla-validate-inputs -tf-xla-cluster-formation -tf-device-cluster-outlining -tf-xla-rewrite | filecheck %s
+// RUN: tf-opt %s --check-semantics -tf-xla-cluster-formation -tf-xla-inline-device-ops | filecheck %s --check-prefix=UNDONE
 
 // Only the outermost marked call is launched, with its variable last.
 // CHECK-LABEL: func.func @main
