@@ -17,13 +17,13 @@ from .retype import retype
 
 
 def refine_shapes(module: ModuleOp, rounds: int = DEFAULT_ROUNDS) -> None:
-    """Give every tensor the most precise type that is known. An op that always runs and must fail is an error."""
+    """Give every tensor its most precise type. An op that always runs and must fail is an error."""
     inference = infer(module, rounds)
     _warn_of_shared_branches(inference)
     failing = _failing_ops(inference)
     # Where shapes contradict each other the old types stay, which verify.
     kept = [*inference.misfits, *(value for op in inference.contradictions for value in op.operands)]
-    errors = [_error(op, inference) for op in failing]
+    errors = [OpError(op, inference.contradictions[op]) for op in failing]
     retype(module, _wanted_types(inference), kept)
     _answer_element_shapes(inference)
     _copy_constants_to_host(inference)
@@ -42,18 +42,14 @@ def _failing_ops(inference: Inference) -> list[Operation]:
     ]
 
 
-def _error(op: Operation, inference: Inference) -> OpError:
-    return OpError(op, inference.contradictions[op])
-
-
 def _warn_of_shared_branches(inference: Inference) -> None:
     for function, callers in inference.flows.callers.items():
         users = [op for op in dict.fromkeys(callers) if isinstance(op, tf.IfOp | tf.CaseOp | tf.WhileOp)]
         if len({tuple(inference.facts[value].shape for value in op.arguments) for op in users}) > 1:
             name = function.sym_name.data
             warn(
-                f"expected control flow function @{name} to have exactly 1 use, found {len(callers)}. It gets "
-                "only the shapes that they share; run -tf-guarantee-all-funcs-one-use first",
+                f"expected control flow function @{name} to have exactly 1 use, found {len(callers)}. "
+                "It gets only the shapes that they share; run -tf-guarantee-all-funcs-one-use first",
                 function,
             )
 

@@ -1,4 +1,4 @@
-"""Shapes that follow from how a value is used: what goes into a list or a variable, or comes from a checkpoint."""
+"""Shapes that follow from use: what goes into a list or a variable, or comes from a checkpoint."""
 
 from collections.abc import Mapping
 from functools import reduce
@@ -135,7 +135,7 @@ class Containers:
                 self.hints[restored] = Fact(shape)
 
     def _follow_variable(self, handles: list[Operation]) -> None:
-        """A variable that is only assigned and read holds what is assigned, or else what is said to be read."""
+        """A variable that is only assigned and read holds what is assigned, or else what is read."""
         assigned: list[Fact] = []
         read: list[Fact] = []
         hidden_in: set[Operation | None] = set()

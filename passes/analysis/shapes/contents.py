@@ -22,29 +22,23 @@ _FLOAT_CODES: dict[Attribute, str] = {f32: "f", f64: "d"}
 _MOST_FLOATS = 8
 
 _ALL = slice(None)
+_MOVE_FIRST = """Reshape ExpandDims Squeeze Transpose Tile BroadcastTo ReverseV2 Slice StridedSlice Gather
+GatherV2 GatherNd Unpack SplitV Prod"""
 _MOVED: dict[str, slice] = {
-    **dict.fromkeys(
-        "Reshape ExpandDims Squeeze Transpose Tile BroadcastTo ReverseV2 Slice StridedSlice Gather GatherV2 "
-        "GatherNd Unpack SplitV Prod".split(),
-        slice(1),
-    ),
+    **dict.fromkeys(_MOVE_FIRST.split(), slice(1)),
     **dict.fromkeys(("Split", "Fill", "Concat", "Select", "SelectV2"), slice(1, None)),
     "Pack": _ALL,
     "ConcatV2": slice(-1),
 }
 """The operands whose elements go to the results. A product of masks is a mask too."""
-_ELEMENTWISE = frozenset(
-    "Add AddV2 AddN Sub Mul Neg Abs Div RealDiv FloorDiv TruncateDiv Mod FloorMod TruncateMod Maximum Minimum "
-    "Floor Ceil Round Cast Equal NotEqual Less LessEqual Greater GreaterEqual LogicalAnd LogicalOr LogicalNot "
-    "Square".split()
-)
-_WHOLE = frozenset(
-    "Range Sum Max Min All Any Pad PadV2 Cumsum Cumprod InvertPermutation ConcatOffset DynamicStitch "
-    "ZerosLike OnesLike".split()
-)
+_ARITHMETIC = """Add AddV2 AddN Sub Mul Neg Abs Div RealDiv FloorDiv TruncateDiv Mod FloorMod TruncateMod
+Maximum Minimum Floor Ceil Round Cast Square Equal NotEqual Less LessEqual Greater GreaterEqual LogicalAnd
+LogicalOr LogicalNot"""
+_ELEMENTWISE = frozenset(_ARITHMETIC.split())
+_WHOLE = "Range Sum Max Min All Any Pad PadV2 Cumsum Cumprod InvertPermutation ConcatOffset DynamicStitch"
 _NO_LARGER = frozenset({"BroadcastArgs", "BroadcastGradientArgs", "ListDiff", "Unique", "Where"})
 """Their results are small if their operands are, so they can run before their shapes are known."""
-EVALUATED = frozenset({*_MOVED, *_ELEMENTWISE, *_WHOLE, *_NO_LARGER})
+EVALUATED = frozenset({*_MOVED, *_ELEMENTWISE, *_WHOLE.split(), *_NO_LARGER})
 
 
 def _is_small(type_: Attribute, count: int | None) -> bool:

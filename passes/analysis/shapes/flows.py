@@ -32,8 +32,15 @@ _BODIES = (
 )
 
 _SCALAR_FUNCTIONS = frozenset(
-    "XlaReduce XlaReduceWindow XlaScatter XlaSelectAndScatter XlaVariadicReduce XlaVariadicReduceV2 "
-    "XlaVariadicSort".split()
+    {
+        "XlaReduce",
+        "XlaReduceWindow",
+        "XlaScatter",
+        "XlaSelectAndScatter",
+        "XlaVariadicReduce",
+        "XlaVariadicReduceV2",
+        "XlaVariadicSort",
+    }
 )
 """Ops whose functions combine or compare single elements."""
 _DATASET_FUNCTIONS = {

@@ -147,8 +147,9 @@ class _Solver:
         while pending:
             value, fact = pending.pop()
             stated, old = self._stated[value], self._facts.get(value)
-            if (first := self._flows.fixed_loop_values.get(value)) is not None and first in self._facts:
-                if types.shapes_compatible(shape := self._facts[first].shape, fact.shape):
+            if (first := self._flows.fixed_loop_values.get(value)) is not None:
+                shape = self._facts.get(first, UNKNOWN).shape
+                if types.shapes_compatible(shape, fact.shape):
                     fact = fact._replace(shape=dims.merge(shape, fact.shape))
             try:
                 fact = facts.meet(stated, fact)
@@ -193,7 +194,7 @@ class _Solver:
         for index, (result, fact) in enumerate(zip(op.results, found, strict=True)):
             if not types.shapes_compatible(fact.shape, self._stated[result].shape):
                 raise Contradiction(
-                    f"gives result #{index} the shape {dims.text(fact.shape)}, but its type is '{result.type}'"
+                    f"gives shape {dims.text(fact.shape)} for result #{index}, of type '{result.type}'"
                 )
         return contents.evaluate(op, operands, found) if op.kind in contents.EVALUATED else found
 

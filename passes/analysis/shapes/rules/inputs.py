@@ -13,7 +13,8 @@ from .arrays import item_bytes
 
 define(
     {
-        "PlaceholderV2 PlaceholderWithDefault FakeParam InfeedDequeue OutfeedDequeue OutfeedDequeueV2": "-> *@shape",
+        """PlaceholderV2 PlaceholderWithDefault InfeedDequeue OutfeedDequeue
+        OutfeedDequeueV2""": "-> *@shape",
         """AudioSummary AudioSummaryV2 HistogramSummary ImageSummary MergeSummary ScalarSummary TensorSummary
         TensorSummaryV2 EncodeJpeg EncodeJpegVariableQuality EncodeWav ReadFile SerializeTensor
         ShardedFilename ShardedFilespec StringFormat Timestamp ReaderRead ReaderReadV2 QueueSize QueueSizeV2

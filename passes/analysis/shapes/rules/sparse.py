@@ -22,7 +22,7 @@ define(
         "SerializeSparse": "-> [3]",
         "SerializeManySparse": "-> [?,3]",
         "AddSparseToTensorsMap": "-> []",
-        "AddManySparseToTensorsMap RaggedRange UnicodeDecode UnicodeDecodeWithOffsets UnicodeEncode": "-> [?]",
+        "AddManySparseToTensorsMap RaggedRange UnicodeDecode UnicodeEncode": "-> [?]",
         "StringNGrams": "_ *s -> [?] *s",
         "RaggedTensorToSparse": "-> [?,?] [?] [?]",
     }

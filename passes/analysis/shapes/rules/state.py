@@ -77,7 +77,7 @@ def _assign_variable(op: Site) -> Results:
 
 
 def _slice_shape(specification: str) -> Shape:
-    """The shape in a checkpoint's `4 6 0,2:-`: the whole one, then a start and a length for each dimension."""
+    """The shape in a checkpoint's `4 6 0,2:-`: the whole one, then a start and length on each axis."""
     if not specification:
         return None
     *sizes, extents = specification.split()
