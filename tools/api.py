@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
@@ -16,6 +17,18 @@ from tfdialect.text.printer import PrintOptions, print_op
 
 from . import files
 from .output import write_bytes
+
+if TYPE_CHECKING:
+    from .interpreter import register_kernel as register_kernel
+    from .interpreter import run as run
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in ("register_kernel", "run"):
+            raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+        from . import interpreter  # It needs NumPy, which the rest does without.
+
+        return getattr(interpreter, name)
 
 
 def load(path: str | os.PathLike[str], *, tags: Sequence[str] | None = None) -> ModuleOp:

@@ -67,27 +67,43 @@ def write_graph(graph: Message, path: str, around: Surroundings | None) -> None:
 
 def _write_saved_model(data: bytes, file: Path, around: Surroundings | None) -> None:
     folder, source = file.parent, around and around.folder
-    if source is None and (folder / "variables").exists():
-        raise CompileError(f"{folder} holds a SavedModel with variables, which this would lose").note(
-            f"to keep them and its signatures, add --like {folder}"
-        )
     if source is None and around is not None and around.model.meta_graphs[around.index].HasField("saver_def"):
         warn(f"a meta graph has no values for its variables; put its checkpoint in {folder / 'variables'}")
-    in_place = source is None or (folder.exists() and folder.samefile(source))
-    with tempfile.TemporaryDirectory(
-        prefix=".partial-", dir=folder if folder.is_dir() else folder.parent
-    ) as scratch:
+    in_place = source is not None and folder.exists() and folder.samefile(source)
+    copied = [] if source is None or in_place else [source / n for n in _COMPANIONS if (source / n).exists()]
+    replaced = [] if in_place else _entries_to_replace(folder, source, copied)
+    if file.name != SAVED_MODEL_FILES[0] and (folder / SAVED_MODEL_FILES[0]).exists():
+        warn(f"TensorFlow loads {folder / SAVED_MODEL_FILES[0]}, not {file.name}, while both are there")
+    else:
+        replaced.append(_FINGERPRINT)
+    nearby = folder if folder.is_dir() else folder.parent
+    with tempfile.TemporaryDirectory(prefix=".partial-", dir=nearby.resolve(strict=True)) as scratch:
         new = Path(scratch, "new")
         new.mkdir()
-        for name in () if in_place or source is None else _COMPANIONS:
-            if (source / name).exists():
-                (shutil.copytree if (source / name).is_dir() else shutil.copy2)(source / name, new / name)
+        for entry in copied:
+            (shutil.copytree if entry.is_dir() else shutil.copy2)(entry, new / entry.name)
         (new / file.name).write_bytes(data)
-        if not folder.exists():
+        if folder.exists():
+            _exchange(folder, new, [*replaced, file.name])
+        else:
             new.rename(folder)
-            return
-        shadowing = [name for name in SAVED_MODEL_FILES[:1] if name != file.name]  # A loader prefers it.
-        _exchange(folder, new, [*(() if in_place else _COMPANIONS), _FINGERPRINT, *shadowing, file.name])
+
+
+def _entries_to_replace(folder: Path, source: Path | None, copied: Sequence[Path]) -> list[str]:
+    """Only an old SavedModel's own parts are ever replaced, and only by those of another."""
+    if source is None:
+        if (folder / "variables").exists():
+            raise CompileError(
+                f"{folder} has variables, and the output has no saver or signatures for them"
+            ).note(f"to keep those of the old model, add --like {folder}")
+        return []
+    if any((folder / name).exists() for name in SAVED_MODEL_FILES):
+        return list(_COMPANIONS)
+    if taken := [entry.name for entry in copied if (folder / entry.name).exists()]:
+        raise CompileError(
+            f"{folder} is not a SavedModel, and writing one there would replace its {taken[0]}"
+        )
+    return [entry.name for entry in copied]
 
 
 def _exchange(folder: Path, new: Path, names: Sequence[str]) -> None:

@@ -96,7 +96,8 @@ def _outputs(main: FuncOp | None, module: ModuleOp) -> list[str]:
 
     def line(name: str, node: int, port: int) -> str:
         outputs = view.nodes[node].outputs
-        return f"{name}: {f'{_type_text(outputs[port].type)}, ' if port < len(outputs) else ''}from {view.kind(node)}"
+        value = f"{_type_text(outputs[port].type)}, " if port < len(outputs) else ""
+        return f"{name}: {value}from {view.kind(node)}"
 
     if declared := attrs.get_strs(module, FETCHES):
         numbers = {view.name(node): node for node in range(len(view))}
@@ -152,4 +153,5 @@ def _control_flow(counts: Counter[str], enters: Sequence[executor.EnterOp]) -> s
     if not found:
         return "v1 control flow: none"
     loops = len({enter.frame_name for enter in enters})
-    return f"v1 control flow: {', '.join(found)}; {loops} while loop(s)\n  -tf-functionalize-control-flow converts it"
+    hint = "-tf-functionalize-control-flow converts it"
+    return f"v1 control flow: {', '.join(found)}; {loops} while loop(s)\n  {hint}"

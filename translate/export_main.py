@@ -116,15 +116,14 @@ class SessionWriter(_MainWriter):
     def _control_outputs(self) -> tuple[dict[str, list[Operation]], list[Operation]]:
         """The control outputs that need a NoOp, with what it waits for, and the ops that are one already."""
         graph, names = self.graph, [legal_node_name(name) for name in self.entry.control_outputs]
-        by_name = {name: op for op, name in reversed(graph.wanted.items())} if names else {}
         targets: dict[str, list[Operation]] = {}
         for index, name in enumerate(names):
-            if name not in by_name:
+            if name not in graph.owners:
                 one_each = len(names) == len(graph.control_results)
                 targets[name] = (
                     graph.control_results[index : index + 1] if one_each else graph.control_results
                 )
-        return targets, [by_name[name] for name in names if name in by_name]
+        return targets, [graph.owners[name] for name in names if name in graph.owners]
 
     def _not_run_for(
         self, outputs: Mapping[str, Mapping[int, SSAValue]], ops: list[Operation]

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from xdsl.dialects.builtin import FusedLoc, NameLoc, NoneAttr, SymbolRefAttr
+from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.dialects.func import CallOp, FuncOp
-from xdsl.ir import Attribute, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 
-from tfdialect import attrs, derived, locations, op_table, types
+from tfdialect import attrs, derived, op_table, types
 from tfdialect.diagnostics import CompileError, OpError, warn
 from tfdialect.dialects import executor, tf
+from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.executor import GraphOp, IslandOp, NextIterationSinkOp, NextIterationSourceOp, NodeOp
 from tfdialect.dialects.tf_type import FuncAttr, ShapeAttr
 from tfdialect.symbols import SymbolTable
@@ -17,6 +18,7 @@ from tfdialect.symbols import SymbolTable
 from . import marks, protos
 from .attributes import AttributeWriter
 from .names import Names, legal_node_name
+from .origins import name_owners, own_name, write_origins
 from .protos import Message
 
 _HAS_REF_FORM = ("Switch", "Merge", "Enter", "Exit", "NextIteration")
@@ -70,11 +72,6 @@ def op_of(node: Operation) -> Operation:
     return node.sink if isinstance(node, NextIterationSourceOp) else node
 
 
-def own_name(op: Operation) -> str | None:
-    name = attrs.get_str(op, marks.NODE_NAME) or locations.node_name(op)
-    return name and legal_node_name(name)
-
-
 class GraphWriter:
     """Name the nodes with `name_nodes`, after any names that must win have been claimed. Then `write`."""
 
@@ -88,13 +85,15 @@ class GraphWriter:
             if isinstance(node, NodeOp) and not isinstance(node, NextIterationSourceOp)
         ]
         self.wanted = {op: own_name(op) for op in map(op_of, self.nodes)}
-        self.names = Names(filter(None, self.wanted.values()))
+        symbol = function.sym_name.data
+        self.owners = name_owners(self.wanted, state.library_names.get(symbol, symbol) if in_library else "")
+        self.names = Names(self.owners)
         self.name_of: dict[Operation, str] = {}
         self.argument_names: list[str] = []
         fetched = tuple(graph.fetch.operands)
         self.results = [
             fetched[value.index] if isinstance(value, OpResult) else value
-            for value in function.body.block.last_op.operands  # pyright: ignore[reportOptionalMemberAccess]
+            for value in terminator_of(function.body).operands
         ]
         self.control_results = [op_of(_node_of(value)) for value in fetched if executor.is_control(value)]
         self.is_stateful = False
@@ -102,15 +101,17 @@ class GraphWriter:
         self._colocatable = set(attrs.get_strs(function, marks.OUTSIDE_COLOCATIONS) or ())
 
     def name_nodes(self) -> None:
+        for name, op in self.owners.items():
+            if op not in self.name_of and name not in self.names.taken:
+                self.name_of[op] = self.names.claim(name)
         for op, name in self.wanted.items():
             if op not in self.name_of:
-                self.name_of[op] = (
-                    self.names.claim(name) if name else self.names.invent(legal_node_name(op.name))
-                )
+                self.name_of[op] = self.names.invent(name or legal_node_name(op.name))
 
     def edge(self, value: SSAValue) -> str:
-        if not isinstance(value, OpResult):
-            return self.argument_names[getattr(value, "index")]  # noqa: B009
+        if isinstance(value, BlockArgument):
+            return self.argument_names[value.index]
+        assert isinstance(value, OpResult)
         op = op_of(value.op)
         if self.in_library:
             return f"{self.name_of[op]}:{self._outputs_of(op)[value.index]}"
@@ -192,7 +193,9 @@ class GraphWriter:
             protos.merge_line(full_type, node_def.experimental_type)
         elif full_type is not None:
             node_def.experimental_type.SetInParent()
-        _write_origins(op, node_def)
+        write_origins(op, node_def)
+        if self.state.options.as_upstream:
+            node_def.experimental_debug_info.SetInParent()
         for type_ in (outputs := _outputs(op)):
             if not types.is_tensor(type_):
                 raise OpError(op, f"has a result of type '{type_}', but a GraphDef has only tensors")
@@ -214,7 +217,7 @@ class GraphWriter:
             self.is_stateful |= callee.sym_name.data not in self.state.stateless
         else:
             self.is_stateful |= signature is None or signature.stateful
-        if options.as_upstream and outputs:
+        if options.as_upstream and outputs and op.results:
             attributes["_output_shapes"] = shape_list(outputs)
         if signature is not None or callee is not None:  # An unknown op may have more results than we see.
             drop_if_stale(attributes, "_output_shapes", outputs)
@@ -232,10 +235,12 @@ class GraphWriter:
         for key, definition in signature.attrs.items():
             if definition.kind == "func":
                 attributes.setdefault(key, _NO_FUNCTION)
+            elif options.as_upstream and definition.default is not None:
+                attributes.setdefault(key, definition.default)
             if key not in attributes:
                 continue
             strip = options.strip_default_attrs or (key in omitted and key not in stated)
-            if strip and definition.default is not None and _same(attributes[key], definition.default):
+            if strip and definition.default is not None and attributes[key] == definition.default:
                 del attributes[key]
 
     def _drop_lost_colocations(self, attributes: dict[str, Attribute]) -> None:
@@ -252,10 +257,6 @@ class GraphWriter:
             attributes["_class"] = attrs.to_attribute(kept)
             if not kept:
                 del attributes["_class"]
-
-
-def _same(value: Attribute, default: Attribute) -> bool:
-    return value is default or value == default
 
 
 def _node_of(value: SSAValue) -> Operation:
@@ -312,18 +313,3 @@ def _node_attributes(attributes: Mapping[str, Attribute]) -> dict[str, Attribute
     for key, entries in of_functions.items():
         found[key] = FuncAttr(attrs.as_symbol(attributes[key]) or "", entries)
     return found
-
-
-def _write_origins(op: Operation, node_def: Message) -> None:
-    """The nodes that this one was made from are the locations inside its name."""
-    parts = locations.fused_parts(op.location) if isinstance(op.location, FusedLoc) else ()
-    if len(parts) != 2 or not isinstance(parts[1], NameLoc) or isinstance(parts[1].location, NoneAttr):
-        return
-    (inside,) = locations.children(parts[1])
-    origins = locations.fused_parts(inside) if isinstance(inside, FusedLoc) else (inside,)
-    named = [origin.desc.data.partition("@") for origin in origins if isinstance(origin, NameLoc)]
-    functions = [function for _, _, function in named]
-    while functions and not functions[-1]:
-        functions.pop()
-    node_def.experimental_debug_info.original_node_names.extend(name for name, _, _ in named)
-    node_def.experimental_debug_info.original_func_names.extend(functions)

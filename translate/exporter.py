@@ -18,7 +18,8 @@ from . import marks, protos
 from .attributes import AttributeWriter
 from .export_functions import signature_names, write_function
 from .export_main import ArgRetvalWriter, SessionWriter
-from .export_nodes import ExportOptions, ExportState, graph_problem, own_name
+from .export_nodes import ExportOptions, ExportState, graph_problem
+from .origins import own_name
 from .protos import Message
 
 _CURRENT_PRODUCER = 2474

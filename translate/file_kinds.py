@@ -34,7 +34,7 @@ _OTHER_FILES = {
     b"module ": "MLIR text; name it *.mlir",
     b"func.func ": "MLIR text; name it *.mlir",
 }
-_CHUNK = 1 << 24
+_CHUNK = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -169,7 +169,7 @@ def _text_of(message: Message, indent: int = 0) -> str:
 
 
 def _numbered_entry(entry: Message, indent: int, as_one_line: bool) -> str | None:
-    """The text of an entry in a map from numbers. Python's printer leaves out a zero, where C++'s does not."""
+    """The text of an entry in a map from numbers. Python's printer leaves out a zero; C++'s does not."""
     if entry.DESCRIPTOR.name not in ("ArgAttrEntry", "ResourceArgUniqueIdEntry"):
         return None
     margin = " " * indent
@@ -184,7 +184,7 @@ def _numbered_entry(entry: Message, indent: int, as_one_line: bool) -> str | Non
 def _binary_of(message: Message) -> bytes:
     if message.DESCRIPTOR.name != "GraphDef":
         return message.SerializeToString(deterministic=True)
-    # Messages in a row read as one. All at once, the encoder's buffers would take thrice the weights' size.
+    # Messages in a row read as one. All at once, the encoder would copy the weights twice.
     stream = io.BytesIO()
     for node in message.node:
         stream.write(type(message)(node=[node]).SerializeToString(deterministic=True))

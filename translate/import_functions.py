@@ -178,9 +178,8 @@ def _arg_marks(state: ImportState, arg: Message, keeps_handle_data: bool) -> dic
     if state.options.as_upstream:
         return {}
     extras = _extras(arg, "name", "type", *(() if keeps_handle_data else ("handle_data",)))
-    return {marks.ARG_NAME: attrs.string(arg.name)} | (
-        {marks.ARG_EXTRAS: attrs.string(extras)} if extras else {}
-    )
+    texts = {marks.ARG_NAME: arg.name, marks.ARG_EXTRAS: extras}
+    return {key: attrs.string(text) for key, text in texts.items() if text}
 
 
 def _mark_signature(function: FuncOp, definition: Message, nodes: Mapping[str, Node]) -> None:

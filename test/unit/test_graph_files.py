@@ -114,6 +114,32 @@ def test_text_does_not_overwrite_a_saved_model_unasked(model, tmp_path):
     assert "a" in read_model(model).meta.signature_def
 
 
+def test_files_that_are_not_the_models_are_never_replaced(model, tmp_path):
+    module, before = tfdialect.load(model), contents(model)
+    (tmp_path / "project/variables").mkdir(parents=True)
+    with pytest.raises(tfdialect.CompileError, match="would replace its variables"):
+        tfdialect.save(module, tmp_path / "project/saved_model.pb", like=model)
+    tfdialect.save(module, model / "saved_model.pbtxt", like=model)
+    assert before.items() < contents(model).items()
+
+
+def test_an_inlined_or_helper_op_does_not_take_a_nodes_name():
+    def neg(result, operand, location):
+        return (
+            f'%{result}:2 = tf_executor.island wraps "tf.Neg"(%{operand}) : (!t) -> !t loc(fused[{location}])'
+        )
+
+    islands = [
+        neg("inlined", "x", '"Neg:", "a@f"'),
+        neg("original", "inlined", '"Neg:", "a"'),
+        neg("helper", "original", '"Identity:", "b"'),
+        neg("value", "helper", '"Identity:", "b"'),
+    ]
+    body = f"tf_executor.graph {{ {' '.join(islands)} }} return"
+    module = tfdialect.parse(f"!t = tensor<f32> func.func @main(%x: !t) {{ {body} }}")
+    assert [each.name for each in export_graph(module).node] == ["input_0", "a__1", "a", "b__1", "b"]
+
+
 def test_tags(model):
     message = read_model(model).saved_model
     message.meta_graphs.add(graph_def=graph_def(node("other", "NoOp"))).meta_info_def.tags[:] = [

@@ -241,8 +241,8 @@ def test_polymorphic_function():
             else_branch=reference,
         )
         + """library { function {
-          signature { name: "twice" input_arg { name: "a" type_attr: "T" } output_arg { name: "b" type_attr: "T" }
-                      attr { name: "T" type: "type" } }
+          signature { name: "twice" input_arg { name: "a" type_attr: "T" }
+                      output_arg { name: "b" type_attr: "T" } attr { name: "T" type: "type" } }
           node_def { name: "s" op: "Add" input: "a" input: "a" attr { key: "T" value { placeholder: "T" } } }
           ret { key: "b" value: "s:z:0" } } }"""
     )
