@@ -1,6 +1,7 @@
 """Orders a run of ops by the last writer and the readers of each resource."""
 
-from collections.abc import Iterable, Mapping
+from collections import ChainMap
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from xdsl.ir import Operation
@@ -32,15 +33,63 @@ def _is_isolated(resource: Resource) -> bool:
     return isinstance(resource, Channel) and resource.is_isolated
 
 
+@dataclass
+class Moment:
+    """What later ops may have to follow. A parallel branch writes to a layer of its own over the others."""
+
+    unknown: _History = field(default_factory=_History)
+    known: ChainMap[Resource, _History] = field(default_factory=ChainMap[Resource, _History])
+    """The resources that were touched since the last write of an unknown one."""
+    isolated: ChainMap[Resource, _History] = field(default_factory=ChainMap[Resource, _History])
+    touched_unknown: bool = False
+
+    def history(self, resource: Resource) -> _History:
+        layers = self.isolated if _is_isolated(resource) else self.known
+        if resource not in layers.maps[0]:
+            layers[resource] = layers[resource].copy() if resource in layers else _History()
+        return layers[resource]
+
+    def frontier(self) -> list[Operation]:
+        """What a write of an unknown resource must follow."""
+        histories = list(self.known.values())
+        seen = max((each.unknown_reads_seen for each in histories), default=0)
+        last = [op for history in histories for op in history.last()]
+        return last + self.unknown.readers[seen:] or self.unknown.writers
+
+    def restart(self, writers: list[Operation]) -> None:
+        self.unknown, self.known, self.touched_unknown = _History(writers), ChainMap(), True
+
+    def fork(self) -> "Moment":
+        return Moment(self.unknown.copy(), self.known.new_child(), self.isolated.new_child())
+
+    def join(self, branches: Sequence["Moment"]) -> None:
+        """Go on after all of `branches`, which are forks of this."""
+        layers = [branch.isolated.maps[0] for branch in branches]
+        if any(branch.touched_unknown for branch in branches):
+            busy = [branch for branch in branches if branch.touched_unknown or branch.known.maps[0]]
+            self.restart(list(dict.fromkeys(op for branch in busy for op in branch.frontier())))
+        else:
+            layers += [branch.known.maps[0] for branch in branches]
+        touched: dict[Resource, list[_History]] = {}
+        for layer in layers:
+            for resource, history in layer.items():
+                touched.setdefault(resource, []).append(history)
+        for resource, histories in touched.items():
+            joined = self.history(resource)
+            last = list(dict.fromkeys(op for history in histories for op in history.last()))
+            if all(history.writers == joined.writers for history in histories):
+                joined.readers = last
+            else:
+                joined.writers, joined.readers = last, []
+
+
 class Timeline:
-    """Feed it ops in program order. `fork` and `join` make stretches that are not ordered with each other."""
+    """Feed it ops in program order. Set `now` to a fork for a stretch that runs beside others."""
 
     def __init__(self) -> None:
+        self.now = Moment()
         self._position: dict[Operation, int] = {}
         self._followed: set[Operation] = set()
-        self._unknown = _History()
-        self._since_unknown_write: dict[Resource, _History] = {}
-        self._isolated: dict[Resource, _History] = {}
 
     def add(self, op: Operation, accesses: Mapping[Resource, bool]) -> list[Operation]:
         """Record `op`, and return those that it must directly follow."""
@@ -50,12 +99,10 @@ class Timeline:
         earlier: list[Operation] = []
         unknown = accesses.get(UNKNOWN)
         if unknown is not None:
-            earlier += self._write_unknown(op) if unknown else self._read_unknown(op)
+            earlier += self._access_unknown(op, unknown)
         for resource, writes in accesses.items():
-            if _is_isolated(resource):
-                earlier += self._access(op, self._isolated.setdefault(resource, _History()), writes)
-            elif unknown is None or (writes and not unknown):
-                earlier += self._access_known(op, resource, writes)
+            if _is_isolated(resource) or unknown is None or (writes and not unknown):
+                earlier += self._access(op, resource, writes)
         found = self._sorted(each for each in earlier if each is not op)
         self._followed.update(found)
         return found
@@ -67,32 +114,23 @@ class Timeline:
     def _sorted(self, ops: Iterable[Operation]) -> list[Operation]:
         return sorted(set(ops), key=self._position.__getitem__)
 
-    @staticmethod
-    def _access(op: Operation, history: _History, writes: bool) -> list[Operation]:
-        if not writes:
-            history.readers.append(op)
-            return history.writers
-        earlier = history.last()
-        history.writers, history.readers = [op], []
-        return earlier
-
-    def _access_known(self, op: Operation, resource: Resource, writes: bool) -> list[Operation]:
-        history, unknown = self._since_unknown_write.setdefault(resource, _History()), self._unknown
-        earlier = self._access(op, history, writes)
+    def _access(self, op: Operation, resource: Resource, writes: bool) -> list[Operation]:
+        history = self.now.history(resource)
+        unknown = _History() if _is_isolated(resource) else self.now.unknown
         if writes:
-            earlier = earlier + unknown.readers[history.unknown_reads_seen :]
-            history.unknown_reads_seen = len(unknown.readers)
+            earlier = history.last() + unknown.readers[history.unknown_reads_seen :]
+            history.writers, history.readers, history.unknown_reads_seen = [op], [], len(unknown.readers)
+        else:
+            earlier = history.writers
+            history.readers.append(op)
         return earlier or unknown.writers
 
-    def _read_unknown(self, op: Operation) -> list[Operation]:
-        self._unknown.readers.append(op)
-        writers = [each for history in self._since_unknown_write.values() for each in history.writers]
-        return writers or self._unknown.writers
-
-    def _write_unknown(self, op: Operation) -> list[Operation]:
-        histories = self._since_unknown_write.values()
-        earlier = [each for history in histories for each in history.last()]
-        earlier += self._unknown.readers[max((each.unknown_reads_seen for each in histories), default=0) :]
-        earlier = earlier or self._unknown.writers
-        self._unknown, self._since_unknown_write = _History([op]), {}
-        return earlier
+    def _access_unknown(self, op: Operation, writes: bool) -> list[Operation]:
+        now = self.now
+        if writes:
+            earlier = now.frontier()
+            now.restart([op])
+            return earlier
+        now.unknown.readers.append(op)
+        now.touched_unknown = True
+        return [each for history in now.known.values() for each in history.writers] or now.unknown.writers

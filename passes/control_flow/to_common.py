@@ -10,7 +10,7 @@ _BRANCH_NAMES = ("_then_func_name", "_else_func_name")
 
 
 def carried_attributes(op: Operation, kind: str) -> dict[str, Attribute]:
-    """What an op of `kind` takes over from `op`: the device, the properties of both, and internal attributes."""
+    """What an op of `kind` takes over from `op`: the device, shared properties and internal attributes."""
     declared = tf.op_class(kind).property_names
     return {
         name: value

@@ -53,7 +53,7 @@ def _convert_if(op: tf.IfRegionOp) -> None:
 
 
 def _convert_while(op: tf.WhileRegionOp) -> None:
-    """In `scf`, types must be equal along each edge of the loop, where `tf` asks only that they be compatible."""
+    """In `scf`, types must be equal along each edge of the loop. In `tf` they need only be compatible."""
     condition, body = op.regions
     before, after = condition.block.arg_types, body.block.arg_types
     end = terminator_of(condition)

@@ -12,14 +12,16 @@ from tfdialect.dialects.base import terminator_of
 from tfdialect.locations import node_location, node_name
 from tfdialect.traversal import walk
 
+from ..analysis.fetches import FETCHED_BY
 from . import edit
 
-_PLACEMENT = (
+PLACEMENT = (
     "device",
     "_tpu_replicate",
     "_replication_info",
     "_xla_compile_device_type",
     "_xla_outside_compilation",
+    FETCHED_BY,
 )
 
 
@@ -75,7 +77,7 @@ def inline_call(
     """
     passed = tuple(call.operands) if arguments is None else arguments
     ops, results = inline_block(callee.body.block, passed, call, move=move)
-    for name in _PLACEMENT:
+    for name in PLACEMENT:
         if placed := attrs.get_str(call, name):
             for op in ops if name != "device" else (inner for each in ops for inner in walk(each)):
                 if isinstance(op, tf.TFOp) and not isinstance(op, tf.YieldOp) and not attrs.get_str(op, name):

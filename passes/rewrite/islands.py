@@ -41,20 +41,26 @@ def fill_if_empty(island: IslandOp) -> None:
         yielded.operands = edit.insert_before(yielded, op).results
 
 
+def split_ops(island: IslandOp) -> dict[Operation, IslandOp]:
+    """As `split_island`, but users of the island are left to the caller."""
+    pieces: dict[Operation, IslandOp] = {}
+    users: dict[Operation, None] = {}
+    own: dict[SSAValue, SSAValue] = {}
+    for op in island.body_ops():
+        op.detach()
+        users.update(dict.fromkeys(use.operation for result in op.results for use in result.uses))
+        pieces[op] = piece = edit.insert_before(island, IslandOp.wrap(op))
+        own.update(zip(op.results, piece.outputs, strict=True))
+    edit.remap_operands(users, own)
+    return pieces
+
+
 def split_island(island: IslandOp) -> dict[Operation, IslandOp]:
     """Put each op of `island` in an island of its own before it, with no control inputs.
 
     Users of its data get the new islands' outputs. The caller moves the users of its control, and erases it.
     """
-    pieces: dict[Operation, IslandOp] = {}
-    outputs: dict[SSAValue, SSAValue] = {}
-    users: dict[Operation, None] = {}
-    for op in island.body_ops():
-        op.detach()
-        users.update(dict.fromkeys(use.operation for result in op.results for use in result.uses))
-        pieces[op] = piece = edit.insert_before(island, IslandOp.wrap(op))
-        outputs.update(zip(op.results, piece.outputs, strict=True))
-    edit.remap_operands(users, outputs)
+    pieces = split_ops(island)
     edit.replace_values(dict(zip(island.outputs, island.last_op.operands, strict=True)))
     return pieces
 

@@ -1,0 +1,62 @@
+"""Which of a graph's named fetches need each node.
+
+A Session runs only what a fetch needs, so fetching `out` must not run `init`. A plain function runs all its
+ops. When a graph becomes one, the ops with effects are marked with the fetches that needed them, and
+the marks keep the fetches apart when it becomes a graph again.
+"""
+
+from collections.abc import Iterator
+
+from xdsl.dialects.func import FuncOp
+
+from tfdialect.dialects.executor import GraphOp, is_control
+from tfdialect.locations import node_name
+from tfdialect.node_names import EntryNames, split_tensor_name
+
+from .graph_view import OUTSIDE, GraphView
+
+FETCHED_BY = "_fetched_by"
+"""On an op with effects: the names of the fetches that need it, with commas between."""
+SEPARATE_FETCHES = "tf.separate_fetches"
+"""On an entry function whose ops have those marks."""
+
+
+def has_node_names(graph: GraphOp) -> bool:
+    return any(node_name(node) is not None for node in graph.block.ops)
+
+
+def fetch_bits(names: EntryNames) -> dict[str, int]:
+    """A bit for each fetched node. A set of fetches is their sum."""
+    nodes = [*(split_tensor_name(name)[0] for name in names.outputs), *names.control_outputs]
+    return {node: 1 << index for index, node in enumerate(dict.fromkeys(nodes))}
+
+
+def members(fetches: int) -> Iterator[int]:
+    """The positions of the bits in a set of fetches."""
+    while fetches:
+        lowest = fetches & -fetches
+        yield lowest.bit_length() - 1
+        fetches ^= lowest
+
+
+def needing_fetches(function: FuncOp, view: GraphView) -> list[int]:
+    """The set of fetches that need each node. What is fetched with no name is needed by all of them."""
+    names = EntryNames.of(function) or EntryNames()
+    bits = fetch_bits(names)
+    everything = sum(bits.values()) or 1
+    data = iter(split_tensor_name(name)[0] for name in names.outputs)
+    controls = iter(names.control_outputs)
+    needed = [0] * len(view)
+    for value in view.graph.fetch.operands:
+        name = next(controls if is_control(value) else data, None)
+        if (node := view.edge(value).node) != OUTSIDE:
+            needed[node] |= everything if name is None else bits[name]
+    pending = list(range(len(view)))
+    while pending:  # One sweep from the end, and then only what back edges add.
+        node = pending.pop()
+        for other in (*view.predecessors[node], view.back_edges.get(node, node)):
+            if needed[node] & ~needed[other]:
+                needed[other] |= needed[node]
+                if other >= len(pending) or pending[other] != other:
+                    pending.append(other)
+    return needed

@@ -1,0 +1,157 @@
+"""From islands of many ops to islands of one, with control edges or without."""
+
+from dataclasses import dataclass, field
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation, SSAValue
+
+from tfdialect import attrs
+from tfdialect.diagnostics import CompileError, try_each
+from tfdialect.dialects import tf
+from tfdialect.dialects.executor import GraphOp, IslandOp, NodeOp
+from tfdialect.node_names import MAIN
+from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import captured_values, defining_op
+
+from ..analysis.effects import Effects, Order
+from ..base import FunctionPass, Pass
+from ..rewrite import edit, islands
+from ..rewrite.inline import helper_location
+from .forms import UNORDERED, require_graph
+
+
+def _is_stateful_control_flow(op: Operation) -> bool:
+    """Once TensorFlow lowers such an op, using its results does not wait for its effects."""
+    return isinstance(op, tf.IfOp | tf.CaseOp | tf.WhileOp) and not attrs.get_bool(op, "is_stateless")
+
+
+def _sources_and_sinks(island: IslandOp, order: Order) -> tuple[set[Operation], list[Operation]]:
+    """The ops that wait for no other in the island, and those that no other waits for."""
+    sources: set[Operation] = set()
+    sinks = dict.fromkeys(island.body_ops())
+    for op in list(sinks):
+        producers = [
+            each for value in op.operands if (each := defining_op(value)) and each.parent is op.parent
+        ]
+        if not producers and not order.predecessors[op]:
+            sources.add(op)
+        for earlier in (
+            *order.predecessors[op],
+            *(each for each in producers if not _is_stateful_control_flow(each)),
+        ):
+            sinks.pop(earlier, None)
+    return sources, list(sinks)
+
+
+def _joined(controls: list[SSAValue], island: IslandOp) -> list[SSAValue]:
+    if len(controls) < 2:
+        return controls
+    return [islands.barrier(controls, island, helper_location(island, "NoOp")).control]
+
+
+def _break_up(island: IslandOp, order: Order) -> SSAValue:
+    """Put the pieces before `island`, and return the control token that says that all have run."""
+    forwarded = [
+        producer.control
+        for value in island.last_op.operands
+        if isinstance(producer := defining_op(value), NodeOp) and producer.parent is island.parent
+    ]
+    start = _joined(list(dict.fromkeys([*island.operands, *forwarded])), island)
+    sources, sinks = _sources_and_sinks(island, order)
+    pieces = islands.split_ops(island)
+    for op, piece in pieces.items():
+        piece.operands = start if op in sources else [pieces[each].control for each in order.predecessors[op]]
+    return _joined([pieces[op].control for op in sinks], island)[0]
+
+
+def _inputs(node: Operation) -> list[SSAValue]:
+    return captured_values(node) if node.regions else list(node.operands)
+
+
+def _break_up_graph(graph: GraphOp, orders: dict[IslandOp, Order]) -> None:
+    replacements: dict[SSAValue, SSAValue] = {}
+    done: dict[Operation, SSAValue] = {}
+    # TensorFlow runs the stateful ops of a library function, but those it has lowered only if they are fetched.
+    is_library = attrs.get_str(graph.parent_op() or graph, "sym_name") != MAIN
+    fetched: list[SSAValue] = []
+    for island, order in orders.items():
+        is_unused = all(value.first_use is None for value in island.results)
+        stranded = (
+            list(filter(_is_stateful_control_flow, island.body_ops())) if is_unused and is_library else []
+        )
+        done[island] = _break_up(island, order)
+        fetched += [piece.results[-1] for op in stranded if (piece := op.parent_op()) is not None]
+        replacements.update(zip(island.results, [*island.last_op.operands, done[island]], strict=True))
+    for value, new in replacements.items():  # In program order, so a chain of forwarded values is followed.
+        replacements[value] = replacements.get(new, new)
+    # Whatever uses a result of an island waited for all of it.
+    position = {island: index for index, island in enumerate(done)}
+    for node in graph.block.ops:
+        if node not in done:
+            waited = {owner for value in _inputs(node) if (owner := defining_op(value)) in done}
+            direct = {replacements.get(value, value).owner for value in node.operands}
+            more = [done[each] for each in sorted(filter(None, waited), key=position.__getitem__)]
+            if more := [control for control in more if control.owner not in direct]:
+                node.operands = [*node.operands, *more]
+    edit.replace_values(replacements)
+    edit.erase(done)
+    islands.add_controls(graph.fetch, fetched)
+
+
+@dataclass(frozen=True)
+class BreakUpIslands(Pass):
+    """Give each op an island of its own, with the control edges that keep the order of effects.
+
+    What waited for an island then waits for all of its ops. An empty island gets a NoOp or an identity.
+    """
+
+    name = "tf-executor-break-up-islands"
+
+    def run(self, module: ModuleOp) -> None:
+        symbols = SymbolTable(module)
+        effects = Effects(symbols)
+        plans: dict[GraphOp, dict[IslandOp, Order]] = {}
+
+        def plan(function: FuncOp) -> None:
+            orders = plans[graph := require_graph(function)] = {}
+            for node in graph.block.ops:
+                if isinstance(node, IslandOp) and node.wrapped_op() is None and (ops := node.body_ops()):
+                    orders[node] = effects.order(ops)
+
+        try_each([function for function in symbols.functions() if not function.is_declaration], plan)
+        for graph, orders in plans.items():
+            for node in graph.block.ops:
+                if isinstance(node, IslandOp):
+                    islands.fill_if_empty(node)
+            if orders:
+                _break_up_graph(graph, orders)
+
+
+@dataclass(frozen=True)
+class SplitIntoIslandPerOp(FunctionPass):
+    """Give each op of a graph's only island an island of its own, with no control edges.
+
+    Only the order of the islands then says in which order effects happen, so run
+    `-tf-executor-update-control-dependencies` afterwards.
+    """
+
+    name = "tf-executor-split-into-island-per-op"
+
+    for_export: bool = field(default=False, metadata={"option": False})
+    """Take only the graphs that are marked as `UNORDERED`."""
+
+    def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
+        graph = require_graph(function)
+        if self.for_export and UNORDERED not in graph.attributes:
+            return
+        island, *others = graph.block.ops
+        if not isinstance(island, IslandOp) or len(others) != 1:
+            message = "expected graph op to contain only a single island_op and a single fetch_op"
+            raise CompileError(f"{message}; use -tf-executor-break-up-islands", graph)
+        if island.block.first_op is island.last_op:
+            islands.fill_if_empty(island)
+        elif island.wrapped_op() is None:
+            islands.split_island(island)
+            islands.set_controls(graph.fetch, ())
+            edit.erase([island])

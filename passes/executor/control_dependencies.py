@@ -1,0 +1,156 @@
+"""`-tf-executor-update-control-dependencies`."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
+
+from tfdialect import attrs
+from tfdialect.diagnostics import CompileError, OpError
+from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of
+from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import walk
+
+from ..analysis.effects import Effects
+from ..analysis.fetches import FETCHED_BY
+from ..analysis.graph_view import GraphView
+from ..analysis.ordering import Moment, Resource, Timeline
+from ..base import Pass
+from ..rewrite import edit, islands
+from .entry_fetches import EntryFetches
+from .forms import UNORDERED, require_exportable
+from .pruning import prune
+
+_PARALLEL_IDS = "_parallel_execution_ids"
+
+
+def _parallel_ids(op: Operation) -> dict[str, str]:
+    """The branch that `op` is in, for each parallel execution (`p0:1`) and replication (`r0:1`) around it."""
+    if not attrs.has(op, _PARALLEL_IDS):
+        return {}
+    text = attrs.get_str(op, _PARALLEL_IDS) or ""
+    if not re.fullmatch(r"[pr]\d+:\d+(,[pr]\d+:\d+)*", text):
+        raise CompileError(f"Malformed {_PARALLEL_IDS} attribute: expected a list like 'r0:1,p2:0'", op)
+    return {group: branch for group, _, branch in (each.partition(":") for each in text.split(","))}
+
+
+@dataclass
+class _Group:
+    name: str
+    branch: str
+    start: Moment
+    finished: list[Moment] = field(default_factory=list[Moment])
+
+
+def _order(
+    accesses: Mapping[Operation, Mapping[Resource, bool]], ops: Sequence[Operation]
+) -> dict[Operation, list[Operation]]:
+    """What each of `ops` must follow. Different branches of one parallel group do not wait for each other."""
+    ids = [_parallel_ids(op) for op in ops]
+    end = {group: index for index, groups in enumerate(ids) for group in groups}
+    timeline = Timeline()
+    inside: list[_Group] = []
+    predecessors: dict[Operation, list[Operation]] = {}
+    for op, branches in zip(ops, ids, strict=True):
+        depth = next(
+            (i for i, each in enumerate(inside) if branches.get(each.name) != each.branch), len(inside)
+        )
+        while len(inside) > depth:
+            group = inside[-1]
+            group.finished.append(timeline.now)
+            if len(inside) == depth + 1 and group.name in branches:
+                group.branch, timeline.now = branches[group.name], group.start.fork()
+                break
+            timeline.now = inside.pop().start
+            timeline.now.join(group.finished)
+        # Of two groups that start together, the one that ends later is the outer one.
+        for name in sorted(
+            branches.keys() - {each.name for each in inside}, key=lambda n: (end[n], n), reverse=True
+        ):
+            inside.append(_Group(name, branches[name], timeline.now))
+            timeline.now = timeline.now.fork()
+        predecessors[op] = timeline.add(op, accesses[op])
+    return predecessors
+
+
+def _drop_joins(graph: GraphOp) -> None:
+    """Expanding device regions leaves empty islands, which gather control edges that are about to be replaced."""
+    empty = [node for node in graph.body_ops() if isinstance(node, IslandOp) and not node.body_ops()]
+    for node in graph.block.ops:
+        islands.set_controls(node, ())
+    for island in empty:
+        edit.replace_values(dict(zip(island.outputs, island.last_op.operands, strict=True)))
+    edit.erase(empty)
+
+
+def _drop_unused_copies(graph: GraphOp, effects: Effects) -> None:
+    """Each replica got a copy of every op, whether its result is used or not."""
+    view = GraphView(graph)
+    prune(
+        view,
+        [n for n, op in enumerate(view.ops) if not (attrs.has(op, _PARALLEL_IDS) and effects.is_pure(op))],
+    )
+
+
+class _Plan:
+    def __init__(self, function: FuncOp, graph: GraphOp, effects: Effects):
+        for node in graph.body_ops():
+            if not isinstance(node, IslandOp):
+                raise OpError(node, "depends on its control edges; run -tf-functionalize-control-flow first")
+        self.view = view = GraphView(graph)
+        for op in view.ops:
+            _parallel_ids(op)
+        accesses = {op: found for op in view.ops if (found := effects.accesses(op))}
+        self.fetches = EntryFetches(function, view, effects)
+        self.predecessors: dict[Operation, list[Operation]] = {}
+        for visible, own in self.fetches.sequences(list(accesses)):
+            found = _order(accesses, visible)
+            self.predecessors.update({op: found[op] for op in own})
+
+    def apply(self) -> None:
+        view = self.view
+        control = {op: node.control for op, node in zip(view.ops, view.nodes, strict=True)}
+        for op, node in zip(view.ops, view.nodes, strict=True):
+            node.operands = [control[each] for each in self.predecessors.get(op, ())]
+        followed = {each for earlier in self.predecessors.values() for each in earlier}
+        sinks = [control[op] for op in view.ops if op in self.predecessors and op not in followed]
+        islands.set_controls(view.graph.fetch, sinks)
+        view.graph.attributes.pop(UNORDERED, None)
+        self.fetches.tie()
+
+
+@dataclass(frozen=True)
+class UpdateControlDependencies(Pass):
+    """Replace all control edges by those that keep effects in the order in which the islands stand.
+
+    Ops in different branches of one `_parallel_execution_ids` group stay unordered. The fetch waits for the
+    last effects. So do the named outputs of an entry function, since a Session runs only what they need.
+    """
+
+    name = "tf-executor-update-control-dependencies"
+
+    for_export: bool = field(default=False, metadata={"option": False})
+    """Take only the graphs that are marked as `UNORDERED`."""
+
+    def run(self, module: ModuleOp) -> None:
+        symbols = SymbolTable(module)
+        effects = Effects(symbols)
+        if self.for_export:
+            for function in symbols.functions():
+                if (graph := graph_of(function)) is not None and UNORDERED in graph.attributes:
+                    _drop_joins(graph)
+        plans = [
+            _Plan(function, require_exportable(function), effects)
+            for function in symbols.functions()
+            if not self.for_export
+            or ((graph := graph_of(function)) is not None and UNORDERED in graph.attributes)
+        ]
+        for plan in plans:
+            plan.apply()
+            if self.for_export:
+                _drop_unused_copies(plan.view.graph, effects)
+        for op in walk(module):
+            op.attributes.pop(FETCHED_BY, None)

@@ -1,0 +1,127 @@
+"""Between graphs and plain ops."""
+
+from dataclasses import dataclass, field
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp, ReturnOp
+from xdsl.ir import Operation
+
+from tfdialect import attrs
+from tfdialect.diagnostics import try_each
+from tfdialect.dialects import device
+from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of
+from tfdialect.locations import node_name
+from tfdialect.node_names import EntryNames
+from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import ops_of_type, walk, walk_inner_first
+
+from ..analysis.effects import Effects
+from ..analysis.fetches import (
+    FETCHED_BY,
+    SEPARATE_FETCHES,
+    fetch_bits,
+    has_node_names,
+    members,
+    needing_fetches,
+)
+from ..analysis.graph_view import GraphView
+from ..base import Pass
+from ..rewrite import islands
+from ..rewrite.entry import make_entry_function
+from .forms import UNORDERED
+from .pruning import inner_ops, prune
+
+_NEED_PROGRAM_ORDER = (GraphOp, device.ReplicateOp, device.ParallelExecuteOp, device.LaunchOp)
+
+
+def _describes_tpu_computation(op: Operation) -> bool:
+    """Nothing depends on such a node, but the bridge reads it."""
+    return op.name in ("tf.TPUReplicateMetadata", "tf.TPUCompilationResult")
+
+
+def _prepare_entry(function: FuncOp, effects: Effects) -> None:
+    """Plain ops all run. So drop the nodes that no fetch needs, and note which fetches need the others."""
+    graph = graph_of(function)
+    if graph is None or not has_node_names(graph):
+        return
+    make_entry_function(function)
+    if (names := EntryNames.of(function)) is None or (graph := graph_of(function)) is None:
+        return
+    view, fetches = GraphView(graph), list(fetch_bits(names))
+    needed = needing_fetches(function, view)
+    marks = {
+        op: needing
+        for node, needing in zip(view.nodes, needed, strict=True)
+        for op in inner_ops(node)
+        if needing and effects.has_effects(op) and not _describes_tpu_computation(op)
+    }
+    everything = (1 << len(fetches)) - 1
+    if len(fetches) > 1 and set(marks.values()) - {everything} and not all(map(effects.is_removable, marks)):
+        attrs.put(function, SEPARATE_FETCHES, attrs.UNIT)
+        for op, needing in marks.items():
+            attrs.put(op, FETCHED_BY, ",".join(fetches[index] for index in members(needing)))
+    prune(
+        view,
+        [node for node, op in enumerate(view.ops) if node_name(op) is None or _describes_tpu_computation(op)],
+    )
+
+
+def lift_function(function: FuncOp, effects: Effects) -> None:
+    """Flatten the function's graphs. If one holds more than islands, raise before anything has changed."""
+    for graph in ops_of_type(function, GraphOp):
+        islands.require_only_islands(graph)
+    _prepare_entry(function, effects)
+    for graph in walk_inner_first(function):
+        if isinstance(graph, GraphOp):
+            islands.lift_graph(graph)
+
+
+@dataclass(frozen=True)
+class ExecutorToFunctional(Pass):
+    """Replace each graph by the ops of its islands, in order. Functionalize Switch, Merge and loops first.
+
+    An imported graph gets its placeholders as arguments and its outputs as results, and loses the nodes that
+    none of those need. Where its fetches have different effects, as `init` and `train` do, each op with
+    effects is marked `_fetched_by`, and `-tf-dialect-to-executor-v2` keeps those fetches apart.
+    """
+
+    name = "tf-executor-to-functional-conversion"
+
+    def run(self, module: ModuleOp) -> None:
+        symbols = SymbolTable(module)
+        effects = Effects(symbols)
+        try_each(symbols.functions(), lambda function: lift_function(function, effects))
+
+
+def _is_finished(function: FuncOp) -> bool:
+    """Whether the control edges of a function in executor form are the order of its effects."""
+    if (graph := graph_of(function)) is None:
+        return False
+    if not all(isinstance(node, IslandOp) for node in graph.body_ops()):
+        return True
+    return not any(
+        isinstance(op, _NEED_PROGRAM_ORDER) and not (isinstance(op, device.LaunchOp) and op.wrapped_op())
+        for op in walk(graph.block)
+    )
+
+
+@dataclass(frozen=True)
+class FunctionalToExecutor(Pass):
+    """Wrap the body of each function in a graph of one island, unless it is a graph already."""
+
+    name = "tf-functional-to-executor-conversion"
+
+    for_export: bool = field(default=False, metadata={"option": False})
+    """Flatten graphs that are nested or hold device regions, and mark the new graphs as `UNORDERED`."""
+
+    def run(self, module: ModuleOp) -> None:
+        symbols = SymbolTable(module)
+        effects = Effects(symbols)
+        for function in symbols.functions():
+            if len(function.body.blocks) != 1 or not isinstance(function.body.block.last_op, ReturnOp):
+                continue
+            if self.for_export and not _is_finished(function):
+                lift_function(function, effects)
+                attrs.put(islands.wrap_in_graph(function), UNORDERED, attrs.UNIT)
+            elif graph_of(function) is None:
+                islands.wrap_in_graph(function)

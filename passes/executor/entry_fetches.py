@@ -1,0 +1,156 @@
+"""Gives each named fetch of an entry function the effects that are its own, and no others."""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import and_, or_
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation, SSAValue
+
+from tfdialect import attrs
+from tfdialect.diagnostics import OpError
+from tfdialect.dialects import tf
+from tfdialect.dialects.executor import IslandOp, is_control
+from tfdialect.locations import node_location, node_name
+from tfdialect.node_names import EntryNames, split_tensor_name
+from tfdialect.traversal import walk
+
+from ..analysis.effects import Effects
+from ..analysis.fetches import FETCHED_BY, SEPARATE_FETCHES, fetch_bits, members
+from ..analysis.graph_view import OUTSIDE, GraphView
+from ..rewrite import edit, islands
+from ..rewrite.inline import helper_location
+
+
+class EntryFetches:
+    """For a graph of single-op islands whose order is that of the program. A set of fetches is a sum of bits."""
+
+    def __init__(self, function: FuncOp, view: GraphView, effects: Effects):
+        self.function, self.view = function, view
+        self.names = EntryNames.of(function) or EntryNames()
+        self.bits = fetch_bits(self.names)
+        self.outputs = [split_tensor_name(name)[0] for name in self.names.outputs[: len(view.fetched)]]
+        self.changes_state = [not effects.is_removable(op) for op in view.ops]
+        self.are_separate = bool(self.bits) and attrs.has(function, SEPARATE_FETCHES)
+        everything = sum(self.bits.values())
+        self.needed = self._from_marks(effects) if self.are_separate else [everything] * len(view)
+
+    def _marked(self, op: Operation) -> int:
+        marks = (attrs.get_str(inner, FETCHED_BY) or "" for inner in walk(op))
+        return reduce(or_, (self.bits.get(name, 0) for mark in marks for name in mark.split(",")), 0)
+
+    def _spread(self, needed: list[int]) -> None:
+        for node in reversed(range(len(needed))):
+            for edge in self.view.inputs[node]:
+                if edge.node != OUTSIDE:
+                    needed[edge.node] |= needed[node]
+
+    def _from_marks(self, effects: Effects) -> list[int]:
+        view = self.view
+        needed = [self._marked(op) | self.bits.get(node_name(op) or "", 0) for op in view.ops]
+        for name, edge in zip(self.outputs, view.fetched, strict=False):
+            if edge.node != OUTSIDE:
+                needed[edge.node] |= self.bits[name]
+        self._spread(needed)
+        # An op that a pass made, and that nothing uses, belongs with the effects whose results it takes.
+        for node, op in enumerate(view.ops):
+            if self.changes_state[node] and not needed[node]:
+                sources = [each for each, _ in view.inputs[node] if each != OUTSIDE and needed[each]]
+                sets = [needed[each] for each in sources if effects.has_effects(view.ops[each])]
+                if not sets or not reduce(and_, sets):
+                    error = OpError(
+                        op, "has effects, and it is not known which fetch of the graph needs them"
+                    )
+                    raise error.note(f"the fetches are {', '.join(self.bits)}; choose one with --outputs")
+                needed[node] = reduce(and_, sets)
+        self._spread(needed)
+        return needed
+
+    def sequences(
+        self, ops: Sequence[Operation]
+    ) -> Iterator[tuple[Sequence[Operation], Sequence[Operation]]]:
+        """`ops` by the fetches that need them, each lot after the ops that it may wait for.
+
+        An op may wait only for those that run whenever it does.
+        """
+        if not self.are_separate:
+            yield ops, ops
+            return
+        needed = dict(zip(self.view.ops, self.needed, strict=True))
+        lots: dict[int, list[Operation]] = {}
+        by_fetch: dict[int, list[Operation]] = {}
+        for op in ops:
+            lots.setdefault(needed[op], []).append(op)
+            for index in members(needed[op]):
+                by_fetch.setdefault(index, []).append(op)
+        for fetches, lot in lots.items():
+            candidates = min((by_fetch[index] for index in members(fetches)), key=len, default=lot)
+            yield [op for op in candidates if not fetches & ~needed[op]], lot
+
+    def tie(self) -> None:
+        """Once the control edges are in place, make each fetch wait for those of its effects that it does not yet."""
+        self.function.attributes.pop(SEPARATE_FETCHES, None)
+        if not self.bits:
+            return
+        view = GraphView(self.view.graph)
+        fetch, names = view.graph.fetch, list(self.bits)
+        positions: dict[str, list[int]] = {name: [] for name in names}
+        for position, name in enumerate(self.outputs):
+            positions[name].append(position)
+        by_name = {node_name(op): node for node, op in reversed(list(enumerate(view.ops)))}
+        producers = {
+            name: [view.fetched[each].node for each in positions[name]] or [by_name.get(name, OUTSIDE)]
+            for name in names
+        }
+        reached = [0] * (len(view) + 1)  # The last is OUTSIDE's.
+        for name, nodes in producers.items():
+            for node in nodes:
+                reached[node] |= self.bits[name]
+        missing: dict[str, list[SSAValue]] = {name: [] for name in names}
+        for node in reversed(range(len(view))):
+            if self.changes_state[node]:
+                for index in members(self.needed[node] & ~reached[node]):
+                    missing[names[index]].append(view.nodes[node].control)
+                reached[node] |= self.needed[node]
+            for predecessor in view.predecessors[node]:
+                reached[predecessor] |= reached[node]
+        data = [value for value in fetch.operands if not is_control(value)]
+        tokens: dict[str, SSAValue] = {}
+        for name, (node, *others) in producers.items():
+            is_whole = node != OUTSIDE and all(other == node for other in others)
+            if is_whole and not missing[name]:
+                tokens[name] = view.nodes[node].control
+            elif is_whole and not view.successors[node] and self._is_only_for(name, node, reached):
+                islands.add_controls(edit.insert_before(fetch, view.nodes[node]), reversed(missing[name]))
+                tokens[name] = view.nodes[node].control
+            elif missing[name] or name in self.names.control_outputs:
+                waited = [] if positions[name] or node == OUTSIDE else [view.nodes[node].control]
+                stand_in = self._stand_in(
+                    name, [data[each] for each in positions[name]], waited + missing[name][::-1]
+                )
+                tokens[name] = stand_in.control
+                for position, value in zip(positions[name], stand_in.outputs, strict=True):
+                    data[position] = value
+                if name in by_name:
+                    self._give_up_name(view, by_name[name])
+        named = [tokens[name] for name in self.names.control_outputs]
+        fetch.operands = [*data, *dict.fromkeys([*named, *filter(is_control, fetch.operands)])]
+
+    def _is_only_for(self, name: str, node: int, reached: Sequence[int]) -> bool:
+        """Whether making `node` wait delays no other fetch, and changes nothing that it reads or writes."""
+        return reached[node] == self.bits[name] and self.view.ops[node].name in (
+            "tf.Identity",
+            "tf.IdentityN",
+            "tf.NoOp",
+        )
+
+    def _stand_in(self, name: str, values: Sequence[SSAValue], controls: Sequence[SSAValue]) -> IslandOp:
+        kind = ("NoOp", "Identity", "IdentityN")[min(len(values), 2)]
+        op = tf.create(kind, values, [value.type for value in values], location=node_location(kind, name))
+        return edit.insert_before(self.view.graph.fetch, IslandOp.wrap(op, controls))
+
+    @staticmethod
+    def _give_up_name(view: GraphView, node: int) -> None:
+        location = helper_location(view.ops[node], view.kind(node))
+        for op in walk(view.nodes[node]):
+            op.location = location

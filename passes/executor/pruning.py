@@ -1,0 +1,70 @@
+"""`-tf-executor-graph-pruning`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
+
+from tfdialect.dialects.executor import GraphOp
+from tfdialect.locations import node_name
+from tfdialect.node_names import MAIN, EntryNames
+from tfdialect.symbols import SymbolTable, is_private
+from tfdialect.traversal import blocks_of, walk_inner_first
+
+from ..analysis.effects import Effects
+from ..analysis.graph_view import GraphView
+from ..analysis.interface import fed_names
+from ..analysis.op_effects import Effect, own_effects
+from ..base import Pass
+from ..rewrite import edit
+
+
+def prune(view: GraphView, kept: Iterable[int]) -> None:
+    """Erase the nodes that neither the fetch nor `kept` depends on."""
+    needed = view.needed_by([*kept, *(edge.node for edge in view.fetched), *view.fetched_controls])
+    edit.erase(node for number, node in enumerate(view.nodes) if number not in needed)
+
+
+def inner_ops(node: Operation) -> list[Operation]:
+    return [op for block in blocks_of(node) for op in block.ops]
+
+
+@dataclass(frozen=True)
+class GraphPruning(Pass):
+    """Erase the nodes of each graph that its fetch does not depend on.
+
+    These stay too: ops that must run, such as TPUCompilationResult; those named in `ops-to-preserve`, as in
+    `tf.TPUReplicateMetadata`; and nodes that change state in an imported library function, since TensorFlow
+    runs those. A `main` with no `tf.entry_function` is left alone, as any of its nodes may be fetched:
+    `--outputs` says which are.
+    """
+
+    name = "tf-executor-graph-pruning"
+
+    ops_to_preserve: tuple[str, ...] = ()
+
+    def run(self, module: ModuleOp) -> None:
+        symbols = SymbolTable(module)
+        effects = Effects(symbols)
+        for function in symbols.functions():
+            if function.sym_name.data != MAIN or EntryNames.of(function) is not None:
+                self._prune_function(function, effects)
+
+    def _prune_function(self, function: FuncOp, effects: Effects) -> None:
+        fed = set(fed_names(function))
+
+        def stays(op: Operation) -> bool:
+            if op.name in self.ops_to_preserve or own_effects(op).effect & Effect.MUST_RUN:
+                return True
+            name = node_name(op)
+            return name in fed or (name is not None and is_private(function) and not effects.is_removable(op))
+
+        for graph in walk_inner_first(function):
+            if isinstance(graph, GraphOp):
+                view = GraphView(graph)
+                prune(
+                    view,
+                    [number for number, node in enumerate(view.nodes) if any(map(stays, inner_ops(node)))],
+                )
