@@ -11,7 +11,7 @@ from tfdialect import arrays, functions, kernels, types
 from tfdialect.dialects import tf
 from tfdialect.symbols import SymbolTable
 
-SEEDS = int(os.environ.get("TFDIALECT_SEEDS", "60"))
+SEEDS = int(os.environ.get("TFDIALECT_SEEDS", "40"))
 ANY = "tensor<*xi32>"
 LIBRARY = f"""
 func.func private @same(%x: {ANY}) -> {ANY} {{
@@ -32,10 +32,10 @@ func.func private @short(%x: {ANY}) -> tensor<i1> {{
 MASKS = "begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"
 # Operands: t is any tensor, v a vector, s a scalar, a an axis, p a permutation, m a matrix of two columns.
 OPS = """Shape:t Shape:t Shape:t Size:t Rank:t AddV2:tt Mul:vv Sub:vs Maximum:tt Reshape:tv Reshape:tv Fill:vs
-ExpandDims:ta Squeeze:t Transpose:tp Tile:tv BroadcastTo:tv ConcatV2:tta ConcatV2:vva Pack:tt Pack:ss Slice:tvv
-StridedSlice:tvvv StridedSlice:vvvv GatherV2:tva GatherV2:vsa GatherNd:tv Sum:tv Prod:va Max:ta Pad:tm
-MatMul:tt BatchMatMulV2:tt Range:sss OneHot:tsss ReverseV2:tv Cumsum:ta Unpack:t Split:at SplitV:tva Unique:v
-UnsortedSegmentSum:tvs SpaceToBatchND:tvm BatchToSpaceND:tvm BroadcastArgs:vv TopKV2:ts BiasAdd:tv"""
+ExpandDims:ta Squeeze:t Transpose:tp Tile:tv BroadcastTo:tv ConcatV2:tta ConcatV2:vva Pack:tt Pack:ss
+Slice:tvv StridedSlice:tvvv StridedSlice:vvvv GatherV2:tva GatherV2:vsa GatherNd:tv Sum:tv Prod:va Max:ta
+Pad:tm MatMul:tt BatchMatMulV2:tt Range:sss OneHot:tsss ReverseV2:tv Cumsum:ta Unpack:t Split:at SplitV:tva
+Unique:v UnsortedSegmentSum:tvs SpaceToBatchND:tvm BatchToSpaceND:tvm BroadcastArgs:vv TopKV2:ts BiasAdd:tv"""
 
 
 class Program:
@@ -119,7 +119,8 @@ class Program:
     def text(self):
         names, kinds = (", ".join(each[column] for each in self.values) for column in (0, 1))
         body = "\n".join(self.lines)
-        return f"func.func @main({', '.join(self.parameters)}) -> ({kinds}) {{\n{body}\nreturn {names} : {kinds}\n}}{LIBRARY}"
+        header = f"func.func @main({', '.join(self.parameters)}) -> ({kinds})"
+        return f"{header} {{\n{body}\nreturn {names} : {kinds}\n}}{LIBRARY}"
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))

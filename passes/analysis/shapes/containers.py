@@ -64,7 +64,7 @@ class Containers:
     def _hint_inside(self, handle: SSAValue, shape: Shape, element: Attribute) -> bool:
         subtypes = self._known[handle].subtypes
         stated = types.shape_of(subtypes[0]) if subtypes else None
-        if shape is None or shape == stated or not types.shapes_compatible(shape, stated):
+        if not types.shapes_compatible(shape, stated) or dims.merge(shape, stated) == stated:
             return False
         self.hints[handle] = Fact((), (types.with_shape(subtypes[0] if subtypes else element, shape),))
         return True

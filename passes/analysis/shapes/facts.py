@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple, cast
 
+from xdsl.dialects.builtin import NoneAttr
 from xdsl.ir import Attribute
 
 from tfdialect import types
@@ -47,6 +48,8 @@ def _handle(kind: type[HandleType], subtypes: tuple[Attribute, ...]) -> HandleTy
 
 def to_type(fact: Fact, like: Attribute) -> Attribute:
     """The type that says what `fact` does, of a tensor with the same kind of element as `like`."""
+    if not isinstance(getattr(like, "encoding", None), NoneAttr | None):
+        return like  # Such as XLA's bounds, which go with the shape that it has.
     element = types.element_type(like)
     if isinstance(element, HandleType) and element.subtypes.data != fact.subtypes:
         element = _handle(type(element), fact.subtypes)

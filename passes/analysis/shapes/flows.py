@@ -7,7 +7,7 @@ from typing import NamedTuple
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
 
 from tfdialect import attrs, symbols, types
 from tfdialect.dialects import device, executor, tf
@@ -76,15 +76,15 @@ def _is_entry(function: FuncOp) -> bool:
 
 
 def origin(value: SSAValue) -> SSAValue:
-    """`value`, or what it is a copy of."""
-    while True:
-        op = value.owner
-        if isinstance(op, executor.IslandOp) and value is not op.control:
-            value = op.last_op.operands[op.results.index(value)]
-        elif isinstance(op, tf.TFOp) and op.kind == "Identity":
-            value = op.operands[0]
+    """The tensor `value`, or what it is a copy of."""
+    while isinstance(value, OpResult):
+        if isinstance(value.op, executor.IslandOp):
+            value = value.op.last_op.operands[value.index]
+        elif tf.kind_of(value.op) == "Identity":
+            value = value.op.operands[0]
         else:
-            return value
+            break
+    return value
 
 
 def _widened(stated: Fact, first: Fact) -> Fact:

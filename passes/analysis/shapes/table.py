@@ -46,7 +46,7 @@ class Site:
         if fact.items is not None:
             return [item if isinstance(item, int) else None for item in fact.items]
         count = dims.product(fact.shape)
-        return None if count is None or count > 2 * dims.MAX_RANK else [None] * count
+        return None if count is None or count > 2 * dims.MAX_RANK else list[Size]([None] * count)
 
     def ints(self, operand: int) -> list[int] | None:
         items = known_items(self.facts[operand])

@@ -100,8 +100,12 @@ def _main_diagonal(op: Site) -> Results:
 
 @rule("MatrixDiagV2 MatrixDiagV3")
 def _from_main_diagonal(op: Site) -> Results:
-    shape, is_square = op.shape(0), op.scalar(2) == op.scalar(3) == -1
-    return (*shape, shape[-1]) if shape and is_square and op.ints(1) in ([0], [0, 0]) else None
+    shape, rows, columns = op.shape(0), op.scalar(2), op.scalar(3)
+    if not shape or op.ints(1) not in ([0], [0, 0]):
+        return None
+    if rows == columns == -1:
+        return (*shape, shape[-1])
+    return (*shape[:-1], op.count(2), op.count(3))
 
 
 @rule("Qr")

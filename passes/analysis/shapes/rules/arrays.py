@@ -286,7 +286,7 @@ def _diagonal(op: Site) -> Results:
 def item_bytes(type_: Attribute) -> int:
     element = types.plain_element(type_)
     element = element.STORAGE if isinstance(element, QuantizedType) else element
-    if isinstance(element, ElementType) or (isinstance(element, IntegerType) and 1 < element.bitwidth < 8):
+    if isinstance(element, ElementType) or 1 < getattr(element, "bitwidth", 8) < 8:
         raise ValueError(f"'{element}' has no size in bytes")
     return elements.item_size(element)
 

@@ -92,7 +92,7 @@ def _select(op: Site) -> Results:
         return shape
     if len(condition) > 1:
         return dims.merge(condition, shape)
-    return shape and dims.replaced(shape, 0, dims.same(condition[0], shape[0]))
+    return shape and dims.replaced(shape, 0, dims.same(op.size(0, 0), shape[0]))
 
 
 @rule("StringJoin")

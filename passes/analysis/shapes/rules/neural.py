@@ -22,7 +22,7 @@ define(
         "ComputeAccidentalHits": "-> [?]",
         """ResizeArea ResizeBicubic ResizeBilinear ResizeNearestNeighbor
         ResizeNearestNeighborGrad ScaleAndTranslate""": "[b,?,?,c] {h,w} -> [b,h,w,c]",
-        "ResizeBicubicGrad ResizeBilinearGrad": "_ *s -> *s",
+        "ResizeBicubicGrad ResizeBilinearGrad ScaleAndTranslateGrad": "_ *s -> *s",
         "ExtractGlimpse ExtractGlimpseV2": "[b,?,?,c] {h,w} -> [b,h,w,c]",
         "ImageProjectiveTransformV2 ImageProjectiveTransformV3": "[b,?,?,c] _ {h,w} -> [b,h,w,c]",
         "CropAndResize": "[?,?,?,c] [n,?] [n] {h,w} -> [n,h,w,c]",

@@ -1,5 +1,7 @@
 """Sparse and ragged tensors, which ops pass as indices, values and a shape."""
 
+from tfdialect import attrs
+
 from .. import dims
 from ..patterns import define
 from ..table import Results, Site, rule
@@ -64,4 +66,8 @@ def _ragged_gather(op: Site) -> Results:
 
 @rule("RaggedTensorToTensor")
 def _ragged_to_dense(op: Site) -> Results:
-    return op.as_shape(0)
+    partitions = [
+        kind for kind in attrs.as_strs(op.attribute("row_partition_types")) or () if kind != "FIRST_DIM_SIZE"
+    ]
+    implied = dims.concat(dims.unknown(len(partitions) + 1), dims.tail(op.shape(1)))
+    return op.as_shape(0) or implied

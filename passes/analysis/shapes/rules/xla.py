@@ -141,7 +141,15 @@ def _convolution(op: Site) -> Results:
     ):
         return None
     result = {result_batch: dims.divide(shape[batch], batch_groups), result_feature: kernel[kernel_outputs]}
-    columns = axes, kernel_axes, result_axes, strides, _paddings(amounts), spreads, dilations
+    columns: list[list[int]] = [
+        axes,
+        kernel_axes,
+        result_axes,
+        strides,
+        _paddings(amounts),
+        spreads,
+        dilations,
+    ]
     for axis, kernel_axis, result_axis, stride, padding, spread, dilation in zip(*columns, strict=True):
         result[result_axis] = _windows(shape[axis], kernel[kernel_axis], stride, padding, spread, dilation)
     return tuple(result[axis] for axis in range(len(shape)))
