@@ -1,5 +1,6 @@
 """-canonicalize, on the shapes of IR that make a worklist or an operand list quadratic."""
 
+from cases.text import call_chain, island_chain
 from growth import pass_case
 
 T = "tensor<4xf32>"
@@ -72,6 +73,10 @@ def unused_calls(count):
     return "".join(callers) + f"func.func private @f{count}({T}) -> {T}\n"
 
 
+def private_call_chain(count):
+    return call_chain(count).replace("\nfunc.func @", "\nfunc.func private @")
+
+
 SHAPES = (
     rewritten_chain,
     constant_chain,
@@ -82,3 +87,8 @@ SHAPES = (
     unused_calls,
 )
 CASES = [pass_case("canonicalize", shape.__name__.replace("_", " "), shape) for shape in SHAPES]
+CASES += [
+    pass_case("tf-standard-pipeline", "island chain", island_chain),
+    pass_case("tf-standard-pipeline", "call chain", call_chain, 100),
+    pass_case("tf-standard-pipeline{enable-inliner}", "private call chain", private_call_chain, 100),
+]

@@ -14,7 +14,7 @@ from ..analysis.fetches import has_node_names
 from ..base import Pass, Pipeline
 from ..device.cluster_formation import DeviceClusterFormation
 from ..executor.coarsening import IslandCoarsening
-from ..executor.conversion import _lift as lift_function
+from ..executor.conversion import lift_function
 from ..executor.pruning import GraphPruning
 from ..generic.canonicalize import RULES, Canonicalize
 from ..generic.cse import CSE

@@ -9,13 +9,10 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.traversal import defining_block
 
-from ...analysis.compilation import COMPILE_DEVICE_TYPE
-from ...analysis.fetches import FETCHED_BY
 from ...rewrite import edit
+from ...rewrite.inline import PLACEMENT
 from . import values
-from .rules import CLUSTER_MARKS, Match, Outcome, rule
-
-_INHERITED = ("device", *CLUSTER_MARKS, COMPILE_DEVICE_TYPE, FETCHED_BY)
+from .rules import Match, Outcome, rule
 
 
 def _branch_taken(m: Match, count: int) -> int | None:
@@ -54,7 +51,7 @@ def drop_output_shapes(m: Match) -> Outcome:
 def inline_constant_branch(m: Match) -> Outcome:
     if (taken := _branch_taken(m, len(m.op.regions))) is not None:
         *body, last = m.op.regions[taken].block.ops
-        inherited = {name: value for name, value in m.op.attributes.items() if name in _INHERITED}
+        inherited = {name: value for name, value in m.op.attributes.items() if name in PLACEMENT}
         for op in filter(tf.kind_of, body):
             op.attributes.update(
                 {name: value for name, value in inherited.items() if not attrs.get_str(op, name)}
