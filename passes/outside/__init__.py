@@ -10,4 +10,5 @@ PASSES: dict[str, str] = {
     "tf-extract-head-tail-outside-compilation": "head_tail",
     "tf-extract-outside-compilation": "extract",
     "prepare-tpu-computation-for-tf-export": "prepare_export",
+    "tf-verify-host-transfers": "verify_transfers",
 }

@@ -2,41 +2,36 @@
 
 from dataclasses import dataclass
 
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from tfdialect import attrs
-from tfdialect.diagnostics import OpError
 from tfdialect.dialects.device import ClusterOp
 from tfdialect.symbols import SymbolTable
 from tfdialect.traversal import ops_of_type, walk
 
+from ..analysis.compilation import COMPILE_DEVICE_TYPE, REPLICATION_INFO, check_compilation_attributes
 from ..analysis.devices import device_type
-from ..base import FunctionPass
-from .marks import COMPILE_DEVICE, LEGACY_REPLICATION, REPLICATION
-
-_DEVICE_TYPES = ("", "CPU", "GPU", "TPU")
+from ..base import FunctionPass, Pass
+from .marks import LEGACY_REPLICATION
 
 
-def check_cluster_attributes(op: Operation) -> None:
-    replication, compile_device = attrs.get_str(op, REPLICATION), attrs.get_str(op, COMPILE_DEVICE)
-    if replication is not None and compile_device is None:
-        raise OpError(
-            op,
-            f"is expected to have either both or none of '{REPLICATION}' and '{COMPILE_DEVICE}' attributes",
-        )
-    if replication == "":
-        raise OpError(op, f"has an empty '{REPLICATION}' attribute")
-    if compile_device is not None and compile_device not in _DEVICE_TYPES:
-        raise OpError(op, f"has invalid '{COMPILE_DEVICE}' value '{compile_device}'")
+def _type_of(device: str) -> str:
+    """A name may be local, as `GPU:0` is."""
+    return device_type(device) or device_type(f"/device:{device}") or ""
+
+
+def is_logical_core(device: str | None) -> bool:
+    return device_type(device or "") == "TPU_REPLICATED_CORE"
 
 
 def clear_cluster_attributes(op: Operation) -> None:
     """Drop what the cluster around `op` says for it. A logical core stays: sharding is inferred from it."""
-    op.attributes.pop(REPLICATION, None)
-    op.attributes.pop(COMPILE_DEVICE, None)
+    op.attributes.pop(REPLICATION_INFO, None)
+    op.attributes.pop(COMPILE_DEVICE_TYPE, None)
     device = attrs.as_str(op.attributes.get("device"))
-    if device is not None and device_type(device) != "TPU_REPLICATED_CORE":
+    if device is not None and not is_logical_core(device):
         del op.attributes["device"]
 
 
@@ -49,10 +44,10 @@ class CanonicalizeCompileAndReplicateAttributes(FunctionPass):
     def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
         for op in walk(function):
             if (cluster := attrs.remove(op, LEGACY_REPLICATION)) is not None:
-                attrs.put(op, REPLICATION, cluster)
-                attrs.put(op, COMPILE_DEVICE, "TPU")
-            if attrs.as_bool(attrs.remove(op, "_XlaMustCompile")) and not attrs.has(op, COMPILE_DEVICE):
-                attrs.put(op, COMPILE_DEVICE, device_type(attrs.get_str(op, "device") or "") or "")
+                attrs.put(op, REPLICATION_INFO, cluster)
+                attrs.put(op, COMPILE_DEVICE_TYPE, "TPU")
+            if attrs.as_bool(attrs.remove(op, "_XlaMustCompile")) and not attrs.has(op, COMPILE_DEVICE_TYPE):
+                attrs.put(op, COMPILE_DEVICE_TYPE, _type_of(attrs.get_str(op, "device") or ""))
 
 
 @dataclass(frozen=True)
@@ -63,25 +58,30 @@ class ConvertToLegacyCompileAndReplicateAttributes(FunctionPass):
 
     def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
         for op in walk(function):
-            check_cluster_attributes(op)
+            check_compilation_attributes(op, target_alone=False)
         for op in walk(function):
-            if (cluster := attrs.remove(op, REPLICATION)) is not None:
+            if (cluster := attrs.remove(op, REPLICATION_INFO)) is not None:
                 attrs.put(op, LEGACY_REPLICATION, cluster)
-                attrs.remove(op, COMPILE_DEVICE)
+                attrs.remove(op, COMPILE_DEVICE_TYPE)
 
 
 @dataclass(frozen=True)
-class CleanupClusterAttributes(FunctionPass):
-    """Drop the placement and replication attributes of the ops inside each `tf_device.cluster`.
+class CleanupClusterAttributes(Pass):
+    """Drop the placement and replication attributes of the ops that each `tf_device.cluster` holds or calls.
 
     A `tf_device.launch` keeps its device, and so does an op that is placed on a logical core.
     """
 
     name = "tf-tpu-cleanup-cluster-attributes"
 
-    def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
-        for cluster in ops_of_type(function, ClusterOp):
-            for op in walk(cluster):
-                if not isinstance(op, ClusterOp):
+    def run(self, module: ModuleOp) -> None:
+        symbols = SymbolTable(module)
+        scopes: list[Operation] = [*ops_of_type(module, ClusterOp)]
+        seen = set(scopes)
+        for scope in scopes:
+            for op in walk(scope):
+                if not isinstance(op, ClusterOp | FuncOp):
                     clear_cluster_attributes(op)
                     op.attributes.pop("_class", None)
+                    scopes += [callee for callee in symbols.callees(op) if callee not in seen]
+                    seen.update(symbols.callees(op))

@@ -13,9 +13,10 @@ from tfdialect.dialects import tf_type
 from tfdialect.dialects.device import ClusterOp
 from tfdialect.traversal import captured_values, walk
 
-from ..analysis.aliases import UNKNOWN, is_handle
+from ..analysis.aliases import is_handle
 from ..analysis.effects import Effects
 from .marks import is_marked
+from .shared_variables import sharing_variables
 from .split import Form, Group, Split, Use
 
 
@@ -32,7 +33,7 @@ class ClusterForm(Form):
         self.host_may_return = not is_mapped  # Each host of a mapped op has only a shard of the result.
         self._effects = effects
         self._terminator = cluster.last_op
-        self._barriers = self._sharing_variables(cluster)
+        self._barriers = _barriers(cluster, effects)
         self._sent_with_dynamic: set[SSAValue] = set()
 
     def can_cross(self, type_: Attribute) -> bool:
@@ -107,31 +108,10 @@ class ClusterForm(Form):
             return not any(is_dynamic(value.type) for inner in walk(op) for value in inner.operands)
         return any(value.owner in run for value in captured_values(op))
 
-    def _sharing_variables(self, cluster: ClusterOp) -> set[Operation]:
-        """The host ops that touch a variable that the device does too, where one of the two writes it."""
-        on_host: list[Operation] = []
-        on_device: dict[int, bool] = {}
-        pending = cluster.body_ops()
-        for op in pending:
-            if is_marked(op):
-                on_host.append(op)
-            elif op.regions:
-                pending += [inner for region in op.regions for block in region.blocks for inner in block.ops]
-            else:
-                for resource, writes in self._variables(op):
-                    on_device[resource] = writes or on_device.get(resource, False)
-        any_write = any(on_device.values())
 
-        def conflicts(resource: int, writes: bool) -> bool:
-            if resource == UNKNOWN:
-                return writes or any_write
-            return any(writes or on_device[each] for each in (resource, UNKNOWN) if each in on_device)
-
-        return {op for op in on_host if on_device and any(conflicts(*each) for each in self._variables(op))}
-
-    def _variables(self, op: Operation) -> Iterator[tuple[int, bool]]:
-        for target, writes in self._effects.summary(op).accesses.items():
-            if isinstance(target, SSAValue):
-                yield from ((resource, writes) for resource in self._effects.aliases.resources(target))
-            elif isinstance(target, int) and target != UNKNOWN:
-                yield target, writes
+def _barriers(cluster: ClusterOp, effects: Effects) -> set[Operation]:
+    ops = cluster.body_ops()
+    for op in ops:
+        if not is_marked(op):
+            ops += [inner for region in op.regions for block in region.blocks for inner in block.ops]
+    return sharing_variables([op for op in ops if is_marked(op) or not op.regions], effects)

@@ -14,12 +14,12 @@ from tfdialect.dialects.device import ClusterOp
 from tfdialect.symbols import SymbolTable
 from tfdialect.traversal import captured_values, defining_op, walk
 
+from ..analysis.compilation import COMPILE_DEVICE_TYPE, REPLICATION_INFO, check_compilation_attributes
 from ..analysis.effects import Effects
 from ..base import Pass
 from ..rewrite import edit
 from ..rewrite.outline import wrap_ops
-from .attributes import check_cluster_attributes, clear_cluster_attributes
-from .marks import COMPILE_DEVICE, REPLICATION
+from .attributes import clear_cluster_attributes
 from .replication import erase_replication_ops, replicate
 
 _Metadata = dict[str, Attribute]
@@ -78,21 +78,24 @@ def _form_in_block(owner: Operation, block: Block, effects: Effects) -> None:
             replicas = attrs.as_int(attributes.pop("num_replicas", None)) or 0
             replicate(_form_cluster(members, attributes, effects), replicas)
         else:
-            warn(f"TPUReplicateMetadata for associated '{REPLICATION}' attribute '{name}' is missing", owner)
+            warn(
+                f"TPUReplicateMetadata for associated '{REPLICATION_INFO}' attribute '{name}' is missing",
+                owner,
+            )
 
 
 def _take_metadata(block: Block) -> dict[str, _Metadata]:
     found: dict[str, _Metadata] = {}
     ops = [op for op in block.ops if tf.kind_of(op) == "TPUReplicateMetadata"]
     for op in ops:
-        if not (name := attrs.get_str(op, REPLICATION)):
-            error = CompileError(f"requires '{REPLICATION}' string attribute", op)
+        if not (name := attrs.get_str(op, REPLICATION_INFO)):
+            error = CompileError(f"requires '{REPLICATION_INFO}' string attribute", op)
             if attrs.has(op, "_tpu_replicate"):
                 error.note("run -tf-canonicalize-compile-and-replicate-attributes first")
             raise error
         if name in found:
             raise CompileError(
-                f"multiple TPUReplicateMetadata ops with the same '{REPLICATION}' attribute '{name}' found",
+                f"multiple TPUReplicateMetadata ops with the same '{REPLICATION_INFO}' attribute '{name}' found",
                 op,
             )
         found[name] = {key: value for key, value in attrs.all_of(op).items() if key != "name"}
@@ -101,17 +104,17 @@ def _take_metadata(block: Block) -> dict[str, _Metadata]:
 
 
 def _members_by_cluster(owner: Operation, block: Block) -> dict[str, list[Operation]]:
-    device_types = sorted({name for op in block.ops if (name := attrs.get_str(op, COMPILE_DEVICE))})
+    device_types = sorted({name for op in block.ops if (name := attrs.get_str(op, COMPILE_DEVICE_TYPE))})
     if len(device_types) > 1:
         raise CompileError(
-            f"found different '{COMPILE_DEVICE}' attribute values ({','.join(device_types)}) in same block "
+            f"found different '{COMPILE_DEVICE_TYPE}' attribute values ({','.join(device_types)}) in same block "
             "which is not supported",
             owner,
         )
     members: dict[str, list[Operation]] = {}
     for op in block.ops:
-        check_cluster_attributes(op)
-        if attrs.get_str(op, COMPILE_DEVICE) == "TPU" and (name := attrs.get_str(op, REPLICATION)):
+        check_compilation_attributes(op, target_alone=False)
+        if attrs.get_str(op, COMPILE_DEVICE_TYPE) == "TPU" and (name := attrs.get_str(op, REPLICATION_INFO)):
             members.setdefault(name, []).append(op)
     return members
 

@@ -17,13 +17,14 @@ from tfdialect.traversal import enclosing, ops_of_type, walk
 
 from ..analysis import topology
 from ..analysis.calls import called_functions
-from ..analysis.devices import has_tpu, module_devices, parse_device
+from ..analysis.compilation import COMPILE_DEVICE_TYPE
+from ..analysis.devices import has_tpu, module_devices
 from ..analysis.effects import Effects
 from ..base import Pass
 from ..rewrite import edit
 from . import sharded
 from .cluster_form import ClusterForm, is_dynamic
-from .marks import COMPILE_DEVICE, HAS_TRANSFER, OUTSIDE, REPLICATION, is_marked, unmark
+from .marks import HAS_TRANSFER, MAPPED, OUTSIDE, is_marked
 from .shape_functions import host_module_text
 from .split import Channel, Split, split_computation
 
@@ -64,15 +65,6 @@ def _check_results(cluster: ClusterOp) -> None:
     for type_ in cluster.result_types:
         if types.is_resource(type_) or types.element_type(type_) == tf_type.string:
             raise CompileError(f"the device cluster has a result with a non-XLA type: '{type_}'", cluster)
-
-
-def _default_ordinal(cluster: ClusterOp) -> int:
-    device = attrs.get_str(cluster, "device")
-    if not device or attrs.get_str(cluster, REPLICATION) not in (None, "", "__no_replication_cluster"):
-        return 0
-    if (name := parse_device(device)) is None or name.id is None:
-        raise CompileError(f"could not find ordinal for the given device '{device}'", cluster)
-    return name.id
 
 
 def _free_numbers(function: FuncOp) -> Iterator[int]:
@@ -121,18 +113,20 @@ class _Extractor:
             if topology.cores_per_replica(cluster) < 1:
                 raise CompileError("requires 'num_cores_per_replica' to be at least 1", cluster)
             hosts = topology.core_hosts(cluster, self.devices)
-        ordinal = _default_ordinal(cluster)
         split = split_computation(cluster.block, ClusterForm(cluster, self.effects, is_mapped=is_mapped))
         for twin, op in split.twins.items():
             twin.properties |= {
                 name: op.properties[name] for name in _TWIN_ATTRIBUTES if name in op.properties
             }
+            if isinstance(twin, tf.WhileRegionOp):
+                twin.properties.setdefault("parallel_iterations", attrs.integer(10))
             attrs.put(twin, "is_stateless", False)
             attrs.put(op, "is_stateless", False)
         for channel in split.channels:
             self._emit(channel, split, numbers, len(hosts) if is_mapped else None)
         for op in marked:
-            unmark(op)
+            op.attributes.pop(MAPPED, None)
+            op.attributes.pop("device", None)
         positions = {op: position for position, op in enumerate(split.host.ops)}
         returned = tuple(cluster.last_op.operands)
         from_host = sorted(
@@ -147,9 +141,7 @@ class _Extractor:
         launches: list[Operation] = []
         for core, (host, copy) in enumerate(zip(hosts, copies, strict=True)):
             block = copy.detach_block(0)
-            self._address(
-                block, list(compress(walk(block), is_end)), cluster, core, core if is_mapped else ordinal
-            )
+            self._address(block, list(compress(walk(block), is_end)), cluster, core)
             launches.append(LaunchOp.build(block, {"device": host}, cluster.location))
         return _run_in_parallel(launches, cluster, from_host)
 
@@ -175,7 +167,7 @@ class _Extractor:
             text = ""
             if any(map(is_dynamic, device.result_types)):
                 text = host_module_text(channel.ops, receive.results, send.operands, self.symbols)
-            attributes = {**keys, "host_mlir_module": text, "manual_sharding": False}
+            attributes = {**keys, "host_mlir_module": text}
             compute = tf.create(
                 "_XlaHostComputeMlir", device.operands, device.result_types, attributes, op.location
             )
@@ -186,26 +178,23 @@ class _Extractor:
             edit.erase([device])
         edit.erase([end for end in (receive, send) if not end.operands and not end.results])
 
-    def _address(
-        self, host: Block, ends: Sequence[Operation], cluster: ClusterOp, core: int, ordinal: int
-    ) -> None:
+    def _address(self, host: Block, ends: Sequence[Operation], cluster: ClusterOp, core: int) -> None:
         """Tell the host's transfers which program and which device they talk to."""
         if not ends:
             return
         address = [
             tf.create("_XlaCompileMlirPlaceholderProgramKey", (), [PROGRAM_KEY_TYPE], {}, cluster.location)
         ]
-        attributes: dict[str, attrs.Value] = {
-            HAS_TRANSFER: True,
-            "device_type": attrs.get_str(cluster, COMPILE_DEVICE) or "TPU",
-        }
+        attributes: dict[str, attrs.Value] = {HAS_TRANSFER: True}
+        if (device_type := attrs.get_str(cluster, COMPILE_DEVICE_TYPE)) is not None:
+            attributes["device_type"] = device_type
         if has_tpu(self.devices) and enclosing(cluster, ReplicateOp) is not None:
             type_, logical_core = types.scalar_type(i64), {"logical_core": core}
             address.append(
                 tf.create("_TPUDeviceOrdinalPlaceholder", (), [type_], logical_core, cluster.location)
             )
         else:
-            attributes["device_ordinal"] = ordinal
+            attributes["device_ordinal"] = core
         assert host.first_op is not None
         edit.move_before(host.first_op, address)
         replacements: dict[SSAValue, SSAValue] = {}

@@ -19,7 +19,8 @@ from ..analysis.topology import host_of
 from ..base import FunctionPass, Pass
 from ..rewrite import edit
 from ..rewrite.outline import wrap_ops
-from .marks import MAPPED, OUTSIDE, is_marked, unmark
+from .attributes import is_logical_core
+from .marks import MAPPED, OUTSIDE, is_marked
 
 # The embedding engine runs beside the program, and keeps its own order.
 _EMBEDDING_OPS = {
@@ -112,7 +113,9 @@ def _tail(cluster: ClusterOp, order: Order, head: Collection[Operation]) -> list
 
 def _launch(ops: Sequence[Operation], host: str, cluster: ClusterOp, before: Operation) -> None:
     for op in ops:
-        unmark(op)
+        del op.attributes[OUTSIDE]
+        if is_logical_core(attrs.get_str(op, "device")):
+            attrs.remove(op, "device")
     wrap_ops(ops, lambda block: LaunchOp.build(block, {"device": host}, cluster.location), before=before)
 
 
@@ -125,7 +128,12 @@ def _returning(
     new = edit.with_results(cluster, [value.type for value in values])
     results = dict(zip(values, new.results, strict=True))
     edit.remap_operands(others, results)
-    edit.replace_op(cluster, [results.get(value, value) for value in old])
+    places: dict[SSAValue, list[SSAValue]] = {}
+    for value, result in zip(values[::-1], new.results[::-1], strict=True):
+        places.setdefault(value, []).append(result)
+    edit.replace_op(
+        cluster, [places[each].pop() if places.get(each) else results.get(each, each) for each in old]
+    )
     return new
 
 

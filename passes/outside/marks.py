@@ -8,9 +8,7 @@ OUTSIDE = "_xla_outside_compilation"
 """The op runs on the host. The value names its group."""
 MAPPED = "_xla_map_outside_compilation"
 """The op runs once for each core, on that core's shard."""
-REPLICATION = "_replication_info"
 LEGACY_REPLICATION = "_tpu_replicate"
-COMPILE_DEVICE = "_xla_compile_device_type"
 HAS_TRANSFER = "_xla_has_host_transfer"
 SEQUENCER = "_xla_host_transfer_sequencer"
 
@@ -23,9 +21,3 @@ TO_HOST_SUFFIX, FROM_HOST_SUFFIX = "_dtoh_0", "_htod_0"
 
 def is_marked(op: Operation) -> bool:
     return attrs.as_str(op.attributes.get(OUTSIDE)) is not None
-
-
-def unmark(op: Operation) -> None:
-    """Clear what no longer applies to an op that has moved to the host."""
-    for name in OUTSIDE, MAPPED, "device":
-        op.attributes.pop(name, None)

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 
 class UniqueNames:
-    def __init__(self, taken: Iterable[str] = ()):
+    def __init__(self, taken: Iterable[str] = (), separator: str = "_"):
+        self._separator = separator
         self._last_suffix = dict.fromkeys(taken, 0)
 
     def take(self, wanted: str) -> str:
@@ -12,6 +13,6 @@ class UniqueNames:
         name = wanted
         while name in self._last_suffix:
             self._last_suffix[wanted] += 1
-            name = f"{wanted}_{self._last_suffix[wanted]}"
+            name = f"{wanted}{self._separator}{self._last_suffix[wanted]}"
         self._last_suffix[name] = 0
         return name

@@ -123,7 +123,7 @@ def _chain_tokens(module: ModuleOp, symbols: SymbolTable) -> None:
                     raise OpError(outer, "does not support subcomputations with tf/xla communication ops")
                 chained.add(outer)
                 pending.append(outer)
-    names = UniqueNames()
+    names = UniqueNames(separator="")
     last: dict[Block | None, str] = {}
     for op in walk(module):
         if op in chained:

@@ -38,6 +38,7 @@ def replicate(cluster: ClusterOp, replicas: int) -> None:
     for result, outputs in zip(cluster.results, partitioned, strict=True):
         if outputs:
             body.add_op(shards := outputs[0].op.clone(value_mapper={outputs[0].op.operands[0]: result}))
+            shards.attributes.clear()  # They placed the first replica's.
             returned += shards.results
         else:
             returned.append(result)
@@ -75,7 +76,7 @@ def _inputs(cluster: ClusterOp, replicas: int) -> tuple[list[Operation], list[Op
         if tf.kind_of(op) == "TPUReplicatedInput":
             replicated[op] = None
         elif tf.kind_of(op) == "TPUPartitionedInputV2":
-            cores = 1 if _is_packed(op) else cores_per_replica(cluster)
+            cores = cores_per_replica(cluster)
             if len(op.operands) != cores:
                 raise OpError(op, f"requires {cores} operands but found {len(op.operands)}")
             producers = filter(None, map(defining_op, op.operands))

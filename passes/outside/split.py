@@ -4,7 +4,7 @@ The device part stays in place. Both parts meet the channels in the same order, 
 control flow that holds host ops gets a twin on the host that is told which way the device went.
 
 A `Form` says which host ops travel together. The ops at the ends of a channel are stand-ins with no key,
-which an emitter replaces: `extract` for MLIR, and `graph_emitter` for a GraphDef.
+which an emitter replaces: `extract` for MLIR, and `graph_emit` for a GraphDef.
 """
 
 from abc import ABC, abstractmethod
@@ -149,7 +149,7 @@ class _Splitter:
         for op in block.ops:
             if is_marked(op):
                 self.hosted.update(walk(op))
-            elif any([self._find_host_ops(inner) for region in op.regions for inner in region.blocks]):
+            elif sum(self._find_host_ops(inner) for region in op.regions for inner in region.blocks):
                 if type(op) not in _TWINS:
                     raise OpError(op, "holds ops for the host, but only If, Case and While can be split")
                 self.holders.add(op)

@@ -1,0 +1,170 @@
+"""Turns the nodes that `tpu.rewrite` tags with `_tpu_replicate` into a function and a `_TPUReplicate` node."""
+
+from collections.abc import Sequence
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+
+from tfdialect import attrs, functions, op_table, types
+from tfdialect.diagnostics import CompileError, OpError
+from tfdialect.dialects import tf
+from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, NodeOp, is_control
+from tfdialect.locations import node_location
+from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import captured_values, defining_op, users, walk
+
+from ..rewrite import edit
+from ..rewrite.islands import set_controls
+from .marks import LEGACY_REPLICATION
+
+# In the order of the node's inputs and of the function's arguments.
+_PER_REPLICA, _DISTRIBUTED, _BROADCAST, _VARIABLE, _CONSTANT = range(5)
+
+
+def op_of(node: Operation | None) -> Operation | None:
+    """The op that a node is, in a graph of single ops."""
+    return node.wrapped_op() if isinstance(node, IslandOp) else node
+
+
+def graph_function(name: str, body: Block, graph: GraphOp) -> FuncOp:
+    """A private function whose arguments are those of the empty block `body`, and that runs `graph`."""
+    body.add_ops([graph, functions.make_return(graph.results)])
+    return functions.make_function(
+        name, functions.function_type(body.arg_types, graph.result_types), Region(body)
+    )
+
+
+def replica_inputs(call: Operation, arguments: int, replica: int) -> list[SSAValue]:
+    """What a `_TPUReplicate` passes for one replica to its function, which has that many `arguments`."""
+    count, inputs = attrs.get_int(call, "num_replicas") or 1, list(call.operands)
+    own = (len(inputs) - arguments) // (count - 1) if count > 1 else 0
+    passed = inputs[replica * own : (replica + 1) * own] + inputs[count * own :]
+    if own < 0 or len(passed) != arguments:
+        raise OpError(call, f"has {len(inputs)} inputs, which do not fit {count} replicas of its computation")
+    return passed
+
+
+def encapsulate_clusters(graph: GraphOp, symbols: SymbolTable) -> None:
+    members: dict[str, list[Operation]] = {}
+    metadata: dict[str, IslandOp] = {}
+    for node in graph.body_ops():
+        op = op_of(node)
+        if op is None or (name := attrs.get_str(op, LEGACY_REPLICATION)) is None:
+            continue
+        if isinstance(node, IslandOp) and tf.kind_of(op) == "TPUReplicateMetadata":
+            if metadata.setdefault(name, node) is not node:
+                raise CompileError(f"cluster '{name}' has a second TPUReplicateMetadata node", op)
+        elif tf.kind_of(op) not in ("TPUReplicatedInput", "TPUReplicatedOutput"):
+            members.setdefault(name, []).append(node)
+    for name, node in metadata.items():
+        _encapsulate(name, node, members.get(name, []), symbols)
+    try:
+        if metadata:
+            edit.sort_block(graph.block)
+    except OpError as error:
+        message = "a TPU computation must run both before and after this node, through nodes outside it"
+        raise CompileError(message, error.diagnostics[0].location) from None
+
+
+def _role(value: SSAValue) -> int:
+    producer = op_of(defining_op(value))
+    if producer is not None and tf.kind_of(producer) == "TPUReplicatedInput":
+        return _DISTRIBUTED if attrs.get_bool(producer, "is_packed") else _PER_REPLICA
+    if types.is_resource(value.type):
+        return _VARIABLE
+    return _CONSTANT if tf.kind_of(producer) == "GuaranteeConst" else _BROADCAST
+
+
+def _replicated(value: SSAValue, count: int) -> Sequence[SSAValue]:
+    producer = op_of(defining_op(value))
+    assert producer is not None
+    if len(producer.operands) != count:
+        raise OpError(producer, f"requires {count} operands")
+    return producer.operands
+
+
+def _elements(values: Sequence[SSAValue]) -> list[Attribute]:
+    return [types.plain_element(value.type) for value in values]
+
+
+def _encapsulate(name: str, metadata: IslandOp, nodes: Sequence[Operation], symbols: SymbolTable) -> None:
+    settings = op_of(metadata)
+    assert settings is not None
+    if (count := attrs.get_int(settings, "num_replicas") or 0) < 1:
+        raise CompileError("requires 'num_replicas' int attribute to be at least 1", settings)
+    inside = {inner for node in (metadata, *nodes) for inner in walk(node)}
+    captured = captured_values(metadata, *nodes)
+    inputs = sorted((value for value in captured if not is_control(value)), key=_role)
+    by_role = [[value for value in inputs if _role(value) == role] for role in range(5)]
+    per_replica = [_replicated(value, count) for value in by_role[_PER_REPLICA]]
+    replicated = [values[replica] for replica in range(count) for values in per_replica]
+    replicated += [_replicated(value, 1)[0] for value in by_role[_DISTRIBUTED]]
+    adapters = [
+        node for value in inputs if _role(value) <= _DISTRIBUTED and isinstance(node := value.owner, NodeOp)
+    ]
+    leaving = edit.values_used_outside([metadata, *nodes])
+    outputs = [value for value in leaving if not is_control(value)]
+
+    signature = op_table.signature("_TPUReplicate")
+    assert signature is not None
+    attributes: dict[str, attrs.Value] = {
+        key: value for key, value in attrs.all_of(settings).items() if key in signature.attrs
+    }
+    attributes |= {
+        LEGACY_REPLICATION: name,
+        "Tinputs": _elements(replicated),
+        "Tbroadcast_inputs": _elements(by_role[_BROADCAST]),
+        "NumVariables": len(by_role[_VARIABLE]),
+        "Tguaranteed_constants": _elements(by_role[_CONSTANT]),
+        "num_distributed_variables": len(by_role[_DISTRIBUTED]),
+    }
+    operands = [*replicated, *by_role[_BROADCAST], *by_role[_VARIABLE], *by_role[_CONSTANT]]
+    result_types = [value.type for value in outputs] * count
+    op = tf.create("_TPUReplicate", operands, result_types, attributes, node_location("_TPUReplicate", name))
+    controls = [*filter(is_control, captured), *(value for node in adapters for value in node.control_inputs)]
+    call = edit.insert_before(metadata, IslandOp.wrap(op, list(dict.fromkeys(controls))))
+    _use_results(call, leaving, inside, count)
+
+    body = Block(arg_types=[value.type for value in inputs])
+    for node in nodes:
+        set_controls(
+            node,
+            [
+                each
+                for each in node.operands
+                if each.owner in inside and is_control(each) and each.owner is not metadata
+            ],
+        )
+    block = Block()
+    edit.move_to_end(block, nodes)
+    edit.remap_operands(walk(block), dict(zip(inputs, body.args, strict=True)))
+    # As on a TPU, the whole computation runs, whichever of its results are fetched.
+    unused = [node.results[-1] for node in nodes if all(each.first_use is None for each in node.results)]
+    awaited = [value for value in leaving if is_control(value) and value.owner is not metadata]
+    block.add_op(FetchOp.build([*outputs, *dict.fromkeys(awaited + unused)]))
+    for inner in walk(block):
+        inner.attributes.pop(LEGACY_REPLICATION, None)
+    attrs.put(op, "computation", symbols.insert(graph_function(name, body, GraphOp.build(block))))
+    edit.erase(
+        [metadata, *(node for node in adapters if all(each.first_use is None for each in node.results))]
+    )
+
+
+def _use_results(call: IslandOp, leaving: Sequence[SSAValue], inside: set[Operation], count: int) -> None:
+    """Users outside the cluster get the node's outputs. Those of one replica come together."""
+    outputs = [value for value in leaving if not is_control(value)]
+    replacements: dict[SSAValue, SSAValue] = dict.fromkeys(leaving, call.control)
+    replacements.update(zip(outputs, call.outputs, strict=False))
+    for index, value in enumerate(outputs):
+        for user in users(value):
+            if tf.kind_of(user) == "TPUReplicatedOutput":
+                if len(user.results) != count:
+                    raise OpError(user, f"requires {count} results")
+                kind, values = "Identity" if count == 1 else "IdentityN", call.outputs[index :: len(outputs)]
+                identity = tf.create(kind, values, user.result_types, location=user.location)
+                edit.replace_op(user, edit.insert_before(user, identity).results)
+    outside = dict.fromkeys(user for value in leaving for user in users(value) if user not in inside)
+    edit.remap_operands(outside, replacements)
+    for user in outside:
+        if isinstance(user, NodeOp | FetchOp):
+            set_controls(user, filter(is_control, user.operands))

@@ -1,0 +1,371 @@
+"""Writes a split computation as functions of graphs, with the nodes, names and keys of TensorFlow's graph pass."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import SymbolRefAttr
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from tfdialect import attrs, functions, types
+from tfdialect.dialects import tf, tf_type
+from tfdialect.dialects.base import terminator_of
+from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp
+from tfdialect.dialects.tf_type import ShapeAttr
+from tfdialect.locations import node_location, node_name
+from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import captured_values, defining_op, users, walk
+
+from ..rewrite import edit
+from . import marks
+from .encapsulate import graph_function
+from .graph_form import GraphForm
+from .names import UniqueNames
+from .shape_functions import stand_in
+from .split import Channel, Split
+
+_INFERRED_SHAPES = "_xla_inferred_shapes"
+_WORDS = {"IfRegion": "if", "CaseRegion": "case", "WhileRegion": "while", "LegacyCall": "call"}
+_HOST_FUNCTIONS = {
+    "if": ("oc_then_branch_host_if_", "oc_else_branch_host_if_"),
+    "case": ("oc_branch_host_case_",),
+    "while": ("oc_cond_host_while_", "oc_body_host_while_"),
+    "call": ("oc_func_call_host_",),
+}
+
+
+class Halves(NamedTuple):
+    device: FuncOp
+    host: FuncOp
+    """Not in the module yet. It takes the device function's arguments at `host_arguments`."""
+    host_arguments: Sequence[int]
+    host_callees: Sequence[FuncOp]
+    """The functions of its twins, callees first."""
+
+
+@dataclass(eq=False)
+class _Step:
+    """A host group or a twin, with the ops where it starts and ends on each side."""
+
+    host_ops: Sequence[Operation]
+    device_first: Operation
+    device_last: Operation
+    receive: Operation | None
+    send: Operation | None
+    has_effects: bool
+
+
+class GraphEmitter:
+    def __init__(
+        self,
+        split: Split,
+        form: GraphForm,
+        cluster: str,
+        cores: Mapping[str, int],
+        symbols: SymbolTable,
+        keys: UniqueNames,
+    ):
+        self.split, self.form, self.cluster, self.cores = split, form, cluster, cores
+        self.symbols, self.keys, self.after = symbols, keys, form.after
+        self.key = self._key_placeholder()
+        self.channel_of = {channel.receive: channel for channel in split.channels}
+        self.names = UniqueNames(filter(None, map(node_name, [*walk(split.device), *walk(split.host)])))
+        self.function_names = UniqueNames()
+        self.host_callees: list[FuncOp] = []
+
+    def emit(self, name: str) -> Halves:
+        device, host = self.split.device, self.split.host
+        name = self._reserve(name)
+        self._emit_block(device, host, name)
+        sequencer = self._node("NoOp", f"{self.cluster}_sequencer", {marks.SEQUENCER: self.cluster})
+        self.after[sequencer] = _transfers(host)
+        assert host.first_op is not None
+        edit.insert_before(host.first_op, self.key)
+        host.add_op(sequencer)
+        lifted = set(captured_values(host))
+        indices = [argument.index for argument in device.args if argument in lifted]
+        host_function = self._function("host_graph", host, [device.args[i] for i in indices], (), [sequencer])
+        self.symbols.insert(function := self._device_function(name, device))
+        return Halves(function, host_function, indices, self.host_callees)
+
+    def _node(
+        self, kind: str, name: str, attributes: Mapping[str, attrs.Value], *types_: Attribute
+    ) -> Operation:
+        return tf.create(kind, (), types_, attributes, node_location(kind, name))
+
+    def _key_placeholder(self) -> Operation:
+        attributes = {"shape": ShapeAttr((2,)), "_host_compute_call_node": self.cluster}
+        type_ = types.tensor_type([2], tf_type.string)
+        return self._node("Placeholder", f"{self.cluster}_key_placeholder", attributes, type_)
+
+    def _name(self, op: Operation, name: str) -> str:
+        op.location = node_location(tf.kind_of(op) or "", name := self.names.take(name))
+        return name
+
+    def _tag(self, op: Operation, group: str) -> None:
+        for name, value in (marks.OUTSIDE, group), (marks.LEGACY_REPLICATION, self.cluster):
+            attrs.put(op, name, value)
+
+    def _address(self, end: Operation, name: str, key: str, group: str) -> None:
+        """Complete a receive or a send of the host."""
+        self._name(end, name)
+        self._tag(end, group)
+        end.operands = [*end.operands, self.key.results[0]]
+        for attribute, value in ("key", key), ("device_ordinal", 0), (marks.HAS_TRANSFER, True):
+            attrs.put(end, attribute, value)
+
+    def _emit_block(self, device: Block, host: Block, function: str) -> bool:
+        """Complete the channels of one function's two halves. Say whether the host half has effects."""
+        steps: list[_Step] = []
+        for op in list(host.ops):
+            if (channel := self.channel_of.get(op)) is not None and channel.loop is None:
+                is_twin = channel.ops[0] in self.split.twins
+                steps.append(self._twin(channel) if is_twin else self._group(channel, function))
+        must_run = self.form.bodies[device].must_run
+        step_of = {op: step for step in steps for op in step.host_ops}
+        self._order(steps, step_of)
+        for op in device.ops:
+            self.after[op] = [_on_device(each, step_of) for each in self.after.get(op, ())]
+        must_run[:] = [_on_device(op, step_of) for op in must_run]
+        waited_for = {each for op in step_of for each in self.after[op]}
+        for step in steps:
+            self._bracket(step, waited_for)
+        return any(step.has_effects for step in steps)
+
+    def _group(self, channel: Channel, function: str) -> _Step:
+        compute, receive, send = channel.device, channel.receive, channel.send
+        assert send is not None
+        group = attrs.get_str(channel.ops[0], marks.OUTSIDE) or ""
+        key = self.keys.take(f"host_compute_channel_{self.cluster}_{function}_{group}")
+        stem = key.removeprefix("host_compute_channel_")
+        shapes = [_known_shape(value) for value in send.operands]
+        self._address(receive, f"outside_compilation_{stem}_recv", key, group)
+        self._address(send, f"outside_compilation_{stem}_send", key, group)
+        for op in channel.ops:
+            self._tag(op, group)
+            op.attributes.pop("device", None)
+        attributes: dict[str, attrs.Value] = {
+            marks.TOKEN_NAME: self._name(compute, f"outside_compilation_{group}_host_compute"),
+            "_outside_compilation_subgraph": group,
+            "key": key,
+            "ancestors": (),
+            "shapes": [] if None in shapes else list(map(ShapeAttr, shapes)),
+            "cost_estimate_ns": 1000000,
+            "tpu_core": self.cores.get(group, 0),
+        }
+        if None in shapes:
+            inference = self._shape_function(f"_outside_compilation_shape_inference_{stem}", send)
+            attributes["shape_inference_graph"] = self.symbols.insert(inference)
+        for name, value in attributes.items():
+            attrs.put(compute, name, value)
+        return _Step(
+            channel.ops, compute, compute, receive, send, not self.form.with_effects.isdisjoint(channel.ops)
+        )
+
+    def _shape_function(self, name: str, send: Operation) -> FuncOp:
+        """The send, and all that it is computed from on the host, back to receives."""
+        body = Block([key := self._key_placeholder()])
+        copies: dict[SSAValue, SSAValue] = {self.key.results[0]: key.results[0]}
+        pending = [(send, iter(send.operands))]
+        while pending:
+            value = next((each for each in pending[-1][1] if each not in copies), None)
+            if value is None:
+                body.add_op(pending.pop()[0].clone(value_mapper=copies))
+            elif (producer := defining_op(value)) is not None and producer.parent is send.parent:
+                pending.append((producer, iter(producer.operands)))
+            else:
+                body.add_op(op := stand_in(value))
+                copies[value] = op.results[0]
+        return self._function(name, body, (), (), ())
+
+    def _twin(self, channel: Channel) -> _Step:
+        twin, send = channel.ops[0], channel.send
+        op, word = self.split.twins[twin], _WORDS[tf.kind_of(twin) or ""]
+        assert send is not None and isinstance(op, tf.FunctionalOp)
+        name = node_name(op) or self._name(op, word)
+        group = f"oc_{word}_{name}"
+        first, receive = op, None
+        if word in ("if", "case"):
+            receive = channel.receive
+            first = edit.insert_before(op, tf.create("XlaSendToHost", op.operands[:1]))
+            self._selector(first, receive, f"oc_{word}_pred_{name}", f"oc_{word}_pred_{name}", group)
+            attrs.put(op, marks.TOKEN_INPUTS, [attrs.get_str(first, marks.TOKEN_NAME) or ""])
+            self.after[op].append(first)
+        elif word == "while":
+            loop = self.channel_of[
+                next(each for each in reversed(twin.regions[0].block.ops) if each in self.channel_of)
+            ]
+            self._selector(loop.device, loop.receive, f"oc_while_cond_{name}", f"oc_while_pred_{name}", group)
+        edit.erase([channel.device, send, *([] if receive else [channel.receive])])
+        attrs.put(op, marks.TOKEN_NAME, name)
+        blocks = [(device.block, host.block) for device, host in zip(op.regions, twin.regions, strict=True)]
+        stems = [self.form.bodies[device].function.sym_name.data for device, _ in blocks]
+        names = [self._reserve(f"{stem}_oc") for stem in stems]
+        has_effects = sum(
+            self._emit_block(*pair, function) for pair, function in zip(blocks, names, strict=True)
+        )
+        self._outline_device(op, names)
+        host = self._outline_host(twin, word, stems)
+        self._name(host, group)
+        self._tag(host, group)
+        return _Step([host], first, op, receive, None, bool(has_effects))
+
+    def _reserve(self, name: str) -> str:
+        """A function name that stays free while the function's callees are written."""
+        while (found := self.function_names.take(name)) in self.symbols:
+            pass
+        return found
+
+    def _selector(self, send: Operation, receive: Operation, name: str, key: str, group: str) -> None:
+        """Complete the channel that tells the host which way control flow goes."""
+        key = self.keys.take(key)
+        attrs.put(send, "key", key + marks.TO_HOST_SUFFIX)
+        attrs.put(send, marks.TOKEN_NAME, self._name(send, f"send_{name}"))
+        attrs.put(send, marks.TOKEN_INPUTS, [marks.FIRST_TOKEN])
+        self._address(receive, f"recv_{name}", key, group)
+
+    def _order(self, steps: Sequence[_Step], step_of: Mapping[Operation, _Step]) -> None:
+        """Where the host waits for an earlier step, the device must too, or it could wait for the host in vain."""
+        last_with_effects: _Step | None = None
+        for step in steps:
+            earlier: list[Operation] = []
+            for op in step.host_ops:
+                controls = self.after.get(op, [])
+                self.after[op] = [each for each in controls if each in step_of]
+                self.after.setdefault(step.device_first, []).extend(
+                    each for each in controls if each not in step_of
+                )
+                earlier += [*filter(None, map(defining_op, op.operands)), *self.after[op]]
+            needed = dict.fromkeys(step_of[op] for op in earlier if step_of.get(op, step) is not step)
+            if step.has_effects:
+                # A transfer of nothing orders nothing, so effects cannot rely on a path through the device.
+                if last_with_effects is not None:
+                    needed[last_with_effects] = None
+                    start = step.receive or step.host_ops[0]
+                    self.after.setdefault(start, []).append(
+                        last_with_effects.send or last_with_effects.host_ops[0]
+                    )
+                last_with_effects = step
+            self.after[step.device_first] += [each.device_last for each in needed]
+            tokens = [attrs.get_str(each.device_last, marks.TOKEN_NAME) or "" for each in needed]
+            attrs.put(step.device_first, marks.TOKEN_INPUTS, [marks.FIRST_TOKEN, *tokens])
+
+    def _bracket(self, step: _Step, waited_for: set[Operation]) -> None:
+        """Put a group's ops between its receive and its send, and drop either if nothing needs it."""
+        receive, send, ops = step.receive, step.send, set(step.host_ops)
+        if receive is None or send is None:
+            return
+        needs_receive = needs_send = step.has_effects
+        inner = {each for op in step.host_ops for each in self.after[op]}
+        for op in step.host_ops:
+            inputs = [*filter(None, map(defining_op, op.operands)), *self.after[op]]
+            if receive not in inputs and ops.isdisjoint(inputs) and (step.has_effects or not inputs):
+                self.after[op].append(receive)
+                needs_receive = True
+            later = [user for value in op.results for user in users(value)]
+            is_last = op not in inner and send not in later and ops.isdisjoint(later)
+            if is_last and (step.has_effects or not (later or op in waited_for)):
+                self.after.setdefault(send, []).append(op)
+                needs_send = True
+            op.attributes.pop(_INFERRED_SHAPES, None)
+        edit.erase([receive] if not (needs_receive or receive.results) else [])
+        edit.erase([send] if not (needs_send or len(send.operands) > 1) else [])
+
+    def _outline_device(self, op: tf.FunctionalOp, names: Sequence[str]) -> None:
+        blocks = [op.detach_region(0).block for _ in names]
+        op.set_functions(
+            [self.symbols.insert(self._device_function(*each)) for each in zip(names, blocks, strict=True)]
+        )
+        if not isinstance(op, tf.CallOp):
+            attrs.put(op, "is_stateless", False)
+
+    def _device_function(self, name: str, block: Block) -> FuncOp:
+        body = self.form.bodies[block]
+        transfers = [op for op in block.ops if marks.TOKEN_NAME in op.attributes]
+        ending = terminator_of(block)
+        returned = tuple(ending.operands)
+        edit.erase([ending])
+        function = self._function(name, block, block.args, returned, [*body.must_run, *transfers])
+        original = body.function
+        functions.set_argument_attributes(function, functions.argument_attributes(original))
+        functions.set_result_attributes(function, functions.result_attributes(original))
+        function.attributes = {
+            key: value for key, value in original.attributes.items() if key.startswith("tf._")
+        }
+        return function
+
+    def _outline_host(self, twin: Operation, word: str, stems: Sequence[str]) -> Operation:
+        """The host's If, Case, While or call. It passes on the key, and what its functions use of the host's."""
+        passed = list(dict.fromkeys([self.key.results[0], *captured_values(*twin.regions)]))
+        references: list[SymbolRefAttr] = []
+        for index, (region, stem) in enumerate(zip(twin.regions, stems, strict=True)):
+            ending, prefixes = terminator_of(region), _HOST_FUNCTIONS[word]
+            returned = passed if word == "while" and index else tuple(ending.operands)
+            edit.erase([ending])
+            name = prefixes[index % len(prefixes)] + stem
+            self.host_callees.append(
+                self._function(name, region.block, passed, returned, _transfers(region.block))
+            )
+            references.append(self.symbols.insert(self.host_callees[-1]))
+        attributes: dict[str, attrs.Value] = {marks.HAS_TRANSFER: True}
+        if word != "call":
+            attributes["is_stateless"] = False
+        if word == "while":
+            attributes["parallel_iterations"] = (
+                1  # An iteration's transfers must end before the next one's start.
+            )
+        results = [value.type for value in passed] if word == "while" else []
+        host = tf.create(
+            (tf.kind_of(twin) or "").removesuffix("Region"), [*twin.operands, *passed], results, attributes
+        )
+        assert isinstance(host, tf.FunctionalOp)
+        host.set_functions(references)
+        edit.insert_before(twin, host)
+        edit.erase([twin])
+        return host
+
+    def _function(
+        self,
+        name: str,
+        block: Block,
+        inputs: Sequence[SSAValue],
+        outputs: Sequence[SSAValue],
+        must_run: Iterable[Operation],
+    ) -> FuncOp:
+        """Move the ops of `block`, which has no terminator, into the graph of a new function."""
+        body, nodes = Block(arg_types=[value.type for value in inputs]), Block()
+        values: dict[SSAValue, SSAValue] = dict(zip(inputs, body.args, strict=True))
+        controls: dict[Operation, SSAValue] = {}
+        for op in list(block.ops):
+            op.detach()
+            edit.remap_operands([op], values)
+            nodes.add_op(
+                node := IslandOp.wrap(op, [controls[each] for each in dict.fromkeys(self.after.get(op, ()))])
+            )
+            values.update(zip(op.results, node.outputs, strict=True))
+            controls[op] = node.control
+        nodes.add_op(
+            FetchOp.build(
+                [*(values[each] for each in outputs), *(controls[op] for op in dict.fromkeys(must_run))]
+            )
+        )
+        return graph_function(name, body, GraphOp.build(nodes))
+
+
+def _transfers(host: Block) -> list[Operation]:
+    return [op for op in host.ops if marks.HAS_TRANSFER in op.attributes]
+
+
+def _on_device(op: Operation, step_of: Mapping[Operation, _Step]) -> Operation:
+    return step_of[op].device_last if op in step_of else op
+
+
+def _known_shape(value: SSAValue) -> tuple[int, ...] | None:
+    """By its type, or by what TensorFlow's own shape inference has left on its node."""
+    shape, producer = types.shape_of(value.type), defining_op(value)
+    inferred = () if producer is None else attrs.get_list(producer, _INFERRED_SHAPES) or ()
+    for result, stated in zip(() if producer is None else producer.results, inferred, strict=False):
+        if result is value and isinstance(stated, ShapeAttr) and (shape is None or None in shape):
+            shape = stated.data
+    return types.static_shape(types.with_shape(value.type, shape))

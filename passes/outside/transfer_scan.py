@@ -1,0 +1,252 @@
+"""Finds the ends of host transfers, each with the control flow around it and the transfers that precede it."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, Operation, SSAValue
+
+from tfdialect import attrs
+from tfdialect.diagnostics import CompileError, OpError
+from tfdialect.dialects import tf
+from tfdialect.dialects.device import ParallelExecuteOp
+from tfdialect.dialects.executor import GraphOp
+from tfdialect.limits import MAX_NESTING
+from tfdialect.symbols import SymbolTable
+from tfdialect.text.parser import parse_module
+from tfdialect.traversal import blocks_of, captured_values, defining_op, enclosing, walk
+
+from ..analysis.aliases import Aliases
+from ..analysis.calls import call_arguments, called_functions
+from .marks import FROM_HOST_SUFFIX, TO_HOST_SUFFIX, TOKEN_INPUTS, TOKEN_NAME
+
+_HOST_COMPUTE = ("XlaHostCompute", "_XlaHostComputeMlir")
+_HOST_RECEIVES = ("_XlaRecvAtHost", "_XlaRecvAtHostV2")
+_HOST_SENDS = ("_XlaSendFromHost", "_XlaSendFromHostV2")
+_PROGRAMS = ("_TPUReplicate", "_TPUCompileMlir")
+_STARTS = {
+    *_HOST_COMPUTE,
+    *_HOST_RECEIVES,
+    *_HOST_SENDS,
+    "XlaSendToHost",
+    "XlaRecvFromHost",
+    "_TPUCompileMlir",
+}
+_CHOICES = tf.IfOp | tf.IfRegionOp | tf.CaseOp | tf.CaseRegionOp
+LOOPS = tf.WhileOp | tf.WhileRegionOp
+
+
+class Key(NamedTuple):
+    text: str
+    to_host: bool
+
+    def __str__(self) -> str:
+        return f"'{self.text}'"
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """One branch of an If or a Case, or the condition or the body of a While."""
+
+    op: Operation
+    index: int
+    selector: SSAValue
+    outer: "Scope | None"
+
+
+@dataclass(frozen=True, eq=False)
+class End:
+    op: Operation
+    key: Key
+    on_host: bool
+    values: Sequence[SSAValue]
+    scope: Scope | None
+    program: Hashable
+    """On the device, what is compiled as a whole. On the host, the device that it talks to."""
+    before: int
+    """The transfers that are sure to come first on this side, as bits of `Scanner.bits`."""
+
+
+Ends = dict[tuple[Key, bool, Hashable], End]
+
+
+@dataclass(frozen=True)
+class _Place:
+    ends: Ends
+    program: Hashable
+    scope: Scope | None = None
+    device: str = ""
+    depth: int = 0
+
+
+@dataclass
+class Scanner:
+    symbols: SymbolTable
+    bits: dict[Key, int] = field(default_factory=dict[Key, int])
+    """The place of each key's bit."""
+    bound: dict[SSAValue, SSAValue] = field(default_factory=dict[SSAValue, SSAValue])
+    """The operand that each argument of a function stands for."""
+    domains: list[Ends] = field(default_factory=list[Ends])
+    """In each, a key is one channel. Two programs may use the same key."""
+
+    def __post_init__(self) -> None:
+        self.aliases = Aliases(self.symbols)
+        self.callers = self.symbols.users()
+        pending = [op for op in walk(self.symbols.module) if tf.kind_of(op) in _STARTS]
+        self.relevant = set(pending)
+        for op in pending:
+            callers = self.callers.get(op.sym_name.data, ()) if isinstance(op, FuncOp) else [op.parent_op()]
+            added = [
+                each for each in dict.fromkeys(callers) if each is not None and each not in self.relevant
+            ]
+            self.relevant.update(added)
+            pending += added
+
+    def scan_module(self) -> list[Ends]:
+        rest: Ends = {}
+        for function in self.symbols.functions():
+            if function in self.relevant and function.sym_name.data not in self.callers:
+                self._domain(function, _Place(rest, function))
+        return [*self.domains, rest]
+
+    def _domain(self, op: Operation, place: _Place) -> None:
+        """Transfers that have both sides within `op` are matched there."""
+        inner = replace(place, ends={}, program=op)
+        for block in blocks_of(op):
+            self._block(block, inner, 0)
+        if len({end.on_host for end in inner.ends.values()}) == 2:
+            self.domains.append(inner.ends)
+        else:
+            for identity, end in inner.ends.items():
+                _add(place.ends, identity, end)
+
+    def _block(self, block: Block, place: _Place, before: int) -> int:
+        if not isinstance(block.parent_op(), GraphOp):
+            for op in block.ops:
+                before = self._op(op, place, before) if op in self.relevant else before
+            return before
+        done: dict[Operation | Block | str, int] = {}
+        everything = before
+        for node in block.ops:
+            inputs: list[Operation | Block | str] = [value.owner for value in captured_values(node)]
+            inputs += [name for op in walk(node) for name in attrs.get_strs(op, TOKEN_INPUTS) or ()]
+            mask = before
+            for each in inputs:
+                mask |= done.get(each, 0)
+            done[node] = mask = self._op(node, place, mask) if node in self.relevant else mask
+            done.update(
+                dict.fromkeys(filter(None, (attrs.get_str(op, TOKEN_NAME) for op in walk(node))), mask)
+            )
+            everything |= mask
+        return everything
+
+    def _op(self, op: Operation, place: _Place, before: int) -> int:
+        """Record the transfers of `op`, and give those that are over when it is."""
+        kind = tf.kind_of(op)
+        if device := attrs.get_str(op, "device"):
+            place = replace(place, device=device)
+        if kind in _PROGRAMS:
+            self._program(op, replace(place, program=op))
+        elif kind in _STARTS:
+            for key, on_host, values in _ends_of(op):
+                if values:
+                    talks_to = self._ordinal(op) if on_host else place.program
+                    end = End(op, key, on_host, values, place.scope, talks_to, before)
+                    _add(place.ends, (key, on_host, (talks_to, place.device) if on_host else None), end)
+                    before |= 1 << self.bits.setdefault(key, len(self.bits))
+        elif isinstance(op, ParallelExecuteOp):
+            self._domain(op, place)
+        else:
+            return self._bodies(op, place, before)
+        return before
+
+    def _bodies(self, op: Operation, place: _Place, before: int) -> int:
+        callees = called_functions(op, self.symbols)
+        if callees and place.depth >= MAX_NESTING:
+            raise OpError(op, f"has host transfers in a recursive function, or over {MAX_NESTING} calls deep")
+        kept = self.aliases.forwarded_arguments(callees[1]) if isinstance(op, tf.WhileOp) else None
+        for callee in callees:
+            for argument, value in zip(
+                callee.args if callee.body.blocks else (), call_arguments(op) or (), strict=False
+            ):
+                if kept is None or kept[argument.index] == argument.index:
+                    self.bound[argument] = value
+        bodies = [each.body for each in callees] or op.regions
+        after = before
+        for index, body in enumerate(bodies):
+            inner = replace(place, depth=place.depth + 1) if callees else place
+            if isinstance(op, _CHOICES):
+                inner = replace(inner, scope=Scope(op, index, op.operands[0], place.scope))
+            elif (
+                isinstance(op, LOOPS)
+                and bodies[0].blocks
+                and (ending := bodies[0].blocks[-1].last_op) is not None
+            ):
+                inner = replace(inner, scope=Scope(op, index, ending.operands[0], place.scope))
+            for block in body.blocks:
+                after |= self._block(block, inner, before if isinstance(op, _CHOICES) else after)
+        return after
+
+    def _program(self, op: Operation, place: _Place) -> None:
+        if tf.kind_of(op) == "_TPUReplicate":
+            for block in self.symbols.callee(op, "computation").body.blocks:
+                self._block(block, replace(place, depth=place.depth + 1), 0)
+            return
+        try:
+            module = parse_module(attrs.get_str(op, "mlir_module") or "", "mlir_module")
+        except CompileError as error:
+            raise OpError(op, "has an 'mlir_module' that cannot be read").also(error) from None
+        inner = Scanner(SymbolTable(module), self.bits, self.bound, self.domains)
+        for identity, end in inner.scan_module()[-1].items():
+            _add(place.ends, identity, replace(end, program=op))
+
+    def _ordinal(self, op: Operation) -> Hashable:
+        if not op.name.endswith("V2"):
+            return attrs.get_int(op, "device_ordinal")
+        value = self.source(op.operands[-1])
+        producer = defining_op(value)
+        if producer is not None and tf.kind_of(producer) == "_TPUDeviceOrdinalPlaceholder":
+            return attrs.get_int(producer, "logical_core")
+        return tf.constant_value(value) or value
+
+    def source(self, value: SSAValue) -> SSAValue:
+        """Where a value comes from, through identities, calls and loops that leave it alone."""
+        seen: set[SSAValue] = set()
+        while (value := self.aliases.origin(value)) not in seen:
+            seen.add(value)
+            producer = defining_op(value)
+            is_cast = producer is not None and tf.kind_of(producer) == "ToBool"
+            value = producer.operands[0] if producer is not None and is_cast else self.bound.get(value, value)
+        return value
+
+
+def _ends_of(op: Operation) -> Iterator[tuple[Key, bool, Sequence[SSAValue]]]:
+    kind, key = tf.kind_of(op), attrs.get_str(op, "key") or ""
+    if kind in _HOST_COMPUTE:
+        yield Key(attrs.get_str(op, "send_key") or key, True), False, op.operands
+        yield Key(attrs.get_str(op, "recv_key") or key, False), False, op.results
+    elif kind == "XlaSendToHost":
+        yield Key(key.removesuffix(TO_HOST_SUFFIX), True), False, op.operands
+    elif kind == "XlaRecvFromHost":
+        yield Key(key.removesuffix(FROM_HOST_SUFFIX), False), False, op.results
+    elif kind in _HOST_RECEIVES:
+        yield Key(key, True), True, op.results
+    else:
+        yield Key(key, False), True, op.operands[: -2 if op.name.endswith("V2") else -1]
+
+
+def verb(end: End) -> str:
+    return "receives" if end.key.to_host == end.on_host else "sends"
+
+
+def _add(ends: Ends, identity: tuple[Key, bool, Hashable], end: End) -> None:
+    if (first := ends.setdefault(identity, end)) is end:
+        return
+    if first.op is end.op and (function := enclosing(end.op, FuncOp)) is not None:
+        raise OpError(
+            end.op, f"{verb(end)} key {end.key} for more than one call of @{function.sym_name.data}"
+        )
+    raise OpError(end.op, f"{verb(end)} key {end.key}, which is already in use").note(
+        "the other use", first.op
+    )
