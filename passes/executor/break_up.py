@@ -72,7 +72,7 @@ def _inputs(node: Operation) -> list[SSAValue]:
 def _break_up_graph(graph: GraphOp, orders: dict[IslandOp, Order]) -> None:
     replacements: dict[SSAValue, SSAValue] = {}
     done: dict[Operation, SSAValue] = {}
-    # TensorFlow runs the stateful ops of a library function, but those it has lowered only if they are fetched.
+    # TensorFlow runs the stateful ops of a library function, but lowered ones only if they are fetched.
     is_library = attrs.get_str(graph.parent_op() or graph, "sym_name") != MAIN
     fetched: list[SSAValue] = []
     for island, order in orders.items():

@@ -114,8 +114,11 @@ def _coarsen(graph: GraphOp, entry: FuncOp | None) -> None:
     view = GraphView(graph)
     needed += [max(needed) if len(set(needed) - {0}) == 1 else -1] if needed else [0] * len(view)
     # An island's attributes, such as its place in a parallel execution, would be lost.
+    apart = [bool(op.attributes) for op in view.nodes]
+    if entry is not None:  # So would what a NoOp, such as `init`, waits for.
+        apart = [flag or view.kind(node) == "NoOp" for node, flag in enumerate(apart)]
     classes = [
-        (alive, fetches, node if view.nodes[node].attributes else None)
+        (alive, fetches, node if apart[node] else None)
         for node, (alive, fetches) in enumerate(zip(_liveness(view), needed, strict=True))
     ]
     groups = _Groups(view, classes).members

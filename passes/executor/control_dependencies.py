@@ -77,7 +77,7 @@ def _order(
 
 
 def _drop_joins(graph: GraphOp) -> None:
-    """Expanding device regions leaves empty islands, which gather control edges that are about to be replaced."""
+    """Expanding device regions leaves empty islands, which gather edges that are about to be replaced."""
     empty = [node for node in graph.body_ops() if isinstance(node, IslandOp) and not node.body_ops()]
     for node in graph.block.ops:
         islands.set_controls(node, ())

@@ -1,6 +1,6 @@
 """Between graphs and plain ops."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp, ReturnOp
@@ -39,12 +39,35 @@ def _describes_tpu_computation(op: Operation) -> bool:
     return op.name in ("tf.TPUReplicateMetadata", "tf.TPUCompilationResult")
 
 
+def _is_group(op: Operation) -> bool:
+    return op.name == "tf.NoOp" and not any(
+        name.startswith("_") for name in op.attributes.keys() - {"_class"}
+    )
+
+
+def _fetch_inner_groups(function: FuncOp) -> None:
+    """A group that only other groups use, such as `init` inside `init_all`, is there to be run by name too."""
+    graph, names = graph_of(function), EntryNames.of(function)
+    assert graph is not None and names is not None
+    view = GraphView(graph)
+    needed, known = needing_fetches(function, view), set(names.control_outputs)
+    groups = {
+        name: view.nodes[node].control
+        for node, op in enumerate(view.ops)
+        if _is_group(op) and needed[node] and (name := node_name(op)) and name not in known
+        if all(_is_group(view.ops[user]) for user in view.successors[node])
+    }
+    graph.fetch.operands = [*graph.fetch.operands, *groups.values()]
+    replace(names, control_outputs=[*names.control_outputs, *groups]).put_on(function)
+
+
 def _prepare_entry(function: FuncOp, effects: Effects) -> None:
     """Plain ops all run. So drop the nodes that no fetch needs, and note which fetches need the others."""
     graph = graph_of(function)
     if graph is None or not has_node_names(graph):
         return
-    make_entry_function(function)
+    if make_entry_function(function):
+        _fetch_inner_groups(function)
     if (names := EntryNames.of(function)) is None or (graph := graph_of(function)) is None:
         return
     view, fetches = GraphView(graph), list(fetch_bits(names))

@@ -23,7 +23,7 @@ from ..rewrite.inline import helper_location
 
 
 class EntryFetches:
-    """For a graph of single-op islands whose order is that of the program. A set of fetches is a sum of bits."""
+    """For a graph of single-op islands in program order. A set of fetches is a sum of bits."""
 
     def __init__(self, function: FuncOp, view: GraphView, effects: Effects):
         self.function, self.view = function, view
@@ -88,7 +88,7 @@ class EntryFetches:
             yield [op for op in candidates if not fetches & ~needed[op]], lot
 
     def tie(self) -> None:
-        """Once the control edges are in place, make each fetch wait for those of its effects that it does not yet."""
+        """Once the control edges are in place, make each fetch wait for the rest of its effects."""
         self.function.attributes.pop(SEPARATE_FETCHES, None)
         if not self.bits:
             return
@@ -134,7 +134,10 @@ class EntryFetches:
                 if name in by_name:
                     self._give_up_name(view, by_name[name])
         named = [tokens[name] for name in self.names.control_outputs]
-        fetch.operands = [*data, *dict.fromkeys([*named, *filter(is_control, fetch.operands)])]
+        taken = set(named)
+        # A token with no name would be every fetch's.
+        shared = [] if self.are_separate else [value for value in fetch.operands if is_control(value)]
+        fetch.operands = [*data, *named, *(value for value in shared if value not in taken)]
 
     def _is_only_for(self, name: str, node: int, reached: Sequence[int]) -> bool:
         """Whether making `node` wait delays no other fetch, and changes nothing that it reads or writes."""

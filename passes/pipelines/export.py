@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from xdsl.dialects.builtin import ModuleOp
+
 from ..base import Pass, Pipeline
 from ..control_flow.to_functional import RegionControlFlowToFunctional
 from ..device.device_ordinal import ReplicaIdToDeviceOrdinal
@@ -15,6 +17,25 @@ from ..executor.control_dependencies import UpdateControlDependencies
 from ..executor.conversion import FunctionalToExecutor
 from ..executor.forms import VerifyForExport
 from ..generic.symbol_dce import SymbolDCE
+
+
+@dataclass(frozen=True)
+class _PlainOpsToNodes(Pass):
+    """One step, since the graph does not compute the same thing until it has its control edges."""
+
+    name = "tf-plain-ops-to-nodes"
+
+    def run(self, module: ModuleOp) -> None:
+        for step in (
+            FunctionalToExecutor(for_export=True),
+            SplitIntoIslandPerOp(for_export=True),
+            ReplicateToIsland(legacy_graph_export=False),
+            ReplicaIdToDeviceOrdinal(),
+            ParallelExecuteToIslands(legacy_graph_export=False),
+            LaunchToDeviceAttribute(legacy_graph_export=False),
+            UpdateControlDependencies(for_export=True),
+        ):
+            step.run(module)
 
 
 @dataclass(frozen=True)
@@ -33,13 +54,7 @@ class DialectToExecutor(Pipeline):
             RegionControlFlowToFunctional(),
             LaunchFuncToCall(),
             SymbolDCE(),
-            FunctionalToExecutor(for_export=True),
-            SplitIntoIslandPerOp(for_export=True),
-            ReplicateToIsland(legacy_graph_export=False),
-            ReplicaIdToDeviceOrdinal(),
-            ParallelExecuteToIslands(legacy_graph_export=False),
-            LaunchToDeviceAttribute(legacy_graph_export=False),
-            UpdateControlDependencies(for_export=True),
+            _PlainOpsToNodes(),
             BreakUpIslands(),
             VerifyForExport(),
         ]
