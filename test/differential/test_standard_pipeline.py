@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from support.tensorflow import SHARED, needs_shared, read_graph_def, session, tf, v1
 
 import tfdialect
+from support.tensorflow import SHARED, needs_shared, read_graph_def, session, tf, v1
 from tfdialect.node_names import MAIN, EntryNames
 from tfdialect.symbols import SymbolTable
 from tfdialect.traversal import walk

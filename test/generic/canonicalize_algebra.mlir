@@ -1,4 +1,4 @@
-// RUN: tf-opt %s -canonicalize=test-convergence | filecheck %s
+// RUN: tf-opt %s -canonicalize=test-convergence --check-semantics | filecheck %s
 
 // CHECK-LABEL: func @neutral(
 // CHECK-NEXT: return %arg0

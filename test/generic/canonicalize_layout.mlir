@@ -1,4 +1,4 @@
-// RUN: tf-opt %s -canonicalize=test-convergence | filecheck %s
+// RUN: tf-opt %s -canonicalize=test-convergence --check-semantics | filecheck %s
 
 // CHECK-LABEL: func @batch_size_kept(
 // CHECK-NEXT: return %arg0
@@ -117,4 +117,13 @@ func.func @old_ops(%x: tensor<4x2xf32>, %i: tensor<3xi32>) -> tensor<7x2xf32> {
   %0 = "tf.Gather"(%x, %i) : (tensor<4x2xf32>, tensor<3xi32>) -> tensor<3x2xf32>
   %1 = "tf.Concat"(%axis, %0, %x) : (tensor<i32>, tensor<3x2xf32>, tensor<4x2xf32>) -> tensor<7x2xf32>
   return %1 : tensor<7x2xf32>
+}
+
+// CHECK-LABEL: func @some_shapes_known(
+// CHECK-NEXT: %cst = "tf.Const"() <{value = dense<> : tensor<0xi32>}>
+// CHECK-NEXT: %0 = "tf.Shape"(%arg1)
+// CHECK-NEXT: return %cst, %0
+func.func @some_shapes_known(%x: tensor<f32>, %y: tensor<?xf32>) -> (tensor<0xi32>, tensor<1xi32>) {
+  %0, %1 = "tf.ShapeN"(%x, %y) : (tensor<f32>, tensor<?xf32>) -> (tensor<0xi32>, tensor<1xi32>)
+  return %0, %1 : tensor<0xi32>, tensor<1xi32>
 }

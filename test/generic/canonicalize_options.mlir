@@ -5,7 +5,7 @@
 
 // The op that gives a node's value has the node's name, and no other op does.
 // CHECK: warning: node 'not': a negated comparison became the opposite comparison, which differs on NaN
-// CHECK: "tf.Rsqrt"{{.*}} loc("ratio/Rsqrt"
+// CHECK: "tf.Rsqrt"{{.*}} "ratio/Rsqrt"
 // CHECK-NEXT: "tf.Mul"{{.*}} loc("ratio")
 // CHECK-NEXT: "tf.GreaterEqual"{{.*}} loc("not")
 

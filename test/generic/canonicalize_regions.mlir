@@ -1,4 +1,4 @@
-// RUN: tf-opt %s -canonicalize=test-convergence | filecheck %s
+// RUN: tf-opt %s -canonicalize=test-convergence --check-semantics | filecheck %s
 
 func.func private @first(tensor<f32>) -> tensor<f32>
 func.func private @last(tensor<f32>) -> tensor<f32>
@@ -14,10 +14,10 @@ func.func @case_out_of_range(%x: tensor<f32>) {
 
 // [false] has an element, and so is true.
 // CHECK-LABEL: func @if_on_a_vector(
-// CHECK-NEXT: "tf.PartitionedCall"(%arg0) {{.*}}f = @first
+// CHECK-NEXT: "tf.StatefulPartitionedCall"(%arg0) {{.*}}f = @first
 func.func @if_on_a_vector(%x: tensor<f32>) -> tensor<f32> {
   %p = "tf.Const"() {value = dense<false> : tensor<1xi1>} : () -> tensor<1xi1>
-  %0 = "tf.If"(%p, %x) {then_branch = @first, else_branch = @last, is_stateless = true} : (tensor<1xi1>, tensor<f32>) -> tensor<f32>
+  %0 = "tf.If"(%p, %x) {then_branch = @first, else_branch = @last, is_stateless = false} : (tensor<1xi1>, tensor<f32>) -> tensor<f32>
   return %0 : tensor<f32>
 }
 

@@ -56,10 +56,9 @@ def test_operands_of_a_wide_op_are_replaced_in_order(options):
     count = 300
     lines = [f'%c{i} = "tf.Const"() {{value = dense<{i}.0> : {T}}} : () -> {T}' for i in range(count)]
     lines += [f'%n{i} = "tf.Add"(%c{i}, %c1) : ({T}, {T}) -> {T}' for i in range(count)]
+    parts = ", ".join(f"%n{i}" for i in range(count))
     packed = f"tensor<{count}x2xf32>"
-    lines += [
-        f'%p = "tf.Pack"({", ".join(f"%n{i}" for i in range(count))}) : ({", ".join([T] * count)}) -> {packed}'
-    ]
+    lines += [f'%p = "tf.Pack"({parts}) : ({", ".join([T] * count)}) -> {packed}']
     module = function_of(*lines, returned="%p", type_=packed)
     run_passes(module, [Canonicalize(test_convergence=True, **options)])
     (constant, _) = module.body.block.first_op.body.ops
@@ -108,7 +107,7 @@ def random_program(rng):
         trial = tf.create(kind, operands, [types.unranked_type(element)])
         trial.drop_all_references()
         (array,) = kernels.evaluate(trial, [known[value] for value in operands])
-        ranked = kind not in BINARY + ["Less", "Equal"] or None not in [
+        ranked = kind not in (*BINARY, "Less", "Equal") or None not in [
             types.shape_of(x.type) for x in operands
         ]
         block.add_op(op := tf.create(kind, operands, [type_of(array) if ranked else trial.results[0].type]))
