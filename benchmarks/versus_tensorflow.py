@@ -26,7 +26,8 @@ from tensorflow.python.framework.convert_to_constants import convert_variables_t
 keras.utils.set_random_seed(0)
 model = keras.applications.ResNet50(weights=None)
 traced = tf.function(model).get_concrete_function(tf.TensorSpec([1, 224, 224, 3]))
-open(sys.argv[1], "wb").write(convert_variables_to_constants_v2(traced).graph.as_graph_def().SerializeToString())
+frozen = convert_variables_to_constants_v2(traced)
+open(sys.argv[1], "wb").write(frozen.graph.as_graph_def().SerializeToString())
 """
 TIMED = """
 import sys, time, tensorflow as tf

@@ -1,23 +1,24 @@
 """TensorFlow's graph compiler on xDSL. The public API is listed in docs/api.md."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
-__all__ = ["CompileError", "load", "parse", "run", "run_passes", "save", "to_text"]
+__all__ = ["CompileError", "load", "parse", "register_kernel", "run", "run_passes", "save", "to_text"]
 
 # A wheel has passes/, translate/ and tools/ inside this package. A checkout has them beside it.
 if not (Path(__file__).parent / "passes").is_dir():
     __path__.append(str(Path(__file__).parent.parent))
 
 if TYPE_CHECKING:
-    from tfdialect.tools.api import CompileError, load, parse, run, run_passes, save, to_text
+    from tfdialect.tools.api import CompileError, load, parse, run_passes, save, to_text
+    from tfdialect.tools.interpreter import register_kernel, run
 else:
 
     def __getattr__(name: str) -> object:
         # Every xdsl-opt run imports this package, so the API loads on first use.
         if name not in __all__:
             raise AttributeError(f"module 'tfdialect' has no attribute '{name}'")
-        from tfdialect.tools import api
-
-        return getattr(api, name)
+        home = "interpreter" if name in ("run", "register_kernel") else "api"
+        return getattr(import_module(f"tfdialect.tools.{home}"), name)

@@ -3,6 +3,7 @@
 PASSES: dict[str, str] = {
     "tf-standard-pipeline": "standard",
     "tf-dialect-to-executor-v2": "export",
+    "tf-graph-extract-outside-compilation": "outside",
     "tf-tpu-bridge": "bridge",
     "tf-xla-bridge": "bridge",
     "tf-replicated-clustering-bridge-v2": "bridge",

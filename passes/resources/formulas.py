@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
-from xdsl.dialects.builtin import ComplexType, IntegerType, i1
+from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from tfdialect import attrs, elements, types
+from tfdialect import arrays, attrs, types
 from tfdialect.dialects import tf
 from tfdialect.dialects.tf_type import Shape
 
@@ -59,14 +59,7 @@ class Builder:
 
     def constant(self, number: int, element: Attribute) -> "Term":
         """A scalar, at the start of the block."""
-        if isinstance(element, ComplexType):
-            from tfdialect import arrays
-
-            value = arrays.from_array(number, element)
-        else:
-            value = elements.from_numbers(
-                [number if isinstance(element, IntegerType) else float(number)], (), element
-            )
+        value = arrays.from_array(number, element)
         if value not in self._constants:
             assert self.op.parent is not None and self.op.parent.first_op is not None
             constant = edit.insert_before(self.op.parent.first_op, tf.constant(value, self.op.location))

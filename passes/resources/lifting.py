@@ -1,7 +1,7 @@
 """Makes each cluster a function of values, by moving its variable accesses out to the host."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp, i1
@@ -72,7 +72,7 @@ def _remove_local_variables(block: Block) -> None:
 
 
 class _Lifter:
-    def __init__(self, symbols: SymbolTable, scopes: list[Operation]):
+    def __init__(self, symbols: SymbolTable, scopes: Sequence[Operation]):
         aliases, ops = Aliases(symbols), [op for scope in scopes for op in walk(scope)]
         handles = [value for op in ops for value in op.operands if types.is_resource(value.type)]
         handles += [

@@ -36,6 +36,9 @@ def split_groups(
         variadic = sum(group.variadic for group in groups)
         each = (len(values) - len(groups) + variadic) // max(variadic, 1)
         sizes = [each if group.variadic else 1 for group in groups]
+        if variadic:  # Upstream accepts groups that are declared equal and are not.
+            last = max(index for index, group in enumerate(groups) if group.variadic)
+            sizes[last] += len(values) - sum(sizes)
     if len(sizes) != len(groups) or min(sizes) < 0 or sum(sizes) != len(values):
         op.fail(f"{noun} count ({len(values)}) does not match the sizes of its {len(groups)} groups")
     split: dict[str, Sequence[SSAValue]] = {}
