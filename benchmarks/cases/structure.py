@@ -17,7 +17,8 @@ def _main(body, result, arguments=""):
 def variables(count):
     """Reads and writes of many variables, with an unknown op now and then."""
     steps = "".join(
-        f'%h{i} = "tf.VarHandleOp"() {{container = "", shared_name = "v{i % (count // 8 + 1)}"}} : () -> {R}\n'
+        f'%h{i} = "tf.VarHandleOp"() {{container = "", shared_name = "v{i % (count // 8 + 1)}"}}'
+        f" : () -> {R}\n"
         f'"tf.AssignVariableOp"(%h{i}, %v{i}) : ({R}, {T}) -> ()\n'
         f'%v{i + 1} = "tf.ReadVariableOp"(%h{i}) : ({R}) -> {T}\n'
         + '"tf.Log_"() : () -> ()\n'
@@ -29,8 +30,8 @@ def variables(count):
 
 def parallel_groups(count):
     steps = "".join(
-        f'"tf._Send"(%v0) {{tensor_name = "t{i}", send_device = "", recv_device = "", send_device_incarnation = 0,'
-        f' _parallel_execution_ids = "p{i // 2}:{i % 2}"}} : ({T}) -> ()\n'
+        f'"tf._Send"(%v0) {{tensor_name = "t{i}", send_device = "", recv_device = "",'
+        f' send_device_incarnation = 0, _parallel_execution_ids = "p{i // 2}:{i % 2}"}} : ({T}) -> ()\n'
         for i in range(count)
     )
     return _main(steps, "%v0")
@@ -38,8 +39,8 @@ def parallel_groups(count):
 
 def private_call_chain(count):
     callers = "".join(
-        f'func.func private @f{i}(%x: {T}) -> {T} {{\n%y = "tf.Neg"(%x) {NEG}\n%r = call @f{i + 1}(%y) {NEG}\n'
-        f"return %r : {T}\n}}\n"
+        f'func.func private @f{i}(%x: {T}) -> {T} {{\n%y = "tf.Neg"(%x) {NEG}\n'
+        f"%r = call @f{i + 1}(%y) {NEG}\nreturn %r : {T}\n}}\n"
         for i in range(count // 2)
     )
     return (
@@ -79,7 +80,8 @@ def imported_variables(count):
     nodes = "".join(
         f'%h{i}, %a{i} = tf_executor.island wraps "tf.VarHandleOp"() {{container = "", shared_name = "v{i}"}}'
         f' : () -> {R} loc("v{i}")\n'
-        f'%b{i} = tf_executor.island wraps "tf.AssignVariableOp"(%h{i}, %x) : ({R}, {T}) -> () loc("set{i}")\n'
+        f'%b{i} = tf_executor.island wraps "tf.AssignVariableOp"(%h{i}, %x) : ({R}, {T}) -> ()'
+        f' loc("set{i}")\n'
         f'%r{i}, %c{i} = tf_executor.island wraps "tf.ReadVariableOp"(%h{i}) : ({R}) -> {T} loc("get{i}")\n'
         for i in range(count // 3)
     )
@@ -93,7 +95,7 @@ OUTLINE = "tf-region-control-flow-to-functional"
 LIFT = "tf-executor-to-functional-conversion"
 _TABLE = [
     ("cse", "", [fan, variables, call_chain, branch_chain]),
-    ("inline{default-pipeline=''}", "", [private_call_chain, shared_callee]),
+    ("inline{default-pipeline=''}", "", [private_call_chain, call_chain, shared_callee]),
     ("symbol-dce", "", [private_call_chain]),
     ("tf-guarantee-all-funcs-one-use", "", [private_call_chain, shared_callee]),
     ("tf-executor-island-coarsening", "", [island_chain, imported_variables]),

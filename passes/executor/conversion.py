@@ -31,6 +31,7 @@ from ..rewrite.entry import make_entry_function
 from .forms import UNORDERED
 from .pruning import inner_ops, prune
 
+_CLUSTER_MARKS = ("_tpu_replicate", "_replication_info", "_xla_compile_device_type", "_pivot_for_cluster")
 _NEED_PROGRAM_ORDER = (GraphOp, device.ReplicateOp, device.ParallelExecuteOp, device.LaunchOp)
 
 
@@ -40,13 +41,11 @@ def _describes_tpu_computation(op: Operation) -> bool:
 
 
 def _is_group(op: Operation) -> bool:
-    return op.name == "tf.NoOp" and not any(
-        name.startswith("_") for name in op.attributes.keys() - {"_class"}
-    )
+    return op.name == "tf.NoOp" and op.attributes.keys().isdisjoint(_CLUSTER_MARKS)
 
 
 def _fetch_inner_groups(function: FuncOp) -> None:
-    """A group that only other groups use, such as `init` inside `init_all`, is there to be run by name too."""
+    """A group that only other groups use, such as `init` inside `init_all`, is run by name too."""
     graph, names = graph_of(function), EntryNames.of(function)
     assert graph is not None and names is not None
     view = GraphView(graph)

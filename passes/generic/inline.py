@@ -95,16 +95,22 @@ class _Inliner:
                 self.uses[name] += step
 
     def run(self) -> bool:
-        changed = False
         for function in self.order:
-            if function.parent is None or function.is_declaration:
-                continue
-            if is_private(function) and not self.uses[function.sym_name.data]:
-                self._count(walk(function), -1)
-                self.symbols.erase(function)
-            else:
+            self._erase_if_unused(function)
+        # A public function stays, so it is flattened once, before it is copied.
+        public = [function for function in reversed(self.order) if not is_private(function)]
+        changed = False
+        for function in (*public, *filter(is_private, self.order)):
+            self._erase_if_unused(function)
+            if function.parent is not None:
                 changed |= self._inline_into(function)
         return changed
+
+    def _erase_if_unused(self, function: FuncOp) -> None:
+        is_defined = function.parent is not None and not function.is_declaration
+        if is_defined and is_private(function) and not self.uses[function.sym_name.data]:
+            self._count(walk(function), -1)
+            self.symbols.erase(function)
 
     def _inline_into(self, function: FuncOp) -> bool:
         changed = False

@@ -7,10 +7,10 @@ import os
 
 import numpy as np
 import pytest
-from support.random_programs import differences, random_program
-from support.tensorflow import SHARED, needs_shared, read_graph_def, session, tf
 
 import tfdialect
+from support.random_programs import differences, random_program
+from support.tensorflow import SHARED, needs_shared, read_graph_def, session, tf
 from tfdialect.node_names import MAIN, EntryNames
 from tfdialect.symbols import SymbolTable
 from tfdialect.traversal import walk
@@ -56,5 +56,4 @@ def test_random_program(seed, tmp_path):
     program = random_program(seed)
     (tmp_path / "in.pb").write_bytes(program.graph_def.SerializeToString())
     for passes in THROUGH_REGIONS, "tf-functionalize-control-flow,tf-executor-island-coarsening":
-        # An If or a While runs as a whole, so all outputs are fetched together.
-        assert not differences(program, round_trip(tmp_path / "in.pb", passes, tmp_path)[2], alone=False)
+        assert not differences(program, round_trip(tmp_path / "in.pb", passes, tmp_path)[2])
