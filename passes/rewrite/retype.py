@@ -8,6 +8,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from tfdialect import functions, symbols, types
+from tfdialect.diagnostics import OpError
 from tfdialect.dialects import device, executor, tf
 from tfdialect.dialects.base import Op, terminator_of
 from tfdialect.symbols import SymbolTable
@@ -36,6 +37,14 @@ def _takes_any_shape(op: Operation) -> bool:
 
 def _is_cast(op: object) -> bool:
     return isinstance(op, Operation) and op.name in ("tf.Cast", "tensor.cast")
+
+
+def _verifies(op: Operation) -> bool:
+    try:
+        op.verify_()
+    except OpError:
+        return False
+    return True
 
 
 def retype(module: ModuleOp, wanted: Mapping[SSAValue, Attribute], kept: Collection[SSAValue] = ()) -> None:
@@ -89,6 +98,9 @@ class _Editor:
         self._old_types: dict[SSAValue, Attribute] = {}
         if not has_fixed_type:
             self._set_wanted(function.args)
+        for loop in ops:
+            if isinstance(loop, tf.WhileRegionOp):
+                self._set_wanted([argument for region in loop.regions for argument in region.block.args])
         for op in ops:
             self._edit_op(op)
         self._cast_back()
@@ -124,8 +136,17 @@ class _Editor:
                 self._set_wanted(op.results)
         elif _takes_any_shape(op):
             self._set_wanted(op.results)
-            if isinstance(op, tf.WhileRegionOp):
-                self._set_wanted([argument for region in op.regions for argument in region.block.args])
+            if isinstance(op, tf.TFOp) and op.is_declared("broadcasts"):
+                self._fit_broadcast(op)
+
+    def _fit_broadcast(self, op: tf.TFOp) -> None:
+        """The verifier holds the result to the ranked operands alone, as if the others were scalars."""
+        if all(types.shape_of(type_) is not None for type_ in op.operand_types) or _verifies(op):
+            return
+        result = op.results[0]
+        edit.set_type(result, self._old_types.pop(result, result.type))
+        if not _verifies(op):
+            op.operands = [cast_to(each, self._old_types.get(each, each.type), op) for each in op.operands]
 
     def _needs_old_type(self, user: Operation) -> bool:
         if isinstance(user, func.CallOp | device.ReplicateOp) or user is self._free_return:

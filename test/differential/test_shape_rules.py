@@ -11,6 +11,7 @@ from support.tensorflow import session, tf, v1
 from tfdialect import types
 from tfdialect.dialects import tf as dialect
 from tfdialect.locations import node_name
+from tfdialect.passes.analysis.shapes import stablehlo
 from tfdialect.traversal import ops_of_type
 
 SHAPES = {
@@ -152,3 +153,16 @@ def test_refined_control_flow_still_runs_in_tensorflow(seed, tmp_path):
     tfdialect.run_passes(module, "tf-shape-inference,tf-functionalize-control-flow,tf-shape-inference")
     tfdialect.save(module, tmp_path / "out.pb")
     assert differences(program, v1.GraphDef.FromString((tmp_path / "out.pb").read_bytes())) == []
+
+
+@pytest.mark.parametrize("version", ["0.9.0", "1.8.0"])
+def test_result_shapes_are_read_from_stablehlo(version):
+    from tensorflow.compiler.mlir.stablehlo import stablehlo as serializer
+
+    kinds = "tensor<300x?xf32>, tensor<i32>"
+    text = (
+        f"func.func @main(%a: tensor<i32>, %b: tensor<300x?xf32>) -> ({kinds}) {{ return %b, %a : {kinds} }}"
+    )
+    data = serializer.serialize_portable_artifact_str(text, version)
+    assert stablehlo.result_shapes(data) == [(300, None), ()]
+    assert all(stablehlo.result_shapes(data[:end]) in (None, [(300, None), ()]) for end in range(len(data)))

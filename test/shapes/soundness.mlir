@@ -97,3 +97,25 @@ func.func @several_blocks(%x: tensor<?xf32>) -> tensor<*xf32> {
   %r = "tf.Identity"(%x) : (tensor<?xf32>) -> tensor<*xf32>
   return %r : tensor<*xf32>
 }
+
+// -----
+
+// A broadcast with an unranked operand verifies only if the result fits the other operand.
+// CHECK-LABEL: func.func @unranked_broadcast
+// CHECK: "tf.Sub"{{.*}} (tensor<*xf32>, tensor<*xf32>) -> tensor<9xf32>
+// CHECK: "tf.AddV2"{{.*}} (tensor<*xf32>, tensor<1xf32>) -> tensor<*xf32>
+// CHECK: "tf.Neg"{{.*}} -> tensor<9xf32>
+func.func @unranked_broadcast(%x: tensor<9xf32>, %y: tensor<1xf32>, %any: tensor<*xf32>, %p: tensor<i1>) {
+  %one = "tf.Identity"(%y) : (tensor<1xf32>) -> tensor<*xf32>
+  %stated = "tf.Sub"(%any, %one) : (tensor<*xf32>, tensor<*xf32>) -> tensor<9xf32>
+  %wide = "tf.WhileRegion"(%x) ({
+  ^bb0(%a: tensor<*xf32>):
+    "tf.Yield"(%p) : (tensor<i1>) -> ()
+  }, {
+  ^bb0(%a: tensor<*xf32>):
+    "tf.Yield"(%a) : (tensor<*xf32>) -> ()
+  }) {is_stateless = true, shape_invariant} : (tensor<9xf32>) -> tensor<*xf32>
+  %sum = "tf.AddV2"(%wide, %y) : (tensor<*xf32>, tensor<1xf32>) -> tensor<*xf32>
+  %after = "tf.Neg"(%sum) : (tensor<*xf32>) -> tensor<*xf32>
+  return
+}

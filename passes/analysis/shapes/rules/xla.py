@@ -8,7 +8,7 @@ from tfdialect import attrs
 from tfdialect.diagnostics import CompileError
 from tfdialect.symbols import SymbolTable
 
-from .. import dims
+from .. import dims, stablehlo
 from ..dims import Contradiction, Size
 from ..patterns import define
 from ..table import Results, Site, rule
@@ -209,7 +209,9 @@ def _dynamic_dimension(op: Site) -> Results:
 
 @rule("XlaCallModule")
 def _call_module(op: Site) -> Results:
-    return op.shapes_attribute("Sout")
+    stated = op.shapes_attribute("Sout")
+    inside = stablehlo.result_shapes(attrs.get_bytes(op.op, "module") or b"")
+    return stated if inside is None or len(inside) != len(stated) else list(map(dims.merge, stated, inside))
 
 
 @rule("AllToAll")
