@@ -100,8 +100,12 @@ def _archive(results: Mapping[str, Array]) -> bytes:
     return buffer.getvalue()
 
 
+def _lowered(item: object) -> str:
+    return str(item).lower()
+
+
 def _text(name: str, value: Array) -> str:
-    formats: Any = {"bool": lambda item: str(item).lower(), "float_kind": str, "int": str}
+    formats: Any = {"bool": _lowered, "float_kind": str, "int": str}
     text = np.array2string(_portable(value), 110, separator=", ", prefix=f"{name} = ", formatter=formats)
     return f"{name} = {text}\n"
 

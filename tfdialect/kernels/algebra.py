@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Array
-from .table import kernel, require, scalar, widened
+from .table import indices_below, kernel, require, scalar, widened
 
 
 @kernel("MatMul")
@@ -28,7 +28,7 @@ def einsum(*inputs: Array, equation: str) -> Array:
 
 @kernel("MatrixBandPart")
 def matrix_band_part(x: Array, lower: Array, upper: Array) -> Array:
-    below = np.arange(x.shape[-2])[:, None] - np.arange(x.shape[-1])
+    below = indices_below(x.shape[-2])[:, None] - indices_below(x.shape[-1])
     inside = ((scalar(lower) < 0) | (below <= lower)) & ((scalar(upper) < 0) | (-below <= upper))
     return np.where(inside, x, np.zeros((), x.dtype))
 

@@ -75,10 +75,8 @@ _UNARY: dict[str, Callable[[Array], Any]] = {
     "Elu": lambda x: np.where(x < 0, np.expm1(x), x),
     "Erf": lambda x: _each(math.erf, x),
     "Erfc": lambda x: _each(math.erfc, x),
-    "Imag": lambda x: x.imag,
-    "Inv": lambda x: 1 / x,
-    "Real": lambda x: x.real,
-    "Reciprocal": lambda x: 1 / x,
+    "Imag": lambda x: np.imag(x),
+    "Real": lambda x: np.real(x),
     "Relu": lambda x: np.maximum(x, 0),
     "Relu6": lambda x: np.minimum(np.maximum(x, 0), 6),
     "Round": lambda x: x if is_integer(x) else np.rint(x),
@@ -110,6 +108,12 @@ _BINARY: dict[str, Callable[[Array, Array], Any]] = {
 
 for _kind, _function in (_UFUNCS | _UNARY | _BINARY).items():
     register_kernel(_kind, _function)
+
+
+@kernel("Inv", "Reciprocal")
+def reciprocal(x: Array) -> Array:
+    require(not is_integer(x), "the input must not be an integer")
+    return 1 / x
 
 
 def _check_divisor(x: Array, y: Array) -> None:
@@ -174,7 +178,7 @@ def approximate_equal(x: Array, y: Array, *, tolerance: float) -> Array:
     return np.abs(x - y) < tolerance
 
 
-@kernel("AddN", "AccumulateNV2")
+@kernel("AddN")
 def add_n(*values: Array) -> Array:
     require(len({value.shape for value in values}) == 1, "the inputs must have one shape")
     return reduce(np.add, values)
@@ -211,7 +215,7 @@ def select_v2(condition: Array, x: Array, y: Array) -> Array:
 def cast(x: Array, *, result_dtype: np.dtype[Any], Truncate: bool = False) -> Array:
     require(x.dtype.hasobject == result_dtype.hasobject, f"cannot cast {x.dtype} to {result_dtype}")
     if x.dtype.kind == "c" and result_dtype.kind != "c":
-        x = x.real
+        x = np.real(x)
     if (
         Truncate
         and result_dtype.kind in "fcV"

@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Array
 from .elementwise import sigmoid
 from .slicing import check_indices
-from .table import kernel, require, widened
+from .table import indices_below, kernel, require, widened
 
 
 def _channel_axis(x: Array, data_format: str) -> int:
@@ -53,7 +53,7 @@ def cross_entropy(logits: Array, labels: Array) -> tuple[Array, Array]:
 @kernel("SparseSoftmaxCrossEntropyWithLogits")
 def sparse_cross_entropy(logits: Array, labels: Array) -> tuple[Array, Array]:
     check_indices(labels, logits.shape[-1])
-    chosen = labels[:, None] == np.arange(logits.shape[-1])
+    chosen = labels[:, None] == indices_below(logits.shape[-1])
     return -log_softmax(logits)[chosen], softmax(logits) - chosen
 
 
@@ -81,7 +81,7 @@ def fused_batch_norm(
 
 @kernel("LRN")
 def local_response_norm(x: Array, *, depth_radius: int, bias: float, alpha: float, beta: float) -> Array:
-    channels = np.arange(x.shape[-1])
+    channels = indices_below(x.shape[-1])
     near = np.abs(channels[:, None] - channels) <= depth_radius
     return x / (bias + alpha * (np.square(widened(x)) @ near)) ** beta
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Array
 from ..dialects.tf_type import Shape
 from ..types import shapes_compatible
-from .table import axis_of, ints, is_integer, kernel, require, scalar
+from .table import axis_of, indices_below, ints, is_integer, kernel, require, scalar
 
 
 def zeros(shape: list[int] | tuple[int, ...], dtype: np.dtype[Any]) -> Array:
@@ -77,7 +77,7 @@ def range_(start: Array, limit: Array, delta: Array) -> Array:
     first, last, step = scalar(start), scalar(limit), scalar(delta)
     require(step != 0 and (last - first) * step >= 0, f"cannot go from {first} to {last} in steps of {step}")
     count = -((first - last) // step) if is_integer(start) else math.ceil(abs((limit - start) / delta))
-    return start + np.arange(count).astype(start.dtype) * delta
+    return start + indices_below(count).astype(start.dtype) * delta
 
 
 @kernel("LinSpace")
@@ -159,7 +159,7 @@ def concat(axis: Array, *values: Array) -> Array:
 @kernel("ConcatOffset")
 def concat_offset(axis: Array, *shapes: Array) -> list[Array]:
     table = np.stack(shapes)
-    along = np.arange(table.shape[1]) == axis_of(axis, table.shape[1])
+    along = indices_below(table.shape[1]) == axis_of(axis, table.shape[1])
     require(((table == table[0]) | along).all(), "the shapes differ off the axis")
     return list((np.cumsum(table, 0) - table) * along)
 
@@ -208,7 +208,7 @@ def mirror_pad(x: Array, paddings: Array, *, mode: str) -> Array:
 
 @kernel("ReverseV2")
 def reverse(x: Array, axes: Array) -> Array:
-    return np.flip(x, ints(axes)) if axes.size else x
+    return np.flip(x, tuple(ints(axes))) if axes.size else x
 
 
 @kernel("ReverseSequence")
@@ -229,7 +229,7 @@ def roll(x: Array, shift: Array, axis: Array) -> Array:
 @kernel("OneHot")
 def one_hot(indices: Array, depth: Array, on: Array, off: Array, *, axis: int) -> Array:
     require(scalar(depth) >= 0, "the depth must not be negative")
-    return np.moveaxis(np.where(indices[..., None] == np.arange(scalar(depth)), on, off), -1, axis)
+    return np.moveaxis(np.where(indices[..., None] == indices_below(scalar(depth)), on, off), -1, axis)
 
 
 @kernel("SpaceToBatchND")

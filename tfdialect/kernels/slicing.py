@@ -62,11 +62,14 @@ def strided_slice_grad(
 @kernel("Gather", "GatherV2")
 def gather(x: Array, indices: Array, axis: Array | int = 0, *, batch_dims: int = 0) -> Array:
     along, batch = axis_of(axis, x.ndim), batch_dims + indices.ndim * (batch_dims < 0)
+    shape = x.shape[:along] + indices.shape[batch:] + x.shape[along + 1 :]
+    if 0 in shape:
+        return zeros(shape, x.dtype)
     check_indices(indices, x.shape[along])
     if batch == 0:
         return np.take(x, indices, along)
     require(batch <= along and x.shape[:batch] == indices.shape[:batch], "the batch dimensions do not match")
-    result = zeros(x.shape[:along] + indices.shape[batch:] + x.shape[along + 1 :], x.dtype)
+    result = zeros(shape, x.dtype)
     for place in np.ndindex(*x.shape[:batch]):
         result[place] = np.take(x[place], indices[place], along - batch)
     return result
@@ -141,6 +144,7 @@ def dynamic_partition(x: Array, partitions: Array, *, result_count: int) -> list
 
 @kernel("Where")
 def where(condition: Array) -> Array:
+    require(condition.ndim > 0, "the condition must not be a scalar")
     return np.argwhere(condition)
 
 

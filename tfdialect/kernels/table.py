@@ -75,6 +75,10 @@ def axis_of(axis: Array | int, rank: int) -> int:
     return index % rank
 
 
+def indices_below(count: int) -> Array:
+    return np.arange(count)
+
+
 def is_integer(value: Array) -> bool:
     return value.dtype.kind in "iu"
 

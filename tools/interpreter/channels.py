@@ -33,6 +33,9 @@ class _Address(NamedTuple):
     def meets(self, other: "_Address") -> bool:
         if self.replica is not None and other.replica is not None:
             return self.replica == other.replica
+        for one, two in (self, other), (other, self):
+            if one.replica is not None and one.ordinal is None and two.ordinal is not None:
+                return one.replica == two.ordinal  # Until it is placed, a replica's number is its ordinal.
         return all(a is None or b is None or a == b for a, b in zip(self, other, strict=True))
 
 

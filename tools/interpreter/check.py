@@ -66,8 +66,14 @@ class Snapshot:
             if (function := new.get(name)) is None or _fingerprint(function) != fingerprint
         }
         affected, users = dict(changed), old.users()
+        sizes: dict[FuncOp, int] = {}
+        """The ops in each function and in what it calls."""
+        largest = 4 * sum(map(len, self._fingerprints.values()))
         for function in old.callees_first():
-            if any(callee.sym_name.data in affected for op in walk(function) for callee in old.callees(op)):
+            ops = list(walk(function))
+            callees = [callee for op in ops for callee in old.callees(op)]
+            sizes[function] = min(len(ops) + sum(sizes.get(callee, 0) for callee in callees), largest)
+            if any(callee.sym_name.data in affected for callee in callees):
                 affected[function.sym_name.data] = None
         covered: set[Operation] = set()
         for function in reversed(old.callees_first()):
@@ -85,7 +91,8 @@ class Snapshot:
                     verdict.unchecked[name] = "no run of its callers reached it"
             else:
                 try:
-                    covered.update(_Pair(self.before, function, after, counterpart, pass_name).check())
+                    pair = _Pair(self.before, function, after, counterpart, pass_name, sizes[function])
+                    covered.update(pair.check())
                     verdict.checked.append(name)
                 except _Unchecked as reason:
                     verdict.unchecked[name] = str(reason)
@@ -118,6 +125,8 @@ class _Side:
 
     def run(self, inventor: Inventor, max_steps: int) -> Outcome:
         world, arguments = InventedWorld(inventor), self.entry.function.args
+        self.world = world
+        """That of the last run, even if it failed."""
         feeds: dict[SSAValue, object] = {
             each: world.input(name, each.type)
             for name, each in zip(self.argument_names, arguments, strict=True)
@@ -144,12 +153,14 @@ def _outputs(entry: Entry) -> list[str]:
 class _Pair:
     """A function before and after a pass."""
 
-    def __init__(self, before: ModuleOp, old: FuncOp, after: ModuleOp, new: FuncOp, pass_name: str):
+    def __init__(
+        self, before: ModuleOp, old: FuncOp, after: ModuleOp, new: FuncOp, pass_name: str, size: int
+    ):
         self.modules, self.pass_name = (before, after), pass_name
         if new.is_declaration:
             raise _Unchecked("the pass removed its body")
         self.old, self.new = Entry(old), Entry(new)
-        self.max_steps = 2000 + 20 * sum(1 for _ in walk(before))
+        self.max_steps = 500 + 20 * size
         self.covered: dict[Operation, None] = {}
 
     def _sides(self, fetches: Sequence[str] | None, everything: bool) -> tuple[_Side, _Side]:
@@ -172,7 +183,11 @@ class _Pair:
         old, new = self.old, self.new
         names = [name for name in _outputs(new) or _outputs(old) if old.find(name) and new.find(name)]
         if is_open_graph(old.function) and is_open_graph(new.function):
-            yield from ((names[start::_GROUPS], False) for start in range(min(len(names), _GROUPS)))
+            # An effect in a v1 branch that becomes part of an If runs whenever the If does.
+            outputs = set(_outputs(old))
+            effects = [name for name in names if name not in outputs]
+            for start in range(min(len(names), _GROUPS)):
+                yield names[start::_GROUPS] + effects, False
             yield names, True
         elif is_open_graph(old.function) and (_outputs(new) or not new.result_names):
             yield names, True
@@ -201,7 +216,7 @@ class _Pair:
 
     def _ask(self, fetches: Sequence[str] | None, everything: bool) -> None:
         if everything:
-            # Nodes that nothing fetches may be run or dropped. If running them shows no change, that says more.
+            # Nodes that nothing fetches may be run or dropped. A check that runs them says more.
             try:
                 return self._trials(*self._sides(fetches, True))
             except (_Unchecked, CompileError):
@@ -243,24 +258,21 @@ class _Pair:
         if isinstance(after, TooLarge):
             raise _Unchecked(_summary(after))
         if isinstance(after, CompileError):
-            self._judge(before, None, [Difference(f"it runs before, and fails after: {after}")])
+            self._judge(old.world, new.world, [Difference(f"it runs before, and fails after: {after}")])
         else:
-            self._judge(before, after, differences(before, after))
+            self._judge(old.world, new.world, differences(before, after))
         self.covered.update(before.world.record.functions)
         return before.steps
 
-    def _judge(self, before: Outcome, after: Outcome | None, found: Iterable[Difference]) -> None:
-        old = before.world
+    def _judge(self, old: InventedWorld, new: InventedWorld, found: Iterable[Difference]) -> None:
         excuse = None
         for difference in found:
-            guessed = {} if after is None else after.world.record.guessed
-            if rewritten := sorted(old.record.guessed.keys() ^ guessed.keys()):
+            if rewritten := sorted(old.record.guessed.keys() ^ new.record.guessed.keys()):
                 raise _Inconclusive(f"the result depends on {rewritten[0]}, which has no kernel")
             if old.record.misfits:
                 op, type_, _ = old.record.misfits[0]
                 raise _Unchecked(f"the inputs tried do not make '{op.name}' give its type, '{type_}'")
-            draws = old.draws if after is None else after.world.draws
-            if old.draws.keys() != draws.keys() and old.draws.total() == draws.total():
+            if old.draws.keys() != new.draws.keys() and old.draws.total() == new.draws.total():
                 raise _Inconclusive("the pass renamed a random op, which changes its numbers")
             if old.record.races and difference.needs_order:
                 excuse = f"its uses of variable '{next(iter(old.record.races))}' are in no fixed order"

@@ -1,17 +1,20 @@
 """Stacks and TensorArrays, which are resources, and TensorLists, which are values."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any
 
 import numpy as np
 from xdsl.ir import Operation
 
+from tfdialect import types
 from tfdialect.arrays import Array
 from tfdialect.dialects.tf_type import Shape
 from tfdialect.kernels.shapes import zeros
 from tfdialect.kernels.table import ints, numpy_type_of, require, scalar
 
-from .program import stateful
+from .program import REWRAPPERS, Program, Step, stateful
 from .state import Context, Value, boxed, unboxed
 
 _FLOW = np.zeros((), np.float32)
@@ -200,7 +203,7 @@ class TensorList:
         self._undo: tuple[TensorList, int, Array | None] | None = None
 
     def _own(self) -> dict[int, Array | None]:
-        path = [self]
+        path: list[TensorList] = [self]
         while (undo := path[-1]._undo) is not None:
             path.append(undo[0])
         for older in reversed(path[:-1]):
@@ -370,3 +373,34 @@ def optional_value(context: Context, op: Operation, handle: Value) -> Value:
     values = unboxed(handle, Optional).values
     require(values is not None, "the optional has no value")
     return values
+
+
+def _sum(values: Sequence[Array | None], scale: int) -> Array | None:
+    """`scale` times the sum of tensors, or of the tensors inside variants. One that is missing is zero."""
+    present = [value for value in values if value is not None]
+    if not present or not present[0].dtype.hasobject:
+        return (
+            np.asarray(reduce(np.add, present) if scale else np.zeros_like(present[0])) if present else None
+        )
+    if isinstance(present[0].item(), Optional):
+        parts = [each for value in present if (each := unboxed(value, Optional).values) is not None]
+        sums = [_sum(group, scale) for group in zip(*parts, strict=True)]
+        return boxed(Optional(tuple(each for each in sums if each is not None) if parts else None))
+    lists = [unboxed(value, TensorList) for value in present]
+    groups = zip(*(each.items() for each in lists), strict=True)
+    return list_of(lists[0].shape, [_sum(group, scale) for group in groups])
+
+
+def _on_variants(program: Program, step: Step) -> Step:
+    """Gradients add up and clear lists and optionals."""
+    scale = {"tf.AddN": 1, "tf.ZerosLike": 0}.get(step.op.name)
+    if scale is None or not types.is_variant(step.op.results[0].type):
+        return step
+
+    def call(context: Context, inputs: list[Value]) -> list[Value]:
+        return [_sum(inputs, scale)]
+
+    return Step(step.op, step.operands, call)
+
+
+REWRAPPERS.insert(0, _on_variants)

@@ -166,7 +166,7 @@ class Selection:
         ]
 
     def run(self, world: World, feeds: Mapping[SSAValue, Value], max_steps: int) -> tuple[Run, list[Value]]:
-        """The finished run, whose `fetched` lacks the tensors that were dead, and what the function returns."""
+        """The finished run, whose `fetched` lacks dead tensors, and what the function returns."""
         run = Run(self.program, world, max_steps, dict(feeds))
         with np.errstate(all="ignore"):
             try:

@@ -12,7 +12,7 @@ from tfdialect.kernels.table import require
 
 from .program import stateful
 from .state import Context, Value
-from .variables import read, write
+from .variables import read, variable_in, write
 
 Formula = Callable[..., Sequence[Array]]
 
@@ -24,6 +24,7 @@ def _optimizer(name: str, slots: int, gradient: int = -1) -> Callable[[Formula],
         @stateful(f"ResourceApply{name}", f"Apply{name}")
         @wraps(formula)  # The attributes to pass are read from the formula's signature.
         def _(context: Context, op: Operation, *inputs: Value, **attributes: Any) -> Value:
+            require(len(set(map(variable_in, inputs[:slots]))) == slots, "two of its variables are the same")
             grad = context.tensor(inputs[gradient])
             old = [read(context, op, handle, grad) for handle in inputs[:slots]]
             require(

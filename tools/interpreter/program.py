@@ -91,6 +91,10 @@ def _stateful_step(op: Operation, handler: Handler) -> Callable[[Context, Values
     return call
 
 
+def _fed(op: Operation, context: Context, inputs: Values) -> Values:
+    return [context.run.fed.get(result) for result in op.results]
+
+
 def _uninterpreted(op: Operation, context: Context, inputs: Values) -> Values:
     return context.run.world.call(context, op, inputs)
 
@@ -141,7 +145,7 @@ class Program:
     def _step(self, op: Operation) -> Step:
         operands = tuple(op.operands)
         if self.fed and self.is_fed(op):
-            return Step(op, (), lambda context, _: [context.run.fed.get(result) for result in op.results])
+            return Step(op, (), partial(_fed, op))
         if op.name in CONTROLS:
             step = Step(op, operands, None, CONTROLS[op.name])
         elif op.name in STATEFUL:

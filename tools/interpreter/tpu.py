@@ -196,12 +196,24 @@ def compiled(program: Program, op: Operation) -> Compiled:
         raise OpError(op, "has an 'mlir_module' that cannot be read").also(error) from None
     if (main := SymbolTable(module).get("main")) is None:
         raise OpError(op, "has an 'mlir_module' with no @main")
-    metadata = tpu_protos.decode(tpu_protos.COMPILE_METADATA, attrs.get_bytes(op, "metadata") or b"")
-    return Compiled(main, metadata or tpu_protos.new(tpu_protos.COMPILE_METADATA), len(op.results) - 1)
+    return Compiled(main, _metadata(op), len(op.results) - 1)
 
 
-@dataclass(frozen=True)
-class _CoreProgram:
+def _metadata(op: Operation) -> Any:
+    """For debugging, `-tf-tpu-rewrite` can write it as text."""
+    from google.protobuf import text_format
+
+    data = attrs.get_bytes(op, "metadata") or b""
+    message = tpu_protos.new(tpu_protos.COMPILE_METADATA)
+    try:
+        return text_format.Parse(data, message)
+    except (text_format.ParseError, UnicodeDecodeError):
+        return tpu_protos.decode(tpu_protos.COMPILE_METADATA, data) or message
+
+
+class _CoreProgram(bytes):
+    """A program key. To any op but an execute it is an empty string, as its placeholder is."""
+
     whole: Compiled
     core: int
 
@@ -209,7 +221,10 @@ class _CoreProgram:
 @stateful("_TPUCompileMlir")
 def compile_(context: Context, op: Operation, *shapes: Value) -> Values:
     whole = context.run.program.cached(compiled, op)
-    return [b"", *(np.repeat(boxed(_CoreProgram(whole, core)), 3) for core in range(whole.cores))]
+    keys = [_CoreProgram() for _ in range(whole.cores)]
+    for core, key in enumerate(keys):
+        key.whole, key.core = whole, core
+    return [b"", *(np.repeat(boxed(key), 3) for key in keys)]
 
 
 def _tpu_order(program: Program, module: Operation) -> list[tuple[int, int]]:

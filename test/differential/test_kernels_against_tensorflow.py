@@ -1,0 +1,293 @@
+"""Every kernel against TensorFlow's own, on seeded inputs. Where TensorFlow refuses an input, so must we."""
+
+import numpy as np
+import pytest
+
+import tfdialect
+from support.tensorflow import tf
+from tfdialect import attrs, dtypes, kernels, op_table, types
+from tfdialect.dialects import tf as dialect
+from tfdialect.dialects.tf_type import ShapeAttr
+from tfdialect.tools.interpreter import program, run
+
+RANDOM = np.random.default_rng(0)
+CASES = {}
+
+
+def f(*shape):
+    return np.asarray(RANDOM.uniform(-2, 2, shape), np.float32)
+
+
+def positive(*shape):
+    return np.asarray(np.abs(f(*shape)) + 0.1, np.float32)
+
+
+def i(value):
+    return np.array(value, np.int32)
+
+
+def case(kinds, *inputs, **attributes):
+    for kind in kinds.split():
+        CASES.setdefault(kind, []).append((inputs, attributes))
+
+
+EDGES = i([0, 1, -1, 7, -7, 2**31 - 1, -(2**31)])
+SPECIAL = np.array([0, -0.0, 0.5, 1.5, -2.5, np.inf, -np.inf, np.nan], np.float32)
+TRUTHS, COMPLEX = f(2, 3) > 0, (f(2, 3) + 1j * f(2, 3)).astype(np.complex64)
+EXACT = "Abs Neg Sign Square Relu Relu6 ZerosLike OnesLike Identity Snapshot StopGradient DeepCopy"
+for x in f(2, 3), f(0, 2), f(), f(3).astype(np.float16), f(3).astype(np.float64):
+    case(f"{EXACT} Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Elu Erf Erfc Exp Expm1 Floor Inv Log", x)
+    case("Log1p Reciprocal Round Rsqrt Selu Sigmoid Sin Sinh Softplus Softsign Sqrt Tan Tanh L2Loss", x)
+    case("PreventGradient GuaranteeConst Shape Size Rank ToBool Where", x)
+    case("CheckNumerics CheckNumericsV2", x, message="")
+case("IsFinite IsInf IsNan Rint Round Floor Ceil Sign Exp Sqrt Tanh Sigmoid", SPECIAL)
+case("CheckNumerics", SPECIAL, message="")
+case(f"{EXACT} Invert", EDGES)
+case("LogicalNot", TRUTHS)
+case("LogicalAnd LogicalOr Equal", TRUTHS, TRUTHS[0])
+case("Angle Conj ComplexAbs Imag Real", COMPLEX)
+ARITHMETIC = (
+    "Add AddV2 Sub Mul Maximum Minimum SquaredDifference Equal NotEqual Less LessEqual Greater GreaterEqual"
+)
+DIVISION = "Div FloorDiv FloorMod Mod TruncateDiv TruncateMod"
+for x, y in (
+    (f(2, 3), f(3)),
+    (f(2, 1), f(1, 3)),
+    (f(0, 3), f()),
+    (f(2), f(3)),
+    (f(2), np.zeros(2, np.float32)),
+):
+    case(f"{ARITHMETIC} {DIVISION} RealDiv Pow Atan2 DivNoNan MulNoNan Xdivy Xlogy Xlog1py Complex", x, y)
+case(f"{ARITHMETIC} BitwiseAnd BitwiseOr BitwiseXor LeftShift RightShift", EDGES[:, None], EDGES)
+case(DIVISION, EDGES[:, None], i([1, 2, -2, 7, -(2**31)]))
+case(DIVISION, EDGES[:-1], i(-1))
+case(DIVISION, EDGES, i(0))
+case("Add Mul Sub FloorDiv Div", np.array([200, 255], np.uint8), np.array([100, 2], np.uint8))
+case("Pow", EDGES[:, None], i([0, 1, 3]))
+case("Pow", i(2), i(-1))
+case("Equal NotEqual", f(2), f(3), incompatible_shape_error=False)
+case("ApproximateEqual", f(6), f(6), tolerance=1.0)
+case(
+    "EluGrad ReciprocalGrad Relu6Grad ReluGrad RsqrtGrad SigmoidGrad SoftplusGrad SqrtGrad TanhGrad",
+    f(6),
+    f(6),
+)
+case("LeakyRelu", f(6), alpha=0.3)
+case("LeakyReluGrad", f(6), f(6), alpha=0.3)
+case("ClipByValue", f(6), np.float32(-1), np.float32(1))
+case("Select SelectV2", TRUTHS, f(2, 3), f(2, 3))
+case("Select SelectV2", TRUTHS[0], f(3, 3), f(3, 3))
+for target in tf.int32, tf.bool, tf.float16, tf.bfloat16, tf.float64, tf.complex64:
+    case("Cast", f(6) * 9, DstT=target)
+case("Cast", EDGES, DstT=tf.int8)
+case("Cast", COMPLEX, DstT=tf.float32)
+case("Cast", f(6), DstT=tf.bfloat16, Truncate=True)
+for target in tf.int32, tf.uint8, tf.int64:
+    case("Bitcast", f(3, 2), type=target)
+for x in f(2, 3, 4), f(2, 0, 4), RANDOM.integers(-(2**31), 2**31, (2, 3, 4)).astype(np.int32):
+    for axes in i(-1), i([0, -2]), i([]), i(3):
+        case("Sum Prod Max Min" + " Mean" * (x.dtype == np.float32), x, axes, keep_dims=axes.ndim == 0)
+        case("All Any", x > 0, axes)
+    case("ArgMax ArgMin", x, i(-2))
+    case("Cumsum Cumprod", x, i(-2), exclusive=True, reverse=True)
+    case("Cumsum Cumprod ExpandDims", x, i(-1))
+    case("TopKV2", x, i(2))
+    case("UnsortedSegmentSum UnsortedSegmentProd UnsortedSegmentMax UnsortedSegmentMin", x, i([2, -1]), i(3))
+    case("SegmentSum", x, i([1, 1]))
+    case("Reshape", x, i([4, -1]))
+    case("Transpose ConjugateTranspose", x, i([2, 0, 1]))
+    case("Tile", x, i([1, 2, 0]))
+    case("AddN IdentityN ShapeN", [x, x[::-1]])
+    case("ConcatV2", [x, x[:, :1]], i(-2))
+    case("Concat", i(0), [x, x])
+    case("Pack", [x, x], axis=-2)
+    case("Unpack", x, num=4, axis=-1)
+    case("Split", i(-1), x, num_split=2)
+    case("SplitV", x, i([1, -1, 0]), i(-1), num_split=3)
+    case("Pad", x, i([[1, 0], [0, 2], [1, 1]]))
+    case("PadV2", x, i([[1, 0], [0, 2], [1, 1]]), x.dtype.type(7))
+    case("ReverseV2", x, i([0, -1]))
+    case("Roll", x, i([1, -5]), i([0, -1]))
+    case("Slice", x, i([1, 0, 1]), i([1, -1, 2]))
+    case("Slice", x, i([1, 0, 1]), i([2, -1, 2]))
+    case("StridedSlice", x, i([-1, 0, 9]), i([0, 0, -9]), i([1, 1, -2]), shrink_axis_mask=1, ellipsis_mask=2)
+    case("StridedSlice", x, i([0, 1]), i([0, 1]), i([1, -1]), new_axis_mask=1, begin_mask=2, end_mask=2)
+    case("GatherV2", x, i([[3, 0]]), i(-1))
+    case("GatherV2", x, i([[3], [1]]), i(2), batch_dims=1)
+    case("Gather", x, i([1, 1]))
+    case("Gather", x, i([-1]))
+    case("BroadcastTo", x[:1], i([3, *x.shape]))
+    case("MatMul", x[0], x[1], transpose_a=True)
+    case("BatchMatMul BatchMatMulV2", x, x, adj_y=True)
+    case("BatchMatMulV3", x, x[:1], adj_x=True, Tout=tf.as_dtype(x.dtype))
+    case("MatrixBandPart", x, i(0), i(1))
+    case("EnsureShape", x, shape=(2, 3, None))
+case("Mean", i([[-7, 2], [7, 2]]), i(1))
+case("TopKV2", i([1, 3, 3, -(2**31), 1]), i(4))
+case("Reshape", f(0, 4), i([0, -1, 2]))
+case("Squeeze", f(1, 2, 1), squeeze_dims=[-1])
+case("Squeeze Diag Softmax LogSoftmax", f(1, 2, 3))
+case("Softmax", f(0, 3))
+case("Fill", i([2, 0]), f())
+case("Empty", i([2, 3]), dtype=tf.int32, init=True)
+for bounds in (7, -3, -3), (0, 0, 1), (0, 1, -1), (0, 1, 0):
+    case("Range", *i(bounds))
+case("Range", *np.float32([0, 1, 0.3]))
+case("LinSpace", f(), f(), i(5))
+case("InvertPermutation", i([2, 0, 1]))
+for a, b in ([2, 1, 3], [4, 1]), ([], [1, 1]), ([1, 2], [1, 2]), ([2], [3]), ([1, 2], [2]), ([0, 1], [3]):
+    case("BroadcastArgs BroadcastGradientArgs", i(a), i(b))
+case("ConcatOffset", i(-1), [i([2, 3]), i([2, 5]), i([2, 1])])
+for mode in "REFLECT", "SYMMETRIC":
+    case("MirrorPad", f(2, 3), i([[1, 0], [2, 2]]), mode=mode)
+case("ReverseSequence", f(3, 2), i([2, 3]), seq_dim=0, batch_dim=1)
+case("OneHot", i([[0, 2, -1]]), i(3), f(), f(), axis=1)
+case("SpaceToBatchND", f(2, 3, 4, 2), i([2, 3]), i([[1, 0], [1, 1]]))
+case("BatchToSpaceND", f(12, 2, 2, 2), i([2, 3]), i([[1, 0], [1, 1]]))
+case("DepthToSpace SpaceToDepth", f(2, 2, 4, 8), block_size=2)
+case("StridedSliceGrad", i([4, 2]), i([3]), i([0]), i([-2]), f(2, 2))
+case("GatherNd", f(2, 3, 2), i([[[1, 2]], [[0, 0]]]))
+case(
+    " ".join(f"TensorScatter{n}" for n in ("Update", "Add", "Sub", "Min", "Max")),
+    f(3, 2),
+    i([[2], [0]]),
+    f(2, 2),
+)
+case("ScatterNd", i([[1, 0], [1, 0]]), f(2), i([2, 2]))
+case("SparseToDense", i([[0, 1], [1, 0]]), i([2, 2]), f(2), f())
+case("DynamicStitch ParallelDynamicStitch", [i([2, 0]), i(1)], [f(2, 2), f(2)])
+case("DynamicPartition", f(3, 2), i([2, 0, 2]), num_partitions=3)
+case("Unique", i([4, 1, 4, 0, 1]))
+case("ListDiff", i([4, 1, 4, 0]), i([1]))
+case("Einsum", [f(2, 3), f(4, 3)], equation="ab,cb->ca")
+case("StringJoin", [np.array([b"a", b"\xff"], object), np.array(b"c", object)], separator="-")
+IMAGE = f(2, 5, 6, 4)
+for padding in "SAME", "VALID":
+    for options in {"strides": [1, 2, 2, 1]}, {"strides": [1, 1, 1, 1], "dilations": [1, 2, 2, 1]}:
+        case(
+            "Conv2D DepthwiseConv2dNative"[: 6 if "dilations" in options else None],
+            IMAGE,
+            f(2, 3, 4, 2),
+            padding=padding,
+            **options,
+        )
+    case("Conv2D", IMAGE[:0], f(2, 3, 4, 2), padding=padding, strides=[1, 1, 1, 1])
+    case("Conv2D", IMAGE, f(2, 3, 2, 4), padding=padding, strides=[1, 1, 1, 1])
+    case("MaxPool AvgPool", IMAGE, ksize=[1, 3, 2, 1], strides=[1, 2, 1, 1], padding=padding)
+    case("MaxPoolV2", IMAGE, i([1, 3, 2, 1]), i([1, 2, 1, 1]), padding=padding)
+    case("Conv3D", IMAGE[None], f(2, 2, 2, 4, 2), strides=[1, 1, 2, 2, 1], padding=padding)
+    case("MaxPool3D AvgPool3D", IMAGE[None], ksize=[1, 2, 3, 2, 1], strides=[1, 1, 2, 2, 1], padding=padding)
+case(
+    "Conv2D",
+    IMAGE,
+    f(2, 3, 4, 2),
+    strides=[1] * 4,
+    padding="EXPLICIT",
+    explicit_paddings=[0, 0, 1, 2, 0, 3, 0, 0],
+)
+case(
+    "Conv2DBackpropInput", i(IMAGE.shape), f(2, 3, 4, 2), f(2, 3, 3, 2), strides=[1, 2, 2, 1], padding="SAME"
+)
+case("Conv2DBackpropFilter", IMAGE, i([2, 3, 4, 2]), f(2, 3, 3, 2), strides=[1, 2, 2, 1], padding="SAME")
+case("BiasAdd BiasAddV1", IMAGE, f(4))
+case("BiasAdd", IMAGE, f(5), data_format="NCHW")
+case("BiasAddGrad LRN", IMAGE)
+case("SoftmaxCrossEntropyWithLogits", f(2, 3), positive(2, 3))
+case("SparseSoftmaxCrossEntropyWithLogits", f(2, 3), i([2, 0]))
+for options in {"is_training": False}, {}, {"exponential_avg_factor": 0.25}:
+    case("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", IMAGE, f(4), f(4), f(4), positive(4), **options)
+case("GRUBlockCell", f(2, 3), f(2, 4), f(7, 8), f(7, 4), f(8), f(4))
+for options in {}, {"align_corners": True}, {"half_pixel_centers": True}:
+    case("ResizeBilinear ResizeNearestNeighbor", IMAGE, i([8, 4]), **options)
+for method in "bilinear", "nearest":
+    case("CropAndResize", IMAGE, positive(3, 4) / 1.5, i([0, 1, 0]), i([3, 4]), method=method)
+BOXES = positive(20, 4), f(20), i(9), np.float32(0.2)
+case("NonMaxSuppressionV2", *BOXES)
+case("NonMaxSuppressionV3", *BOXES, np.float32(0.5))
+
+
+def in_tensorflow(kind, inputs, attributes):
+    names = [argument.name for argument in op_table.signature(kind).inputs]
+    attributes = {"axis" if key == "squeeze_dims" else key: value for key, value in attributes.items()}
+    function = getattr(tf.raw_ops, kind)
+    parameters = list(function.__signature__.parameters)[: len(names)]
+    results = function(**dict(zip(parameters, inputs, strict=True)), **attributes)
+    return [
+        np.asarray(each) if each.dtype != tf.string else np.array(each.numpy(), object)
+        for each in tf.nest.flatten(results)
+    ]
+
+
+def tensor_of(dtype):
+    return types.unranked_type(dtypes.by_numpy_name[np.dtype(dtype).name].element)
+
+
+def here(kind, inputs, attributes, result_dtypes):
+    given = {
+        key: ShapeAttr(value) if key == "shape" else attrs.to_attribute(value)
+        for key, value in attributes.items()
+        if not isinstance(value, tf.DType)
+    }
+    op = dialect.create(kind, [], list(map(tensor_of, result_dtypes)), given)
+    return kernels.evaluate(op, [np.asarray(each) for each in tf.nest.flatten(inputs)])
+
+
+def assert_same(ours, theirs):
+    assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
+    if ours.dtype.kind in "fc":
+        tolerance = 1e-5 if ours.itemsize > 2 else 4e-3
+        np.testing.assert_allclose(ours, theirs, rtol=tolerance, atol=tolerance)
+    else:
+        np.testing.assert_array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize("kind", sorted(CASES))
+def test_kernel(kind):
+    compared = 0
+    for inputs, attributes in CASES[kind]:
+        try:
+            expected = in_tensorflow(kind, inputs, attributes)
+        except (tf.errors.InvalidArgumentError, tf.errors.InternalError):
+            with pytest.raises(kernels.KernelError):
+                here(kind, inputs, attributes, [np.float32])
+            continue
+        results = here(kind, inputs, attributes, [each.dtype for each in expected])
+        # The later results of a batch norm are scratch space for its gradient.
+        for ours, theirs in list(zip(results, expected, strict=True))[: 3 if "BatchNorm" in kind else None]:
+            assert_same(ours, theirs)
+        compared += 1
+    assert compared
+
+
+def test_every_kernel_has_a_case():
+    builtin = {kind for kind in kernels.kernel_kinds() if op_table.signature(kind)}
+    assert builtin - set(CASES) == {"Const", "HostConst"}
+
+
+OPTIMIZERS = sorted(name[3:] for name in program.STATEFUL if name.startswith("tf.ResourceApply"))
+
+
+@pytest.mark.parametrize("flipped", [False, True])
+@pytest.mark.parametrize("kind", OPTIMIZERS)
+def test_optimizer(kind, flipped):
+    signature, feeds, given, declared = op_table.signature(kind), {}, {}, []
+    flags = {name: flipped for name, each in signature.attrs.items() if each.kind == "bool"}
+    for index, argument in enumerate(signature.inputs):
+        is_variable = argument.type is not None
+        value = (
+            positive(3) if is_variable or argument.name in ("grad", "delta") else np.float32(positive() / 3)
+        )
+        value = {"lr_power": -value, "mg": value / 20}.get(argument.name, value)
+        feeds[f"arg{index}"], given[argument.name] = value, tf.Variable(value) if is_variable else value
+        declared.append("tensor<!tf_type.resource<tensor<3xf32>>>" if is_variable else "tensor<*xf32>")
+    switches = ", ".join(f"{name} = {str(flipped).lower()}" for name in flags)
+    module = tfdialect.parse(f"""func.func @main({", ".join(f"%a{n}: {t}" for n, t in enumerate(declared))}) {{
+      "tf.{kind}"({", ".join(f"%a{n}" for n in range(len(declared)))})
+        {{{switches}}} : ({", ".join(declared)}) -> ()
+      return
+    }}""")
+    variables = [each for each in given.values() if isinstance(each, tf.Variable)]
+    getattr(tf.raw_ops, kind)(**{key: getattr(each, "handle", each) for key, each in given.items()}, **flags)
+    results = run(module, feeds, list(feeds)[: len(variables)])
+    for ours, theirs in zip(results.values(), variables, strict=True):
+        assert_same(ours, theirs.numpy())
