@@ -35,6 +35,7 @@ _OTHER_FILES = {
     b"func.func ": "MLIR text; name it *.mlir",
 }
 _CHUNK = 1 << 16
+_BEST_COMPRESSION = 1032
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,12 @@ def read_bytes(path: Path, kind: FileKind) -> bytes:
 
 
 def _decompress(file: IO[bytes], name: str) -> bytes:
+    size = file.seek(0, os.SEEK_END)
+    file.seek(max(size - 4, 0))
+    stated = int.from_bytes(file.read(), "little")  # The last member's size, modulo 4 GB.
+    if MAX_GRAPHDEF_BYTES < stated <= size * _BEST_COMPRESSION:
+        raise _too_large(f"{name} is truncated or, once decompressed,")
+    file.seek(0)
     try:
         with gzip.open(file) as stream:
             while stream.read(_CHUNK):  # Measured first, so that a small file cannot fill the memory.

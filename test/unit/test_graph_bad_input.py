@@ -110,9 +110,10 @@ def test_size_limit(tmp_path, monkeypatch):
     with pytest.raises(tfdialect.CompileError, match="larger than 2 GB"):
         tfdialect.load(tmp_path / "big.pb")
     monkeypatch.setattr(file_kinds, "MAX_GRAPHDEF_BYTES", 10_000)
-    (tmp_path / "big.pbtxt.gz").write_bytes(gzip.compress(b" " * 20_000))
-    with pytest.raises(tfdialect.CompileError, match="once decompressed, is larger than 2 GB"):
-        tfdialect.load(tmp_path / "big.pbtxt.gz")
+    for data in gzip.compress(b" " * 20_000), gzip.compress(b" " * 5_000) * 4:
+        (tmp_path / "big.pbtxt.gz").write_bytes(data)
+        with pytest.raises(tfdialect.CompileError, match="once decompressed, is larger than 2 GB"):
+            tfdialect.load(tmp_path / "big.pbtxt.gz")
 
 
 def mutate(rng, nodes):
