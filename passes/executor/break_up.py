@@ -7,14 +7,15 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from tfdialect import attrs
-from tfdialect.diagnostics import CompileError, try_each
+from tfdialect.diagnostics import CompileError, OpError, try_each
 from tfdialect.dialects import tf
-from tfdialect.dialects.executor import GraphOp, IslandOp, NodeOp
-from tfdialect.node_names import MAIN
+from tfdialect.dialects.executor import GraphOp, IslandOp, NodeOp, is_control
+from tfdialect.node_names import MAIN, EntryNames
 from tfdialect.symbols import SymbolTable
 from tfdialect.traversal import captured_values, defining_op
 
 from ..analysis.effects import Effects, Order
+from ..analysis.fetches import SEPARATE_FETCHES, has_node_names
 from ..base import FunctionPass, Pass
 from ..rewrite import edit, islands
 from ..rewrite.inline import helper_location
@@ -69,6 +70,21 @@ def _inputs(node: Operation) -> list[SSAValue]:
     return captured_values(node) if node.regions else list(node.operands)
 
 
+def _has_named_outputs(graph: GraphOp) -> bool:
+    return EntryNames.of(graph.parent_op() or graph) is not None and has_node_names(graph)
+
+
+def _hold_named_outputs(graph: GraphOp, done: dict[Operation, SSAValue]) -> None:
+    """A Session runs only what an output needs, so each must itself wait for the effects of its island."""
+    if _has_named_outputs(graph):
+        held: dict[SSAValue, SSAValue] = {}
+        for value in dict.fromkeys(graph.fetch.operands):
+            if not is_control(value) and (island := defining_op(value)) is not None and island in done:
+                identity = IslandOp.wrap(tf.create("Identity", [value], [value.type]), [done[island]])
+                held[value] = edit.insert_before(graph.fetch, identity).outputs[0]
+        edit.remap_operands([graph.fetch], held)
+
+
 def _break_up_graph(graph: GraphOp, orders: dict[IslandOp, Order]) -> None:
     replacements: dict[SSAValue, SSAValue] = {}
     done: dict[Operation, SSAValue] = {}
@@ -85,6 +101,7 @@ def _break_up_graph(graph: GraphOp, orders: dict[IslandOp, Order]) -> None:
         replacements.update(zip(island.results, [*island.last_op.operands, done[island]], strict=True))
     for value, new in replacements.items():  # In program order, so a chain of forwarded values is followed.
         replacements[value] = replacements.get(new, new)
+    _hold_named_outputs(graph, {island: done[island] for island, order in orders.items() if order.sinks})
     # Whatever uses a result of an island waited for all of it.
     position = {island: index for index, island in enumerate(done)}
     for node in graph.block.ops:
@@ -92,7 +109,9 @@ def _break_up_graph(graph: GraphOp, orders: dict[IslandOp, Order]) -> None:
             waited = {owner for value in _inputs(node) if (owner := defining_op(value)) in done}
             direct = {replacements.get(value, value).owner for value in node.operands}
             more = [done[each] for each in sorted(filter(None, waited), key=position.__getitem__)]
-            if more := [control for control in more if control.owner not in direct]:
+            if node is graph.fetch and _has_named_outputs(graph):
+                continue
+            if more := [control for control in dict.fromkeys(more) if control.owner not in direct]:
                 node.operands = [*node.operands, *more]
     edit.replace_values(replacements)
     edit.erase(done)
@@ -114,6 +133,9 @@ class BreakUpIslands(Pass):
         plans: dict[GraphOp, dict[IslandOp, Order]] = {}
 
         def plan(function: FuncOp) -> None:
+            if attrs.has(function, SEPARATE_FETCHES):
+                message = "has fetches with effects of their own, which this would tie together"
+                raise OpError(function, f"{message}; run -tf-dialect-to-executor-v2 instead")
             orders = plans[graph := require_graph(function)] = {}
             for node in graph.block.ops:
                 if isinstance(node, IslandOp) and node.wrapped_op() is None and (ops := node.body_ops()):

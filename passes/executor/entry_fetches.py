@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from operator import and_, or_
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
@@ -37,7 +36,7 @@ class EntryFetches:
 
     def _marked(self, op: Operation) -> int:
         marks = (attrs.get_str(inner, FETCHED_BY) or "" for inner in walk(op))
-        return reduce(or_, (self.bits.get(name, 0) for mark in marks for name in mark.split(",")), 0)
+        return reduce(int.__or__, (self.bits.get(name, 0) for mark in marks for name in mark.split(",")), 0)
 
     def _spread(self, needed: list[int]) -> None:
         for node in reversed(range(len(needed))):
@@ -57,12 +56,12 @@ class EntryFetches:
             if self.changes_state[node] and not needed[node]:
                 sources = [each for each, _ in view.inputs[node] if each != OUTSIDE and needed[each]]
                 sets = [needed[each] for each in sources if effects.has_effects(view.ops[each])]
-                if not sets or not reduce(and_, sets):
+                if not sets or not reduce(int.__and__, sets):
                     error = OpError(
                         op, "has effects, and it is not known which fetch of the graph needs them"
                     )
                     raise error.note(f"the fetches are {', '.join(self.bits)}; choose one with --outputs")
-                needed[node] = reduce(and_, sets)
+                needed[node] = reduce(int.__and__, sets)
         self._spread(needed)
         return needed
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from typing import cast
 
 from xdsl.dialects.builtin import FloatAttr, ModuleOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
@@ -21,7 +22,7 @@ from ..rewrite import edit
 def _exact(attribute: Attribute) -> Hashable:
     """xDSL takes 0.0 and -0.0 for equal."""
     if isinstance(attribute, FloatAttr):
-        return attribute, attribute.value.data.hex()
+        return cast(Attribute, attribute), attribute.value.data.hex()
     items = attrs.as_list(attribute)
     return attribute if items is None else tuple(map(_exact, items))
 
