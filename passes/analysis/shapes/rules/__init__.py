@@ -1,41 +1,18 @@
 """The shape rules, a file for each family of ops. An op with no rule keeps its type."""
 
+import pkgutil
 from collections.abc import Sequence
+from importlib import import_module
 
 from tfdialect.dialects.tf import TFOp
 
 from ..facts import UNKNOWN, Fact
 from ..table import RULES, Site
-from . import (
-    algebra,
-    arrays,
-    elementwise,
-    inputs,
-    lists,
-    neural,
-    reductions,
-    slicing,
-    sparse,
-    state,
-    windows,
-    xla,
-)
+from .elementwise import rule_from_traits
 
-# Each of these adds its rules to the table when it is imported.
-_FAMILIES = (
-    algebra,
-    arrays,
-    elementwise,
-    inputs,
-    lists,
-    neural,
-    reductions,
-    slicing,
-    sparse,
-    state,
-    windows,
-    xla,
-)
+# Each module here adds its rules to the table when it is imported.
+for _family in pkgutil.iter_modules(__path__):
+    import_module(f".{_family.name}", __name__)
 
 _MALFORMED = (LookupError, ValueError, ArithmeticError)
 """What a rule raises on an op with too few operands, or with an attribute that is absent, short or zero."""
@@ -48,7 +25,7 @@ def _is_possible(fact: Fact) -> bool:
 
 def results_of(op: TFOp, operands: Sequence[Fact]) -> list[Fact]:
     """What is known of each result of `op`. Raises a Contradiction if it cannot take these operands."""
-    rule = RULES.get(op.kind) or elementwise.rule_from_traits(op)
+    rule = RULES.get(op.kind) or rule_from_traits(op)
     try:
         found = None if rule is None else rule(Site(op, operands))
     except _MALFORMED:

@@ -141,17 +141,12 @@ def _convolution(op: Site) -> Results:
     ):
         return None
     result = {result_batch: dims.divide(shape[batch], batch_groups), result_feature: kernel[kernel_outputs]}
-    columns: list[list[int]] = [
-        axes,
-        kernel_axes,
-        result_axes,
-        strides,
-        _paddings(amounts),
-        spreads,
-        dilations,
-    ]
-    for axis, kernel_axis, result_axis, stride, padding, spread, dilation in zip(*columns, strict=True):
-        result[result_axis] = _windows(shape[axis], kernel[kernel_axis], stride, padding, spread, dilation)
+    paddings = _paddings(amounts)
+    for index, result_axis in enumerate(result_axes):
+        size, window = dims.size_at(shape, axes[index]), dims.size_at(kernel, kernel_axes[index])
+        result[result_axis] = _windows(
+            size, window, strides[index], paddings[index], spreads[index], dilations[index]
+        )
     return tuple(result[axis] for axis in range(len(shape)))
 
 
