@@ -1,0 +1,144 @@
+"""The bridge: from a `tpu.rewrite` or `jit_compile` graph to one that TensorFlow's runtime takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..base import Pass, Pipeline
+from ..control_flow.functionalize import FunctionalizeControlFlow
+from ..control_flow.to_regions import FunctionalControlFlowToRegions
+from ..device.attribute_to_launch import DeviceAttributeToLaunch
+from ..device.constant_sinking import ConstantSinking
+from ..device.invariant_hoisting import ReplicateInvariantOpHoisting
+from ..device.outlining import ClusterOutlining
+from ..executor.conversion import ExecutorToFunctional
+from ..executor.pruning import GraphPruning
+from ..generic.canonicalize import RULES, Canonicalize
+from ..generic.cse import CSE
+from ..generic.inline import Inline
+from ..generic.one_use import GuaranteeAllFuncsOneUse
+from ..generic.symbol_dce import SymbolDCE
+from ..outside.attributes import CanonicalizeCompileAndReplicateAttributes, CleanupClusterAttributes
+from ..outside.cluster_formation import TPUClusterFormation
+from ..outside.extract import ExtractOutsideCompilation
+from ..outside.head_tail import ExtractHeadTailOutsideCompilation, HostComputationExpansion
+from ..outside.mark_ops import MarkOpsForOutsideCompilation
+from ..resources.decompose import DecomposeResourceOpsInCluster
+from ..resources.device_inference import ResourceDeviceInference
+from ..resources.lifting import ResourceOpLifting
+from ..resources.mark_aliases import MarkInputOutputAliases
+from ..resources.merge_with_execute import MergeVariablesWithExecute
+from ..resources.read_for_write import ResourceReadForWrite
+from ..runtime.parameter_replication import AnnotateParameterReplication
+from ..runtime.sharding_identification import TPUShardingIdentification
+from ..runtime.tpu_rewrite import TPURewrite
+from ..runtime.xla_clusters import XlaClusterFormation, XlaValidateInputs
+from ..runtime.xla_rewrite import XlaRewrite
+from ..shapes.drop_invariant import DropWhileShapeInvariantInDeviceCluster
+from ..shapes.inference import ShapeInference
+from .export import DialectToExecutor
+
+_SIMPLIFY = Canonicalize(exact=True)
+_INEXACT = ",".join(rule.name for rule in RULES if rule.caveat)
+_INLINE = Inline(default_pipeline=f"canonicalize{{disable-patterns={_INEXACT}}}")
+
+
+@dataclass(frozen=True)
+class ReplicatedClustering(Pipeline):
+    """Turn each TPU computation into a `tf_device.cluster_func` on values, with its host ops beside it.
+
+    It takes graphs with no Switch or Merge, or plain functions. See docs/bridge.md.
+    """
+
+    name = "tf-replicated-clustering-bridge-v2"
+
+    def passes(self) -> Sequence[Pass]:
+        return [
+            CanonicalizeCompileAndReplicateAttributes(),
+            GraphPruning(("tf.TPUReplicateMetadata", "tf.TPUCompilationResult", "tf.TPUReplicatedOutput")),
+            ExecutorToFunctional(),
+            GuaranteeAllFuncsOneUse(),
+            ShapeInference(),
+            TPUClusterFormation(),
+            CleanupClusterAttributes(),
+            DeviceAttributeToLaunch(),
+            _SIMPLIFY,
+            DecomposeResourceOpsInCluster(),
+            HostComputationExpansion(),
+            FunctionalControlFlowToRegions(),
+            _INLINE,
+            DropWhileShapeInvariantInDeviceCluster(),
+            ShapeInference(),
+            _SIMPLIFY,
+            CleanupClusterAttributes(),
+            ResourceOpLifting(),
+            _SIMPLIFY,
+            CSE(),
+            MarkOpsForOutsideCompilation(),
+            ExtractHeadTailOutsideCompilation(),
+            ExtractOutsideCompilation(),
+            ConstantSinking(),
+            ResourceDeviceInference(),
+            ClusterOutlining(),
+            ResourceReadForWrite(),
+            MarkInputOutputAliases(),
+            TPUShardingIdentification(),
+            AnnotateParameterReplication(),
+        ]
+
+
+@dataclass(frozen=True)
+class LowerClustersToTPURuntime(Pipeline):
+    """Replace each TPU `tf_device.cluster_func` by the ops that compile and execute it, variables included."""
+
+    name = "tfrt-lower-cluster-to-runtime-ops-tpu"
+
+    def passes(self) -> Sequence[Pass]:
+        return [TPURewrite(), SymbolDCE(), ReplicateInvariantOpHoisting(), MergeVariablesWithExecute()]
+
+
+@dataclass(frozen=True)
+class TPUBridge(Pipeline):
+    """Turn a graph of `tpu.rewrite` or `tpu.replicate` into one that a TPU host runs. It needs `--devices`."""
+
+    name = "tf-tpu-bridge"
+
+    def passes(self) -> Sequence[Pass]:
+        return [
+            FunctionalizeControlFlow(),
+            ReplicatedClustering(),
+            LowerClustersToTPURuntime(),
+            DialectToExecutor(),
+        ]
+
+
+@dataclass(frozen=True)
+class XlaBridge(Pipeline):
+    """Turn each `jit_compile=True` call of a graph into an `XlaLaunch`, for a CPU or a GPU."""
+
+    name = "tf-xla-bridge"
+
+    def passes(self) -> Sequence[Pass]:
+        return [
+            FunctionalizeControlFlow(),
+            CanonicalizeCompileAndReplicateAttributes(),
+            XlaValidateInputs(),
+            GraphPruning(),
+            ExecutorToFunctional(),
+            GuaranteeAllFuncsOneUse(),
+            ShapeInference(),
+            XlaClusterFormation(),
+            _SIMPLIFY,
+            DecomposeResourceOpsInCluster(),
+            FunctionalControlFlowToRegions(),
+            _INLINE,
+            DropWhileShapeInvariantInDeviceCluster(),
+            ShapeInference(),
+            _SIMPLIFY,
+            ResourceOpLifting(),
+            _SIMPLIFY,
+            CSE(),
+            ConstantSinking(),
+            ClusterOutlining(),
+            XlaRewrite(),
+            DialectToExecutor(),
+        ]
