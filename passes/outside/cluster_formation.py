@@ -94,10 +94,8 @@ def _take_metadata(block: Block) -> dict[str, _Metadata]:
                 error.note("run -tf-canonicalize-compile-and-replicate-attributes first")
             raise error
         if name in found:
-            raise CompileError(
-                f"multiple TPUReplicateMetadata ops with the same '{REPLICATION_INFO}' attribute '{name}' found",
-                op,
-            )
+            same = f"the same '{REPLICATION_INFO}' attribute '{name}'"
+            raise CompileError(f"multiple TPUReplicateMetadata ops with {same} found", op)
         found[name] = {key: value for key, value in attrs.all_of(op).items() if key != "name"}
     edit.erase(ops)
     return found
@@ -106,11 +104,8 @@ def _take_metadata(block: Block) -> dict[str, _Metadata]:
 def _members_by_cluster(owner: Operation, block: Block) -> dict[str, list[Operation]]:
     device_types = sorted({name for op in block.ops if (name := attrs.get_str(op, COMPILE_DEVICE_TYPE))})
     if len(device_types) > 1:
-        raise CompileError(
-            f"found different '{COMPILE_DEVICE_TYPE}' attribute values ({','.join(device_types)}) in same block "
-            "which is not supported",
-            owner,
-        )
+        values = f"'{COMPILE_DEVICE_TYPE}' attribute values ({','.join(device_types)})"
+        raise CompileError(f"found different {values} in same block which is not supported", owner)
     members: dict[str, list[Operation]] = {}
     for op in block.ops:
         check_compilation_attributes(op, target_alone=False)

@@ -1,4 +1,4 @@
-"""Turns the nodes that `tpu.rewrite` tags with `_tpu_replicate` into a function and a `_TPUReplicate` node."""
+"""Turns the nodes that share a `_tpu_replicate` attribute into a function and a `_TPUReplicate` node."""
 
 from collections.abc import Sequence
 
@@ -9,10 +9,11 @@ from tfdialect import attrs, functions, op_table, types
 from tfdialect.diagnostics import CompileError, OpError
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, NodeOp, is_control
-from tfdialect.locations import node_location
+from tfdialect.locations import node_location, node_name
 from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import captured_values, defining_op, users, walk
+from tfdialect.traversal import captured_values, defining_op, enclosing, users, walk
 
+from ..analysis.interface import fed_names, fetched_names
 from ..rewrite import edit
 from ..rewrite.islands import set_controls
 from .marks import LEGACY_REPLICATION
@@ -45,6 +46,8 @@ def replica_inputs(call: Operation, arguments: int, replica: int) -> list[SSAVal
 
 
 def encapsulate_clusters(graph: GraphOp, symbols: SymbolTable) -> None:
+    function = enclosing(graph, FuncOp)
+    named = set[str]() if function is None else {*fed_names(function), *fetched_names(function)}
     members: dict[str, list[Operation]] = {}
     metadata: dict[str, IslandOp] = {}
     for node in graph.body_ops():
@@ -55,15 +58,33 @@ def encapsulate_clusters(graph: GraphOp, symbols: SymbolTable) -> None:
             if metadata.setdefault(name, node) is not node:
                 raise CompileError(f"cluster '{name}' has a second TPUReplicateMetadata node", op)
         elif tf.kind_of(op) not in ("TPUReplicatedInput", "TPUReplicatedOutput"):
+            if node_name(op) in named:
+                raise CompileError(f"is fed or fetched by name, but is inside TPU computation '{name}'", op)
             members.setdefault(name, []).append(node)
-    for name, node in metadata.items():
-        _encapsulate(name, node, members.get(name, []), symbols)
+    calls = {
+        name: _encapsulate(name, node, members.get(name, []), symbols) for name, node in metadata.items()
+    }
     try:
-        if metadata:
+        if calls:
             edit.sort_block(graph.block)
-    except OpError as error:
-        message = "a TPU computation must run both before and after this node, through nodes outside it"
-        raise CompileError(message, error.diagnostics[0].location) from None
+    except OpError:
+        for name, call in calls.items():
+            _refuse_cycle(name, call)
+        raise
+
+
+def _refuse_cycle(name: str, call: IslandOp) -> None:
+    reached: list[Operation] = [call]
+    seen = set(reached)
+    for node in reached:
+        for user in (user for value in node.results for user in users(value)):
+            later = user if isinstance(user, NodeOp) else user.parent_op()
+            if later is call:
+                message = f"is outside TPU computation '{name}', but must run both before and after it"
+                raise CompileError(message, op_of(node) or node)
+            if isinstance(later, NodeOp) and later not in seen:
+                seen.add(later)
+                reached.append(later)
 
 
 def _role(value: SSAValue) -> int:
@@ -87,7 +108,7 @@ def _elements(values: Sequence[SSAValue]) -> list[Attribute]:
     return [types.plain_element(value.type) for value in values]
 
 
-def _encapsulate(name: str, metadata: IslandOp, nodes: Sequence[Operation], symbols: SymbolTable) -> None:
+def _encapsulate(name: str, metadata: IslandOp, nodes: Sequence[Operation], symbols: SymbolTable) -> IslandOp:
     settings = op_of(metadata)
     assert settings is not None
     if (count := attrs.get_int(settings, "num_replicas") or 0) < 1:
@@ -95,6 +116,12 @@ def _encapsulate(name: str, metadata: IslandOp, nodes: Sequence[Operation], symb
     inside = {inner for node in (metadata, *nodes) for inner in walk(node)}
     captured = captured_values(metadata, *nodes)
     inputs = sorted((value for value in captured if not is_control(value)), key=_role)
+    for value in inputs:
+        if types.is_ref(value.type):
+            message = (
+                f"is a ref variable, which TPU computation '{name}' cannot take; use a resource variable"
+            )
+            raise CompileError(message, op_of(defining_op(value)) or settings)
     by_role = [[value for value in inputs if _role(value) == role] for role in range(5)]
     per_replica = [_replicated(value, count) for value in by_role[_PER_REPLICA]]
     replicated = [values[replica] for replica in range(count) for values in per_replica]
@@ -148,6 +175,7 @@ def _encapsulate(name: str, metadata: IslandOp, nodes: Sequence[Operation], symb
     edit.erase(
         [metadata, *(node for node in adapters if all(each.first_use is None for each in node.results))]
     )
+    return call
 
 
 def _use_results(call: IslandOp, leaving: Sequence[SSAValue], inside: set[Operation], count: int) -> None:

@@ -1,7 +1,8 @@
-"""Writes a split computation as functions of graphs, with the nodes, names and keys of TensorFlow's graph pass."""
+"""Writes a split computation as graphs, with the nodes, names and keys of TensorFlow's graph pass."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import SymbolRefAttr
@@ -15,7 +16,7 @@ from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp
 from tfdialect.dialects.tf_type import ShapeAttr
 from tfdialect.locations import node_location, node_name
 from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import captured_values, defining_op, users, walk
+from tfdialect.traversal import captured_values, defining_op, walk
 
 from ..rewrite import edit
 from . import marks
@@ -53,7 +54,6 @@ class _Step:
     device_last: Operation
     receive: Operation | None
     send: Operation | None
-    has_effects: bool
 
 
 class GraphEmitter:
@@ -79,7 +79,7 @@ class GraphEmitter:
         name = self._reserve(name)
         self._emit_block(device, host, name)
         sequencer = self._node("NoOp", f"{self.cluster}_sequencer", {marks.SEQUENCER: self.cluster})
-        self.after[sequencer] = _transfers(host)
+        self.after[sequencer] = self._must_run(host)
         assert host.first_op is not None
         edit.insert_before(host.first_op, self.key)
         host.add_op(sequencer)
@@ -115,23 +115,24 @@ class GraphEmitter:
         for attribute, value in ("key", key), ("device_ordinal", 0), (marks.HAS_TRANSFER, True):
             attrs.put(end, attribute, value)
 
-    def _emit_block(self, device: Block, host: Block, function: str) -> bool:
-        """Complete the channels of one function's two halves. Say whether the host half has effects."""
+    def _emit_block(self, device: Block, host: Block, function: str) -> None:
+        """Complete the channels of one function's two halves."""
         steps: list[_Step] = []
         for op in list(host.ops):
             if (channel := self.channel_of.get(op)) is not None and channel.loop is None:
                 is_twin = channel.ops[0] in self.split.twins
                 steps.append(self._twin(channel) if is_twin else self._group(channel, function))
-        must_run = self.form.bodies[device].must_run
+        # A transfer of nothing orders nothing, so effects cannot rely on a path through the device.
+        for earlier, later in pairwise(op for op in host.ops if op in self.form.with_effects):
+            self.after[later].append(earlier)
         step_of = {op: step for step in steps for op in step.host_ops}
-        self._order(steps, step_of)
+        must_run = self.form.bodies[device].must_run
+        awaited = {each for op in device.ops for each in self.after.get(op, ())}
+        for step in steps:
+            self._order(step, step_of, awaited)
         for op in device.ops:
             self.after[op] = [_on_device(each, step_of) for each in self.after.get(op, ())]
         must_run[:] = [_on_device(op, step_of) for op in must_run]
-        waited_for = {each for op in step_of for each in self.after[op]}
-        for step in steps:
-            self._bracket(step, waited_for)
-        return any(step.has_effects for step in steps)
 
     def _group(self, channel: Channel, function: str) -> _Step:
         compute, receive, send = channel.device, channel.receive, channel.send
@@ -159,9 +160,7 @@ class GraphEmitter:
             attributes["shape_inference_graph"] = self.symbols.insert(inference)
         for name, value in attributes.items():
             attrs.put(compute, name, value)
-        return _Step(
-            channel.ops, compute, compute, receive, send, not self.form.with_effects.isdisjoint(channel.ops)
-        )
+        return _Step(channel.ops, compute, compute, receive, send)
 
     def _shape_function(self, name: str, send: Operation) -> FuncOp:
         """The send, and all that it is computed from on the host, back to receives."""
@@ -202,14 +201,17 @@ class GraphEmitter:
         blocks = [(device.block, host.block) for device, host in zip(op.regions, twin.regions, strict=True)]
         stems = [self.form.bodies[device].function.sym_name.data for device, _ in blocks]
         names = [self._reserve(f"{stem}_oc") for stem in stems]
-        has_effects = sum(
-            self._emit_block(*pair, function) for pair, function in zip(blocks, names, strict=True)
-        )
+        for pair, function in zip(blocks, names, strict=True):
+            self._emit_block(*pair, function)
+        has_effects = any(each in self.form.with_effects for _, host in blocks for each in host.ops)
         self._outline_device(op, names)
         host = self._outline_host(twin, word, stems)
         self._name(host, group)
         self._tag(host, group)
-        return _Step([host], first, op, receive, None, bool(has_effects))
+        self.after[host] = []
+        if has_effects:
+            self.form.with_effects.add(host)
+        return _Step([host], first, op, None, None)
 
     def _reserve(self, name: str) -> str:
         """A function name that stays free while the function's callees are written."""
@@ -225,52 +227,38 @@ class GraphEmitter:
         attrs.put(send, marks.TOKEN_INPUTS, [marks.FIRST_TOKEN])
         self._address(receive, f"recv_{name}", key, group)
 
-    def _order(self, steps: Sequence[_Step], step_of: Mapping[Operation, _Step]) -> None:
-        """Where the host waits for an earlier step, the device must too, or it could wait for the host in vain."""
-        last_with_effects: _Step | None = None
-        for step in steps:
-            earlier: list[Operation] = []
-            for op in step.host_ops:
-                controls = self.after.get(op, [])
-                self.after[op] = [each for each in controls if each in step_of]
-                self.after.setdefault(step.device_first, []).extend(
-                    each for each in controls if each not in step_of
-                )
-                earlier += [*filter(None, map(defining_op, op.operands)), *self.after[op]]
-            needed = dict.fromkeys(step_of[op] for op in earlier if step_of.get(op, step) is not step)
-            if step.has_effects:
-                # A transfer of nothing orders nothing, so effects cannot rely on a path through the device.
-                if last_with_effects is not None:
-                    needed[last_with_effects] = None
-                    start = step.receive or step.host_ops[0]
-                    self.after.setdefault(start, []).append(
-                        last_with_effects.send or last_with_effects.host_ops[0]
-                    )
-                last_with_effects = step
-            self.after[step.device_first] += [each.device_last for each in needed]
-            tokens = [attrs.get_str(each.device_last, marks.TOKEN_NAME) or "" for each in needed]
-            attrs.put(step.device_first, marks.TOKEN_INPUTS, [marks.FIRST_TOKEN, *tokens])
+    def _order(self, step: _Step, step_of: Mapping[Operation, _Step], awaited: set[Operation]) -> None:
+        """Carry control edges between the two sides over the step's channel, and drop an end with no use.
 
-    def _bracket(self, step: _Step, waited_for: set[Operation]) -> None:
-        """Put a group's ops between its receive and its send, and drop either if nothing needs it."""
-        receive, send, ops = step.receive, step.send, set(step.host_ops)
-        if receive is None or send is None:
-            return
-        needs_receive = needs_send = step.has_effects
-        inner = {each for op in step.host_ops for each in self.after[op]}
+        Where the host waits for an earlier step the device must too, or each could wait for the other.
+        """
+        receive, send = step.receive, step.send
+        on_device = self.after.setdefault(step.device_first, [])
+        earlier: list[Operation] = []
+        is_awaiting, before_send = False, list[Operation]()
         for op in step.host_ops:
-            inputs = [*filter(None, map(defining_op, op.operands)), *self.after[op]]
-            if receive not in inputs and ops.isdisjoint(inputs) and (step.has_effects or not inputs):
+            from_device = [each for each in self.after[op] if each not in step_of]
+            on_device += from_device
+            self.after[op] = [each for each in self.after[op] if each in step_of]
+            earlier += [*filter(None, map(defining_op, op.operands)), *self.after[op]]
+            if receive is not None and (from_device or op in self.form.barriers):
                 self.after[op].append(receive)
-                needs_receive = True
-            later = [user for value in op.results for user in users(value)]
-            is_last = op not in inner and send not in later and ops.isdisjoint(later)
-            if is_last and (step.has_effects or not (later or op in waited_for)):
-                self.after.setdefault(send, []).append(op)
-                needs_send = True
+                is_awaiting = True
+            if op in awaited or op in self.form.barriers:
+                before_send.append(op)
             op.attributes.pop(_INFERRED_SHAPES, None)
-        edit.erase([receive] if not (needs_receive or receive.results) else [])
-        edit.erase([send] if not (needs_send or len(send.operands) > 1) else [])
+        needed = dict.fromkeys(step_of[op].device_last for op in earlier if step_of.get(op, step) is not step)
+        on_device += needed
+        tokens = [attrs.get_str(op, marks.TOKEN_NAME) or "" for op in needed]
+        attrs.put(step.device_first, marks.TOKEN_INPUTS, [marks.FIRST_TOKEN, *tokens])
+        if receive is not None and not receive.results and not is_awaiting:
+            edit.erase([receive])
+        if send is not None:
+            self.after[send] = before_send
+            edit.erase([send] if len(send.operands) == 1 and not before_send else [])
+
+    def _must_run(self, host: Block) -> list[Operation]:
+        return [op for op in host.ops if marks.HAS_TRANSFER in op.attributes or op in self.form.with_effects]
 
     def _outline_device(self, op: tf.FunctionalOp, names: Sequence[str]) -> None:
         blocks = [op.detach_region(0).block for _ in names]
@@ -305,16 +293,14 @@ class GraphEmitter:
             edit.erase([ending])
             name = prefixes[index % len(prefixes)] + stem
             self.host_callees.append(
-                self._function(name, region.block, passed, returned, _transfers(region.block))
+                self._function(name, region.block, passed, returned, self._must_run(region.block))
             )
             references.append(self.symbols.insert(self.host_callees[-1]))
         attributes: dict[str, attrs.Value] = {marks.HAS_TRANSFER: True}
         if word != "call":
             attributes["is_stateless"] = False
         if word == "while":
-            attributes["parallel_iterations"] = (
-                1  # An iteration's transfers must end before the next one's start.
-            )
+            attributes["parallel_iterations"] = 1  # One iteration's transfers end before the next one's.
         results = [value.type for value in passed] if word == "while" else []
         host = tf.create(
             (tf.kind_of(twin) or "").removesuffix("Region"), [*twin.operands, *passed], results, attributes
@@ -351,10 +337,6 @@ class GraphEmitter:
             )
         )
         return graph_function(name, body, GraphOp.build(nodes))
-
-
-def _transfers(host: Block) -> list[Operation]:
-    return [op for op in host.ops if marks.HAS_TRANSFER in op.attributes]
 
 
 def _on_device(op: Operation, step_of: Mapping[Operation, _Step]) -> Operation:

@@ -157,12 +157,14 @@ def _expand(host: FuncOp, inputs: Sequence[SSAValue], computation: IslandOp) -> 
     assert graph is not None
     nodes, sequencer = graph.body_ops(), graph.fetch.operands[0]
     producers = [value.owner for value in captured_values(computation) if not is_control(value)]
-    start = [
-        *computation.control_inputs,
-        *(each.results[-1] for each in producers if isinstance(each, IslandOp)),
-    ]
+    inputs_done = [each.results[-1] for each in producers if isinstance(each, IslandOp)]
+    start = [*computation.control_inputs, *inputs_done]
 
-    add_controls(nodes[0], start)  # The key, which every other node follows.
+    key, *others = nodes
+    add_controls(key, start)
+    for node in others:
+        if all(value.owner is host.body.block for value in captured_values(node)):
+            add_controls(node, key.results[-1:])
     edit.replace_values(dict(zip(host.args, inputs, strict=True)))
     edit.erase([graph.fetch])
     edit.move_before(computation, nodes)

@@ -19,7 +19,7 @@ from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.executor import IslandOp, graph_of, is_control
 from tfdialect.limits import MAX_NESTING
 from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import captured_values, walk
+from tfdialect.traversal import captured_values, enclosing, users, walk
 
 from ..analysis.aliases import is_handle
 from ..analysis.effects import Effects
@@ -53,7 +53,7 @@ class Library:
         callers = symbols.users()
         for function in pending:
             for op in callers.get(function.sym_name.data, ()):
-                caller = _function_of(op)
+                caller = enclosing(op, FuncOp)
                 if caller is not None and caller not in self.with_host_nodes and not _ends_search(op):
                     self.with_host_nodes.add(caller)
                     pending.append(caller)
@@ -94,8 +94,8 @@ class Library:
 
         total = measure(root, 0).nodes
         if total - sum(isinstance(op, IslandOp) for each in extents for op in walk(each)) > MAX_COPIED_NODES:
-            message = f"a copy of each function with host nodes for each of its calls would add over {MAX_COPIED_NODES} nodes"
-            raise CompileError(f"cannot split @{root.sym_name.data}: {message}", root)
+            message = f"a copy of each function with host nodes for each call adds over {MAX_COPIED_NODES}"
+            raise CompileError(f"cannot split @{root.sym_name.data}: {message} nodes", root)
         return list(extents)
 
 
@@ -106,12 +106,6 @@ def _is_unsplit(op: Operation) -> bool:
 def _ends_search(op: Operation) -> bool:
     """The functions that these name are computations of their own, or are never run."""
     return tf.kind_of(op) in ("_TPUReplicate", "XlaHostCompute")
-
-
-def _function_of(op: Operation | None) -> FuncOp | None:
-    while op is not None and not isinstance(op, FuncOp):
-        op = op.parent_op()
-    return op
 
 
 @dataclass
@@ -135,7 +129,8 @@ class GraphForm(Form):
         self._runs: dict[Operation, list[Operation]] = {}
         """Each group, by its first op."""
         self._origins: dict[SSAValue, SSAValue] = {}
-        self._barriers: set[Operation] = set()
+        self._ranks: dict[Use, int] = {}
+        self.barriers: set[Operation] = set()
         ops = [op for each in self.functions for op in walk(each) if isinstance(op, tf.TFOp)]
         self._sharing = sharing_variables([op for op in ops if not library.is_split(op)], library.effects)
         self.block = self._flatten(root, {})
@@ -145,7 +140,7 @@ class GraphForm(Form):
             if op in split.twins:
                 yield Group([op])
             elif (run := self._runs.get(op)) is not None:
-                yield Group(run, is_barrier=not self._barriers.isdisjoint(run))
+                yield Group(run, is_barrier=not self.barriers.isdisjoint(run))
 
     def can_cross(self, type_: Attribute) -> bool:
         return not is_handle(type_) and not types.is_variant(type_)
@@ -153,6 +148,9 @@ class GraphForm(Form):
     def relays(self, group: Group, use: Use, split: Split) -> bool:
         """A twin always hears from the device which way it went."""
         return use.user is group.ops[0] and use.user in split.twins
+
+    def rank(self, use: Use) -> int:
+        return self._ranks.get(use, len(self._ranks))
 
     def origin(self, value: SSAValue) -> SSAValue:
         return self._origins.get(value, value)
@@ -197,6 +195,9 @@ class GraphForm(Form):
         values.update(zip(graph.results, [values.get(each, each) for each in fetched], strict=False))
         ending = tf.create("Yield", [values[each] for each in terminator_of(function.body).operands])
         ops = self._with_device_constants([*copies.values(), ending])
+        for op in ops:
+            for value in op.operands:
+                self._ranks.setdefault(Use(op, value), len(self._ranks))
         block.add_ops([*self._grouped(ops[:-1], has_lifts=bool(lifts)), ending])
         self.bodies[block] = Body(
             function, [copies[each.owner] for each in fetched if is_control(each) and each.owner in copies]
@@ -217,7 +218,7 @@ class GraphForm(Form):
         if is_marked(op) and effects.has_effects(op):
             self.with_effects.add(copy)
         if op in self._sharing:
-            self._barriers.add(copy)
+            self.barriers.add(copy)
         for result, new in zip(op.results, copy.results, strict=True):
             if not self.can_cross(result.type) and (origin := effects.aliases.origin(result)) in values:
                 self._origins[new] = self.origin(values[origin])
@@ -239,11 +240,10 @@ class GraphForm(Form):
         copies: dict[SSAValue, SSAValue] = {}
         result: list[Operation] = []
         for op in ops:
-            if isinstance(op, tf.ConstOp) and is_marked(op):
-                if not all(is_marked(use.operation) for use in op.results[0].uses):
-                    result.append(copy := tf.constant(op.value, op.location))
-                    self.after[copy] = list(self.after[op])
-                    copies[op.results[0]] = copy.results[0]
+            if isinstance(op, tf.ConstOp) and is_marked(op) and not all(map(is_marked, users(op.results[0]))):
+                result.append(copy := tf.constant(op.value, op.location))
+                self.after[copy] = list(self.after[op])
+                copies[op.results[0]] = copy.results[0]
             result.append(op)
         edit.remap_operands([op for op in ops if not is_marked(op)], copies)
         return result

@@ -54,9 +54,9 @@ class HostComputationExpansion(FunctionPass):
 
 @dataclass(frozen=True)
 class ExtractHeadTailOutsideCompilation(Pass):
-    """Move the host ops at the head and the tail of each cluster into a `tf_device.launch` before and after it.
+    """Move the host ops at the head and the tail of each cluster into launches before and after it.
 
-    An op is at the head if it follows no device op, by data or by effects, and at the tail if none follows it.
+    An op is at the head if it follows no device op, by data or by effects. At the tail, none follows it.
     """
 
     name = "tf-extract-head-tail-outside-compilation"
@@ -122,7 +122,7 @@ def _launch(ops: Sequence[Operation], host: str, cluster: ClusterOp, before: Ope
 def _returning(
     cluster: ClusterOp, values: Sequence[SSAValue], others: Collection[Operation] = ()
 ) -> ClusterOp:
-    """A cluster that returns `values`. The users of the old one, and `others`, get them from it if they can."""
+    """A cluster that returns `values`. The old one's users, and `others`, take them from it."""
     old = tuple(cluster.last_op.operands)
     cluster.last_op.operands = values
     new = edit.with_results(cluster, [value.type for value in values])

@@ -43,10 +43,8 @@ def _shard_type(op: Operation, full: Attribute, cores: int) -> Attribute:
 
 def _sharding_of(op: Operation, value: SSAValue) -> bytes:
     producer = defining_op(value)
-    if tf.kind_of(producer) == "XlaSpmdShardToFullShape":  # The result of an earlier mapped op.
-        name = "manual_sharding"
-    else:
-        name = "_XlaSharding"
+    is_mapped_result = tf.kind_of(producer) == "XlaSpmdShardToFullShape"
+    name = "manual_sharding" if is_mapped_result else "_XlaSharding"
     if producer is None or (sharding := attrs.get_bytes(producer, name)) is None:
         raise OpError(
             op,

@@ -10,7 +10,7 @@ from .marks import is_marked
 
 
 def sharing_variables(ops: Sequence[Operation], effects: Effects) -> set[Operation]:
-    """The marked `ops` that touch a variable that an unmarked one does too, where one of the two writes it."""
+    """The marked `ops` that touch a variable that an unmarked one does too, if either writes it."""
     on_device: dict[int, bool] = {}
     for op in ops:
         for resource, writes in () if is_marked(op) else _variables(op, effects):

@@ -54,7 +54,7 @@ class Group:
 
 @dataclass(eq=False)
 class Channel:
-    """The device op sends its operands to `receive`, and takes its results from `send`. Either may be empty."""
+    """`device` sends its operands to `receive`, and takes its results from `send`. Either may be empty."""
 
     device: Operation
     receive: Operation
@@ -73,7 +73,7 @@ class Form(ABC):
 
     @abstractmethod
     def groups(self, block: Block, split: "Split") -> Iterable[Group]:
-        """The host ops of `block` in order, each twin alone. A group is moved before the next is asked for."""
+        """The host ops of `block` in order, each twin alone. Each is moved before the next is asked for."""
 
     @abstractmethod
     def can_cross(self, type_: Attribute) -> bool: ...
@@ -89,6 +89,10 @@ class Form(ABC):
     def exports(self, group: Group, use: Use) -> bool:
         """Whether a result goes to the device for the sake of a later host op."""
         return False
+
+    def rank(self, use: Use) -> int:
+        """Results are sent in the order of this, and then in that of the ops that give them."""
+        return 0
 
     def reuses(self, group: Group, use: Use) -> bool:
         """Whether a value that the host has already received is good for this use too."""
@@ -276,7 +280,7 @@ class _Splitter:
 
     def _outputs(self, group: Group) -> list[SSAValue]:
         inside = {inner for op in group.ops if op.results for inner in walk(op)} | set(group.ops)
-        outputs: dict[SSAValue, None] = {}
+        sent: list[Use] = []
         for op in group.ops:
             for use in _uses_of(op):
                 if use.user in inside or (
@@ -285,13 +289,13 @@ class _Splitter:
                     continue
                 if self.form.can_cross(use.value.type):
                     if use.user not in self.hosted or self.form.exports(group, use):
-                        outputs[use.value] = None
+                        sent.append(use)
                 elif use.user not in self.hosted and use.value not in self.split.on_device:
                     if not isinstance(op, tf.ConstOp):
                         raise _cannot_cross(use, "from the host to the device")
                     copy = edit.insert_before(op, tf.constant(op.value, op.location))
                     self.split.on_device[use.value] = copy.results[0]
-        return list(outputs)
+        return list(dict.fromkeys(use.value for use in sorted(sent, key=self.form.rank)))
 
 
 def _uses_of(op: Operation) -> Iterator[Use]:

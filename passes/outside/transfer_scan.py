@@ -1,4 +1,4 @@
-"""Finds the ends of host transfers, each with the control flow around it and the transfers that precede it."""
+"""Finds the ends of host transfers, each with the control flow around it and the transfers before it."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace

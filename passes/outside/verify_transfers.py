@@ -100,7 +100,8 @@ class _Domain:
         )
         sent, received = ([value.type for value in end.values] for end in (sender, receiver))
         if len(sent) != len(received) or not all(map(fits, sent, received)):
-            message = f"receives key {receiver.key} as {_signature(receiver)}, but {_side(sender)} sends {_signature(sender)}"
+            theirs = f"{_side(sender)} sends {_signature(sender)}"
+            message = f"receives key {receiver.key} as {_signature(receiver)}, but {theirs}"
             raise OpError(receiver.op, message).note("sent here", sender.op)
         self.senders.update(zip(receiver.values, sender.values, strict=True))
 
@@ -108,7 +109,8 @@ class _Domain:
         ours, theirs = host.scope, device.scope
         while (ours is not None or theirs is not None) and (ours, theirs) not in self.matched:
             if ours is None or theirs is None or _shape(ours) != _shape(theirs):
-                message = f"{verb(host)} key {host.key} {_describe(ours)}, but the device {verb(device)} it {_describe(theirs)}"
+                other = f"the device {verb(device)} it {_describe(theirs)}"
+                message = f"{verb(host)} key {host.key} {_describe(ours)}, but {other}"
                 raise OpError(host.op, message).note("the device's end", device.op)
             is_twin = self.twins.setdefault(ours.op, theirs.op) is theirs.op or not isinstance(ours.op, LOOPS)
             if not is_twin or not self._is_same(ours.selector, theirs.selector):
