@@ -281,7 +281,8 @@ def test_optimizer(kind, flipped):
         feeds[f"arg{index}"], given[argument.name] = value, tf.Variable(value) if is_variable else value
         declared.append("tensor<!tf_type.resource<tensor<3xf32>>>" if is_variable else "tensor<*xf32>")
     switches = ", ".join(f"{name} = {str(flipped).lower()}" for name in flags)
-    module = tfdialect.parse(f"""func.func @main({", ".join(f"%a{n}: {t}" for n, t in enumerate(declared))}) {{
+    arguments = ", ".join(f"%a{n}: {type_}" for n, type_ in enumerate(declared))
+    module = tfdialect.parse(f"""func.func @main({arguments}) {{
       "tf.{kind}"({", ".join(f"%a{n}" for n in range(len(declared)))})
         {{{switches}}} : ({", ".join(declared)}) -> ()
       return

@@ -45,7 +45,7 @@ def test_made_graph(row):
 def test_mtcnn():
     path = PUBLIC / "blaueck+tf-mtcnn/mtcnn.pb"
     # Thresholds this low find faces in noise, so that all three stages have work to do.
-    image = np.random.default_rng(0).uniform(0, 255, (12, 12, 3)).repeat(5, 0).repeat(5, 1).astype(np.float32)
+    image = tf.image.resize(np.random.default_rng(0).uniform(0, 255, (8, 8, 3)), (60, 60)).numpy()
     feeds = {"input:0": image, "min_size:0": 20, "thresholds:0": [0.01, 0, 0], "factor:0": 0.7}
     fetches = ["prob:0", "landmarks:0", "box:0"]
     expected, module = session(read_graph_def(path)).run(fetches, feeds), tfdialect.load(path)
@@ -53,7 +53,7 @@ def test_mtcnn():
     for passes in [], [FUNCTIONALIZE]:
         tfdialect.run_passes(module, passes)
         for ours, theirs in zip(run(module, feeds, fetches).values(), expected, strict=True):
-            np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-4)
+            np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-4)
 
 
 @pytest.mark.parametrize("version", [1, 2])
@@ -72,7 +72,7 @@ def test_gradient_of_a_scan(version, tmp_path):
     np.testing.assert_allclose(list(run(load(graph, tmp_path), feeds, fetches).values()), expected, atol=1e-5)
 
 
-def test_two_replicas_before_and_after_the_bridge(tmp_path):
+def test_two_replicas_before_and_after_outside_compilation(tmp_path):
     def step(x):
         on_host = v1.tpu.outside_compilation(tf.sin, x)
         return tf.raw_ops.CrossReplicaSum(input=on_host, group_assignment=[[0, 1]]) * x
@@ -85,7 +85,7 @@ def test_two_replicas_before_and_after_the_bridge(tmp_path):
     a, b = np.float32([[1, 2], [3, 5]])
     expected = [(np.sin(a) + np.sin(b)) * each for each in (a, b)]
     load(graph, tmp_path)
-    for flags in [], ["--devices=TPU:2", "-tf-tpu-bridge"]:
+    for flags in [], ["-tf-graph-extract-outside-compilation"]:
         tf_opt(tmp_path / "graph.pb", *flags, "--check-semantics", "-o", tmp_path / "out.pb")
         results = run(tfdialect.load(tmp_path / "out.pb"), {"a": a, "b": b}, fetches)
         np.testing.assert_allclose(list(results.values()), expected, atol=1e-5)

@@ -32,16 +32,21 @@ def bias_add_grad(dy: Array, *, data_format: str) -> Array:
     return widened(dy).sum(_other_axes(dy, data_format))
 
 
+def _shifted(logits: Array) -> Array:
+    require(logits.ndim > 0, "the input must not be a scalar")
+    return widened(logits) - widened(logits).max(-1, keepdims=True, initial=-np.inf)
+
+
 @kernel("LogSoftmax")
 def log_softmax(logits: Array) -> Array:
-    require(logits.ndim > 0, "the input must not be a scalar")
-    shifted = widened(logits) - widened(logits).max(-1, keepdims=True, initial=-np.inf)
+    shifted = _shifted(logits)
     return shifted - np.log(np.exp(shifted).sum(-1, keepdims=True))
 
 
 @kernel("Softmax")
 def softmax(logits: Array) -> Array:
-    return np.exp(log_softmax(logits))
+    powers = np.exp(_shifted(logits))
+    return powers / powers.sum(-1, keepdims=True)
 
 
 @kernel("SoftmaxCrossEntropyWithLogits")

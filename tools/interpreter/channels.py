@@ -18,7 +18,7 @@ from tfdialect.passes.analysis.devices import DeviceName, core_alias, parse_devi
 
 from .program import Values, control, stateful
 from .scheduler import Signal, Task, Wait
-from .state import Context, Environment, Run, Value
+from .state import Context, Environment, Run, Unsupported, Value
 
 _TO_HOST, _TO_DEVICE = "dtoh", "htod"
 
@@ -116,6 +116,8 @@ def _single_key(op: Operation, direction: str) -> list[str]:
 
 @control("_XlaHostComputeMlir", "XlaHostCompute")
 def host_compute(context: Context, op: Operation, inputs: Values, _: Environment) -> Task[Values]:
+    if attrs.get_bool(op, "manual_sharding"):
+        raise Unsupported("manual sharding is not simulated", op)
     out, back = (
         attrs.get_str(op, name) or attrs.get_str(op, "key") or "" for name in ("send_key", "recv_key")
     )

@@ -19,8 +19,8 @@ from tfdialect.traversal import walk
 
 from .differences import Difference, Outcome, describe, differences
 from .entry import Entry, Selection, canonical
-from .invented import InventedWorld, Inventor, TooLarge, contents
-from .state import StepLimit
+from .invented import InventedWorld, Inventor, contents
+from .state import StepLimit, Unsupported
 
 _TRIALS = 8
 _ENOUGH_STEPS = 30_000
@@ -255,7 +255,7 @@ class _Pair:
             raise _Unchecked(f"it does not run before the pass: {_summary(before)}")
         if isinstance(after, StepLimit):
             after = _attempt(lambda: new.run(inventor, self.max_steps + 20 * before.steps))
-        if isinstance(after, TooLarge):
+        if isinstance(after, Unsupported):
             raise _Unchecked(_summary(after))
         if isinstance(after, CompileError):
             self._judge(old.world, new.world, [Difference(f"it runs before, and fails after: {after}")])

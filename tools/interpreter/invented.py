@@ -15,7 +15,7 @@ from xdsl.traits import NoMemoryEffect
 
 from tfdialect import attrs, dtypes, functions, op_table, types
 from tfdialect.arrays import Array
-from tfdialect.diagnostics import CompileError, OpError
+from tfdialect.diagnostics import OpError
 from tfdialect.dialects import tf
 from tfdialect.dialects.tf_type import StringType
 from tfdialect.kernels.table import numpy_type_of, widened
@@ -25,7 +25,7 @@ from .containers import Optional, TensorList, list_of
 from .entry import canonical
 from .program import name_of
 from .sampling import seeded
-from .state import Context, Value, Variable, World, boxed, identity_of
+from .state import Context, Unsupported, Value, Variable, World, boxed, identity_of
 
 _MAX_ELEMENTS = 1 << 24
 _MAX_EFFECTS = 20_000
@@ -34,10 +34,6 @@ _NEAR_CALLS = 32
 _FREE_SHAPES = (), (2,), (), (2, 2), (), (3,), (), (1,)
 """For each trial, the shape of a tensor of unknown rank."""
 _EVERYTHING = "everything"
-
-
-class TooLarge(CompileError):
-    """The check would take too much memory."""
 
 
 def contents(value: Value) -> object:
@@ -126,7 +122,7 @@ class Inventor:
         free = _FREE_SHAPES[self.trial % len(_FREE_SHAPES)] if dtype != np.bool_ else ()
         dims = free if shape is None else [(2, 3, 2, 1)[self.trial % 4] if n is None else n for n in shape]
         if math.prod(dims) > _MAX_ELEMENTS:
-            raise TooLarge(f"a value of type '{type_}' is too large to invent")
+            raise Unsupported(f"a value of type '{type_}' is too large to invent")
         known.append(np.asarray(self._numbers(key, list(dims), dtype)).astype(dtype))
         return known[-1]
 
@@ -261,7 +257,7 @@ class InventedWorld(World):
 
     def _next_bit(self, context: Context) -> int:
         if self._bits == _MAX_EFFECTS:
-            raise TooLarge(f"it has more than {_MAX_EFFECTS} effects")
+            raise Unsupported(f"it has more than {_MAX_EFFECTS} effects")
         self._bits += 1
         context.past |= 1 << self._bits
         return 1 << self._bits

@@ -43,7 +43,7 @@ def _whole(tiles: list[Array], counts: list[int]) -> Array:
 
 
 def shard(sharding: Any, value: Array, core: int) -> Array:
-    if sharding.type != _TILED:
+    if sharding.type != _TILED or value.ndim == 0:
         return value
     grid = _grid(sharding)
     counts = list(grid.shape[: value.ndim])

@@ -27,6 +27,10 @@ class StepLimit(CompileError):
     """The run took more steps than it may."""
 
 
+class Unsupported(CompileError):
+    """The program may be right, but it is past what can be run here."""
+
+
 @dataclass(eq=False)
 class Variable:
     name: str
