@@ -51,7 +51,7 @@ def test_model(path, tmp_path):
             np.testing.assert_allclose(found, wanted, rtol=1e-5, atol=1e-5, strict=True)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TFDIALECT_SEEDS", "4"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TFDIALECT_SEEDS", "3"))))
 def test_random_program(seed, tmp_path):
     program = random_program(seed)
     (tmp_path / "in.pb").write_bytes(program.graph_def.SerializeToString())

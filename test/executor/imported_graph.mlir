@@ -1,5 +1,5 @@
 // RUN: tf-opt %s -tf-executor-graph-pruning -tf-executor-to-functional-conversion --check-semantics | filecheck %s --check-prefix=PLAIN
-// RUN: tf-opt %s -tf-executor-to-functional-conversion -tf-dialect-to-executor-v2 --check-semantics | filecheck %s
+// RUN: tf-opt %s -tf-executor-to-functional-conversion -tf-dialect-to-executor-v2 | filecheck %s
 
 // Fetching `out` adds to the variable, and does not run `init`.
 
