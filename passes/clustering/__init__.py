@@ -1,3 +1,3 @@
 """XLA auto-clustering."""
 
-PASSES: dict[str, str] = {}
+PASSES: dict[str, str] = {"tf-xla-mark-for-compilation": "mark", "tf-xla-encapsulate-clusters": "encapsulate"}

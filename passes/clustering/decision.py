@@ -1,0 +1,163 @@
+"""Decides a graph's clusters, and keeps the reason for every node that is left out. It edits nothing."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from graphlib import CycleError
+
+from xdsl.dialects.func import FuncOp
+
+from tfdialect.diagnostics import CompileError
+from tfdialect.dialects import tf
+from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of
+from tfdialect.symbols import SymbolTable, is_private
+
+from ..analysis.frames import Frames
+from ..analysis.graph_view import GraphView
+from ..analysis.predicates import Liveness
+from .candidates import CandidateOptions, Reason, compile_request, exclusions, requires_compilation
+from .contraction import ContractibleGraph
+from .joining import JoinPolicy, Traits, node_traits
+
+CLUSTER = "_XlaCluster"
+_SHAPE_CONSUMERS = ("Shape", "Rank", "Size")
+_FREE = ("Identity", "Const")  # They cost nothing to run, so they do not count towards a cluster's size.
+
+
+@dataclass(frozen=True)
+class Options(CandidateOptions):
+    min_cluster_size: int = 4
+    max_cluster_size: int | None = None
+    strict_scopes: bool = False
+
+
+@dataclass(frozen=True)
+class Decision:
+    view: GraphView
+    clusters: dict[str, list[int]]
+    reasons: dict[int, Reason]
+    """For each node that is in no cluster."""
+    groups: dict[int, list[int]]
+    """What each candidate was joined with, also where that came to no cluster."""
+    traits: dict[int, Traits]
+    """Those of each candidate's group."""
+    dependencies: list[list[int]]
+    policy: JoinPolicy
+
+
+def graphs_to_cluster(symbols: SymbolTable) -> list[tuple[FuncOp, GraphOp]]:
+    """As in TensorFlow, library functions are compiled whole or not at all."""
+    found: list[tuple[FuncOp, GraphOp]] = []
+    for function in symbols.functions():
+        if is_private(function) or function.is_declaration:
+            continue
+        graph = graph_of(function)
+        if graph is None or any(isinstance(op, IslandOp) and not op.wrapped_op() for op in graph.block.ops):
+            raise CompileError(
+                f"@{function.sym_name.data} must be a graph with one op in each island to be clustered",
+                function,
+            ).note("run -tf-dialect-to-executor-v2 first")
+        found.append((function, graph))
+    return found
+
+
+def dependencies(view: GraphView, frames: Frames) -> list[list[int]]:
+    """The predecessors of each node, and then of a vertex for each loop: no Exit is ready before every Enter."""
+    predecessors = [list(each) for each in view.predecessors]
+    for frame in frames.root.with_descendants()[1:]:
+        for node in frame.exits:
+            predecessors[node].append(len(predecessors))
+        predecessors.append(frame.enters)
+    return predecessors
+
+
+def _contract(
+    graph: ContractibleGraph, edges: Iterable[tuple[int, int]], traits: list[Traits], policy: JoinPolicy
+) -> None:
+    """An edge that another path blocks may be free once that path has been contracted."""
+    pending = list(edges)
+    while pending:
+        blocked: list[tuple[int, int]] = []
+        for edge in pending:
+            source, target = graph.find(edge[0]), graph.find(edge[1])
+            if source == target or policy.conflict(traits[source], traits[target]) is not None:
+                continue
+            if graph.contract(source, target):
+                traits[graph.find(source)] = traits[source].joined(traits[target])
+            else:
+                blocked.append(edge)
+        pending = blocked if len(blocked) < len(pending) else []
+
+
+def _trimmings(view: GraphView, group: Sequence[int]) -> dict[int, Reason]:
+    """Nodes at the edge of a group that would only make a large tensor cross it."""
+    inside = set(group)
+    taken_in = {
+        edge for node in group if view.kind(node) not in _SHAPE_CONSUMERS for edge in view.inputs[node]
+    }
+    return {
+        node: Reason("it needs only the shape of a tensor from outside the cluster")
+        for node in group
+        if view.kind(node) in _SHAPE_CONSUMERS
+        and inside.isdisjoint(view.predecessors[node])
+        and taken_in.isdisjoint(view.inputs[node])
+    }
+
+
+def _too_small(
+    view: GraphView, group: Sequence[int], traits: Traits, symbols: SymbolTable, least: int
+) -> Reason | None:
+    ops = [view.ops[node] for node in group if view.kind(node) not in _FREE]
+    if len(ops) >= least or requires_compilation(traits.device):
+        return None
+    if any(isinstance(op, tf.IfOp | tf.CaseOp | tf.WhileOp) or compile_request(op, symbols) for op in ops):
+        return None
+    return Reason(
+        "its cluster would be too small", f"{len(ops)} ops besides Const and Identity, of {least} needed"
+    )
+
+
+def decide(
+    function: FuncOp, graph: GraphOp, symbols: SymbolTable, options: Options, first_number: int = 0
+) -> Decision:
+    view = GraphView(graph)
+    liveness = Liveness(view)
+    reasons = exclusions(function, view, symbols, options)
+    candidates = [node for node in range(len(view)) if node not in reasons]
+    predecessors = dependencies(view, liveness.frames)
+    try:
+        contractible = ContractibleGraph(predecessors)
+    except CycleError:
+        raise CompileError("a loop needs one of its own results before it can start", function) from None
+    traits, policy = node_traits(view, liveness), JoinPolicy(options.max_cluster_size, options.strict_scopes)
+    edges = [
+        (a, b) for b in candidates for a in sorted(view.predecessors[b], reverse=True) if a not in reasons
+    ]
+    # A shape is better taken where its tensor is made, so those edges go first.
+    _contract(
+        contractible,
+        sorted(edges, key=lambda edge: view.kind(edge[1]) not in _SHAPE_CONSUMERS),
+        traits,
+        policy,
+    )
+    groups: dict[int, list[int]] = {}
+    for node in candidates:
+        groups.setdefault(contractible.find(node), []).append(node)
+    clusters: dict[str, list[int]] = {}
+    for root, group in groups.items():
+        if not requires_compilation(traits[root].device):
+            reasons |= _trimmings(view, group)
+        kept = [node for node in group if node not in reasons]
+        if (reason := _too_small(view, kept, traits[root], symbols, options.min_cluster_size)) is not None:
+            reasons.update(dict.fromkeys(kept, reason))
+        elif kept:
+            clusters[f"cluster_{first_number + len(clusters)}"] = kept
+    roots = {node: contractible.find(node) for node in candidates}
+    return Decision(
+        view,
+        clusters,
+        reasons,
+        {node: groups[root] for node, root in roots.items()},
+        {node: traits[root] for node, root in roots.items()},
+        predecessors,
+        policy,
+    )

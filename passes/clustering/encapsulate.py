@@ -1,0 +1,190 @@
+"""Makes each XLA cluster a function, and one call of it."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, Region, SSAValue
+
+from tfdialect import attrs, functions, types
+from tfdialect.diagnostics import CompileError
+from tfdialect.dialects import tf
+from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, is_control
+from tfdialect.locations import node_location, node_name
+from tfdialect.symbols import SymbolTable
+
+from ..analysis.effects import Effects
+from ..analysis.graph_view import GraphView
+from ..analysis.interface import PLACEHOLDERS, is_open_graph, kept_names
+from ..analysis.predicates import Liveness
+from ..base import Pass
+from ..rewrite import edit
+from ..rewrite.colocation import drop_stale_colocations
+from ..rewrite.islands import set_controls
+from .decision import CLUSTER, dependencies, graphs_to_cluster
+from .joining import JoinPolicy, node_traits
+
+
+def _certain_demands(view: GraphView, effects: Effects, outputs: Collection[int]) -> list[int]:
+    """For each node, a bit for each placeholder and effect that any run which needs the node needs too.
+
+    A call runs whole. Nodes that differ in this would make one fetch ask for another's feeds, or do its writes.
+    """
+    upstream, count = [0] * len(view), 0
+    for node, op in enumerate(view.ops):
+        if view.kind(node) in PLACEHOLDERS or not effects.is_removable(op):
+            upstream[node], count = 1 << count, count + 1
+    sources = [[*each, view.back_edges.get(node, node)] for node, each in enumerate(view.predecessors)]
+    changed = True
+    while changed:  # More than once only for the back edges of loops.
+        before = list(upstream)
+        for node, each in enumerate(sources):
+            for source in each:
+                upstream[node] |= upstream[source]
+        changed = bool(view.back_edges) and upstream != before
+    sinks = set(view.back_edges.values())
+    is_root = [node in outputs or not (view.successors[node] or node in sinks) for node in range(len(view))]
+    certain = [upstream[node] if is_root[node] else -1 for node in range(len(view))]
+    changed = True
+    while changed:
+        before = list(certain)
+        for node in reversed(range(len(view))):
+            for source in sources[node]:
+                certain[source] &= certain[node]
+        changed = bool(view.back_edges) and certain != before
+    return certain
+
+
+def _validate(view: GraphView, clusters: Iterable[Sequence[int]]) -> None:
+    """The marks may come from a file."""
+    liveness = Liveness(view)
+    traits, policy = node_traits(view, liveness), JoinPolicy(max_size=None, strict_scopes=False)
+    leader: dict[int, int] = {}
+    for first, *others in clusters:
+        for node in (first, *others):
+            if not isinstance(view.nodes[node], IslandOp) or view.kind(node) in PLACEHOLDERS:
+                raise CompileError(f"a {view.kind(node)} cannot be in an XLA cluster", view.ops[node])
+        for node in others:
+            if (conflict := policy.conflict(traits[first], traits[node])) is not None:
+                raise CompileError(
+                    f"cannot share a cluster with '{view.name(first)}': {conflict}", view.ops[node]
+                )
+            traits[first], leader[node] = traits[first].joined(traits[node]), first
+    order = TopologicalSorter[int]()
+    for node, predecessors in enumerate(dependencies(view, liveness.frames)):
+        target = leader.get(node, node)
+        order.add(target, *(source for each in predecessors if (source := leader.get(each, each)) != target))
+    try:
+        order.prepare()
+    except CycleError as error:
+        cycle: list[int] = [node for node in error.args[1] if node < len(view)]
+        names = " -> ".join(attrs.get_str(view.ops[node], CLUSTER) or view.name(node) for node in cycle)
+        raise CompileError(f"the clusters form a cycle: {names}", view.ops[cycle[0]]) from None
+
+
+def _stand_in(island: IslandOp, call: IslandOp, values: Sequence[SSAValue]) -> IslandOp:
+    """A node outside with the name and the outputs of one that has moved into the function."""
+    kind = ("NoOp", "Identity", "IdentityN")[min(len(values), 2)]
+    op = tf.create(kind, values, [value.type for value in values], location=island.location)
+    if placed := attrs.get_str(island.body_ops()[0], "device"):
+        attrs.put(op, "device", placed)
+    return IslandOp.wrap(op, () if values else [call.control])
+
+
+def _encapsulate(name: str, islands: Sequence[IslandOp], kept: Collection[str], effects: Effects) -> None:
+    ops = [island.body_ops()[0] for island in islands]
+    inside = {*islands, *ops}
+    named = [island for island in islands if node_name(island) in kept]
+    wanted = {value for island in named for value in island.outputs}
+    used = dict.fromkeys(value for op in ops for value in op.operands)
+    inputs = [value for value in used if value.owner not in inside]
+    waits = {value: None for island in islands for value in island.operands if value.owner not in inside}
+    leaving = [
+        value
+        for island in islands
+        for value in island.outputs
+        if value in wanted or any(use.operation not in inside for use in value.uses)
+    ]
+    must_run = [
+        island.control for island, op in zip(islands, ops, strict=True) if not effects.is_removable(op)
+    ]
+    is_stateless = not any(map(effects.has_effects, ops))
+    location, anchor = node_location("PartitionedCall", name), islands[-1].next_op
+    assert anchor is not None
+
+    body, nodes = Block(arg_types=[types.without_ref(value.type) for value in inputs]), Block()
+    edit.move_to_end(nodes, islands)
+    edit.remap_operands(ops, dict(zip(inputs, body.args, strict=True)))
+    for island, op in zip(islands, ops, strict=True):
+        island.operands = [value for value in island.operands if value not in waits]
+        attrs.remove(op, CLUSTER)
+    drop_stale_colocations(islands)
+    nodes.add_op(FetchOp.build([*leaving, *must_run], location))
+    graph = GraphOp.build(nodes, location)
+    body.add_ops([graph, functions.make_return(graph.results, location)])
+    marks = {"tf._XlaMustCompile": attrs.TRUE} | (
+        {} if is_stateless else {"tf.signature.is_stateful": attrs.UNIT}
+    )
+    type_ = functions.function_type(body.arg_types, graph.result_types)
+    callee = effects.symbols.insert(functions.make_function(name, type_, Region(body), attributes=marks))
+
+    stated: dict[str, attrs.Value] = {
+        "f": callee,
+        "_XlaMustCompile": True,
+        "device": attrs.get_str(ops[0], "device") or "",
+    }
+    stated |= dict.fromkeys(("config", "config_proto", "executor_type"), "")
+    kind = "PartitionedCall" if is_stateless else "StatefulPartitionedCall"
+    call = IslandOp.wrap(tf.create(kind, inputs, graph.result_types, stated, location), list(waits))
+    outside = dict(zip(leaving, call.outputs, strict=True))
+    edit.move_before(
+        anchor, [call, *(_stand_in(each, call, [outside[v] for v in each.outputs]) for each in named)]
+    )
+    replacements = outside | {island.control: call.control for island in islands}
+    users = dict.fromkeys(use.operation for value in replacements for use in value.uses)
+    inside.add(graph.fetch)
+    edit.remap_operands((user for user in users if user not in inside), replacements)
+
+
+def _clusters(
+    function: FuncOp, view: GraphView, kept: Collection[str], effects: Effects
+) -> list[tuple[str, list[int]]]:
+    marked = {node: name for node, op in enumerate(view.ops) if (name := attrs.get_str(op, CLUSTER))}
+    outputs = {node for node, op in enumerate(view.ops) if node_name(op) in kept}
+    if is_open_graph(function):
+        demands = _certain_demands(view, effects, outputs)
+    else:  # All that the fetch needs runs, and nothing else does.
+        needed = view.needed_by([edge.node for edge in view.fetched] + view.fetched_controls)
+        demands = [int(node in needed) for node in range(len(view))]
+    pieces: dict[tuple[str, int], list[int]] = {}
+    for node, name in marked.items():
+        pieces.setdefault((name, demands[node]), []).append(node)
+    return [(name, nodes) for (name, _), nodes in pieces.items()]
+
+
+@dataclass(frozen=True)
+class EncapsulateClusters(Pass):
+    """Move the nodes of each `_XlaCluster` into a function, and call it with `_XlaMustCompile`.
+
+    Outputs, and the nodes that a signature names, keep their names. A cluster becomes several functions where
+    one would make a fetch need a feed, or have an effect, that it did not before.
+    """
+
+    name = "tf-xla-encapsulate-clusters"
+
+    def run(self, module: ModuleOp) -> None:
+        symbols = SymbolTable(module)
+        effects = Effects(symbols)
+        for function, graph in graphs_to_cluster(symbols):
+            view, kept = GraphView(graph), kept_names(function)
+            clusters = _clusters(function, view, kept, effects)
+            _validate(view, (nodes for _, nodes in clusters))
+            for name, nodes in clusters:
+                islands = [island for node in nodes if isinstance(island := view.nodes[node], IslandOp)]
+                _encapsulate(symbols.unique_name(name), islands, kept, effects)
+            for node in graph.block.ops:  # Several controls may have become the same call's.
+                set_controls(node, filter(is_control, node.operands))
+            edit.sort_block(graph.block)
+            drop_stale_colocations(graph.block.ops)

@@ -1,0 +1,156 @@
+"""Puts the decisions of auto-clustering into words."""
+
+import json
+from collections import Counter, deque
+from collections.abc import Iterable, Sequence
+from typing import TypedDict
+
+from tfdialect.diagnostics import CompileError
+from tfdialect.passes.clustering.decision import Decision
+from tfdialect.passes.registry import suggestion
+
+_MOST_LISTED = 8
+
+
+class _Group(TypedDict):
+    size: int
+    ops: dict[str, int]
+    nodes: list[str]
+
+
+def _listed(items: Sequence[str]) -> str:
+    rest = len(items) - _MOST_LISTED
+    return ", ".join(items[:_MOST_LISTED]) + (f", and {rest} more" if rest > 0 else "")
+
+
+def _group(members: Iterable[tuple[Decision, int]]) -> _Group:
+    found = [(decision.view.kind(node), decision.view.name(node)) for decision, node in members]
+    kinds = Counter(kind for kind, _ in found)
+    return _Group(size=len(found), ops=dict(kinds.most_common()), nodes=[name for _, name in found])
+
+
+def _groups(decisions: Sequence[Decision]) -> tuple[dict[str, _Group], dict[str, _Group]]:
+    """The clusters by name, and the other nodes by reason, the commonest first."""
+    clusters = {
+        name: _group((decision, node) for node in nodes)
+        for decision in decisions
+        for name, nodes in decision.clusters.items()
+    }
+    by_reason: dict[str, list[tuple[Decision, int]]] = {}
+    for decision in decisions:
+        sinks = set(decision.view.back_edges.values())  # With its Source, a Sink is one node.
+        for node, reason in sorted(decision.reasons.items()):
+            if node not in sinks:
+                by_reason.setdefault(reason.summary, []).append((decision, node))
+    ordered = sorted(by_reason.items(), key=lambda item: -len(item[1]))
+    return clusters, {reason: _group(members) for reason, members in ordered}
+
+
+def report_json(decisions: Sequence[Decision]) -> str:
+    clusters, unclustered = _groups(decisions)
+    return json.dumps({"clusters": clusters, "unclustered": unclustered}, indent=1)
+
+
+def report_text(decisions: Sequence[Decision]) -> str:
+    def entry(title: str, group: _Group) -> list[str]:
+        return [
+            f"{group['size']:7}  {title}",
+            " " * 11 + _listed([f"{n} {kind}" for kind, n in group["ops"].items()]),
+        ]
+
+    clusters, unclustered = _groups(decisions)
+    inside, outside = (sum(group["size"] for group in groups.values()) for groups in (clusters, unclustered))
+    lines = [
+        f"Clustered: {inside} of {inside + outside} nodes, in {len(clusters)} cluster{'s' * (len(clusters) != 1)}"
+    ]
+    lines += [line for name, group in clusters.items() for line in entry(name, group)]
+    lines += [f"Not clustered: {outside}"]
+    for reason, group in unclustered.items():
+        lines += [*entry(reason, group), " " * 11 + f"such as '{group['nodes'][0]}'"]
+    return "\n".join(lines)
+
+
+def _find(decisions: Sequence[Decision], name: str) -> tuple[Decision, int]:
+    nodes = {
+        d.view.name(node): (d, node) for d in reversed(decisions) for node in reversed(range(len(d.view)))
+    }
+    if name not in nodes:
+        raise CompileError(f"--explain: there is no node '{name}'{suggestion(name, list(nodes))}")
+    return nodes[name]
+
+
+def _title(decision: Decision, node: int) -> str:
+    if node >= len(decision.view):
+        return "(a loop)"
+    return f"'{decision.view.name(node)}' ({decision.view.kind(node)})"
+
+
+def _placement(decision: Decision, node: int) -> str:
+    if node in decision.reasons:
+        return f"{_title(decision, node)} is in no cluster: {decision.reasons[node]}"
+    name, members = next(item for item in decision.clusters.items() if node in item[1])
+    return f"{_title(decision, node)} is in {name}, of {len(members)} nodes on {decision.traits[node].device}"
+
+
+def _detour(decision: Decision, source: int, target: int) -> list[int] | None:
+    """The shortest path from one node's group to the other's through something else. A group is one step."""
+    start, goal = decision.groups[source], decision.groups[target]
+    following: dict[int, int | None] = dict.fromkeys(goal)
+    pending = deque(goal)
+    while pending:
+        node = pending.popleft()
+        for earlier in decision.dependencies[node]:
+            group = decision.groups.get(earlier, [earlier])
+            if group is start and following[node] is not None:
+                path = [earlier, node]
+                while (step := following[path[-1]]) is not None:
+                    path.append(step)
+                return path
+            if group is not start and earlier not in following:
+                following.update(dict.fromkeys(group, earlier))
+                following[earlier] = node
+                pending.extend(group)
+    return None
+
+
+def _separation(decision: Decision, a: int, b: int) -> str:
+    if (barred := next((node for node in (a, b) if node not in decision.groups), None)) is not None:
+        return f"{_title(decision, barred)} may not be clustered: {decision.reasons[barred]}"
+    if decision.groups[a] is decision.groups[b]:
+        return str(decision.reasons.get(a) or decision.reasons[b])
+    if (conflict := decision.policy.conflict(decision.traits[a], decision.traits[b])) is not None:
+        return conflict
+    if (path := _detour(decision, a, b) or _detour(decision, b, a)) is not None:
+        steps = " -> ".join(_title(decision, node) for node in path)
+        return f"one cluster of both would wait for itself, along {steps}"
+    return "no edge joins their clusters"
+
+
+def _are_together(decision: Decision, a: int, b: int) -> bool:
+    return (
+        a not in decision.reasons and b not in decision.reasons and decision.groups[a] is decision.groups[b]
+    )
+
+
+def explain(decisions: Sequence[Decision], names: Sequence[str]) -> str:
+    """Why one node is where it is, or why two are apart."""
+    (decision, node), *others = [_find(decisions, name) for name in names]
+    lines = [_placement(decision, node)]
+    for elsewhere, other in others:
+        lines.append(_placement(elsewhere, other))
+        if elsewhere is not decision:
+            lines.append("They are apart: they are in different functions")
+        elif _are_together(decision, node, other):
+            lines.append("They are in the same cluster")
+        else:
+            lines.append(f"They are apart: {_separation(decision, node, other)}")
+    if not others and node in decision.groups:
+        neighbours = decision.view.predecessors[node] + decision.view.successors[node]
+        joined = [other for other in neighbours if decision.groups.get(other) is decision.groups[node]]
+        lines += [f"  joined with {_listed([_title(decision, other) for other in joined])}"] if joined else []
+        apart = [other for other in neighbours if decision.groups.get(other) is not decision.groups[node]]
+        lines += [
+            f"  apart from {_title(decision, o)}: {_separation(decision, node, o)}"
+            for o in apart[:_MOST_LISTED]
+        ]
+    return "\n".join(lines)
