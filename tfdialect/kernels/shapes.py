@@ -77,7 +77,8 @@ def range_(start: Array, limit: Array, delta: Array) -> Array:
     first, last, step = scalar(start), scalar(limit), scalar(delta)
     require(step != 0 and (last - first) * step >= 0, f"cannot go from {first} to {last} in steps of {step}")
     count = -((first - last) // step) if is_integer(start) else math.ceil(abs((limit - start) / delta))
-    return np.add(start, indices_below(count).astype(start.dtype) * delta)
+    steps: Array = np.array(indices_below(count), start.dtype)
+    return start + steps * delta
 
 
 @kernel("LinSpace")

@@ -12,6 +12,7 @@ from tfdialect.diagnostics import CompileError
 from tfdialect.dialects.executor import graph_of
 from tfdialect.locations import node_name
 from tfdialect.node_names import MAIN
+from tfdialect.passes.analysis.fetches import SEPARATE_FETCHES
 from tfdialect.passes.analysis.graph_view import GraphView
 from tfdialect.passes.analysis.interface import fetched_names, is_open_graph, output_nodes
 from tfdialect.symbols import SymbolTable, is_private
@@ -274,6 +275,9 @@ class _Pair:
                 raise _Unchecked(f"the inputs tried do not make '{op.name}' give its type, '{type_}'")
             if old.draws.keys() != new.draws.keys() and old.draws.total() == new.draws.total():
                 raise _Inconclusive("the pass renamed a random op, which changes its numbers")
+            if difference.only_lost_order and attrs.has(self.old.function, SEPARATE_FETCHES):
+                excuse = "it had separate fetches in one sequence, and their order is not compared"
+                continue
             if old.record.races and difference.needs_order:
                 excuse = f"its uses of variable '{next(iter(old.record.races))}' are in no fixed order"
                 continue

@@ -28,6 +28,7 @@ class Difference:
     at: Operation | None = None
     needs_order: bool = True
     """Whether ops that were in no order before the pass could explain it."""
+    only_lost_order: bool = False
 
 
 def describe(value: object) -> str:
@@ -59,7 +60,10 @@ def differences(before: Outcome, after: Outcome) -> Iterator[Difference]:
     yield from _effect_order(old.record.effects, new.record.effects)
     if not old.record.races:
         for name in new.record.races:
-            yield Difference(f"a write of variable '{name}' is no longer ordered with another use of it")
+            yield Difference(
+                f"a write of variable '{name}' is no longer ordered with another use of it",
+                only_lost_order=True,
+            )
     if not old.record.misfits:
         for op, type_, value in new.record.misfits:
             yield Difference(
@@ -113,5 +117,6 @@ def _effect_order(before: list[Effect], after: list[Effect]) -> Iterator[Differe
                             f"{earlier.call.name} ran before {old.call.name}, and now runs {now}",
                             new.op,
                             False,
+                            not swapped,
                         )
             lanes[new.lane] = [each for each in lanes.get(new.lane, ()) if not old.past & each.bit] + [old]
