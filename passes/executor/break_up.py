@@ -129,6 +129,9 @@ class BreakUpIslands(Pass):
 
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
+        self.run_on([function for function in symbols.functions() if not function.is_declaration], symbols)
+
+    def run_on(self, functions: list[FuncOp], symbols: SymbolTable) -> None:
         effects = Effects(symbols)
         plans: dict[GraphOp, dict[IslandOp, Order]] = {}
 
@@ -141,7 +144,7 @@ class BreakUpIslands(Pass):
                 if isinstance(node, IslandOp) and node.wrapped_op() is None and (ops := node.body_ops()):
                     orders[node] = effects.order(ops)
 
-        try_each([function for function in symbols.functions() if not function.is_declaration], plan)
+        try_each(functions, plan)
         for graph, orders in plans.items():
             for node in graph.block.ops:
                 if isinstance(node, IslandOp):

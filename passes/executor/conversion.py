@@ -1,5 +1,6 @@
 """Between graphs and plain ops."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from xdsl.dialects.builtin import ModuleOp
@@ -15,6 +16,7 @@ from tfdialect.node_names import EntryNames
 from tfdialect.symbols import SymbolTable
 from tfdialect.traversal import ops_of_type, walk, walk_inner_first
 
+from ..analysis.compilation import computation_of
 from ..analysis.effects import Effects
 from ..analysis.fetches import (
     FETCHED_BY,
@@ -60,6 +62,20 @@ def _fetch_inner_groups(function: FuncOp) -> None:
     replace(names, control_outputs=[*names.control_outputs, *groups]).put_on(function)
 
 
+def _computation_marks(view: GraphView, needed: Sequence[int]) -> dict[Operation, int]:
+    """A TPU computation runs as a whole, for each fetch that needs part of it. Its metadata speaks for it."""
+    needing: dict[str, int] = {}
+    metadata: dict[Operation, str] = {}
+    for op, fetches in zip(view.ops, needed, strict=True):
+        if (name := computation_of(op)) is None:
+            continue
+        if op.name == "tf.TPUReplicateMetadata":
+            metadata[op] = name
+        else:
+            needing[name] = needing.get(name, 0) | fetches
+    return {op: needing[name] for op, name in metadata.items() if needing.get(name)}
+
+
 def _prepare_entry(function: FuncOp, effects: Effects) -> None:
     """Plain ops all run. So drop the nodes that no fetch needs, and note which fetches need the others."""
     graph = graph_of(function)
@@ -77,8 +93,11 @@ def _prepare_entry(function: FuncOp, effects: Effects) -> None:
         for op in inner_ops(node)
         if needing and effects.has_effects(op) and not _describes_tpu_computation(op)
     }
+    computations = _computation_marks(view, needed)
+    changes_state = bool(computations) or not all(map(effects.is_removable, marks))
+    marks |= computations
     everything = (1 << len(fetches)) - 1
-    if len(fetches) > 1 and set(marks.values()) - {everything} and not all(map(effects.is_removable, marks)):
+    if len(fetches) > 1 and set(marks.values()) - {everything} and changes_state:
         attrs.put(function, SEPARATE_FETCHES, attrs.UNIT)
         for op, needing in marks.items():
             attrs.put(op, FETCHED_BY, ",".join(fetches[index] for index in members(needing)))

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
 
+from tfdialect.dialects.executor import graph_of
+from tfdialect.symbols import SymbolTable
+
 from ..base import Pass, Pipeline
 from ..control_flow.to_functional import RegionControlFlowToFunctional
 from ..device.device_ordinal import ReplicaIdToDeviceOrdinal
@@ -15,8 +18,22 @@ from ..device.replicate_to_island import ReplicateToIsland
 from ..executor.break_up import BreakUpIslands, SplitIntoIslandPerOp
 from ..executor.control_dependencies import UpdateControlDependencies
 from ..executor.conversion import FunctionalToExecutor
-from ..executor.forms import VerifyForExport
+from ..executor.forms import UNORDERED, VerifyForExport
 from ..generic.symbol_dce import SymbolDCE
+
+
+def _finish_graphs(symbols: SymbolTable) -> None:
+    """Take apart the islands of functions that were graphs already, in ways that keep their control edges."""
+    ordered = [
+        function
+        for function in symbols.functions()
+        if (graph := graph_of(function)) is not None and UNORDERED not in graph.attributes
+    ]
+    for expand in ReplicateToIsland, ParallelExecuteToIslands, LaunchToDeviceAttribute:
+        BreakUpIslands().run_on(ordered, symbols)
+        for function in ordered:
+            expand(legacy_graph_export=True).run_on_function(function, symbols)
+    BreakUpIslands().run_on(ordered, symbols)
 
 
 @dataclass(frozen=True)
@@ -26,8 +43,9 @@ class _PlainOpsToNodes(Pass):
     name = "tf-plain-ops-to-nodes"
 
     def run(self, module: ModuleOp) -> None:
+        FunctionalToExecutor(for_export=True).run(module)
+        _finish_graphs(SymbolTable(module))
         for step in (
-            FunctionalToExecutor(for_export=True),
             SplitIntoIslandPerOp(for_export=True),
             ReplicateToIsland(legacy_graph_export=False),
             ReplicaIdToDeviceOrdinal(),
@@ -55,6 +73,5 @@ class DialectToExecutor(Pipeline):
             LaunchFuncToCall(),
             SymbolDCE(),
             _PlainOpsToNodes(),
-            BreakUpIslands(),
             VerifyForExport(),
         ]

@@ -1,4 +1,5 @@
 // RUN: tf-opt %s -tf-executor-island-coarsening -tf-executor-break-up-islands | filecheck %s
+// RUN: tf-opt %s -tf-executor-island-coarsening -tf-dialect-to-executor-v2 --check-semantics | filecheck %s
 
 // Merging drops the control edge from `add` to `out`. It must come back on `out`, and not on the fetch.
 
