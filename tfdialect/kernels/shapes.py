@@ -77,8 +77,7 @@ def range_(start: Array, limit: Array, delta: Array) -> Array:
     first, last, step = scalar(start), scalar(limit), scalar(delta)
     require(step != 0 and (last - first) * step >= 0, f"cannot go from {first} to {last} in steps of {step}")
     count = -((first - last) // step) if is_integer(start) else math.ceil(abs((limit - start) / delta))
-    steps: Array = np.array(indices_below(count), start.dtype)
-    return start + steps * delta
+    return first + indices_below(count).astype(start.dtype) * step
 
 
 @kernel("LinSpace")
