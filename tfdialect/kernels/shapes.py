@@ -1,7 +1,7 @@
 """Kernels that make, measure, reshape, join and pad tensors."""
 
 import math
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -77,7 +77,7 @@ def range_(start: Array, limit: Array, delta: Array) -> Array:
     first, last, step = scalar(start), scalar(limit), scalar(delta)
     require(step != 0 and (last - first) * step >= 0, f"cannot go from {first} to {last} in steps of {step}")
     count = -((first - last) // step) if is_integer(start) else math.ceil(abs((limit - start) / delta))
-    return first + indices_below(count).astype(start.dtype) * step
+    return cast(Array, start + indices_below(count).astype(start.dtype) * delta)
 
 
 @kernel("LinSpace")
