@@ -1,7 +1,7 @@
 """Kernels that make, measure, reshape, join and pad tensors."""
 
 import math
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 import numpy as np
 
@@ -77,13 +77,13 @@ def range_(start: Array, limit: Array, delta: Array) -> Array:
     first, last, step = scalar(start), scalar(limit), scalar(delta)
     require(step != 0 and (last - first) * step >= 0, f"cannot go from {first} to {last} in steps of {step}")
     count = -((first - last) // step) if is_integer(start) else math.ceil(abs((limit - start) / delta))
-    return cast(Array, start + indices_below(count).astype(start.dtype) * delta)
+    return start + indices_below(count).astype(start.dtype) * delta
 
 
 @kernel("LinSpace")
 def lin_space(start: Array, stop: Array, count: Array) -> Array:
     require(scalar(count) > 0, "the number of values must be positive")
-    return np.linspace(scalar(start), scalar(stop), int(scalar(count)))
+    return np.linspace(float(scalar(start)), float(scalar(stop)), int(scalar(count)))
 
 
 @kernel("Reshape")
