@@ -12,13 +12,11 @@ if not (Path(__file__).parent / "passes").is_dir():
     __path__.append(str(Path(__file__).parent.parent))
 
 if TYPE_CHECKING:
-    from tfdialect.tools.api import CompileError, load, parse, run_passes, save, to_text
-    from tfdialect.tools.interpreter import register_kernel, run
+    from tfdialect.tools.api import CompileError, load, parse, register_kernel, run, run_passes, save, to_text
 else:
 
     def __getattr__(name: str) -> object:
         # Every xdsl-opt run imports this package, so the API loads on first use.
         if name not in __all__:
             raise AttributeError(f"module 'tfdialect' has no attribute '{name}'")
-        home = "interpreter" if name in ("run", "register_kernel") else "api"
-        return getattr(import_module(f"tfdialect.tools.{home}"), name)
+        return getattr(import_module("tfdialect.tools.api"), name)

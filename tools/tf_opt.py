@@ -1,9 +1,8 @@
 """`tf-opt`: read a module, run passes on it, and write it."""
 
-import re
 import sys
 from argparse import Namespace
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from typing import NoReturn
 
@@ -24,8 +23,6 @@ from .expected_diagnostics import mismatches
 from .features import Feature, all_features
 from .output import write_bytes
 from .progress import status
-
-_SEPARATOR = re.compile(r"^[ \t]*// -----[ \t\r]*$", re.M)
 
 
 class _Parser(CommandParser):
@@ -73,14 +70,6 @@ def _take_passes(argv: Sequence[str]) -> tuple[list[Pass], list[str]]:
             else:
                 passes.append(pipeline_text.parse_pass(name, value))
     return passes, others
-
-
-def _chunks(text: str, split: bool) -> Iterator[tuple[str, int]]:
-    """Each module's text, and the number of its first line."""
-    line = 1
-    for chunk in _SEPARATOR.split(text) if split else [text]:
-        yield chunk, line
-        line += chunk.count("\n")
 
 
 @contextmanager
@@ -131,7 +120,7 @@ class _Job:
             raise CompileError("-split-input-file and -verify-diagnostics work on MLIR text only")
         outputs: list[str] = []
         failed = False
-        for text, first_line in _chunks(files.read_text(args.input), args.split_input_file):
+        for text, first_line in files.text_chunks(files.read_text(args.input), args.split_input_file):
             diagnostics: list[Diagnostic] = []
             outputs.append("")
             try:

@@ -17,7 +17,7 @@ from tfdialect.text.parser import parse_module
 from tfdialect.traversal import walk
 
 T = "tensor<2xf32>"
-SEEDS = int(os.environ.get("CANONICALIZE_SEEDS", "150"))
+SEEDS = int(os.environ.get("TFDIALECT_SEEDS", "150"))
 
 
 def function_of(*lines, returned, type_=T):
