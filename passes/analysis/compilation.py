@@ -9,6 +9,11 @@ REPLICATION_INFO = "_replication_info"
 COMPILE_DEVICE_TYPE = "_xla_compile_device_type"
 
 
+def computation_of(op: Operation) -> str | None:
+    """The name of the TPU computation that a node is part of, in either spelling."""
+    return attrs.get_str(op, REPLICATION_INFO) or attrs.get_str(op, "_tpu_replicate")
+
+
 def check_compilation_attributes(op: Operation, *, target_alone: bool = True) -> None:
     """`target_alone` allows an op that is compiled but not replicated."""
     cluster, target = attrs.get_str(op, REPLICATION_INFO), attrs.get_str(op, COMPILE_DEVICE_TYPE)

@@ -5,13 +5,16 @@ ops. When a graph becomes one, the ops with effects are marked with the fetches 
 the marks keep the fetches apart when it becomes a graph again.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
 
+from tfdialect.dialects import tf
 from tfdialect.dialects.executor import GraphOp, is_control
 from tfdialect.locations import node_name
 from tfdialect.node_names import EntryNames, split_tensor_name
+from tfdialect.traversal import walk
 
 from .graph_view import OUTSIDE, GraphView
 
@@ -19,6 +22,14 @@ FETCHED_BY = "_fetched_by"
 """On an op with effects: the names of the fetches that need it, with commas between."""
 SEPARATE_FETCHES = "tf.separate_fetches"
 """On an entry function whose ops have those marks."""
+
+
+def inherit_fetches(source: Operation, ops: Iterable[Operation]) -> None:
+    """`ops`, and those in them, take over part of the work of `source`, and so run when it would have."""
+    if (mark := source.attributes.get(FETCHED_BY)) is not None:
+        for op in (inner for each in ops for inner in walk(each)):
+            if isinstance(op, tf.TFOp) and not isinstance(op, tf.ConstOp | tf.YieldOp):
+                op.attributes[FETCHED_BY] = mark
 
 
 def has_node_names(graph: GraphOp) -> bool:

@@ -7,6 +7,7 @@ from tfdialect.dialects.executor import graph_of
 from tfdialect.locations import node_name
 from tfdialect.node_names import FEEDS, FETCHES, KEPT, MAIN, EntryNames, split_tensor_name
 
+from .compilation import computation_of
 from .graph_view import GraphView
 
 PLACEHOLDERS = frozenset({"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"})
@@ -69,7 +70,7 @@ def output_nodes(function: FuncOp, view: GraphView) -> list[int]:
 
 
 def unused_nodes(view: GraphView) -> list[int]:
-    """Nodes that nothing uses, but for those inside a v1 branch or loop, which a Session cannot fetch."""
+    """Nodes that nothing uses, but for those in a v1 branch or loop or on a TPU, which cannot be fetched."""
     depths: list[int] = []
     for node, predecessors in enumerate(view.predecessors):
         depth, kind = max((depths[other] for other in predecessors), default=0), view.kind(node)
@@ -84,4 +85,5 @@ def unused_nodes(view: GraphView) -> list[int]:
         node
         for node, users in enumerate(view.successors)
         if not users and not depths[node] and view.kind(node) != "NextIteration"
+        if computation_of(view.ops[node]) is None
     ]

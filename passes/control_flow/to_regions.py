@@ -17,15 +17,17 @@ from tfdialect.traversal import ops_of_type
 
 from ..base import FunctionPass
 from ..rewrite import edit
-from ..rewrite.inline import cast_all, helper_location
+from ..rewrite.inline import PLACEMENT, cast_all, helper_location
 from .to_common import GENERATOR_FUNCTIONS, carried_attributes
 
 
 def _as_predicate(value: SSAValue, before: Operation) -> SSAValue:
+    """The conversion runs where `before` does, so that a host's If needs nothing of the device."""
     predicate = types.scalar_type(i1)
     if value.type == predicate:
         return value
-    to_bool = tf.create("ToBool", [value], [predicate], location=helper_location(before, "ToBool"))
+    placement = {name: before.attributes[name] for name in PLACEMENT if attrs.get_str(before, name)}
+    to_bool = tf.create("ToBool", [value], [predicate], placement, helper_location(before, "ToBool"))
     return edit.insert_before(before, to_bool).results[0]
 
 

@@ -13,6 +13,7 @@ from tfdialect.traversal import ops_of_type, walk
 
 from ..analysis.compilation import COMPILE_DEVICE_TYPE, REPLICATION_INFO, check_compilation_attributes
 from ..analysis.devices import device_type
+from ..analysis.fetches import FETCHED_BY
 from ..base import FunctionPass, Pass
 from .marks import LEGACY_REPLICATION
 
@@ -30,6 +31,7 @@ def clear_cluster_attributes(op: Operation) -> None:
     """Drop what the cluster around `op` says for it. A logical core stays: sharding is inferred from it."""
     op.attributes.pop(REPLICATION_INFO, None)
     op.attributes.pop(COMPILE_DEVICE_TYPE, None)
+    op.attributes.pop(FETCHED_BY, None)
     device = attrs.as_str(op.attributes.get("device"))
     if device is not None and not is_logical_core(device):
         del op.attributes["device"]

@@ -28,9 +28,11 @@ from ..resources.lifting import ResourceOpLifting
 from ..resources.mark_aliases import MarkInputOutputAliases
 from ..resources.merge_with_execute import MergeVariablesWithExecute
 from ..resources.read_for_write import ResourceReadForWrite
+from ..resources.replicated import ColocateCompositeResourceOps, HoistReplicateInvariantResourceWrites
 from ..runtime.parameter_replication import AnnotateParameterReplication
 from ..runtime.sharding_identification import TPUShardingIdentification
 from ..runtime.tpu_rewrite import TPURewrite
+from ..runtime.unsupported import CheckTPUClusters, CheckTPUInputs
 from ..runtime.xla_clusters import XlaClusterFormation, XlaValidateInputs
 from ..runtime.xla_rewrite import XlaRewrite
 from ..shapes.drop_invariant import DropWhileShapeInvariantInDeviceCluster
@@ -58,6 +60,7 @@ class ReplicatedClustering(Pipeline):
             ExecutorToFunctional(),
             GuaranteeAllFuncsOneUse(),
             ShapeInference(),
+            CheckTPUInputs(),
             TPUClusterFormation(),
             CleanupClusterAttributes(),
             DeviceAttributeToLaunch(),
@@ -76,6 +79,7 @@ class ReplicatedClustering(Pipeline):
             MarkOpsForOutsideCompilation(),
             ExtractHeadTailOutsideCompilation(),
             ExtractOutsideCompilation(),
+            CheckTPUClusters(),
             ConstantSinking(),
             ResourceDeviceInference(),
             ClusterOutlining(),
@@ -83,6 +87,7 @@ class ReplicatedClustering(Pipeline):
             MarkInputOutputAliases(),
             TPUShardingIdentification(),
             AnnotateParameterReplication(),
+            HoistReplicateInvariantResourceWrites(),
         ]
 
 
@@ -93,7 +98,13 @@ class LowerClustersToTPURuntime(Pipeline):
     name = "tfrt-lower-cluster-to-runtime-ops-tpu"
 
     def passes(self) -> Sequence[Pass]:
-        return [TPURewrite(), SymbolDCE(), ReplicateInvariantOpHoisting(), MergeVariablesWithExecute()]
+        return [
+            TPURewrite(),
+            SymbolDCE(),
+            ReplicateInvariantOpHoisting(),
+            MergeVariablesWithExecute(),
+            ColocateCompositeResourceOps(),
+        ]
 
 
 @dataclass(frozen=True)

@@ -12,16 +12,8 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.tf_type import Shape
 
 from ..rewrite import edit
+from ..rewrite.inline import PLACEMENT
 from .variables import make_assign, make_read
-
-# What says where an op runs holds for the ops that replace it.
-_PLACEMENT = (
-    "device",
-    "_xla_outside_compilation",
-    "_xla_compile_device_type",
-    "_replication_info",
-    "_tpu_replicate",
-)
 
 
 def _broadcast(a: Shape, b: Shape) -> Shape:
@@ -33,7 +25,7 @@ class Builder:
 
     def __init__(self, op: tf.TFOp):
         self.op = op
-        self._placement = {name: op.attributes[name] for name in _PLACEMENT if attrs.get_str(op, name)}
+        self._placement = {name: op.attributes[name] for name in PLACEMENT if attrs.get_str(op, name)}
         self._constants: dict[Attribute, Term] = {}
 
     def flag(self, name: str) -> bool:

@@ -17,8 +17,9 @@ from tfdialect.dialects.base import terminator_of
 from tfdialect.symbols import SymbolTable, references
 from tfdialect.traversal import defining_block, walk
 
+from ..analysis.fetches import inherit_fetches
 from ..rewrite import edit
-from ..rewrite.inline import cast_to
+from ..rewrite.inline import cast_to, helper_location
 from ..rewrite.signatures import Editor
 from .promotion import Usage, final_values, promote, usages, value_type
 from .variables import make_assign, make_read
@@ -32,11 +33,14 @@ def _handle_indices(values: Sequence[SSAValue]) -> list[int]:
 
 
 def _read_before(op: Operation, handle: SSAValue, type_: Attribute) -> SSAValue:
-    return edit.insert_before(op, make_read(handle, type_, op.location)).results[0]
+    return edit.insert_before(op, make_read(handle, type_, helper_location(op, "ReadVariableOp"))).results[0]
 
 
 def _assign_after(op: Operation, handles: Sequence[SSAValue], values: Sequence[SSAValue]) -> None:
-    edit.move_after(op, [make_assign(*pair, op.location) for pair in zip(handles, values, strict=True)])
+    location = helper_location(op, "AssignVariableOp")
+    assigns = [make_assign(*pair, location) for pair in zip(handles, values, strict=True)]
+    inherit_fetches(op, assigns)
+    edit.move_after(op, assigns)
 
 
 def _require_read_only_condition(op: Operation, condition: Block) -> None:

@@ -16,6 +16,7 @@ from tfdialect.symbols import SymbolTable
 from tfdialect.traversal import captured_values, enclosing, ops_of_type
 
 from ..analysis.aliases import UNKNOWN, Aliases
+from ..analysis.fetches import inherit_fetches
 from ..base import Pass
 from ..rewrite import edit
 from .variables import is_read, only_assignment
@@ -136,7 +137,7 @@ def _rewrite(
         attributes,
         execute.location,
     )
-    edit.insert_before(execute, updating)
+    inherit_fetches(execute, [edit.insert_before(execute, updating)])
     edit.replace_values(dict(zip(kept, updating.results, strict=True)))
     edit.erase(assigns.values())
     _erase_results(launch, set(assigns))

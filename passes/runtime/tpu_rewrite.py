@@ -25,6 +25,7 @@ from tfdialect.traversal import defining_op, enclosing, users, walk
 from ..analysis import tpu_protos
 from ..analysis.compilation import REPLICATION_INFO, check_compilation_attributes
 from ..analysis.devices import DeviceName, core_alias, host_alias, module_devices
+from ..analysis.fetches import inherit_fetches
 from ..analysis.shardings import Sharding
 from ..analysis.topology import Placement, missing_attribute, place
 from ..base import Pass
@@ -180,6 +181,7 @@ class _Plan:
             [] if self._group is None else list(zip(self._group.results, _returned(self._group), strict=True))
         )
         last, outer = self._side_by_side(launches)
+        inherit_fetches(self._cluster, [last])
         given = [iter([outer.get(value, value) for value in launch.results]) for launch in launches]
         replacements: dict[SSAValue, SSAValue] = {old: outer.get(value, value) for old, value in returned}
         for index, result in enumerate(self._cluster.results):
@@ -215,7 +217,7 @@ class _Plan:
         compilation = edit.insert_before(anchor, _launch(op, device))
         status = results.connect(attrs.get_str(cluster, REPLICATION_INFO) or "", compilation, anchor)
         check = self._op("TPUCompileSucceededAssert", [status], [])
-        edit.insert_before(anchor, _launch(check, device))
+        inherit_fetches(cluster, [edit.insert_before(anchor, _launch(check, device))])
         keys = compilation.results[1:]
         for op in list(walk(anchor)):
             if tf.kind_of(op) == "_XlaCompileMlirPlaceholderProgramKey":

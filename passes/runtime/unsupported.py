@@ -1,0 +1,107 @@
+"""Refuses what upstream's bridge has a pass for and this one has not, and what no bridge can compile."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+
+from tfdialect import attrs, types
+from tfdialect.diagnostics import OpError, try_each
+from tfdialect.dialects import tf
+from tfdialect.dialects.device import ClusterOp
+from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import captured_values, defining_op, ops_of_type, walk
+
+from ..analysis.compilation import COMPILE_DEVICE_TYPE
+from ..base import Pass
+from .tiles import PARTITIONED_INPUT
+
+_PASS_FOR_KIND = {
+    r"TPUPartitioned(Input|Output)": "tf-tpu-partitioned-op-conversion",
+    r"(Dynamic)?EnqueueTPUEmbedding.*": "tf-tpu-update-embedding-enqueue-op-inputs",
+    r"RecvTPUEmbeddingActivations|SendTPUEmbeddingGradients": "tf-rewrite-tpu-embedding-ops",
+    r"GetMinibatch(Splits|esInCsr)WithPhysicalReplica": "tf-embedding-program-key",
+    r"TPUAnnotateTensorsWithDynamicShape": "tf-tpu-annotate-dynamic-shape-inputs",
+    r"TPUCopyWithDynamicShape": "tf-extract-tpu-copy-with-dynamic-shape-op",
+}
+_ANY_SUCH_KIND = re.compile("|".join(_PASS_FOR_KIND))
+
+
+def _missing_pass(op: tf.TFOp) -> str | None:
+    if attrs.has(op, "_embedding_pipelining"):
+        return "tf-embedding-pipelining"
+    if _ANY_SUCH_KIND.fullmatch(op.kind):
+        return next(name for kinds, name in _PASS_FOR_KIND.items() if re.fullmatch(kinds, op.kind))
+    if op.kind == "ReduceDataset" and attrs.has(op, COMPILE_DEVICE_TYPE):
+        return "tf-decompose-reduce-dataset"
+    if op.kind == "TPUReplicateMetadata" and attrs.as_list(attrs.get(op, "padding_map")):
+        return "tf-tpu-dynamic-padding"
+    if op.kind == PARTITIONED_INPUT and any(map(types.is_resource, op.operand_types)):
+        return "tf-tpu-resource-partition"
+    if op.kind == PARTITIONED_INPUT and attrs.get_bool(op, "is_packed"):
+        return "tf-tpu-reorder-replicate-partitioned-inputs"
+    if op.kind == "TPUReplicatedInput" and len(op.operands) > 1:
+        is_partitioned = any(tf.kind_of(defining_op(value)) == PARTITIONED_INPUT for value in op.operands)
+        return "tf-tpu-reorder-replicate-partitioned-inputs" if is_partitioned else None
+    return None
+
+
+def _require_no_missing_pass(op: tf.TFOp) -> None:
+    if (name := _missing_pass(op)) is not None:
+        raise OpError(op, f"needs TensorFlow's pass -{name}, which this bridge does not have")
+
+
+@dataclass(frozen=True)
+class CheckTPUInputs(Pass):
+    """Refuse each op that only a pass we lack could lower. Without that pass it would be passed on wrong."""
+
+    name = "tf-tpu-check-inputs"
+
+    def run(self, module: ModuleOp) -> None:
+        try_each(ops_of_type(module, tf.TFOp), _require_no_missing_pass)
+
+
+def _compiled_ops(cluster: ClusterOp, symbols: SymbolTable) -> Iterator[Operation]:
+    scopes: list[Operation] = [cluster]
+    seen = set(scopes)
+    for scope in scopes:
+        for op in walk(scope):
+            yield op
+            scopes += [callee for callee in symbols.callees(op) if callee not in seen]
+            seen.update(symbols.callees(op))
+
+
+def _require_only_values(cluster: ClusterOp) -> None:
+    handles = {value for value in captured_values(cluster) if types.is_resource(value.type)}
+    users = [op for op in walk(cluster.block) if not handles.isdisjoint(op.operands)]
+    if users:
+        # The reads and assignments of a variable stay only because of some other use.
+        culprit = min(users, key=lambda op: tf.kind_of(op) in ("ReadVariableOp", "AssignVariableOp"))
+        raise OpError(culprit, "uses a resource that cannot be lifted out of its TPU computation").note(
+            "a TPU program takes a variable by value, so it may only read, assign and update it, "
+            "through one handle, and may not share it with its host ops"
+        )
+
+
+def _require_device_op(op: Operation) -> None:
+    if tf.kind_of(op) == "VarHandleOp":
+        raise OpError(op, "opens a variable inside a TPU computation; make the variable before it")
+    if attrs.has(op, "_xla_outside_compilation"):
+        raise OpError(op, "must run on the host, but is in a function that could not be inlined").note(
+            "-inline says which functions stay: see docs/passes.md"
+        )
+
+
+@dataclass(frozen=True)
+class CheckTPUClusters(Pass):
+    """Refuse a cluster that still holds a variable or a host op, once both should have been moved out."""
+
+    name = "tf-tpu-check-clusters"
+
+    def run(self, module: ModuleOp) -> None:
+        symbols = SymbolTable(module)
+        clusters = ops_of_type(module, ClusterOp)
+        try_each(clusters, _require_only_values)
+        try_each((op for each in clusters for op in _compiled_ops(each, symbols)), _require_device_op)
