@@ -22,6 +22,7 @@ from ...analysis.effects import Effects
 from ...base import Pass
 from .emit import emit
 from .facts import Facts
+from .shapes import state_shapes
 from .top_level import Plan, plan_graph
 
 _UPSTREAM_NAMES = ("FunctionalizeControlFlowForXlaPass", "FunctionalizeControlFlowPass")
@@ -59,8 +60,7 @@ class FunctionalizeControlFlow(Pass):
                     plans.append(plan_graph(Facts(graph, function, effects, self._selects)))
 
         try_each(symbols.functions(), plan)
-        for each in plans:
-            emit(each, symbols)
+        state_shapes(module, [node for each in plans for node in emit(each, symbols)])
 
     def _selects(self, op: Operation) -> bool:
         if self.attribute and not attrs.has(op, self.attribute):

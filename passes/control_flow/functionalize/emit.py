@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from xdsl.dialects.builtin import LocationAttr, SymbolRefAttr, i1
-from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from tfdialect import attrs, functions, types
@@ -32,7 +31,8 @@ _INHERITED = (
 )
 
 
-def emit(plan: Plan, symbols: SymbolTable) -> None:
+def emit(plan: Plan, symbols: SymbolTable) -> list[NodeOp]:
+    """Returns the new If, Case and While nodes of the graph itself."""
     view = plan.facts.view
     values = dict(zip(plan.outside.outputs, view.outside, strict=True))
     writer = _BodyWriter(_GraphWriter(plan, symbols), plan.body, values, at_top=True)
@@ -40,6 +40,7 @@ def emit(plan: Plan, symbols: SymbolTable) -> None:
     view.graph.fetch.operands = [*results, *writer.tokens_of(plan.awaited)]
     edit.erase(view.graph.body_ops())
     edit.move_before(view.graph.fetch, writer.nodes)
+    return writer.constructs
 
 
 class _GraphWriter:
@@ -89,7 +90,7 @@ class _GraphWriter:
         fetch = FetchOp.build([*returned, *writer.tokens_to_return(results)], location)
         graph = GraphOp.build(Block([*writer.nodes, fetch]), location)
         block.add_ops([graph, functions.make_return(graph.results, location)])
-        function: FuncOp = functions.make_function(
+        function = functions.make_function(
             re.sub(r"^(?![A-Za-z])", "f", re.sub(r"[^A-Za-z0-9]", "_", name)),
             functions.function_type(block.arg_types, graph.result_types),
             Region(block),
@@ -105,6 +106,7 @@ class _BodyWriter:
     def __init__(self, graph: _GraphWriter, body: Body, values: dict[Value, SSAValue], *, at_top: bool):
         self.graph, self.view, self.body, self.values, self.at_top = graph, graph.view, body, values, at_top
         self.nodes: list[NodeOp] = []
+        self.constructs: list[NodeOp] = []
         self._tokens: dict[Item, SSAValue] = {}
         self._exports: dict[Item, dict[Value, None]] = {}
 
@@ -117,6 +119,8 @@ class _BodyWriter:
             node = self._write(
                 unit, [self._value(value, unit) for value in unit.inputs], self._controls(unit)
             )
+            if isinstance(unit, Choice | Loop):
+                self.constructs.append(node)
             if node.results:
                 self._tokens[unit] = node.control
         returned = [self._value(value, None) for value in results]

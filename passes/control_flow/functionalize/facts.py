@@ -17,7 +17,7 @@ from ...analysis.effects import Effects
 from ...analysis.frames import Frames
 from ...analysis.graph_view import GraphView
 from ...analysis.op_effects import Channel
-from ...analysis.predicates import Conditions, Liveness
+from ...analysis.predicates import Conditions, Liveness, is_switch
 
 _PER_RUN_STATE = ("TensorArray", "StackV2", "StackPush", "StackPop", "StackClose")
 _RANDOM = Channel("random")
@@ -67,7 +67,7 @@ class Facts:
                     isinstance(op, executor.SwitchOp | executor.SwitchNOp | executor.MergeOp)
                     and node not in own
                 ):
-                    stays = not selects(op)
+                    stays = not all(selects(view.ops[each]) for each in (node, *self._cond_marker(node)))
                 else:
                     stays = not isinstance(op, executor.IslandOp) and (
                         frame_stays if marks else not selects(op)
@@ -75,6 +75,11 @@ class Facts:
                 if stays:
                     left.add(node)
         return left
+
+    def _cond_marker(self, node: int) -> list[int]:
+        """A Switch is named after the op that first needed it. Its `pred_id` is named after its cond."""
+        tested = [edge.node for edge in self.view.inputs[node][1:] if is_switch(self.view, node)]
+        return [each for each in tested if each >= 0 and (self.names[each] or "").endswith("/pred_id")]
 
     @cached_property
     def liveness(self) -> Liveness:

@@ -252,7 +252,7 @@ class _LoopReader:
             if value not in carried and value not in outer and not value.item.floats:
                 type_ = types.with_shape(value.type, None)
                 carried[value] = Variable(
-                    filler(value.item.node, type_), [self._gate(value.item.node, type_)]
+                    filler(value.item.node, type_), Item(value.item.node, iteration.root, [type_]).outputs
                 )
                 variables.append(carried[value])
                 leaving[carried[value]] = value

@@ -60,5 +60,7 @@ def _placeholder(view: GraphView, numbers: Mapping[str, int], written: str) -> i
         raise error.note(f"its placeholders are: {', '.join(placeholders[:20])}") if placeholders else error
     node = numbers[name]
     if view.kind(node) not in PLACEHOLDERS:
-        raise CompileError(f"--pin takes a placeholder, and this is a {view.kind(node)}", view.ops[node])
+        raise CompileError(
+            f"--pin takes a placeholder, and the op of this node is {view.kind(node)}", view.ops[node]
+        )
     return node

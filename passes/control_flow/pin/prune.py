@@ -48,6 +48,7 @@ class _Pruner:
             if view.kind(node) == "Merge" and self._still_merges(node, controls[node])
         }
         awaited = self._awaited(view.fetched_controls, None)
+        self._forget_recorded_shapes()
         for node, op in enumerate(view.nodes):
             if decisions.dead[node]:
                 self.gone.append(op)
@@ -63,6 +64,16 @@ class _Pruner:
         edit.replace_values(self.replacements)
         edit.erase(self.gone)
         drop_stale_colocations(view.graph.body_ops())
+
+    def _forget_recorded_shapes(self) -> None:
+        """TensorFlow now infers more in a taken branch, and rejects old `_output_shapes` that disagree."""
+        view, decisions = self.view, self.decisions
+        inside = {node for node in decisions.taken if is_switch(view, node)}
+        for node, others in enumerate(view.predecessors):
+            if view.kind(node) != "Merge" and not inside.isdisjoint(others):
+                inside.add(node)
+                if isinstance(view.nodes[node], IslandOp):
+                    attrs.remove(view.ops[node], "_output_shapes")
 
     @cached_property
     def _effects_before(self) -> dict[int, frozenset[int]]:
