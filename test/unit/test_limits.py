@@ -1,4 +1,4 @@
-"""Below the stated limits everything works. Past them the refusal is quick, under a cap on memory and time."""
+"""Below the stated limits everything works. Past them, refusal is quick, under a cap on memory and time."""
 
 import gzip
 import os

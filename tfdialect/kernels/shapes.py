@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..dialects.tf_type import Shape
+from ..limits import MAX_EXPANDED_SPLAT_BYTES
 from ..types import shapes_compatible
 from .table import axis_of, indices_below, ints, is_integer, kernel, require, scalar
 
@@ -18,6 +19,10 @@ def zeros(shape: list[int] | tuple[int, ...], dtype: np.dtype[Any]) -> Array:
 @kernel("Const", "HostConst")
 def const(*, value: Array) -> Array:
     require(type(value) is np.ndarray, "its values are elided, or in a form that cannot be read")
+    fits = any(value.strides) or value.nbytes <= MAX_EXPANDED_SPLAT_BYTES
+    require(
+        fits, f"its one value would expand to {value.nbytes} bytes; the limit is {MAX_EXPANDED_SPLAT_BYTES}"
+    )
     return value
 
 
