@@ -3,7 +3,8 @@
     python benchmarks/cond_chain.py ORACLE
 
 ORACLE is a script for which `python ORACLE functionalize IN.pb OUT.pb` runs TensorFlow's C++ pass and prints
-its CPU seconds. Our times are CPU seconds of the pass alone too, the least of three runs with the collector off.
+its CPU seconds. Our times are CPU seconds of the pass alone too, the least of three runs with the
+collector off.
 """
 
 import gc
@@ -57,7 +58,8 @@ def main(oracle):
             print(f"{count:6} {ours[-1]:9.2f}s {theirs[-1]:10.2f}s", flush=True)
     growth, share = ours[1] / ours[0], ours[1] / theirs[1]
     print(
-        f"growth {growth:.1f}x (at most {MOST_GROWTH}); {share:.1%} of TensorFlow's time (at most {MOST_OF_TENSORFLOW:.0%})"
+        f"growth {growth:.1f}x (at most {MOST_GROWTH}); {share:.1%} of TensorFlow's "
+        f"time (at most {MOST_OF_TENSORFLOW:.0%})"
     )
     return int(growth > MOST_GROWTH or share > MOST_OF_TENSORFLOW)
 

@@ -13,6 +13,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent / "test"))
 
 from support.conversion import check_random_program
 from support.random_programs import random_program, random_switches
+from support.tensorflow import tf
 
 GENERATORS = {"programs": random_program, "switches": random_switches}
 
@@ -22,7 +23,11 @@ def main(first, last, kind="programs"):
     failures = 0
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(int(first), int(last)):
-            if faults := check_random_program(seed, Path(folder), GENERATORS[kind]):
+            try:
+                faults = check_random_program(seed, Path(folder), GENERATORS[kind])
+            except tf.errors.OpError as error:
+                faults = [error.message]
+            if faults:
                 failures += 1
                 print(f"seed {seed}: {faults[0]}", flush=True)
     print(f"{failures} of {int(last) - int(first)} programs were refused or gave a wrong result")

@@ -1,4 +1,5 @@
-"""Boolean formulas as reduced, ordered decision diagrams. Two formulas that mean the same are the same number."""
+"""Boolean formulas as reduced, ordered decision diagrams. Two formulas that mean the same are the same
+number."""
 
 from collections.abc import Iterable
 from functools import reduce
@@ -14,7 +15,8 @@ _MOST_STEPS = 200_000  # For one operation. Nested conds take one step a level; 
 
 
 class Formulas:
-    """Newer variables are tested first, so that narrowing a predicate by an inner condition takes one step."""
+    """Newer variables are tested first, so that narrowing a predicate by an inner condition takes one
+    step."""
 
     def __init__(self) -> None:
         self._nodes: list[tuple[int, Predicate, Predicate]] = [(-1, NEVER, NEVER), (-1, ALWAYS, ALWAYS)]

@@ -1,4 +1,5 @@
-"""The frame that each node of a graph runs in. A v1 loop is a frame, and the graph itself is the outermost."""
+"""The frame that each node of a graph runs in. A v1 loop is a frame, and the graph itself is the
+outermost."""
 
 from dataclasses import dataclass, field
 
@@ -34,7 +35,8 @@ class Frame:
 
 
 class Frames:
-    """Raises a CompileError for a graph that TensorFlow could not run: one with an edge that skips an Enter or Exit."""
+    """Raises a CompileError for a graph that TensorFlow could not run: one with an edge that skips an
+    Enter or Exit."""
 
     def __init__(self, view: GraphView):
         self.view = view

@@ -1,4 +1,5 @@
-"""Keeps the `_class` attribute, which places a node with others by name, true after nodes have moved or gone."""
+"""Keeps the `_class` attribute, which places a node with others by name, true after nodes have moved or
+gone."""
 
 from collections.abc import Iterable
 

@@ -38,7 +38,8 @@ def v1_ops(graph_def):
 
 
 def check_random_program(seed, folder, generate=random_program):
-    """What is wrong with the conversion of one program. Some seeds also go through Grappler, or pin a flag."""
+    """What is wrong with the conversion of one program. Some seeds also go through Grappler, or pin a
+    flag."""
     program = generate(seed)
     pins = {"p": str(seed % 2 == 0)} if seed % 5 == 0 else None
     if pins:

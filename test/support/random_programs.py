@@ -195,7 +195,8 @@ def random_program(seed, *, size=5, gradients=True, variables=True, random_ops=T
 
 
 def results(program, graph_def, *, optimize=False, alone=True):
-    """For each set of feeds: all outputs, then with `alone` the first by itself, each followed by the variables."""
+    """For each set of feeds: all outputs, then with `alone` the first by itself, each followed by the
+    variables."""
     config = v1.ConfigProto()
     config.graph_options.rewrite_options.disable_meta_optimizer = not optimize
     config.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
@@ -212,7 +213,8 @@ def results(program, graph_def, *, optimize=False, alone=True):
 
 
 def differences(program, graph_def, *, optimize=False, alone=True):
-    """Where `graph_def` gives something else than the program. With `optimize`, Grappler rewrites it first."""
+    """Where `graph_def` gives something else than the program. With `optimize`, Grappler rewrites it
+    first."""
     expected = results(program, program.graph_def, alone=alone)
     found = results(program, graph_def, optimize=optimize, alone=alone)
     return [

@@ -73,7 +73,8 @@ class FunctionalizeControlFlow(Pass):
 class RunGraphOptimization(Pass):
     """Upstream's spelling of -tf-functionalize-control-flow: graph-passes=FunctionalizeControlFlowForXlaPass.
 
-    Upstream goes through a GraphDef for this, which leaves every function but `main` private. So does this pass.
+    Upstream goes through a GraphDef for this, which leaves every function but `main` private. So does
+    this pass.
     """
 
     name = "run-tf-graph-optimization"

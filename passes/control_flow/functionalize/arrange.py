@@ -99,7 +99,8 @@ class Level:
         return self.facts.scope(item.node) if isinstance(item, Item) else ""
 
     def _stages(self, kinds: Sequence[Hashable]) -> list[int]:
-        """A Phi waits for the others of its cond if it can, and the rest go with the first Phi that needs them."""
+        """A Phi waits for the others of its cond if it can, and the rest go with the first Phi that
+        needs them."""
         stages: list[int] = []
         anchors: dict[Hashable, list[int]] = {}
         for entry, before in enumerate(self.before):
@@ -115,9 +116,11 @@ class Level:
             if self.closes[entry]:
                 found = anchors[kinds[entry], self._scope(entry)]
                 stages[entry] = found[bisect_right(found, latest[entry]) - 1]
-            elif self.family[entry] is None or isinstance(self.entries[entry], Guard):
-                stages[entry] = latest[entry]
-            elif joins[entry] == latest[entry] != maxsize:
+            elif (
+                self.family[entry] is None
+                or isinstance(self.entries[entry], Guard)
+                or joins[entry] == latest[entry] != maxsize
+            ):
                 stages[entry] = latest[entry]
             else:
                 found = anchors.get(kinds[entry], [])
@@ -132,7 +135,8 @@ class Level:
         return stages
 
     def _connected(self, keys: Sequence[Hashable]) -> list[int]:
-        """Split each group into the parts that share no item and no cond, so that each can be fetched alone."""
+        """Split each group into the parts that share no item and no cond, so that each can be fetched
+        alone."""
         leader = list(range(len(keys)))
 
         def find(entry: int) -> int:

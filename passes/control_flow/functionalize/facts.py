@@ -171,6 +171,7 @@ class Facts:
 
 
 def united(first: int, second: int) -> int:
-    """The union of two sets of bits. Where it is one of them it is that very object, since they can be long."""
+    """The union of two sets of bits. Where it is one of them it is that very object, since they can be
+    long."""
     union = first | second
     return first if union == first else second if union == second else union

@@ -13,7 +13,8 @@ from .plan import Fork, Guard, Item, Value, make_phi, scalar
 
 
 class _Candidate(NamedTuple):
-    """An input of a Merge that may still be the live one, and how many steps of its guard are known to hold."""
+    """An input of a Merge that may still be the live one, and how many steps of its guard are known to
+    hold."""
 
     position: int
     guard: Guard
@@ -25,7 +26,8 @@ class Guards:
         self.formulas = formulas
 
     def narrowed(self, guard: Guard, fork: Fork, condition: Predicate) -> Guard | None:
-        """`guard` with one more branch taken. It is `guard` if that follows from it, and None if it cannot be."""
+        """`guard` with one more branch taken. It is `guard` if that follows from it, and None if it
+        cannot be."""
         if (child := guard.children.get((fork, condition))) is not None:
             return child
         predicate = self.formulas.both(guard.predicate, condition)

@@ -15,7 +15,8 @@ from .plan import Body, Guard, Item, Node, Phi, Value, Variable, make_phi, scala
 class Iteration(NamedTuple):
     root: Guard
     items: list[Item]
-    """Those under `root` alone are the head, which also runs in the last iteration, when the body does not."""
+    """Those under `root` alone are the head, which also runs in the last iteration, when the body does
+    not."""
     body: Guard
     exits: dict[int, Value]
 
@@ -83,7 +84,8 @@ def _plain_form(facts: Facts, iteration: Iteration, variables: list[Variable]) -
 def _flagged_form(
     facts: Facts, iteration: Iteration, variables: list[Variable], leaving: dict[Variable, Value]
 ) -> Form:
-    """The While's body is the whole iteration, with the loop's body in an If, and a flag says whether to go on.
+    """The While's body is the whole iteration, with the loop's body in an If, and a flag says whether
+    to go on.
 
     Nothing is copied, so this serves when the head has effects or random values that the body uses.
     """

@@ -1,8 +1,8 @@
-"""Reads frames. Each loop is read on its own, innermost first, and becomes one item of the frame around it."""
+"""Reads frames. Each loop is read on its own, innermost first, and becomes one item of the frame around
+it."""
 
 from collections.abc import Sequence
 from functools import reduce
-from operator import and_
 
 from xdsl.dialects.builtin import i1, i32
 from xdsl.ir import Attribute
@@ -159,7 +159,10 @@ class _LoopReader:
         elif isinstance(op, executor.EnterOp | executor.NextIterationSourceOp):
             for user in view.successors[node]:
                 if user not in self.merges or node in view.control_inputs[user]:
-                    cause = f"this node uses the {view.kind(node)} '{view.name(node)}' directly, not through a Merge"
+                    cause = (
+                        f"this node uses the {view.kind(node)} '{view.name(node)}' directly, not "
+                        "through a Merge"
+                    )
                     raise self.refusal(user, f"{cause}, so it runs in some iterations only")
         else:
             tracer.visit(node)
@@ -220,7 +223,10 @@ class _LoopReader:
                     if stream.dead
                     else f"alive only under {refusals.describe(view, stream.guard)}"
                 )
-                cause = f"this NextIteration is {when}, but the loop goes on under {refusals.describe(view, body)}"
+                cause = (
+                    f"this NextIteration is {when}, but the loop goes on under "
+                    f"{refusals.describe(view, body)}"
+                )
                 raise self.refusal(sink, cause, stream.guard, body)
         exits = {node: stream for node in self.frame.exits if not (stream := tracer.controls[node]).dead}
         for node, stream in exits.items():
@@ -292,14 +298,15 @@ class _LoopReader:
         }
 
     def _order_after_entries(self, loop: Loop) -> list[Item]:
-        """Make `loop` wait for its Enters' control inputs, and return those that only some Exits need wait for.
+        """Make `loop` wait for its Enters' control inputs, and return those that only some Exits need
+        wait for.
 
         Gradients add a counter and stacks to the forward loop. When they are built under
         `control_dependencies(update_ops)`, fetching the forward result must still not run the updates.
         """
         costs, operands = self.facts.costs, {value.item for value in loop.inputs}
         exits = [node for node in self.frame.exits if self.facts.is_used(node)] or self.frame.exits
-        shared = reduce(and_, (costs[node] for node in exits), -1)
+        shared = reduce(int.__and__, (costs[node] for node in exits), -1)
         early: dict[Item, None] = {}
         late: dict[Item, None] = {}
         ordered: set[int] | None = None

@@ -39,7 +39,8 @@ class Fork:
 
 
 class Guard:
-    """The branches that must be taken, from the outermost in, for something to run. Each frame has its own root."""
+    """The branches that must be taken, from the outermost in, for something to run. Each frame has its
+    own root."""
 
     __slots__ = ("children", "condition", "forks", "path", "predicate")
 

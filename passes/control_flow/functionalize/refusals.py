@@ -94,7 +94,8 @@ def ref_crosses(view: GraphView, node: int, position: int, guard: Guard) -> Comp
     way = "" if crossing is None else f" through the {view.kind(crossing)} '{view.name(crossing)}'"
     under = f" under {describe(view, guard)}" if guard.forks else ""
     cause = (
-        f"{view.kind(node)} takes '{_tensor(view, edge)}' by reference{way}{under}, and an If or While passes "
+        f"{view.kind(node)} takes '{_tensor(view, edge)}' by reference{way}{under}, "
+        "and an If or While passes "
         "only the value of a ref, so a write to it would be lost"
     )
     return refusal(view, node, cause, guard).note("resource variables can be written in a branch or a loop")

@@ -1,4 +1,5 @@
-"""Gives the new ops the shapes of their results. TensorFlow infers shapes through a Merge, but not through an If."""
+"""Gives the new ops the shapes of their results. TensorFlow infers shapes through a Merge, but not
+through an If."""
 
 from collections.abc import Sequence
 
@@ -12,7 +13,8 @@ from ...rewrite import edit
 
 
 def state_shapes(module: ModuleOp, islands: Sequence[NodeOp]) -> None:
-    """Each of `islands` wraps an If, Case or While. A result changes only if all of its users take any type."""
+    """Each of `islands` wraps an If, Case or While. A result changes only if all of its users take any
+    type."""
     vague = [
         (outer, inner)
         for island in islands

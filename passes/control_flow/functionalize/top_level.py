@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from functools import reduce
-from operator import or_
 from typing import NamedTuple
 
 from tfdialect.diagnostics import warn
@@ -11,7 +10,7 @@ from ...analysis.graph_view import Edge
 from ...analysis.predicates import is_switch
 from . import refusals
 from .arrange import Level
-from .facts import Facts
+from .facts import Facts, united
 from .loops import read_frame
 from .order import in_order, needed_by
 from .plan import Body, Item, Node, Phi, Value, make_op
@@ -67,7 +66,8 @@ def _result(tracer: Tracer, edge: Edge) -> Value:
 
 
 def _keep_targets(tracer: Tracer, loose: list[Item]) -> list[Item]:
-    """A node in a branch that is run for its effects leaves a NoOp with its name, which runs that branch's If."""
+    """A node in a branch that is run for its effects leaves a NoOp with its name, which runs that
+    branch's If."""
     facts, view = tracer.facts, tracer.view
     if not facts.by_name:
         return []
@@ -93,7 +93,8 @@ def _keep_targets(tracer: Tracer, loose: list[Item]) -> list[Item]:
 
 
 def _with_effects_attached(facts: Facts, items: list[Item], loose: list[Item]) -> list[Item]:
-    """Make the Merges of a cond wait for those of its effects that feed none of them, unless they use its results."""
+    """Make the Merges of a cond wait for those of its effects that feed none of them, unless they use
+    its results."""
     if not loose or facts.left_alone:
         return items
     by_fork: dict[object, list[Phi]] = {}
@@ -129,7 +130,7 @@ def _warn_of_new_costs(tracer: Tracer, level: Level, costs: list[int], targets: 
     """A While cannot run in part, as a v1 loop does when only some of its results are fetched."""
     facts, view = tracer.facts, tracer.view
     named = [tracer.named[node] for node in sorted(tracer.named.keys() - {item.node for item in targets})]
-    unreported = reduce(or_, (facts.costs[item.node] for item in named), 0)
+    unreported = reduce(united, (facts.costs[item.node] for item in named), 0)
     nodes = list(facts.costly)
     for item in named:
         gained = costs[level.number[item]] & ~facts.costs[item.node] & unreported
@@ -147,7 +148,8 @@ def _warn_of_new_costs(tracer: Tracer, level: Level, costs: list[int], targets: 
 
 
 def _warn_of_lost_ends(tracer: Tracer) -> None:
-    """Unused nodes in branches are common, but one whose Switch has no Merge at all may have been an output."""
+    """Unused nodes in branches are common, but one whose Switch has no Merge at all may have been an
+    output."""
     facts, view = tracer.facts, tracer.view
     closed = {item.fork.key for item in tracer.items if isinstance(item, Phi)}
     for node in facts.frames.root.nodes if not facts.fetched else ():

@@ -1,11 +1,12 @@
-"""Reads a graph into items. Each edge becomes a `Stream`, and Switches, pivots and Merges dissolve into those."""
+"""Reads a graph into items. Each edge becomes a `Stream`, and Switches, pivots and Merges dissolve into
+those."""
 
 from collections.abc import Iterable, Sequence
 
 from xdsl.dialects.builtin import i32
 from xdsl.ir import Attribute
 
-from tfdialect import attrs, types
+from tfdialect import attrs, elements, types
 from tfdialect.dialects import executor, tf
 from tfdialect.limits import MAX_NESTING
 
@@ -37,6 +38,8 @@ class Tracer:
         self.named: dict[int, Item] = {}
         """The item at the top level that keeps each node's name."""
         self._forks: dict[tuple[Value, int, object], Fork] = {}
+        self._merged: dict[Edge, dict[int, Predicate]] = {}
+        """For each Merge's index that is used, where it has each of its values."""
         self._tested = {edges[1] for node, edges in enumerate(self.view.inputs) if is_switch(self.view, node)}
 
     def stream(self, edge: Edge) -> Stream:
@@ -130,7 +133,8 @@ class Tracer:
         return item.outputs[0]
 
     def give_named(self, node: int, streams: Sequence[Stream]) -> None:
-        """Give streams that share a guard and their waits. At the top level, an op with the node's name holds them."""
+        """Give streams that share a guard and their waits. At the top level, an op with the node's name
+        holds them."""
         guard, _, after, dead = streams[0]
         if guard is not self.top or dead:
             return self.give(node, streams)
@@ -287,7 +291,7 @@ class Tracer:
             zone = facts.frames.of_node[switch], self._liveness_outside(switch)
         key = selector, len(view.nodes[switch].outputs), zone
         if (fork := self._forks.get(key)) is None:
-            conditions = facts.conditions.of_switch(switch)
+            conditions = self._index_conditions(switch) or facts.conditions.of_switch(switch)
             same = (min(conditions), len(conditions))
             fork = self._forks[key] = Fork(
                 selector, conditions, same if zone is None else (same, zone), switch
@@ -295,6 +299,26 @@ class Tracer:
         tested = view.inputs[switch][1].node
         fork.ends_loop |= tested != OUTSIDE and isinstance(view.nodes[tested], executor.LoopCondOp)
         return fork
+
+    def _index_conditions(self, switch: int) -> tuple[Predicate, Predicate] | None:
+        """The gradient of a bare Merge tests `Equal(value_index, k)`, which holds where input k is alive."""
+        view = self.view
+        test = view.inputs[switch][1].node
+        if test == OUTSIDE or view.kind(test) != "Equal" or test in self.facts.fed:
+            return None
+        for index, other in view.inputs[test], view.inputs[test][::-1]:
+            while index.node != OUTSIDE and view.kind(index.node) in ("Identity", "Switch"):
+                index = view.inputs[index.node][0]
+            constant = None if other.node == OUTSIDE else view.ops[other.node]
+            if (
+                index in self._merged
+                and isinstance(constant, tf.ConstOp)
+                and not elements.shape(constant.value)
+            ):
+                for position in elements.to_ints(constant.value) or ():
+                    alive = self._merged[index].get(position, NEVER)
+                    return self.formulas.negation(alive), alive
+        return None
 
     def _liveness_outside(self, switch: int) -> Predicate:
         """When the outermost selected cond around `switch` runs."""
@@ -342,10 +366,11 @@ class Tracer:
             waits += [*stream.after, *selectors_beyond(stream.guard, merged.place)]
         values = [self._merged_value(node, merged, list(live.values()))]
         if (node, 1) in facts.used_ports:
+            self._merged[Edge(node, 1)] = {position: each.guard.predicate for position, each in live.items()}
             indices = [scalar(node, position, i32) for position in live]
             values.append(merged.select(indices, indices[0].type))
         if isinstance(phi := values[0].item, Phi) and phi.node == node:
-            phi.after, waits = list(dict.fromkeys(waits)), []
+            phi.after, waits = list(dict.fromkeys(waits)), list[Item]()
             if facts.left_alone and phi.guard is self.top:
                 self._require_whole(node, phi.fork)
             if len(values) > 1:

@@ -72,7 +72,9 @@ class Decisions:
         """A loop goes as a whole, with the nodes that would be alive in its one dead iteration."""
         view = self.view
         for frame in self.frames.root.with_descendants():
-            if frame.merges and all(self.dead[node] for node in frame.merges):
+            if any(
+                nodes and all(self.dead[node] for node in nodes) for nodes in (frame.merges, frame.loop_conds)
+            ):
                 for node in (node for each in frame.with_descendants() for node in each.nodes):
                     self.dead[node] = True
         for source, sink in view.back_edges.items():

@@ -77,7 +77,8 @@ class _Pruner:
 
     @cached_property
     def _effects_before(self) -> dict[int, frozenset[int]]:
-        """For each dead node, the live nodes that ran for its sake and that have an effect, or come after one."""
+        """For each dead node, the live nodes that ran for its sake and that have an effect, or come
+        after one."""
         view, dead = self.view, self.decisions.dead
         follows_effect: set[int] = set()
         found: dict[int, frozenset[int]] = {}
@@ -97,7 +98,8 @@ class _Pruner:
         return not (tf.kind_of(op) or "").startswith(("Random", "TensorArray"))
 
     def _awaited(self, nodes: Iterable[int], user: int | None) -> list[int]:
-        """What to wait for in place of `nodes`. An effect outside a dead branch happened even so, and still does."""
+        """What to wait for in place of `nodes`. An effect outside a dead branch happened even so, and
+        still does."""
         frames, decisions = self.decisions.frames, self.decisions
         frame = frames.root if user is None else frames.of_inputs(user)
         found: dict[int, None] = {}
@@ -187,7 +189,7 @@ class _Pruner:
             old.operands = [*operands, *controls]
             attrs.put(old, "N", len(live))
         else:
-            self._forward(node, *live.values(), 0, controls)
+            self._forward(node, next(iter(live.values())), 0, controls)
 
     def _narrow_indexed_merge(
         self,
