@@ -15,6 +15,7 @@ from tfdialect.traversal import captured_values, defining_block, ops_of_type, us
 
 from ..analysis.devices import module_devices
 from ..analysis.effects import Effects, Order
+from ..analysis.fetches import inherit_fetches
 from ..analysis.topology import host_of
 from ..base import FunctionPass, Pass
 from ..rewrite import edit
@@ -116,6 +117,7 @@ def _launch(ops: Sequence[Operation], host: str, cluster: ClusterOp, before: Ope
         del op.attributes[OUTSIDE]
         if is_logical_core(attrs.get_str(op, "device")):
             attrs.remove(op, "device")
+    inherit_fetches(cluster, ops)
     wrap_ops(ops, lambda block: LaunchOp.build(block, {"device": host}, cluster.location), before=before)
 
 

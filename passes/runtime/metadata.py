@@ -149,10 +149,11 @@ def _copy(function: FuncOp) -> FuncOp:
     """xDSL's `clone` adds block arguments one at a time, which is quadratic in their number."""
     blocks = {block: Block(arg_types=block.arg_types) for block in function.body.blocks}
     values: dict[SSAValue, SSAValue] = {}
+    targets = dict(blocks)  # Cloning adds the blocks of nested regions.
     for old, new in blocks.items():
         for argument, copied in zip(old.args, new.args, strict=True):
             values[argument], copied.location = copied, argument.location
-        new.add_ops([op.clone(values, blocks) for op in old.ops])
+        new.add_ops([op.clone(values, targets) for op in old.ops])
     copy = function.clone_without_regions()
     copy.body.add_block(list(blocks.values()))
     edit.remap_operands(walk(copy), values)  # A block may use values of one that is written after it.

@@ -9,7 +9,7 @@
 // CHECK-LABEL: func @main
 // CHECK:       %[[FAR:.*]] = "tf.ReadVariableOp"(%arg2)
 // CHECK:       %[[OUT:.*]] = "tf_device.launch"
-// CHECK-NEXT:    "tf.TPUExecuteAndUpdateVariables"(%arg0, %arg1, %[[FAR]], %{{.*}})
+// CHECK-NEXT:    "tf.TPUExecuteAndUpdateVariables"(%arg0, %arg1, %[[FAR]], %program)
 // CHECK-SAME:    device_var_reads_indices = [0, 1], device_var_updates_indices = [1, -1]
 // CHECK:       "tf.ReadVariableOp"(%arg1)
 // CHECK-NEXT:  "tf.AssignVariableOp"(%arg1, %[[OUT]])
