@@ -56,13 +56,17 @@ def save(
     from . import graph_files
 
     around = None if like is None else graph_files.surroundings_of(like, tags)
-    if not files.is_graph_output(os.fspath(path), around is not None and around.folder is not None):
+    name, from_saved_model = os.fspath(path), around is not None and around.folder is not None
+    if not files.is_drawing(name) and not files.is_graph_output(name, from_saved_model):
         write_bytes(path, f"{to_text(module, debug_info=True)}\n".encode())
         return
     with room_for_nesting():
         if not graph_files.is_exportable(module):
             graph_files.lower_for_export(module := module.clone())
-        graph_files.save_module(module, os.fspath(path), around, strip_default_attrs)
+        if files.is_drawing(name):
+            graph_files.draw_module(module, name)
+        else:
+            graph_files.save_module(module, name, around, strip_default_attrs)
 
 
 def parse(text: str, *, name: str = "<input>") -> ModuleOp:

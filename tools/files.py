@@ -81,6 +81,10 @@ def is_graph_file(path: str | None) -> bool:
     return path.lower().removesuffix(".gz").endswith((*_GRAPH_SUFFIXES, os.sep)) or os.path.isdir(path)
 
 
+def is_drawing(path: str | None) -> bool:
+    return path is not None and path.lower().endswith((".dot", ".svg"))
+
+
 def is_bare_graph(path: str | None) -> bool:
     """Whether `path` names a GraphDef with nothing around it."""
     from tfdialect.translate.file_kinds import kind_of_name
@@ -119,18 +123,17 @@ def settle_output(args: Namespace) -> bool:
 
 def write_module(module: ModuleOp, args: Namespace) -> None:
     """Each kind of output has a branch here. `module` may be changed on the way."""
-    if settle_output(args):
-        _write_graph(module, args)
-    else:
+    if not is_drawing(args.output) and not settle_output(args):
         write_text(module, args)
-
-
-def _write_graph(module: ModuleOp, args: Namespace) -> None:
+        return
     from . import graph_files
 
     if not graph_files.is_exportable(module):
         graph_files.lower_for_export(module)
-    graph_files.save_module(module, args.output, args.surroundings, args.strip_default_attrs)
+    if is_drawing(args.output):
+        graph_files.draw_module(module, args.output, args.draw_scope, args.draw_boxes)
+    else:
+        graph_files.save_module(module, args.output, args.surroundings, args.strip_default_attrs)
 
 
 def write_text(module: ModuleOp, args: Namespace) -> None:
