@@ -9,7 +9,7 @@ from xdsl.ir import Attribute, Operation
 from . import attrs
 from .diagnostics import OpError
 from .dialects.tf_type import FuncAttr
-from .traversal import walk
+from .traversal import post_order, walk
 
 
 class SymbolTable:
@@ -41,6 +41,10 @@ class SymbolTable:
         """The functions that the attributes of `op` refer to, once each."""
         return [self._functions[name] for name in dict.fromkeys(references(op)) if name in self._functions]
 
+    def callees_within(self, root: Operation) -> Iterator[FuncOp]:
+        """The `callees` of `root` and of every op under it."""
+        return (callee for op in walk(root) for callee in self.callees(op))
+
     def unique_name(self, name: str) -> str:
         """`name` if it is free, and otherwise with the next free suffix: `name_0`, `name_1`."""
         candidate = name
@@ -67,20 +71,7 @@ class SymbolTable:
 
     def callees_first(self) -> list[FuncOp]:
         """Every function, after those that it refers to. A recursive cycle is cut where it is entered."""
-        order: list[FuncOp] = []
-        seen: set[FuncOp] = set()
-        pending: list[tuple[FuncOp | None, Iterator[FuncOp]]] = [(None, iter(self.functions()))]
-        while pending:
-            caller, callees = pending[-1]
-            callee = next((function for function in callees if function not in seen), None)
-            if callee is not None:
-                seen.add(callee)
-                pending.append((callee, (found for op in walk(callee) for found in self.callees(op))))
-            else:
-                pending.pop()
-                if caller is not None:
-                    order.append(caller)
-        return order
+        return post_order(self.functions(), self.callees_within)
 
     def users(self) -> dict[str, list[Operation]]:
         """For each name that is referred to, the ops that do so, once for each reference."""

@@ -1,11 +1,12 @@
 """Walking the IR with no recursion. xDSL's own `walk` pays for the nesting depth at every op."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 _OpT = TypeVar("_OpT", bound=Operation)
+_Item = TypeVar("_Item")
 
 
 def blocks_of(root: Operation | Region | Block) -> list[Block]:
@@ -87,3 +88,21 @@ def captured_values(*roots: Operation | Region | Block) -> list[SSAValue]:
             if op.regions:
                 defined.update(argument for block in blocks_of(op) for argument in block.args)
     return [value for value in used if value not in defined]
+
+
+def post_order(roots: Iterable[_Item], successors: Callable[[_Item], Iterable[_Item]]) -> list[_Item]:
+    """All that `roots` lead to, each after its successors. A cycle is cut where it is entered."""
+    order: list[_Item] = []
+    seen: set[_Item] = set()
+    path: list[_Item] = []
+    pending = [iter(roots)]
+    while pending:
+        if (item := next((each for each in pending[-1] if each not in seen), None)) is not None:
+            seen.add(item)
+            path.append(item)
+            pending.append(iter(successors(item)))
+        else:
+            pending.pop()
+            if path:
+                order.append(path.pop())
+    return order

@@ -12,7 +12,7 @@ from tfdialect.diagnostics import CompileError, OpError
 from tfdialect.dialects import tf
 from tfdialect.node_names import MAIN
 from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import walk
+from tfdialect.traversal import post_order, walk
 
 from . import marks, protos
 from .attributes import AttributeWriter
@@ -87,17 +87,7 @@ class _Library:
                     yield from filter(None, [symbols.get(op.kind)])
 
         everything = sorted(symbols.functions(), key=lambda function: function.sym_name.data != MAIN)
-        order: list[FuncOp] = []
-        seen: set[FuncOp] = set()
-        pending: list[tuple[FuncOp | None, Iterator[FuncOp]]] = [(None, iter(everything))]
-        while pending:
-            callee = next((function for function in pending[-1][1] if function not in seen), None)
-            if callee is not None:
-                seen.add(callee)
-                pending.append((callee, callees(callee)))
-            elif (caller := pending.pop()[0]) is not None:
-                order.append(caller)
-        return order
+        return post_order(everything, callees)
 
 
 def _signature_names(function: FuncOp) -> tuple[list[str], list[str]]:

@@ -1,6 +1,6 @@
 """Which ops run functions, and on what."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from xdsl.dialects import func
 from xdsl.dialects.func import FuncOp
@@ -8,7 +8,7 @@ from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects import device, tf
 from tfdialect.symbols import SymbolTable, references
-from tfdialect.traversal import walk
+from tfdialect.traversal import post_order, walk
 
 _PLAIN_CALLS = (func.CallOp, device.ClusterFuncOp, device.LaunchFuncOp)
 
@@ -31,20 +31,9 @@ def called_functions(op: Operation, symbols: SymbolTable) -> list[FuncOp]:
 
 def callees_first(root: FuncOp, symbols: SymbolTable, done: Container[FuncOp] = ()) -> list[FuncOp]:
     """`root` after all that it refers to at any depth, leaving out `done`. Cycles are cut."""
-
-    def callees(function: FuncOp) -> Iterator[FuncOp]:
-        return (callee for op in walk(function) for callee in symbols.callees(op))
-
-    order: list[FuncOp] = []
-    seen, pending = {root}, [(root, callees(root))]
-    while pending:
-        callee = next((each for each in pending[-1][1] if each not in seen and each not in done), None)
-        if callee is None:
-            order.append(pending.pop()[0])
-        else:
-            seen.add(callee)
-            pending.append((callee, callees(callee)))
-    return order
+    return post_order(
+        [root], lambda caller: (each for each in symbols.callees_within(caller) if each not in done)
+    )
 
 
 def call_graph(symbols: SymbolTable) -> dict[FuncOp, list[FuncOp]]:
@@ -59,22 +48,14 @@ def call_graph(symbols: SymbolTable) -> dict[FuncOp, list[FuncOp]]:
 
 def callers_first(graph: Mapping[FuncOp, Sequence[FuncOp]]) -> tuple[list[FuncOp], set[FuncOp]]:
     """The functions, each before its callees as far as cycles allow, and those that are on a cycle."""
-    finished: list[FuncOp] = []
-    seen: set[FuncOp] = set()
-    pending: list[tuple[FuncOp | None, Iterator[FuncOp]]] = [(None, reversed(list(graph)))]
-    while pending:
-        if (callee := next((each for each in pending[-1][1] if each not in seen), None)) is not None:
-            seen.add(callee)
-            pending.append((callee, iter(graph[callee])))
-        elif (function := pending.pop()[0]) is not None:
-            finished.append(function)
+    finished = post_order(reversed(list(graph)), graph.__getitem__)
     callers: dict[FuncOp, list[FuncOp]] = {function: [] for function in graph}
     for function, callees in graph.items():
         for callee in callees:
             callers[callee].append(function)
     # Kosaraju: in this order, a caller that has not been seen yet closes a cycle.
     recursive: set[FuncOp] = set()
-    seen.clear()
+    seen: set[FuncOp] = set()
     for root in reversed(finished):
         component = [] if root in seen else [root]
         seen.add(root)
