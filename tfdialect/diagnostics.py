@@ -110,10 +110,6 @@ def warn(message: str, at: Place = None) -> None:
     _handler.get()(Diagnostic("warning", message, _location_of(at)))
 
 
-def remark(message: str, at: Place = None) -> None:
-    _handler.get()(Diagnostic("remark", message, _location_of(at)))
-
-
 def report(error: CompileError) -> None:
     """Raise an error that has left the IR valid. Under `-verify-diagnostics`, record it and go on."""
     if not _tolerates_errors.get():
@@ -124,7 +120,7 @@ def report(error: CompileError) -> None:
 
 @contextmanager
 def handling_warnings(handler: Callable[[Diagnostic], None], *, and_reports: bool = False) -> Generator[None]:
-    """Send warnings and remarks to `handler` in place of standard error."""
+    """Send warnings to `handler` in place of standard error."""
     tokens = _handler.set(handler), _tolerates_errors.set(and_reports)
     try:
         yield

@@ -80,9 +80,6 @@ class Aliases:
     def is_unknown(self, value: SSAValue) -> bool:
         return UNKNOWN in self.resources(value)
 
-    def may_alias(self, a: SSAValue, b: SSAValue) -> bool:
-        return self.is_unknown(a) or self.is_unknown(b) or not self.resources(a).isdisjoint(self.resources(b))
-
     def _local_origin(self, value: SSAValue) -> SSAValue:
         """As `origin`, but it stops at any block argument."""
         path: list[SSAValue] = []

@@ -39,8 +39,8 @@ class Order(NamedTuple):
 
 
 class Effects:
-    """Summaries of functions and of ops with regions are kept. Make one `Effects` for a whole pass, and call
-    `forget` on an op after putting new effects into its regions."""
+    """Summaries of functions and of ops with regions are kept, so make one `Effects` for a whole pass. It
+    does not see effects that are put into a region after it has been asked about it."""
 
     def __init__(self, symbols: SymbolTable):
         self.symbols = symbols
@@ -83,14 +83,6 @@ class Effects:
             for predecessor in earlier:
                 successors[predecessor].append(op)
         return Order(predecessors, successors, timeline.sinks())
-
-    def forget(self, op: Operation | None) -> None:
-        """Drop what is known of `op` and of the ops around it."""
-        while op is not None:
-            self._nested.pop(op, None)
-            if isinstance(op, FuncOp):
-                self._functions.pop(op, None)
-            op = op.parent_op()
 
     def summary(self, scope: Scope) -> Summary:
         """In a function's summary, the only handles are its own arguments."""

@@ -49,7 +49,7 @@ def _replicas(island: IslandOp, replicate: ReplicateOp) -> list[tuple[IslandOp, 
             argument: operands[replica % len(operands)]
             for argument, operands in zip(replicate.block.args, inputs, strict=True)
         }
-        block = Block([op.clone(values) for op in replicate.block.ops])
+        block = Block([edit.clone(op, values) for op in replicate.block.ops])
         for op in list(walk(block)):
             _specialize(op, replica, devices)
         returned, replaced = block.last_op, outputs[replica::n]

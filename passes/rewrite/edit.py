@@ -107,6 +107,34 @@ def with_results(op: _OpT, types: Sequence[Attribute]) -> _OpT:
     return insert_before(op, copy)
 
 
+def clone(op: _OpT, values: dict[SSAValue, SSAValue] | None = None) -> _OpT:
+    """A deep copy in no block. It uses `values` for what `op` uses, and its own values are added to that.
+
+    xDSL's `clone` is quadratic in the number of a block's arguments, and in the depth of nesting.
+    """
+    values = {} if values is None else values
+    copy = _clone_without_operands(op, values, {})
+    for old, new in zip(walk(op), walk(copy), strict=True):
+        new.operands = [values.get(value, value) for value in old.operands]
+    return copy
+
+
+def _clone_without_operands(op: _OpT, values: dict[SSAValue, SSAValue], blocks: dict[Block, Block]) -> _OpT:
+    copy = op.clone_without_regions(values, blocks, clone_operands=False)
+    for region, copied_region in zip(op.regions, copy.regions, strict=True):
+        blocks.update({block: Block(arg_types=block.arg_types) for block in region.blocks})
+        for block in region.blocks:
+            for argument, copied in zip(block.args, blocks[block].args, strict=True):
+                values[argument], copied.location, copied.name_hint = (
+                    copied,
+                    argument.location,
+                    argument.name_hint,
+                )
+            blocks[block].add_ops([_clone_without_operands(inner, values, blocks) for inner in block.ops])
+        copied_region.add_block([blocks[block] for block in region.blocks])
+    return copy
+
+
 def sort_block(block: Block) -> None:
     """Put each op after those whose results it uses, and otherwise keep the order, terminator last."""
     *ops, terminator = block.ops

@@ -8,7 +8,6 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tfdialect import attrs
 from tfdialect.dialects import tf
-from tfdialect.dialects.base import terminator_of
 from tfdialect.locations import node_location, node_name
 from tfdialect.traversal import walk
 
@@ -43,11 +42,6 @@ def cast_all(values: Sequence[SSAValue], types: Sequence[Attribute], before: Ope
     return [cast_to(value, type_, before) for value, type_ in zip(values, types, strict=True)]
 
 
-def clone_ops(ops: Sequence[Operation], values: dict[SSAValue, SSAValue]) -> list[Operation]:
-    """Copies, in no block, that use `values` for what the originals use. Their results are added to it."""
-    return [op.clone(values) for op in ops]
-
-
 def inline_block(
     block: Block, arguments: Sequence[SSAValue], before: Operation, *, move: bool = False
 ) -> tuple[list[Operation], list[SSAValue]]:
@@ -62,7 +56,7 @@ def inline_block(
     if move:
         edit.replace_values(values)
     else:
-        ops = clone_ops(ops, values)
+        ops = [edit.clone(op, values) for op in ops]
     edit.move_before(before, ops)
     return ops, [values.get(value, value) for value in terminator.operands]
 
@@ -83,13 +77,4 @@ def inline_call(
                 if isinstance(op, tf.TFOp) and not isinstance(op, tf.YieldOp) and not attrs.get_str(op, name):
                     attrs.put(op, name, placed)
     edit.replace_op(call, cast_all(results, call.result_types, call))
-    return ops
-
-
-def inline_region(op: Operation, region: int) -> list[Operation]:
-    """Replace `op` by one of its regions, a block with no arguments, and return the ops that came out."""
-    block = op.regions[region].block
-    ops = list(block.ops)[:-1]
-    edit.move_before(op, ops)
-    edit.replace_op(op, cast_all(tuple(terminator_of(block).operands), op.result_types, op))
     return ops

@@ -55,13 +55,6 @@ def wrap_in_launch(
     )
 
 
-def unwrap(op: Operation, region: int = 0) -> None:
-    """Put the body of a one-block region with no arguments in place of `op`."""
-    *body, terminator = op.regions[region].block.ops
-    edit.move_before(op, body)
-    edit.replace_op(op, tuple(terminator.operands))
-
-
 def outline_region(
     region: Region, name: str, captured: Sequence[SSAValue] | None = None
 ) -> tuple[FuncOp, Sequence[SSAValue]]:

@@ -78,7 +78,7 @@ def erase_results(function: FuncOp, indices: Iterable[int]) -> None:
 
 def clone_function(function: FuncOp, symbols: SymbolTable, *, name: str | None = None) -> FuncOp:
     """A private copy at the end of the module, with a suffix on its name or on `name`."""
-    copy = function.clone()
+    copy = edit.clone(function)
     copy.sym_visibility = StringAttr("private")
     copy.sym_name = StringAttr(name or function.sym_name.data)
     symbols.insert(copy)

@@ -10,7 +10,7 @@ from . import edit
 
 
 def unwrap_all(wrappers: Sequence[Operation]) -> None:
-    """`outline.unwrap` for each, in time that does not multiply with the width of their users."""
+    """Put the body of each in its place, in time that does not multiply with the width of their users."""
     values: dict[SSAValue, SSAValue] = {}
     for wrapper in wrappers:
         values.update(zip(wrapper.results, terminator_of(wrapper.regions[0]).operands, strict=True))
