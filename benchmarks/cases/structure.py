@@ -68,11 +68,15 @@ def branch_chain(count):
     return _main("".join(steps), f"%v{count // 4}")
 
 
-def nested_branches(depth):
+def nested_branches(depth, at_each_level=""):
     text = f'%v1 = "tf.Neg"(%v0) {NEG}\n'
     for i in range(1, depth + 1):
-        text = _branch(f"%v{i + 1}", text, f"%v{i}", "%v0")
+        text = _branch(f"%v{i + 1}", text + at_each_level, f"%v{i}", "%v0")
     return _main(text, f"%v{depth + 1}")
+
+
+def nested_constants(depth):
+    return nested_branches(depth, f'%k = "tf.Const"() {{value = dense<1.0> : {T}}} : () -> {T}\n')
 
 
 def imported_variables(count):
@@ -111,7 +115,7 @@ _TABLE = [
     ("tf-dialect-to-executor-v2", LIFT, [imported_variables]),
     (OUTLINE, "", [branch_chain, nested_branches]),
     ("tf-functional-control-flow-to-regions", OUTLINE, [branch_chain]),
-    ("convert-tf-control-flow-to-scf", "", [branch_chain, nested_branches]),
+    ("convert-tf-control-flow-to-scf", "", [branch_chain, nested_branches, nested_constants]),
 ]
 
 
@@ -124,7 +128,7 @@ CASES = [
         pipeline,
         make_text.__name__.replace("_", " "),
         _prunable(make_text) if "pruning" in pipeline else make_text,
-        size=25 if make_text is nested_branches else 1000,
+        size=25 if make_text in (nested_branches, nested_constants) else 1000,
         after=after,
     )
     for pipeline, after, shapes in _TABLE

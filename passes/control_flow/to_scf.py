@@ -13,7 +13,7 @@ from tfdialect.diagnostics import OpError
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import walk_inner_first
+from tfdialect.traversal import blocks_of, walk_inner_first
 
 from ..base import FunctionPass
 from ..rewrite import edit
@@ -39,36 +39,52 @@ def _yield_as(region: Region, expected: Sequence[Attribute]) -> None:
 
 
 def _replace(
-    op: Operation, kind: type[Operation], operands: Sequence[SSAValue], results: Sequence[Attribute]
+    op: Operation,
+    kind: type[Operation],
+    operands: Sequence[SSAValue],
+    results: Sequence[Attribute],
+    regions: Sequence[Region],
 ) -> None:
-    regions = [op.detach_region(0) for _ in op.regions]
     new = kind.create(operands=operands, result_types=results, regions=regions, location=op.location)
     edit.replace_op(op, cast_all(edit.insert_before(op, new).results, op.result_types, op))
 
 
-def _convert_if(op: tf.IfRegionOp) -> None:
-    for region in op.regions:
+def _convert_if(op: Operation, branches: Sequence[Region]) -> None:
+    for region in branches:
         _yield_as(region, op.result_types)
-    _replace(op, scf.IfOp, [_as_bit(op.operands[0], op)], op.result_types)
+    _replace(op, scf.IfOp, [_as_bit(op.operands[0], op)], op.result_types, branches)
 
 
-def _convert_while(op: tf.WhileRegionOp) -> None:
+def _convert_while(op: Operation, condition: Region, body: Region) -> None:
     """In `scf`, types must be equal along each edge of the loop. In `tf` they need only be compatible."""
-    condition, body = op.regions
     before, after = condition.block.arg_types, body.block.arg_types
     end = terminator_of(condition)
     predicate, *passed_on = end.operands
     bit = _as_bit(predicate, end)
     _end_with(condition, scf.ConditionOp, [bit, *cast_all(passed_on or condition.block.args, after, end)])
     _yield_as(body, before)
-    _replace(op, scf.WhileOp, cast_all(tuple(op.operands), before, op), after)
+    _replace(op, scf.WhileOp, cast_all(tuple(op.operands), before, op), after, [condition, body])
 
 
-def _hoist_constants(op: Operation) -> None:
-    """As upstream's output has them. Inner ops go first, so a constant rises out of a whole nest."""
-    edit.move_before(
-        op, [each for region in op.regions for each in region.block.ops if isinstance(each, tf.ConstOp)]
-    )
+def _convert(op: Operation, hoisted: list[Operation] | None = None) -> None:
+    """Convert `op` and all under it. Directly inside an If or a While, `hoisted` takes the constants."""
+    if isinstance(op, tf.ConstOp) and hoisted is not None:
+        hoisted.append(op)
+    elif not isinstance(op, tf.IfRegionOp | tf.WhileRegionOp):
+        for inner in [inner for block in blocks_of(op) for inner in block.ops]:
+            _convert(inner)
+    else:
+        constants: list[Operation] = [] if hoisted is None else hoisted
+        # Detached first, since xDSL visits all the ancestors of each op that is inserted.
+        regions = [op.detach_region(0) for _ in op.regions]
+        for inner in [inner for region in regions for inner in region.block.ops]:
+            _convert(inner, constants)
+        if hoisted is None:
+            edit.move_before(op, constants)
+        if isinstance(op, tf.IfRegionOp):
+            _convert_if(op, regions)
+        else:
+            _convert_while(op, *regions)
 
 
 @dataclass(frozen=True)
@@ -81,14 +97,7 @@ class ControlFlowToSCF(FunctionPass):
     name = "convert-tf-control-flow-to-scf"
 
     def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
-        ops = walk_inner_first(function)
-        for op in ops:
+        for op in walk_inner_first(function):
             if isinstance(op, tf.IfOp | tf.WhileOp):
                 raise OpError(op, "is not in region form; run -tf-functional-control-flow-to-regions first")
-        for op in ops:
-            if isinstance(op, tf.IfRegionOp):
-                _hoist_constants(op)
-                _convert_if(op)
-            elif isinstance(op, tf.WhileRegionOp):
-                _hoist_constants(op)
-                _convert_while(op)
+        _convert(function)
