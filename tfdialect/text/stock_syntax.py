@@ -1,4 +1,4 @@
-"""The syntax of xDSL's stock ops, where xDSL's differs from MLIR's."""
+"""The syntax of xDSL's stock ops, where xDSL's differs from MLIR's or is slow."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -11,10 +11,11 @@ from xdsl.dialects.builtin import (
     IntegerType,
     ModuleOp,
     StringAttr,
+    SymbolRefAttr,
     UnrankedTensorType,
     i1,
 )
-from xdsl.dialects.func import FuncOp
+from xdsl.dialects.func import CallOp, FuncOp, ReturnOp
 from xdsl.ir import Attribute, Operation, Region
 from xdsl.parser import Parser
 from xdsl.printer import Printer
@@ -122,6 +123,32 @@ def _print_constant(printer: Printer, op: Operation) -> None:
     printer.print_attribute(op.properties["value"])
 
 
+def _parse_call(parser: Parser) -> Operation:
+    callee, operands = parser.parse_symbol_name(), parser.parse_op_args_list()
+    attributes = parser.parse_optional_attr_dict()
+    parser.parse_punctuation(":")
+    start, signature = parser.pos, parser.parse_function_type()
+    return CallOp.create(
+        operands=parser.resolve_operands(operands, signature.inputs.data, start),
+        result_types=signature.outputs.data,
+        properties={"callee": SymbolRefAttr(callee)},
+        attributes=attributes,
+    )
+
+
+def _print_call(printer: Printer, op: Operation) -> None:
+    printer.print_string(" ")
+    printer.print_attribute(op.properties["callee"])
+    printer.print_operands(op.operands)
+    printer.print_op_attributes(op.attributes)
+    base.print_signature(printer, op)
+
+
+def _parse_return(parser: Parser) -> Operation:
+    attributes = parser.parse_optional_attr_dict()
+    return ReturnOp.create(operands=base.parse_typed_operands(parser), attributes=attributes)
+
+
 def _print_return(printer: Printer, op: Operation) -> None:
     printer.print_op_attributes(op.attributes)
     base.print_typed_operands(printer, op)
@@ -171,12 +198,15 @@ _RESULT_NAMES = {
 }
 PARSERS: dict[str, Callable[[Parser], Operation]] = {
     "func.func": _parse_function,
+    "func.call": _parse_call,
+    "func.return": _parse_return,
     "arith.constant": _parse_constant,
     **{name: partial(_parse_binary, name) for name in _BINARY},
 }
 PRINTERS: dict[str, Callable[[Printer, Operation], None]] = {
     "builtin.module": _print_module,
     "func.func": _print_function,
+    "func.call": _print_call,
     "func.return": _print_return,
     "arith.constant": _print_constant,
     **dict.fromkeys(_BINARY, _print_binary),
