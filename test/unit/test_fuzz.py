@@ -1,6 +1,6 @@
 """Mutations of our own test inputs give a result or a diagnostic: no other exception, and no hang.
 
-FUZZ_COUNT=100000 pytest test/unit/test_fuzz.py     # the long run
+TFDIALECT_SEEDS=100000 pytest test/unit/test_fuzz.py     # the long run
 """
 
 import os
@@ -18,7 +18,7 @@ from tfdialect.passes.pipeline_text import parse_pipeline
 from tfdialect.text.parser import parse_module
 from tfdialect.text.printer import PrintOptions, print_op
 
-COUNT = int(os.environ.get("FUZZ_COUNT", 2000))
+COUNT = int(os.environ.get("TFDIALECT_SEEDS", 2000))
 SECONDS_EACH = 10
 TOKEN = re.compile(rb'"[^"\n]{0,40}"|[%@#!^]?[\w.]+|\s+|.', re.S)
 ODD_TOKENS = [

@@ -184,8 +184,8 @@ def test_mutated_graphs_give_a_result_or_a_diagnostic():
         + node("call", "f", "^if")
         + function(constant("").replace("node", "node_def") + 'ret { key: "r" value: "c:output:0" }')
     )
-    imported = 0
-    for number in range(int(os.environ.get("TFDIALECT_FUZZ_RUNS", 600))):
+    imported, seeds = 0, int(os.environ.get("TFDIALECT_SEEDS", "600"))
+    for number in range(seeds):
         rng, graph = random.Random(number), protos.copy(seed)
         for _ in range(rng.randint(1, 3)):
             mutate(rng, [*graph.node, *graph.library.function[0].node_def])
@@ -202,4 +202,4 @@ def test_mutated_graphs_give_a_result_or_a_diagnostic():
             imported += 1
         except tfdialect.CompileError:
             pass
-    assert imported > 20
+    assert imported >= seeds // 30

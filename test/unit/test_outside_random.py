@@ -1,6 +1,6 @@
 """Random computations give the same results and effects once they are split, and never deadlock.
 
-OUTSIDE_SEEDS=500 pytest test/unit/test_outside_random.py
+TFDIALECT_SEEDS=500 pytest test/unit/test_outside_random.py
 """
 
 import os
@@ -11,7 +11,7 @@ import tfdialect
 from support.random_computations import cluster_form, graph_form
 from tfdialect.tools.interpreter.check import Snapshot
 
-SEEDS = range(int(os.environ.get("OUTSIDE_SEEDS", "8")))
+SEEDS = range(int(os.environ.get("TFDIALECT_SEEDS", "8")))
 GRAPH = "tf-graph-extract-outside-compilation"
 FORMS = {
     "cluster": (cluster_form, "tf-extract-outside-compilation"),
