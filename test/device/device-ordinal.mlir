@@ -1,4 +1,5 @@
 // RUN: tf-opt %s --devices=TPU:2 -tf-replica-id-to-device-ordinal | filecheck %s
+// The ordinal is an attribute of an uninterpreted op, so --check-semantics would take its change for a fault.
 
 // CHECK: device_ordinal = 1 : i64}> {_xla_replica_id = 3
 // CHECK: device_ordinal = 0 : i64}> {_xla_replica_id = 2

@@ -1,4 +1,4 @@
-// RUN: tf-opt %s -tf-annotate-parameter-replication | filecheck %s
+// RUN: tf-opt %s -tf-annotate-parameter-replication --check-semantics | filecheck %s
 
 // The second argument is the same in every replica for one cluster only.
 // CHECK: @step(%arg0: tensor<f32> {mhlo.is_same_data_across_replicas = true}, %arg1: tensor<f32>)

@@ -1,4 +1,4 @@
-// RUN: tf-opt %s -split-input-file -verify-diagnostics -tf-tpu-sharding-identification | filecheck %s
+// RUN: tf-opt %s -split-input-file -verify-diagnostics -tf-tpu-sharding-identification --check-semantics | filecheck %s
 
 // Through a call and arithmetic, by an alias, and by default.
 // CHECK-LABEL: @found

@@ -1,4 +1,4 @@
-// RUN: tf-opt %s -tf-shape-inference | filecheck %s
+// RUN: tf-opt %s -tf-shape-inference --check-semantics | filecheck %s
 
 !list = tensor<!tf_type.variant<tensor<*xf32>>>
 

@@ -1,6 +1,6 @@
-// RUN: tf-opt %s -tf-shape-inference | filecheck %s --check-prefix=STATED
-// RUN: tf-opt %s -tf-drop-while-shape-invariant-in-device-cluster -tf-shape-inference | filecheck %s --check-prefix=STATED
-// RUN: tf-opt %s -tf-drop-while-shape-invariant -tf-shape-inference | filecheck %s
+// RUN: tf-opt %s -tf-shape-inference --check-semantics | filecheck %s --check-prefix=STATED
+// RUN: tf-opt %s -tf-drop-while-shape-invariant-in-device-cluster -tf-shape-inference --check-semantics | filecheck %s --check-prefix=STATED
+// RUN: tf-opt %s -tf-drop-while-shape-invariant -tf-shape-inference --check-semantics | filecheck %s
 
 // STATED: @main({{.*}}) -> (tensor<*xf32>, tensor<2xf32>)
 // CHECK: @main({{.*}}) -> (tensor<2xf32>, tensor<2xf32>)

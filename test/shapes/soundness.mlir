@@ -1,4 +1,4 @@
-// RUN: tf-opt %s -split-input-file -tf-shape-inference | filecheck %s
+// RUN: tf-opt %s -split-input-file -tf-shape-inference --check-semantics | filecheck %s
 
 // A v1 loop keeps the dimension that it does not grow.
 // CHECK-LABEL: func.func @growing_loop
