@@ -1,54 +1,25 @@
-"""The `tf_executor` dialect: a dataflow graph with dead tokens, frames and control edges.
-
-Every node takes its control inputs after its data inputs, and gives a control token as its last result.
-"""
+"""The nodes that route values and dead tokens: those of v1 conditionals and loops."""
 
 from collections.abc import Sequence
-from typing import ClassVar, Self
+from typing import Self
 
-from xdsl.dialects.builtin import FunctionType, LocationAttr, UnregisteredOp, i1, i32
+from xdsl.dialects.builtin import FunctionType, i1, i32
 from xdsl.ir import (
     Attribute,
     Block,
-    Dialect,
-    Operation,
-    ParametrizedAttribute,
-    Region,
     SSAValue,
-    TypeAttribute,
 )
-from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
-from xdsl.traits import IsTerminator, RecursiveMemoryEffect
 
-from .. import attrs, types
-from ..diagnostics import OpError
-from . import base
-from .base import Op, SingleBlockOp, syntax_error, traits_of
+from ... import attrs, types
+from .. import base
+from ..base import syntax_error
+from .graph import CONTROL, TOKEN, NodeOp, is_control, parse_controls
 
-
-@irdl_attr_definition
-class ControlType(ParametrizedAttribute, TypeAttribute):
-    name = "tf_executor.control"
-
-
-@irdl_attr_definition
-class TokenType(ParametrizedAttribute, TypeAttribute):
-    """Ties a NextIteration.Sink to its Source."""
-
-    name = "tf_executor.token"
-
-
-CONTROL = ControlType()
-TOKEN = TokenType()
 DEFAULT_PARALLEL_ITERATIONS = 10
 _PREDICATE = types.scalar_type(i1)
 _INDEX = types.scalar_type(i32)
-
-
-def is_control(value: SSAValue) -> bool:
-    return type(value.type) is ControlType
 
 
 def _broadcastable(a: Attribute, b: Attribute) -> bool:
@@ -60,60 +31,15 @@ def _broadcastable(a: Attribute, b: Attribute) -> bool:
     return first is None or second is None or types.broadcast_dims(first, second) is not None
 
 
-def _require_controls_last(op: Operation) -> None:
-    after_control = False
-    for index, value in enumerate(op.operands):
-        if is_control(value):
-            after_control = True
-        elif after_control:
-            rule = "failed to verify that all control inputs must appear after any non-control input"
-            raise OpError(op, f"found non-control operand #{index} after control operand").also(
-                OpError(op, rule)
-            )
+def _resolve_as_defined(parser: Parser, operand: UnresolvedOperand, written: Attribute) -> SSAValue:
+    """Upstream prints only the result type of some nodes, also where the operand's is more precise."""
+    values = parser.ssa_values.get(operand.operand_name, ())
+    defined = values[operand.index].type if operand.index < len(values) else written
+    return parser.resolve_operand(operand, defined if _broadcastable(defined, written) else written)
 
 
-class NodeOp(Op):
-    """An op directly inside a graph."""
-
-    result_groups: ClassVar[tuple[str, ...]] = ("output", "control")
-
-    @property
-    def data_inputs(self) -> list[SSAValue]:
-        return [value for value in self.operands if not is_control(value)]
-
-    @property
-    def control_inputs(self) -> list[SSAValue]:
-        return [value for value in self.operands if is_control(value)]
-
-    @property
-    def outputs(self) -> Sequence[SSAValue]:
-        return self.results[:-1]
-
-    @property
-    def control(self) -> SSAValue:
-        return self.results[-1]
-
-    def result_names(self) -> Sequence[tuple[int, str]]:
-        if self.result_groups != ("outputs", "control"):
-            return list(enumerate(self.result_groups))
-        count = len(self.results) - 1
-        return [(0, "outputs"), (count, "control")] if count else [(0, "control")]
-
-    def verify_node(self, data_inputs: int | None) -> None:
-        """The checks that all nodes share. `data_inputs` is None where their number is free."""
-        variadic = self.result_groups[:1] == ("outputs",)
-        count = 1 if variadic else len(self.result_groups)
-        self.require_count("result", len(self.results), count, or_more=variadic)
-        self.require_count("operand", len(self.operands), data_inputs or 0, or_more=True)
-        if not isinstance(self, IslandOp):
-            self.require_count("region", len(self.regions), 0)
-        self.require_parent(GraphOp)
-        for index, value in enumerate(() if data_inputs is None else self.operands):
-            if index >= (data_inputs or 0) and not is_control(value):
-                self.fail(f"operand #{index} must be variadic of control, but got '{value.type}'")
-        if self.results and not is_control(self.control):
-            self.fail(f"result #{len(self.results) - 1} must be control, but got '{self.control.type}'")
-        _require_controls_last(self)
+class _RoutingOp(NodeOp):
+    """The checks and the syntax that these nodes share."""
 
     def require_forwarding(self, result: int, name: str = "result") -> None:
         if not _broadcastable(self.operands[0].type, self.results[result].type):
@@ -178,192 +104,7 @@ class NodeOp(Op):
         self.print_typed(printer)
 
 
-def _resolve_as_defined(parser: Parser, operand: UnresolvedOperand, written: Attribute) -> SSAValue:
-    """Upstream prints only the result type of some nodes, also where the operand's is more precise."""
-    values = parser.ssa_values.get(operand.operand_name, ())
-    defined = values[operand.index].type if operand.index < len(values) else written
-    return parser.resolve_operand(operand, defined if _broadcastable(defined, written) else written)
-
-
-def _parse_controls(parser: Parser) -> list[SSAValue]:
-    """`(%a, %b)`, or nothing."""
-    operands = parser.parse_optional_comma_separated_list(
-        parser.Delimiter.PAREN, parser.parse_unresolved_operand
-    )
-    return [parser.resolve_operand(operand, CONTROL) for operand in operands or ()]
-
-
-class _TerminatorOp(Op):
-    traits = traits_of(IsTerminator())
-
-    @classmethod
-    def build(cls, values: Sequence[SSAValue], location: LocationAttr | None = None) -> Self:
-        return cls.create(operands=values, location=location)
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        operands = base.parse_typed_operands(parser)
-        return cls.create(operands=operands, attributes=parser.parse_optional_attr_dict())
-
-    def print(self, printer: Printer) -> None:
-        base.print_typed_operands(printer, self)
-        printer.print_op_attributes(self.attributes)
-
-
-class FetchOp(_TerminatorOp):
-    """Ends a graph: its results, then the control tokens of nodes that must run."""
-
-    name = "tf_executor.fetch"
-
-    def verify_(self) -> None:
-        self.require_count("result", len(self.results), 0)
-        self.require_parent(GraphOp)
-        _require_controls_last(self)
-
-
-class YieldOp(_TerminatorOp):
-    name = "tf_executor.yield"
-
-    def verify_(self) -> None:
-        self.require_count("result", len(self.results), 0)
-        self.require_parent(IslandOp)
-
-
-class GraphOp(SingleBlockOp):
-    name = "tf_executor.graph"
-    traits = traits_of(RecursiveMemoryEffect())
-    terminator = FetchOp
-
-    @classmethod
-    def build(cls, block: Block, location: LocationAttr | None = None) -> Self:
-        """A graph of the nodes in `block`, which ends with a fetch."""
-        fetched = [value.type for value in base.terminator_of(block).operands if not is_control(value)]
-        return cls.create(result_types=fetched, regions=[Region(block)], location=location)
-
-    @property
-    def fetch(self) -> Operation:
-        return self.last_op
-
-    def verify_(self) -> None:
-        self.require_count("operand", len(self.operands), 0)
-        self.verify_body()
-        for op in self.block.ops:
-            if isinstance(op, GraphOp):
-                raise OpError(op, "unallowed directly inside another tf_executor.graph")
-            if not op.name.startswith("tf_executor."):
-                raise OpError(op, "unallowed inside a tf_executor.graph region")
-        fetch = self.last_op
-        if not isinstance(fetch, FetchOp):
-            raise OpError(fetch, "invalid tf_executor.graph terminator, fetch expected")
-        if len(fetch.operands) < len(self.results):
-            fetch.fail("does not have enough operands to cover the graph returned values")
-        for index, value in enumerate(fetch.operands):
-            if is_control(value):
-                if index < len(self.results):
-                    fetch.fail(f"operand #{index} is a control type, can't be bound to a graph result")
-                break
-            if index >= len(self.results):
-                fetch.fail(f"operand #{index} does not have a graph results to bind")
-            if (expected := self.results[index].type) != value.type:
-                fetch.fail(f"operand #{index} type mismatch graph results ('{expected}' != '{value.type}')")
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        start = base.op_start(parser)
-        location, region = base.location_at(parser, start), parser.parse_region()
-        if region.first_block is not region.last_block:
-            syntax_error(parser, cls, "expects a single block region", start)
-        fetch = base.end_region(region, FetchOp, location)
-        if not isinstance(fetch, FetchOp):
-            syntax_error(parser, cls, "expects a tf_executor.fetch terminator", start)
-        fetched = [value.type for value in fetch.operands if not is_control(value)]
-        return cls.create(
-            result_types=fetched, regions=[region], attributes=parser.parse_optional_attr_dict()
-        )
-
-    def print(self, printer: Printer) -> None:
-        printer.print_string(" ")
-        printer.print_region(self.regions[0])
-        printer.print_op_attributes(self.attributes)
-
-
-class IslandOp(SingleBlockOp, NodeOp):
-    """Ordinary ops that run in order, as one node. Its data inputs are the values that they capture."""
-
-    name = "tf_executor.island"
-    traits = traits_of(RecursiveMemoryEffect())
-    terminator = YieldOp
-    result_groups = ("outputs", "control")
-
-    @classmethod
-    def build(
-        cls,
-        ops: Sequence[Operation],
-        yielded: Sequence[SSAValue],
-        controls: Sequence[SSAValue] = (),
-        location: LocationAttr | None = None,
-    ) -> Self:
-        """An island of `ops`, which are in no block."""
-        return cls.create(
-            operands=controls,
-            result_types=[*(value.type for value in yielded), CONTROL],
-            regions=[Region(Block([*ops, YieldOp.build(yielded, location)]))],
-            location=location,
-        )
-
-    @classmethod
-    def wrap(cls, op: Operation, controls: Sequence[SSAValue] = ()) -> Self:
-        """The island that is `op` as a graph node."""
-        return cls.build([op], op.results, controls, op.location)
-
-    def verify_(self) -> None:
-        self.verify_node(0)
-        self.verify_body()
-        if self.block.args:
-            self.fail("expects body without any arguments")
-        last = self.last_op
-        if not isinstance(last, YieldOp):
-            raise OpError(last, "invalid tf_executor.island terminator, yield expected")
-        if len(last.operands) != len(self.results) - 1:
-            last.fail(f"has {len(last.operands)} operand, but island returns {len(self.results) - 1}")
-        for index, (value, result) in enumerate(zip(last.operands, self.results, strict=False)):
-            if value.type is not result.type and value.type != result.type:
-                last.fail(f"operand #{index} type mismatch island results")
-            if is_control(value):
-                last.fail(f"unexpected control type for operand #{index}")
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        start, controls = base.op_start(parser), _parse_controls(parser)
-        if parser.parse_optional_keyword("wraps"):
-            island = cls.wrap(parser.parse_operation(), controls)
-        else:
-            location, region = base.location_at(parser, start), parser.parse_region()
-            yielded = base.end_region(region, YieldOp, location).operand_types
-            island = cls.create(operands=controls, result_types=[*yielded, CONTROL], regions=[region])
-        island.attributes.update(parser.parse_optional_attr_dict())
-        return island
-
-    def print(self, printer: Printer) -> None:
-        if self.operands:
-            printer.print_operands(self.operands)
-        op = None if self.attributes else self.wrapped_op()
-        # The short form has room for one location only.
-        if op is None or isinstance(op, UnregisteredOp) or not self._is_located_with(op):
-            printer.print_string(" ")
-            printer.print_region(self.regions[0])
-            printer.print_op_attributes(self.attributes)
-        else:
-            printer.print_string(" wraps ")
-            printer.print_string_literal(op.name)
-            base.print_generic_body(printer, op, op.attributes)
-
-    def _is_located_with(self, op: Operation) -> bool:
-        last = self.last_op
-        return not last.attributes and (op.location, last.location) == (self.location, self.location)
-
-
-class SwitchOp(NodeOp):
+class SwitchOp(_RoutingOp):
     """Forwards its data to one of two outputs, the false one first, and makes the other dead."""
 
     name = "tf_executor.Switch"
@@ -381,7 +122,7 @@ class SwitchOp(NodeOp):
         self.require_forwarding(1, "false result")
 
 
-class SwitchNOp(NodeOp):
+class SwitchNOp(_RoutingOp):
     """Forwards its data to the output that an index picks, or to the last if it is out of range."""
 
     name = "tf_executor._SwitchN"
@@ -409,7 +150,7 @@ class SwitchNOp(NodeOp):
     def parse(cls, parser: Parser) -> Self:
         start, operands = parser.pos, base.parse_operands(parser)
         parser.parse_keyword("of")
-        count, controls = parser.parse_integer(allow_boolean=False), _parse_controls(parser)
+        count, controls = parser.parse_integer(allow_boolean=False), parse_controls(parser)
         written = base.parse_types(parser)
         if len(written) != 1:
             syntax_error(parser, cls, " expects only a single data type", start)
@@ -433,7 +174,7 @@ class SwitchNOp(NodeOp):
         printer.print_op_attributes(self.attributes)
 
 
-class MergeOp(NodeOp):
+class MergeOp(_RoutingOp):
     """Forwards whichever data input is alive, with its index."""
 
     name = "tf_executor.Merge"
@@ -462,7 +203,7 @@ class MergeOp(NodeOp):
                 self.fail(f"{rule} but got '{value.type}' vs '{output}'")
 
 
-class EnterOp(NodeOp):
+class EnterOp(_RoutingOp):
     """Forwards its data into a loop's frame: to the first iteration, or to all if it is constant."""
 
     name = "tf_executor.Enter"
@@ -512,7 +253,7 @@ class EnterOp(NodeOp):
         self.print_typed(printer)
 
 
-class ExitOp(NodeOp):
+class ExitOp(_RoutingOp):
     """Forwards its data out of a loop's frame."""
 
     name = "tf_executor.Exit"
@@ -537,7 +278,7 @@ class ExitOp(NodeOp):
         printer.print_op_attributes(self.attributes)
 
 
-class LoopCondOp(NodeOp):
+class LoopCondOp(_RoutingOp):
     """Marks the predicate of a loop."""
 
     name = "tf_executor.LoopCond"
@@ -548,7 +289,7 @@ class LoopCondOp(NodeOp):
         self.require_tensor_of("result #0", self.results[0], i1, "1-bit signless integer")
 
 
-class NextIterationSourceOp(NodeOp):
+class NextIterationSourceOp(_RoutingOp):
     """The half of a NextIteration node that gives the last iteration's value. SSA has no back edges."""
 
     name = "tf_executor.NextIteration.Source"
@@ -585,7 +326,7 @@ class NextIterationSourceOp(NodeOp):
         printer.print_op_attributes(self.attributes)
 
 
-class NextIterationSinkOp(NodeOp):
+class NextIterationSinkOp(_RoutingOp):
     """The half of a NextIteration node that takes the value for the next iteration. It has no results."""
 
     name = "tf_executor.NextIteration.Sink"
@@ -634,7 +375,7 @@ class NextIterationSinkOp(NodeOp):
         printer.print_op_attributes(self.attributes)
 
 
-class ControlTriggerOp(NodeOp):
+class ControlTriggerOp(_RoutingOp):
     """Gives a live control token once its inputs have arrived, dead or alive."""
 
     name = "tf_executor.ControlTrigger"
@@ -657,32 +398,5 @@ class ControlTriggerOp(NodeOp):
         printer.print_op_attributes(self.attributes)
 
 
-def graph_of(function: Operation) -> GraphOp | None:
-    """The graph that is the whole body of a function, if it is in executor form."""
-    region = function.regions[0]
-    block = region.first_block
-    first = None if block is None or block is not region.last_block else block.first_op
-    return (
-        first if isinstance(first, GraphOp) and block is not None and first.next_op is block.last_op else None
-    )
-
-
-DIALECT = Dialect(
-    "tf_executor",
-    [
-        GraphOp,
-        IslandOp,
-        FetchOp,
-        YieldOp,
-        SwitchOp,
-        SwitchNOp,
-        MergeOp,
-        EnterOp,
-        ExitOp,
-        LoopCondOp,
-        NextIterationSourceOp,
-        NextIterationSinkOp,
-        ControlTriggerOp,
-    ],
-    [ControlType, TokenType],
-)
+FORWARDING_NODES = (SwitchOp, SwitchNOp, EnterOp, ExitOp)
+"""Each output of one of these is its first operand, or is dead."""

@@ -1,0 +1,286 @@
+"""A graph, its islands, and what all of its nodes share."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Self
+
+from xdsl.dialects.builtin import LocationAttr, UnregisteredOp
+from xdsl.ir import (
+    Block,
+    Operation,
+    ParametrizedAttribute,
+    Region,
+    SSAValue,
+    TypeAttribute,
+)
+from xdsl.irdl import irdl_attr_definition
+from xdsl.parser import Parser
+from xdsl.printer import Printer
+from xdsl.traits import IsTerminator, RecursiveMemoryEffect
+
+from ...diagnostics import OpError
+from .. import base
+from ..base import Op, SingleBlockOp, syntax_error, traits_of
+
+
+@irdl_attr_definition
+class ControlType(ParametrizedAttribute, TypeAttribute):
+    name = "tf_executor.control"
+
+
+@irdl_attr_definition
+class TokenType(ParametrizedAttribute, TypeAttribute):
+    """Ties a NextIteration.Sink to its Source."""
+
+    name = "tf_executor.token"
+
+
+CONTROL = ControlType()
+TOKEN = TokenType()
+
+
+def is_control(value: SSAValue) -> bool:
+    return type(value.type) is ControlType
+
+
+def _require_controls_last(op: Operation) -> None:
+    after_control = False
+    for index, value in enumerate(op.operands):
+        if is_control(value):
+            after_control = True
+        elif after_control:
+            rule = "failed to verify that all control inputs must appear after any non-control input"
+            raise OpError(op, f"found non-control operand #{index} after control operand").also(
+                OpError(op, rule)
+            )
+
+
+class NodeOp(Op):
+    """An op directly inside a graph."""
+
+    result_groups: ClassVar[tuple[str, ...]] = ("output", "control")
+
+    @property
+    def data_inputs(self) -> list[SSAValue]:
+        return [value for value in self.operands if not is_control(value)]
+
+    @property
+    def control_inputs(self) -> list[SSAValue]:
+        return [value for value in self.operands if is_control(value)]
+
+    @property
+    def outputs(self) -> Sequence[SSAValue]:
+        return self.results[:-1]
+
+    @property
+    def control(self) -> SSAValue:
+        return self.results[-1]
+
+    def result_names(self) -> Sequence[tuple[int, str]]:
+        if self.result_groups != ("outputs", "control"):
+            return list(enumerate(self.result_groups))
+        count = len(self.results) - 1
+        return [(0, "outputs"), (count, "control")] if count else [(0, "control")]
+
+    def verify_node(self, data_inputs: int | None) -> None:
+        """The checks that all nodes share. `data_inputs` is None where their number is free."""
+        variadic = self.result_groups[:1] == ("outputs",)
+        count = 1 if variadic else len(self.result_groups)
+        self.require_count("result", len(self.results), count, or_more=variadic)
+        self.require_count("operand", len(self.operands), data_inputs or 0, or_more=True)
+        if not isinstance(self, IslandOp):
+            self.require_count("region", len(self.regions), 0)
+        self.require_parent(GraphOp)
+        for index, value in enumerate(() if data_inputs is None else self.operands):
+            if index >= (data_inputs or 0) and not is_control(value):
+                self.fail(f"operand #{index} must be variadic of control, but got '{value.type}'")
+        if self.results and not is_control(self.control):
+            self.fail(f"result #{len(self.results) - 1} must be control, but got '{self.control.type}'")
+        _require_controls_last(self)
+
+
+def parse_controls(parser: Parser) -> list[SSAValue]:
+    """`(%a, %b)`, or nothing."""
+    operands = parser.parse_optional_comma_separated_list(
+        parser.Delimiter.PAREN, parser.parse_unresolved_operand
+    )
+    return [parser.resolve_operand(operand, CONTROL) for operand in operands or ()]
+
+
+class _TerminatorOp(Op):
+    traits = traits_of(IsTerminator())
+
+    @classmethod
+    def build(cls, values: Sequence[SSAValue], location: LocationAttr | None = None) -> Self:
+        return cls.create(operands=values, location=location)
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        operands = base.parse_typed_operands(parser)
+        return cls.create(operands=operands, attributes=parser.parse_optional_attr_dict())
+
+    def print(self, printer: Printer) -> None:
+        base.print_typed_operands(printer, self)
+        printer.print_op_attributes(self.attributes)
+
+
+class FetchOp(_TerminatorOp):
+    """Ends a graph: its results, then the control tokens of nodes that must run."""
+
+    name = "tf_executor.fetch"
+
+    def verify_(self) -> None:
+        self.require_count("result", len(self.results), 0)
+        self.require_parent(GraphOp)
+        _require_controls_last(self)
+
+
+class YieldOp(_TerminatorOp):
+    name = "tf_executor.yield"
+
+    def verify_(self) -> None:
+        self.require_count("result", len(self.results), 0)
+        self.require_parent(IslandOp)
+
+
+class GraphOp(SingleBlockOp):
+    name = "tf_executor.graph"
+    traits = traits_of(RecursiveMemoryEffect())
+    terminator = FetchOp
+
+    @classmethod
+    def build(cls, block: Block, location: LocationAttr | None = None) -> Self:
+        """A graph of the nodes in `block`, which ends with a fetch."""
+        fetched = [value.type for value in base.terminator_of(block).operands if not is_control(value)]
+        return cls.create(result_types=fetched, regions=[Region(block)], location=location)
+
+    @property
+    def fetch(self) -> Operation:
+        return self.last_op
+
+    def verify_(self) -> None:
+        self.require_count("operand", len(self.operands), 0)
+        self.verify_body()
+        for op in self.block.ops:
+            if isinstance(op, GraphOp):
+                raise OpError(op, "unallowed directly inside another tf_executor.graph")
+            if not op.name.startswith("tf_executor."):
+                raise OpError(op, "unallowed inside a tf_executor.graph region")
+        fetch = self.last_op
+        if not isinstance(fetch, FetchOp):
+            raise OpError(fetch, "invalid tf_executor.graph terminator, fetch expected")
+        if len(fetch.operands) < len(self.results):
+            fetch.fail("does not have enough operands to cover the graph returned values")
+        for index, value in enumerate(fetch.operands):
+            if is_control(value):
+                if index < len(self.results):
+                    fetch.fail(f"operand #{index} is a control type, can't be bound to a graph result")
+                break
+            if index >= len(self.results):
+                fetch.fail(f"operand #{index} does not have a graph results to bind")
+            if (expected := self.results[index].type) != value.type:
+                fetch.fail(f"operand #{index} type mismatch graph results ('{expected}' != '{value.type}')")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        start = base.op_start(parser)
+        location, region = base.location_at(parser, start), parser.parse_region()
+        if region.first_block is not region.last_block:
+            syntax_error(parser, cls, "expects a single block region", start)
+        fetch = base.end_region(region, FetchOp, location)
+        if not isinstance(fetch, FetchOp):
+            syntax_error(parser, cls, "expects a tf_executor.fetch terminator", start)
+        fetched = [value.type for value in fetch.operands if not is_control(value)]
+        return cls.create(
+            result_types=fetched, regions=[region], attributes=parser.parse_optional_attr_dict()
+        )
+
+    def print(self, printer: Printer) -> None:
+        printer.print_string(" ")
+        printer.print_region(self.regions[0])
+        printer.print_op_attributes(self.attributes)
+
+
+class IslandOp(SingleBlockOp, NodeOp):
+    """Ordinary ops that run in order, as one node. Its data inputs are the values that they capture."""
+
+    name = "tf_executor.island"
+    traits = traits_of(RecursiveMemoryEffect())
+    terminator = YieldOp
+    result_groups = ("outputs", "control")
+
+    @classmethod
+    def build(
+        cls,
+        ops: Sequence[Operation],
+        yielded: Sequence[SSAValue],
+        controls: Sequence[SSAValue] = (),
+        location: LocationAttr | None = None,
+    ) -> Self:
+        """An island of `ops`, which are in no block."""
+        return cls.create(
+            operands=controls,
+            result_types=[*(value.type for value in yielded), CONTROL],
+            regions=[Region(Block([*ops, YieldOp.build(yielded, location)]))],
+            location=location,
+        )
+
+    @classmethod
+    def wrap(cls, op: Operation, controls: Sequence[SSAValue] = ()) -> Self:
+        """The island that is `op` as a graph node."""
+        return cls.build([op], op.results, controls, op.location)
+
+    def verify_(self) -> None:
+        self.verify_node(0)
+        self.verify_body()
+        if self.block.args:
+            self.fail("expects body without any arguments")
+        last = self.last_op
+        if not isinstance(last, YieldOp):
+            raise OpError(last, "invalid tf_executor.island terminator, yield expected")
+        if len(last.operands) != len(self.results) - 1:
+            last.fail(f"has {len(last.operands)} operand, but island returns {len(self.results) - 1}")
+        for index, (value, result) in enumerate(zip(last.operands, self.results, strict=False)):
+            if value.type is not result.type and value.type != result.type:
+                last.fail(f"operand #{index} type mismatch island results")
+            if is_control(value):
+                last.fail(f"unexpected control type for operand #{index}")
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        start, controls = base.op_start(parser), parse_controls(parser)
+        if parser.parse_optional_keyword("wraps"):
+            island = cls.wrap(parser.parse_operation(), controls)
+        else:
+            location, region = base.location_at(parser, start), parser.parse_region()
+            yielded = base.end_region(region, YieldOp, location).operand_types
+            island = cls.create(operands=controls, result_types=[*yielded, CONTROL], regions=[region])
+        island.attributes.update(parser.parse_optional_attr_dict())
+        return island
+
+    def print(self, printer: Printer) -> None:
+        if self.operands:
+            printer.print_operands(self.operands)
+        op = None if self.attributes else self.wrapped_op()
+        # The short form has room for one location only.
+        if op is None or isinstance(op, UnregisteredOp) or not self._is_located_with(op):
+            printer.print_string(" ")
+            printer.print_region(self.regions[0])
+            printer.print_op_attributes(self.attributes)
+        else:
+            printer.print_string(" wraps ")
+            printer.print_string_literal(op.name)
+            base.print_generic_body(printer, op, op.attributes)
+
+    def _is_located_with(self, op: Operation) -> bool:
+        last = self.last_op
+        return not last.attributes and (op.location, last.location) == (self.location, self.location)
+
+
+def graph_of(function: Operation) -> GraphOp | None:
+    """The graph that is the whole body of a function, if it is in executor form."""
+    region = function.regions[0]
+    block = region.first_block
+    first = None if block is None or block is not region.last_block else block.first_op
+    return (
+        first if isinstance(first, GraphOp) and block is not None and first.next_op is block.last_op else None
+    )
