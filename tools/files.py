@@ -9,7 +9,7 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfdialect.diagnostics import warn
+from tfdialect.diagnostics import CompileError, warn
 from tfdialect.locations import node_name
 from tfdialect.text.printer import print_op
 from tfdialect.traversal import walk
@@ -61,6 +61,8 @@ def display_name(path: str) -> str:
 
 
 def read_text(path: str) -> str:
+    if is_drawing(path):
+        raise CompileError(f"{path} names a drawing, which cannot be read back")
     data = sys.stdin.buffer.read() if path == STANDARD_STREAM else Path(path).read_bytes()
     text = SOURCES[display_name(path)] = data.decode("utf-8-sig", errors="surrogateescape")
     return text

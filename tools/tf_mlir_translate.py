@@ -157,6 +157,8 @@ def _export(args: Namespace) -> None:
 
 def _run(argv: Sequence[str]) -> int:
     args = _make_parser().parse([word for word in argv if not _is_switched_off(word)])
+    if files.is_drawing(args.output):
+        raise CompileError(f"{args.output} names a drawing, and only tf-opt draws")
     if args.translation == "mlir-to-graphdef":
         _export(args)
     elif files.is_graph_file(args.output):

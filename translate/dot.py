@@ -2,12 +2,11 @@
 
 import html
 import math
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable
 from importlib import import_module
-from itertools import count, cycle
+from itertools import count, cycle, takewhile
 from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
@@ -92,12 +91,18 @@ def _count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def _common_scope(names: list[str]) -> str:
+    """What all the names start with, up to and with a slash."""
+    columns = zip(*(name.split("/")[:-1] for name in names), strict=False)
+    return "".join(f"{words[0]}/" for words in takewhile(lambda words: len(set(words)) == 1, columns))
+
+
 def _short_devices(devices: list[str]) -> dict[str, str]:
     """`GPU:0` for `/job:a/task:0/device:GPU:0`, wherever that tells the devices apart."""
     tails = [device.rpartition("/")[2].removeprefix("device:") for device in devices]
-    counts, common = Counter(tails), os.path.commonprefix(devices).rpartition("/")[0]
+    counts, common = Counter(tails), _common_scope(devices)
     return {
-        device: tail if tail and counts[tail] == 1 else device.removeprefix(common)
+        device: tail if tail and counts[tail] == 1 else device.removeprefix(common) or device
         for device, tail in zip(devices, tails, strict=True)
     }
 
@@ -253,7 +258,7 @@ def _relative(address: str, around: str) -> str:
 
 def _largest_members(part: Scope) -> str:
     addresses = [member.address for member in sorted(_members(part), key=lambda member: -len(member.nodes))]
-    start = os.path.commonprefix(addresses).rfind("/") + 1
+    start = len(_common_scope(addresses))
     names = [_shortened(address[start:].partition("/")[0], 21) for address in addresses[:2]]
     return ", ".join(names + ["…"] * (len(addresses) > 2))
 

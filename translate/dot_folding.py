@@ -14,10 +14,12 @@ from .dot_scopes import Scope, scope_tree
 
 DEFAULT_BOXES = 50
 _MOST_NEIGHBOURS = 8
-_MOST_ARROWS_A_SIDE = 6
-_ARROWS_A_BOX = 1.5
+_MOST_ARROWS_A_SIDE = 4
+_ARROWS_A_BOX = 1.6
 _DULLNESS = {"named": 1, "part": 3, "series": 10}
-_HOUSEKEEPING = re.compile(r"(^|/)(gradients|gradient_tape|save|report_uninit\w+|Initializer)[_\d]*$")
+_HOUSEKEEPING = re.compile(
+    r"(^|/)(gradients|gradient_tape|save|init|report_uninitialized_\w+|Initializer|ConstantFolding)(_\d+)?$"
+)
 """Scopes that TensorFlow adds to a model. They are large, and seldom what a reader looks for."""
 
 
@@ -59,7 +61,7 @@ class Folding:
             if self.order[source] < self.order[target]:
                 levels[target] = max(levels[target], levels[source] + 1)
         widths = Counter(levels.values())
-        return max(widths.values(), default=0) > max(_MOST_NEIGHBOURS, 1.5 * len(widths))
+        return max(widths.values(), default=0) > max(_MOST_NEIGHBOURS, 2 * len(widths))
 
 
 def fold(graph: Graph, address: str | None, most_boxes: int) -> Folding:
@@ -76,35 +78,26 @@ def fold(graph: Graph, address: str | None, most_boxes: int) -> Folding:
         if source is not target or not source.scope.children:
             arrow = Arrow(source, target or targets[edge.target], edge.kind)
             folding.arrows.setdefault(arrow, []).append(edge.label)
-    folding.order = _order([*folding.boxes.values(), *folding.neighbours], folding.arrows)
     if folding.is_folded:
+        folding.order = _order([*folding.boxes.values(), *folding.neighbours], folding.arrows)
         _thin_out(folding)
+    else:
+        inside = sorted(folding.boxes.values(), key=lambda box: box.scope.nodes[0])
+        ordered = dict.fromkeys([*sources.values(), *inside, *targets.values()])
+        folding.order = {box: index for index, box in enumerate(ordered)}
     return folding
 
 
 def _order(boxes: list[Box], arrows: dict[Arrow, list[str]]) -> dict[Box, int]:
-    """A topological order. In a cycle, the next box is the one that waits least for what it gives."""
-    waits, gives = Counter[Box](), Counter[Box]()
-    targets: dict[Box, list[tuple[Box, int]]] = {box: [] for box in boxes}
-    for (source, target, kind), labels in arrows.items():
-        if kind != "back" and source is not target:
-            waits[target] += len(labels)
-            gives[source] += len(labels)
-            targets[source].append((target, len(labels)))
-    numbers = {box: number for number, box in enumerate(boxes)}
-
-    def entry(box: Box) -> tuple[float, int]:
-        return waits[box] / (gives[box] + 0.01), numbers[box]
-
-    order: dict[Box, int] = {}
-    pending = sorted(map(entry, boxes))
-    while pending:
-        if (box := boxes[heapq.heappop(pending)[1]]) not in order:
-            order[box] = len(order)
-            for target, weight in targets[box]:
-                waits[target] -= weight
-                heapq.heappush(pending, entry(target))
-    return order
+    """A topological order of all the arrows but the lightest of each cycle."""
+    bits = {box: 1 << index for index, box in enumerate(boxes)}
+    reached = dict(bits)
+    for source, target, kind in sorted(arrows, key=lambda arrow: (arrow.kind != "data", -len(arrows[arrow]))):
+        if kind != "back" and not reached[target] & bits[source] and not reached[source] & bits[target]:
+            for box in boxes:
+                if reached[box] & bits[source]:
+                    reached[box] |= reached[target]
+    return {box: -reached[box].bit_count() for box in boxes}
 
 
 def _find(root: Scope, address: str) -> Scope:
@@ -144,8 +137,12 @@ def _closed_scopes(top: Scope, most_boxes: int) -> list[Scope]:
     return closed
 
 
+def _is_housekeeping(scope: Scope) -> bool:
+    return _HOUSEKEEPING.search(scope.address) is not None
+
+
 def _interest(scope: Scope) -> float:
-    return len(scope.nodes) / (50 if _HOUSEKEEPING.search(scope.address) else _DULLNESS[scope.kind])
+    return len(scope.nodes) / (50 if _is_housekeeping(scope) else _DULLNESS[scope.kind])
 
 
 def _neighbours(root: Scope, top: Scope, ends: list[int]) -> dict[int, Box]:
@@ -173,11 +170,16 @@ def _thin_out(folding: Folding) -> None:
         sides.setdefault((arrow.source, False), []).append(arrow)
         sides.setdefault((arrow.target, True), []).append(arrow)
     degree = Counter(box for arrow in arrows for box in (arrow.source, arrow.target))
-    for (box, is_input), side in sorted(sides.items(), key=lambda item: -len(item[1])):
-        if len(arrows) <= _ARROWS_A_BOX * (len(folding.boxes) + len(folding.neighbours)):
+    hubs = [
+        (box, is_input, side) for (box, is_input), side in sides.items() if len(side) > _MOST_ARROWS_A_SIDE
+    ]
+    for box, is_input, side in sorted(
+        hubs, key=lambda hub: (not _is_housekeeping(hub[0].scope), -len(hub[2]))
+    ):
+        if len(arrows) <= _ARROWS_A_BOX * len(folding.order):
             break
         drawn = sorted((arrow for arrow in side if arrow in arrows), key=lambda arrow: -len(arrows[arrow]))
-        for arrow in drawn[1:] if len(drawn) > _MOST_ARROWS_A_SIDE else ():
+        for arrow in drawn[1 if _is_housekeeping(box.scope) else _MOST_ARROWS_A_SIDE :]:
             if degree[arrow.source if is_input else arrow.target] > 1:  # Leave no box adrift.
                 del arrows[arrow]
                 degree.subtract((arrow.source, arrow.target))
