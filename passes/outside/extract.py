@@ -122,12 +122,18 @@ class _Extractor:
                 twin.properties.setdefault("parallel_iterations", attrs.integer(10))
             attrs.put(twin, "is_stateless", False)
             attrs.put(op, "is_stateless", False)
-        for channel in split.channels:
-            self._emit(channel, split, numbers, len(hosts) if is_mapped else None)
+        computes = [self._emit(channel, split, numbers) for channel in split.channels]
+        made = [(channel, op) for channel, op in zip(split.channels, computes, strict=True) if op is not None]
+        edit.replace_values(
+            {old: new for each, op in made for old, new in zip(each.device.results, op.results, strict=True)}
+        )
+        edit.erase(channel.device for channel, _ in made)
+        for channel, op in made if is_mapped else ():
+            sharded.shard_transfer(op, channel.ops[-1], len(hosts))
         for op in marked:
             op.attributes.pop(MAPPED, None)
             op.attributes.pop("device", None)
-        positions = {op: position for position, op in enumerate(split.host.ops)}
+        positions: dict[Operation | Block, int] = {op: position for position, op in enumerate(split.host.ops)}
         returned = tuple(cluster.last_op.operands)
         from_host = sorted(
             (index for index, value in enumerate(returned) if value.owner in positions),
@@ -145,14 +151,15 @@ class _Extractor:
             launches.append(LaunchOp.build(block, {"device": host}, cluster.location))
         return _run_in_parallel(launches, cluster, from_host)
 
-    def _emit(self, channel: Channel, split: Split, numbers: Iterator[int], cores: int | None) -> None:
-        """Give a channel its keys and its device op. `cores` is given where the host ops are mapped."""
+    def _emit(self, channel: Channel, split: Split, numbers: Iterator[int]) -> Operation | None:
+        """Give a channel its keys. Return the op that is to replace its device op, if there is one."""
+        compute = None
         device, receive, send = channel.device, channel.receive, channel.send
         if send is None:
             key = f"while_condition_channel_{next(numbers)}"
             attrs.put(device, "key", key)
             attrs.put(receive, "key", key)
-            return
+            return None
         if device.operands or device.results:
             number, op = next(numbers), channel.ops[-1]
             keys = {name: f"host_compute_channel_{number}_{end}" for name, end in _KEY_ENDINGS.items()}
@@ -171,12 +178,11 @@ class _Extractor:
             compute = tf.create(
                 "_XlaHostComputeMlir", device.operands, device.result_types, attributes, op.location
             )
-            edit.replace_op(device, edit.insert_before(device, compute).results)
-            if cores is not None:
-                sharded.shard_transfer(compute, op, cores)
+            edit.insert_before(device, compute)
         else:
             edit.erase([device])
         edit.erase([end for end in (receive, send) if not end.operands and not end.results])
+        return compute
 
     def _address(self, host: Block, ends: Sequence[Operation], cluster: ClusterOp, core: int) -> None:
         """Tell the host's transfers which program and which device they talk to."""

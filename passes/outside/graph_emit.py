@@ -1,5 +1,6 @@
 """Writes a split computation as graphs, with the nodes, names and keys of TensorFlow's graph pass."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -27,6 +28,7 @@ from .shape_functions import stand_in
 from .split import Channel, Split
 
 _INFERRED_SHAPES = "_xla_inferred_shapes"
+_NOT_IN_NODE_NAMES = re.compile(r"[^A-Za-z0-9_./-]")  # A function may be called `<lambda>`.
 _WORDS = {"IfRegion": "if", "CaseRegion": "case", "WhileRegion": "while", "LegacyCall": "call"}
 _HOST_FUNCTIONS = {
     "if": ("oc_then_branch_host_if_", "oc_else_branch_host_if_"),
@@ -100,7 +102,8 @@ class GraphEmitter:
         return self._node("Placeholder", f"{self.cluster}_key_placeholder", attributes, type_)
 
     def _name(self, op: Operation, name: str) -> str:
-        op.location = node_location(tf.kind_of(op) or "", name := self.names.take(name))
+        name = self.names.take(_NOT_IN_NODE_NAMES.sub("_", name))
+        op.location = node_location(tf.kind_of(op) or "", name)
         return name
 
     def _tag(self, op: Operation, group: str) -> None:
@@ -284,7 +287,7 @@ class GraphEmitter:
         return function
 
     def _outline_host(self, twin: Operation, word: str, stems: Sequence[str]) -> Operation:
-        """The host's If, Case, While or call. It passes on the key, and what its functions use of the host's."""
+        """The host's If, Case, While or call. It passes on the key, and all else that its functions use."""
         passed = list(dict.fromkeys([self.key.results[0], *captured_values(*twin.regions)]))
         references: list[SymbolRefAttr] = []
         for index, (region, stem) in enumerate(zip(twin.regions, stems, strict=True)):

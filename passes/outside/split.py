@@ -209,15 +209,18 @@ class _Splitter:
         last = group.ops[-1]
         sent: list[Use] = []
         left: list[Use] = []
+        reused: dict[Operation, dict[SSAValue, SSAValue]] = {}
         for use in self._uses_from_outside(group):
             if not self.form.can_cross(use.value.type):
                 left.append(self._without_transfer(use, host))
             elif not self._is_sent(group, use, block):
                 left.append(use)
             elif use.value in received and self.form.reuses(group, use):
-                edit.remap_operands([use.user], {use.value: received[use.value]})
+                reused.setdefault(use.user, {})[use.value] = received[use.value]
             else:
                 sent.append(use)
+        for user, copies in reused.items():
+            edit.remap_operands([user], copies)
         inputs, outputs = list(dict.fromkeys(use.value for use in sent)), self._outputs(group)
         if group.is_barrier and not inputs:
             inputs += edit.insert_before(last, _signal(last)).results

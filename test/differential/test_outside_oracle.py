@@ -168,6 +168,7 @@ def test_the_verifier_takes_tensorflows_output(computation, tmp_path):
 def on_tpu(x):
     outside = v1.tpu.outside_compilation
     y = tf.cond(x[0] > 0, lambda: outside(tf.cos, x), lambda: tf.sin(x))
+    y = tf.function(lambda z: outside(tf.identity, z), autograph=False)(y)
     y = tf.switch_case(tf.cast(x[1], tf.int32), [lambda: outside(tf.tanh, y), lambda: -y])
     return tf.while_loop(lambda i, _: i < 2, lambda i, z: (i + 1, outside(tf.sin, z)), [0, y])[1]
 
