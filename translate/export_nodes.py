@@ -11,8 +11,9 @@ from tfdialect import attrs, derived, op_table, types
 from tfdialect.diagnostics import CompileError, OpError, warn
 from tfdialect.dialects import executor, tf
 from tfdialect.dialects.base import terminator_of
-from tfdialect.dialects.executor import GraphOp, IslandOp, NextIterationSinkOp, NextIterationSourceOp, NodeOp
+from tfdialect.dialects.executor import IslandOp, NextIterationSinkOp, NextIterationSourceOp, NodeOp
 from tfdialect.dialects.tf_type import FuncAttr, ShapeAttr
+from tfdialect.graph_form import graph_problem as graph_problem
 from tfdialect.symbols import SymbolTable
 
 from . import marks, protos
@@ -48,21 +49,6 @@ class ExportState:
     stateless: set[str] = field(default_factory=set[str])
     """The symbols of the functions that have been written as such."""
     warned: set[str] = field(default_factory=set[str])
-
-
-def graph_problem(function: FuncOp) -> tuple[str, Operation] | None:
-    """Why `function` is not one graph of single ops, if it is not."""
-    if len(function.body.blocks) != 1:
-        return "only single block functions are supported", function
-    if not isinstance(function.body.block.first_op, GraphOp):
-        return "first op in function is not a tf_executor.graph", function
-    graph, returned = executor.graph_of(function), function.get_return_op()
-    if graph is None or returned is None:
-        return "function does not only contain a single tf_executor.graph", function
-    for node in graph.block.ops:
-        if isinstance(node, IslandOp) and node.wrapped_op() is None:
-            return "tf_executor.island must perfectly wrap a single op", node
-    return None
 
 
 def op_of(node: Operation) -> Operation:

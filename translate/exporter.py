@@ -10,6 +10,7 @@ from xdsl.dialects.func import FuncOp
 from tfdialect import attrs, locations
 from tfdialect.diagnostics import CompileError, OpError
 from tfdialect.dialects import tf
+from tfdialect.graph_form import FORM_RULE, graph_problem
 from tfdialect.node_names import MAIN
 from tfdialect.symbols import SymbolTable
 from tfdialect.traversal import post_order, walk
@@ -18,7 +19,7 @@ from . import marks, protos
 from .attributes import AttributeWriter
 from .export_functions import signature_names, write_function
 from .export_main import ArgRetvalWriter, SessionWriter
-from .export_nodes import ExportOptions, ExportState, graph_problem
+from .export_nodes import ExportOptions, ExportState
 from .origins import own_name
 from .protos import Message
 
@@ -99,9 +100,7 @@ def _check_exportable(function: FuncOp) -> None:
         if not attrs.has(function, marks.FUNCTION_DEF):
             raise OpError(function, "has no body: External functions not supported")
     elif problem := graph_problem(function):
-        error = CompileError(
-            f"functions must be of a single Graph with single op Islands: {problem[0]}", problem[1]
-        )
+        error = CompileError(f"{FORM_RULE}: {problem[0]}", problem[1])
         raise error.note("the pass tf-dialect-to-executor-v2 gives that form")
 
 

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation
 
 from tfdialect.diagnostics import CompileError
-from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of
+from tfdialect.graph_form import FORM_RULE, graph_problem
 from tfdialect.symbols import SymbolTable
 
 from ..base import Pass
@@ -24,28 +23,13 @@ def require_graph(function: FuncOp) -> GraphOp:
     return graph
 
 
-def _unfit(reason: str, at: Operation, advice: str = "") -> CompileError:
-    return CompileError(
-        f"functions must be of a single Graph with single op Islands: {reason}"
-        + (advice and f"; run {advice} first"),
-        at,
-    )
-
-
 def require_exportable(function: FuncOp) -> GraphOp:
-    if len(function.body.blocks) != 1:
-        raise _unfit("only single block functions are supported", function)
-    first = function.body.block.first_op or terminator_of(function.body)
-    if not isinstance(first, GraphOp):
-        raise _unfit("first op in function is not a tf_executor.graph", first, "-tf-dialect-to-executor-v2")
-    if graph_of(function) is None:
-        reason = "function does not only contain a single tf_executor.graph"
-        raise _unfit(reason, function, "-tf-dialect-to-executor-v2")
-    for node in first.block.ops:
-        if isinstance(node, IslandOp) and node.wrapped_op() is None:
-            reason = "tf_executor.island must perfectly wrap a single op"
-            raise _unfit(reason, node, "-tf-executor-break-up-islands")
-    return first
+    if (problem := graph_problem(function)) is None:
+        return require_graph(function)
+    reason, at = problem
+    remedy = "-tf-executor-break-up-islands" if isinstance(at, IslandOp) else "-tf-dialect-to-executor-v2"
+    advice = f"; run {remedy} first" if len(function.body.blocks) == 1 else ""
+    raise CompileError(f"{FORM_RULE}: {reason}{advice}", at)
 
 
 @dataclass(frozen=True)
