@@ -1,6 +1,6 @@
 """A `tf_executor.graph` as numbered nodes and edges. It is a snapshot: plan with it, then edit the IR."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -103,6 +103,19 @@ class GraphView:
                 pending += self.predecessors[node]
                 pending.append(self.back_edges.get(node, OUTSIDE))
         return needed
+
+    def depths(self, steps: Mapping[str, int]) -> list[int]:
+        """How deep in v1 control flow each node's outputs are, if a node of each kind goes `steps` deeper.
+
+        The Merge that heads a loop closes no branch, so it takes no step.
+        """
+        depths: list[int] = []
+        for node, predecessors in enumerate(self.predecessors):
+            kind = self.kind(node)
+            heads_a_loop = kind == "Merge" and any(other in self.back_edges for other in predecessors)
+            deepest = max((depths[other] for other in predecessors), default=0)
+            depths.append(max(deepest + (0 if heads_a_loop else steps.get(kind, 0)), 0))
+        return depths
 
 
 def _data_inputs(node: NodeOp, wrapped: Operation | None) -> Iterable[SSAValue]:

@@ -1,5 +1,7 @@
 """The nodes that a graph's users feed and fetch by name. A pass keeps them, under those names."""
 
+import sys
+
 from xdsl.dialects.func import FuncOp
 
 from tfdialect import attrs
@@ -11,6 +13,15 @@ from .compilation import computation_of
 from .graph_view import GraphView
 
 PLACEHOLDERS = frozenset({"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"})
+# An Exit leaves the loop's Switch and its frame. A ControlTrigger is alive whichever branches ran.
+_NESTING_STEPS = {
+    "Switch": 1,
+    "_SwitchN": 1,
+    "Enter": 1,
+    "Merge": -1,
+    "Exit": -2,
+    "ControlTrigger": -sys.maxsize,
+}
 
 
 def is_open_graph(function: FuncOp) -> bool:
@@ -71,16 +82,7 @@ def output_nodes(function: FuncOp, view: GraphView) -> list[int]:
 
 def unused_nodes(view: GraphView) -> list[int]:
     """Nodes that nothing uses, but for those in a v1 branch or loop or on a TPU, which cannot be fetched."""
-    depths: list[int] = []
-    for node, predecessors in enumerate(view.predecessors):
-        depth, kind = max((depths[other] for other in predecessors), default=0), view.kind(node)
-        if kind in ("Switch", "_SwitchN", "Enter"):
-            depth += 1
-        elif kind == "Exit":
-            depth -= 2  # Out of the loop's Switch, and out of its frame.
-        elif kind == "Merge" and not any(other in view.back_edges for other in predecessors):
-            depth -= 1
-        depths.append(0 if kind == "ControlTrigger" else max(depth, 0))
+    depths = view.depths(_NESTING_STEPS)
     return [
         node
         for node, users in enumerate(view.successors)

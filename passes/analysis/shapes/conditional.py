@@ -13,16 +13,7 @@ from .flows import Flows
 def _after_a_switch(graph: executor.GraphOp) -> list[Operation]:
     """Nodes that are inside a v1 branch or loop body, counted by how many Switches are open."""
     view = GraphView(graph)
-    depths: list[int] = []
-    for node, predecessors in enumerate(view.predecessors):
-        depth, kind = (
-            max((depths[other] for other in predecessors if other < node), default=0),
-            view.kind(node),
-        )
-        closes = kind == "Exit" or (
-            kind == "Merge" and not any(each in view.back_edges for each in predecessors)
-        )
-        depths.append(max(depth + (kind in ("Switch", "_SwitchN")) - closes, 0))
+    depths = view.depths({"Switch": 1, "_SwitchN": 1, "Merge": -1, "Exit": -1})
     return [op for op, depth in zip(view.ops, depths, strict=True) if depth]
 
 
