@@ -7,6 +7,9 @@ from contextlib import contextmanager
 MAX_NESTING = 256
 """Levels of regions inside a function, and of attributes or types inside each other."""
 
+MAX_SIZE = 2**63 - 1
+"""TensorFlow holds a dimension, and a count of elements, in an int64."""
+
 MAX_GRAPHDEF_BYTES = 2**31 - 1
 """Protocol buffers cannot be larger."""
 

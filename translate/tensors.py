@@ -13,7 +13,7 @@ from tfdialect.diagnostics import CompileError
 from tfdialect.dialects import tf_type
 from tfdialect.dialects.tf_type import Shape
 from tfdialect.elements import Elements, NumberElements, StringElementsAttr, TensorProtoAttr
-from tfdialect.limits import MAX_EXPANDED_SPLAT_BYTES
+from tfdialect.limits import MAX_EXPANDED_SPLAT_BYTES, MAX_SIZE
 
 from . import protos
 from .protos import Message
@@ -42,7 +42,6 @@ _INTEGER_FIELDS = {
 _NARROW_BITS = {"DT_INT4": 4, "DT_INT2": 2, "DT_UINT4": 4, "DT_UINT2": 2}
 _LARGEST_SPELLED_SPLAT = 16
 _LARGEST_SPELLED_STRINGS = 4096
-_LARGEST_SIZE = 2**63 - 1
 
 
 def read_dtype(number: int) -> Attribute:
@@ -149,7 +148,7 @@ def read_tensor(tensor: Message) -> Elements:
     element, shape = types.without_ref(read_dtype(tensor.dtype)), read_shape(tensor.tensor_shape)
     type_ = types.tensor_type(shape, element)
     count, dtype = types.element_count(type_), dtypes.dtype_of(element)
-    if count is None or count > _LARGEST_SIZE:
+    if count is None or count > MAX_SIZE:
         raise CompileError(f"a constant cannot have the shape of '{type_}'")
     if element == tf_type.string:
         return _read_strings(tensor, type_, count)

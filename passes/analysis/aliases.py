@@ -18,13 +18,13 @@ from .calls import call_arguments, called_functions, callees_first
 UNKNOWN = -1
 """Stands for any resource at all. The others are numbered from 0."""
 ANY = frozenset([UNKNOWN])
+ANONYMOUS_NAME = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+"""The `shared_name` that asks for a new resource each time."""
 
 _MOST_ALIASES = 32  # Past this a handle is unknown, which keeps the analysis linear.
-_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"  # The `shared_name` that asks for a new resource.
 _IDENTITIES = {"Identity", "IdentityN", "RefIdentity", "Snapshot", "StopGradient"}
 _FRESH = {"TensorArrayV3", "StackV2", "TemporaryVariable", "MlirLocalVarOp"}
 _WRAPPERS = (device.LaunchOp, device.ClusterOp, executor.IslandOp, executor.GraphOp)
-_ROUTERS = (executor.SwitchOp, executor.SwitchNOp, executor.EnterOp, executor.ExitOp)
 
 
 def is_handle(type_: Attribute) -> bool:
@@ -110,7 +110,7 @@ class Aliases:
             return op.operands[index] if index < len(op.operands) else None
         if isinstance(op, _WRAPPERS):
             return op.last_op.operands[index] if index < len(op.last_op.operands) else None
-        if isinstance(op, _ROUTERS):
+        if isinstance(op, executor.FORWARDING_NODES):
             return None if executor.is_control(value) else op.operands[0]
         if isinstance(op, tf.WhileRegionOp):
             return op.operands[index] if self._is_invariant(op, index) else None
@@ -207,7 +207,7 @@ class Aliases:
         if signature is None or "shared_name" not in signature.attrs:
             return None
         name = attrs.get_str(op, "shared_name")
-        if name == _ANONYMOUS:
+        if name == ANONYMOUS_NAME:
             return self._resource(value)
         # The device is left out: two spellings may name the same one.
         return self._resource(attrs.get_str(op, "container") or "", name or node_name(op) or "")

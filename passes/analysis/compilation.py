@@ -7,11 +7,16 @@ from tfdialect.diagnostics import OpError
 
 REPLICATION_INFO = "_replication_info"
 COMPILE_DEVICE_TYPE = "_xla_compile_device_type"
+LEGACY_REPLICATION = "_tpu_replicate"
+OUTSIDE_COMPILATION = "_xla_outside_compilation"
+CLUSTER_MARKS = (LEGACY_REPLICATION, REPLICATION_INFO, OUTSIDE_COMPILATION)
+"""Ops that differ in one of these end up in different programs."""
+COMPILATION_MARKS = (*CLUSTER_MARKS, COMPILE_DEVICE_TYPE)
 
 
 def computation_of(op: Operation) -> str | None:
     """The name of the TPU computation that a node is part of, in either spelling."""
-    return attrs.get_str(op, REPLICATION_INFO) or attrs.get_str(op, "_tpu_replicate")
+    return attrs.get_str(op, REPLICATION_INFO) or attrs.get_str(op, LEGACY_REPLICATION)
 
 
 def check_compilation_attributes(op: Operation, *, target_alone: bool = True) -> None:

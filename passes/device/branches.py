@@ -12,11 +12,8 @@ from tfdialect.diagnostics import OpError
 from tfdialect.dialects.executor import GraphOp, IslandOp
 from tfdialect.traversal import ops_of_type
 
+from ..analysis.ordering import BRANCH_IDS
 from ..rewrite import edit, islands
-
-BRANCH_IDS = "_parallel_execution_ids"
-"""Such as `r0:1,p2:0`: replica 1 of the first replicate, and within it region 0 of the third
-parallel_execute. Ops in different branches of one group are never ordered by their effects."""
 
 _OpT = TypeVar("_OpT", bound=Operation)
 

@@ -13,9 +13,10 @@ from tfdialect.dialects.tf import TFOp
 from tfdialect.symbols import SymbolTable
 from tfdialect.traversal import ops_of_type
 
+from ..analysis.ordering import BRANCH_IDS
 from ..base import FunctionPass
 from ..rewrite.unwrap import unwrap_all
-from .branches import BRANCH_IDS, Expansion, island_like, needs_splitting
+from .branches import Expansion, island_like, needs_splitting
 
 
 @dataclass(frozen=True)

@@ -17,23 +17,21 @@ from tfdialect.traversal import walk
 from ..analysis.effects import Effects
 from ..analysis.fetches import FETCHED_BY
 from ..analysis.graph_view import GraphView
-from ..analysis.ordering import Moment, Resource, Timeline
+from ..analysis.ordering import BRANCH_IDS, Moment, Resource, Timeline
 from ..base import Pass
 from ..rewrite import edit, islands
 from .entry_fetches import EntryFetches
 from .forms import UNORDERED, require_exportable
 from .pruning import prune
 
-_PARALLEL_IDS = "_parallel_execution_ids"
 
-
-def _parallel_ids(op: Operation) -> dict[str, str]:
+def _branches_of(op: Operation) -> dict[str, str]:
     """The branch that `op` is in, for each parallel execution (`p0:1`) and replication (`r0:1`) around it."""
-    if not attrs.has(op, _PARALLEL_IDS):
+    if not attrs.has(op, BRANCH_IDS):
         return {}
-    text = attrs.get_str(op, _PARALLEL_IDS) or ""
+    text = attrs.get_str(op, BRANCH_IDS) or ""
     if not re.fullmatch(r"[pr]\d+:\d+(,[pr]\d+:\d+)*", text):
-        raise CompileError(f"Malformed {_PARALLEL_IDS} attribute: expected a list like 'r0:1,p2:0'", op)
+        raise CompileError(f"Malformed {BRANCH_IDS} attribute: expected a list like 'r0:1,p2:0'", op)
     return {group: branch for group, _, branch in (each.partition(":") for each in text.split(","))}
 
 
@@ -49,7 +47,7 @@ def _order(
     accesses: Mapping[Operation, Mapping[Resource, bool]], ops: Sequence[Operation]
 ) -> dict[Operation, list[Operation]]:
     """What each of `ops` must follow. Different branches of one parallel group do not wait for each other."""
-    ids = [_parallel_ids(op) for op in ops]
+    ids = [_branches_of(op) for op in ops]
     end = {group: index for index, groups in enumerate(ids) for group in groups}
     timeline = Timeline()
     inside: list[_Group] = []
@@ -91,7 +89,7 @@ def _drop_unused_copies(graph: GraphOp, effects: Effects) -> None:
     view = GraphView(graph)
     prune(
         view,
-        [n for n, op in enumerate(view.ops) if not (attrs.has(op, _PARALLEL_IDS) and effects.is_pure(op))],
+        [n for n, op in enumerate(view.ops) if not (attrs.has(op, BRANCH_IDS) and effects.is_pure(op))],
     )
 
 
@@ -102,7 +100,7 @@ class _Plan:
                 raise OpError(node, "depends on its control edges; run -tf-functionalize-control-flow first")
         self.view = view = GraphView(graph)
         for op in view.ops:
-            _parallel_ids(op)
+            _branches_of(op)
         accesses = {op: found for op in view.ops if (found := effects.accesses(op))}
         self.fetches = EntryFetches(function, view, effects)
         self.predecessors: dict[Operation, list[Operation]] = {}

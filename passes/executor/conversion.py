@@ -16,7 +16,7 @@ from tfdialect.node_names import EntryNames
 from tfdialect.symbols import SymbolTable
 from tfdialect.traversal import ops_of_type, walk, walk_inner_first
 
-from ..analysis.compilation import computation_of
+from ..analysis.compilation import COMPILE_DEVICE_TYPE, LEGACY_REPLICATION, REPLICATION_INFO, computation_of
 from ..analysis.effects import Effects
 from ..analysis.fetches import (
     FETCHED_BY,
@@ -33,7 +33,7 @@ from ..rewrite.entry import make_entry_function
 from .forms import UNORDERED
 from .pruning import inner_ops, prune
 
-_CLUSTER_MARKS = ("_tpu_replicate", "_replication_info", "_xla_compile_device_type", "_pivot_for_cluster")
+_PART_OF_A_COMPUTATION = (LEGACY_REPLICATION, REPLICATION_INFO, COMPILE_DEVICE_TYPE, "_pivot_for_cluster")
 _NEED_PROGRAM_ORDER = (GraphOp, device.ReplicateOp, device.ParallelExecuteOp, device.LaunchOp)
 
 
@@ -43,7 +43,7 @@ def _describes_tpu_computation(op: Operation) -> bool:
 
 
 def _is_group(op: Operation) -> bool:
-    return op.name == "tf.NoOp" and op.attributes.keys().isdisjoint(_CLUSTER_MARKS)
+    return op.name == "tf.NoOp" and op.attributes.keys().isdisjoint(_PART_OF_A_COMPUTATION)
 
 
 def _fetch_inner_groups(function: FuncOp) -> None:

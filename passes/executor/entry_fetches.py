@@ -147,7 +147,7 @@ class EntryFetches:
         )
 
     def _stand_in(self, name: str, values: Sequence[SSAValue], controls: Sequence[SSAValue]) -> IslandOp:
-        kind = ("NoOp", "Identity", "IdentityN")[min(len(values), 2)]
+        kind = islands.forwarding_kind(values)
         op = tf.create(kind, values, [value.type for value in values], location=node_location(kind, name))
         return edit.insert_before(self.view.graph.fetch, IslandOp.wrap(op, controls))
 

@@ -19,7 +19,7 @@ from tfdialect.traversal import walk
 from ..analysis.calls import call_graph, called_functions, callers_first
 from ..base import Pass
 from ..registry import pass_class
-from ..rewrite import edit
+from ..rewrite import edit, islands
 from ..rewrite.inline import inline_call
 from .expansion import require_bounded
 
@@ -45,7 +45,7 @@ def _keep_node_name(call: Operation) -> None:
     """A call that is a node of a graph may be fetched by its name, which an identity takes over."""
     island = call.parent_op()
     if isinstance(island, IslandOp) and island.wrapped_op() is call and node_name(call) is not None:
-        kind = ("NoOp", "Identity", "IdentityN")[min(len(call.results), 2)]
+        kind = islands.forwarding_kind(call.results)
         stand_in = tf.create(kind, call.results, call.result_types, location=call.location)
         island.last_op.operands = edit.insert_after(call, stand_in).results
 

@@ -11,17 +11,12 @@ from tfdialect.dialects import tf
 from tfdialect.locations import node_location, node_name
 from tfdialect.traversal import walk
 
+from ..analysis.compilation import COMPILATION_MARKS
 from ..analysis.fetches import FETCHED_BY
 from . import edit
 
-PLACEMENT = (
-    "device",
-    "_tpu_replicate",
-    "_replication_info",
-    "_xla_compile_device_type",
-    "_xla_outside_compilation",
-    FETCHED_BY,
-)
+PLACEMENT = ("device", *COMPILATION_MARKS, FETCHED_BY)
+"""Where and when an op runs. Ops that take over its work inherit these."""
 
 
 def helper_location(op: Operation, kind: str) -> LocationAttr:

@@ -31,13 +31,17 @@ def barrier(
     return edit.insert_before(before, IslandOp.wrap(no_op, controls))
 
 
+def forwarding_kind(values: Sequence[SSAValue]) -> str:
+    """The op that passes on this many values and does nothing else."""
+    return ("NoOp", "Identity", "IdentityN")[min(len(values), 2)]
+
+
 def fill_if_empty(island: IslandOp) -> None:
     """A GraphDef has no node without an op: give such an island a NoOp, an Identity or an IdentityN."""
     yielded = island.last_op
     if island.block.first_op is yielded:
         values = tuple(yielded.operands)
-        kind = ("NoOp", "Identity", "IdentityN")[min(len(values), 2)]
-        op = tf.create(kind, values, yielded.operand_types, location=island.location)
+        op = tf.create(forwarding_kind(values), values, yielded.operand_types, location=island.location)
         yielded.operands = edit.insert_before(yielded, op).results
 
 

@@ -21,7 +21,6 @@ from ..calls import call_arguments, called_functions
 from . import facts
 from .facts import SCALAR, Fact
 
-FORWARDING_NODES = (executor.SwitchOp, executor.SwitchNOp, executor.EnterOp, executor.ExitOp)
 _BODIES = (
     executor.IslandOp,
     executor.GraphOp,
@@ -143,7 +142,7 @@ class Flows:
                 terminator = terminator_of(region)
                 self._leave(terminator, op.results)
                 self.seeds += [(result, facts.UNKNOWN) for result in op.results[len(terminator.operands) :]]
-        elif isinstance(op, FORWARDING_NODES):
+        elif isinstance(op, executor.FORWARDING_NODES):
             self._link([op.operands[0]] * len(op.outputs), op.outputs)
         elif isinstance(op, executor.MergeOp):
             self._link(op.data_inputs, [op.results[0]] * len(op.operands))

@@ -9,8 +9,8 @@ from xdsl.traits import IsolatedFromAbove
 from tfdialect import attrs, elements
 from tfdialect.dialects import executor, tf
 
+from ...analysis.compilation import CLUSTER_MARKS
 from ...rewrite import edit
-from .rules import CLUSTER_MARKS
 
 
 def _identity(op: Operation) -> Hashable:

@@ -8,9 +8,10 @@ from tfdialect import elements, types
 from tfdialect.dialects import tf
 from tfdialect.traversal import users
 
+from ...analysis.compilation import CLUSTER_MARKS
 from . import values
 from .folds import shape_constant
-from .rules import CLUSTER_MARKS, Match, Outcome, is_constant, reads_ref, rule
+from .rules import Match, Outcome, is_constant, reads_ref, rule
 from .values import rank, shape, static_shape
 
 _UNARY = ("Neg", "Log1p")

@@ -22,15 +22,14 @@ from tfdialect.dialects import tf
 from tfdialect.elements import Elements
 from tfdialect.op_table import Trait
 
+from ...analysis.compilation import CLUSTER_MARKS
 from ...rewrite import edit
 from ...rewrite.inline import helper_location
 
 Outcome = SSAValue | Elements | Sequence[SSAValue | Elements] | None
 
-CLUSTER_MARKS = ("_xla_outside_compilation", "_tpu_replicate", "_replication_info")
 
-
-def placement(op: Operation) -> dict[str, Attribute]:
+def handed_on(op: Operation) -> dict[str, Attribute]:
     """What an op hands on to those that replace it: its device and its underscored attributes."""
     return {
         name: value
@@ -93,7 +92,7 @@ class Match:
         result_types: Sequence[Attribute],
         given: Mapping[str, attrs.Value] = {},
     ) -> Operation:
-        return self._insert(tf.create(kind, operands, result_types, {**placement(self.op), **given}))
+        return self._insert(tf.create(kind, operands, result_types, {**handed_on(self.op), **given}))
 
     def constant(self, value: Elements, type_: Attribute | None = None) -> SSAValue:
         op = tf.ConstOp.create(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from tfdialect.dialects.tf import TFOp
+from tfdialect.limits import MAX_SIZE
 
 from ..facts import UNKNOWN, Fact
 from ..table import RULES, Site
@@ -16,11 +17,10 @@ for _family in pkgutil.iter_modules(__path__):
 
 _MALFORMED = (LookupError, ValueError, ArithmeticError)
 """What a rule raises on an op with too few operands, or with an attribute that is absent, short or zero."""
-_LARGEST_SIZE = 2**63 - 1
 
 
 def _is_possible(fact: Fact) -> bool:
-    return all(size is None or 0 <= size <= _LARGEST_SIZE for size in fact.shape or ())
+    return all(size is None or 0 <= size <= MAX_SIZE for size in fact.shape or ())
 
 
 def results_of(op: TFOp, operands: Sequence[Fact]) -> list[Fact]:
