@@ -45,6 +45,25 @@ class Key(NamedTuple):
         return f"'{self.text}'"
 
 
+class _Packed(NamedTuple):
+    """Bits with their lowest runs of ones and of zeros counted, so that a long chain takes linear room."""
+
+    ones: int
+    zeros: int
+    rest: int
+
+    @staticmethod
+    def of(bits: int) -> "_Packed":
+        ones = (bits ^ (bits + 1)).bit_length() - 1
+        rest = bits >> ones
+        zeros = max((rest & -rest).bit_length() - 1, 0)
+        return _Packed(ones, zeros, rest >> zeros)
+
+    @property
+    def bits(self) -> int:
+        return (((self.rest << self.zeros) + 1) << self.ones) - 1
+
+
 @dataclass(frozen=True, eq=False)
 class Scope:
     """One branch of an If or a Case, or the condition or the body of a While."""
@@ -64,7 +83,7 @@ class End:
     scope: Scope | None
     program: Hashable
     """On the device, what is compiled as a whole. On the host, the device that it talks to."""
-    before: int
+    before: _Packed
     """The transfers that are sure to come first on this side, as bits of `Scanner.bits`."""
 
 
@@ -126,18 +145,17 @@ class Scanner:
             for op in block.ops:
                 before = self._op(op, place, before) if op in self.relevant else before
             return before
-        done: dict[Operation | Block | str, int] = {}
+        done: dict[Operation | Block | str, _Packed] = {}
         everything = before
         for node in block.ops:
             inputs: list[Operation | Block | str] = [value.owner for value in captured_values(node)]
             inputs += [name for op in walk(node) for name in attrs.get_strs(op, TOKEN_INPUTS) or ()]
             mask = before
             for each in inputs:
-                mask |= done.get(each, 0)
-            done[node] = mask = self._op(node, place, mask) if node in self.relevant else mask
-            done.update(
-                dict.fromkeys(filter(None, (attrs.get_str(op, TOKEN_NAME) for op in walk(node))), mask)
-            )
+                mask |= done[each].bits if each in done else 0
+            mask = self._op(node, place, mask) if node in self.relevant else mask
+            names = filter(None, (attrs.get_str(op, TOKEN_NAME) for op in walk(node)))
+            done.update(dict.fromkeys([node, *names], _Packed.of(mask)))
             everything |= mask
         return everything
 
@@ -152,7 +170,7 @@ class Scanner:
             for key, on_host, values in _ends_of(op):
                 if values:
                     talks_to = self._ordinal(op) if on_host else place.program
-                    end = End(op, key, on_host, values, place.scope, talks_to, before)
+                    end = End(op, key, on_host, values, place.scope, talks_to, _Packed.of(before))
                     _add(place.ends, (key, on_host, (talks_to, place.device) if on_host else None), end)
                     before |= 1 << self.bits.setdefault(key, len(self.bits))
         elif isinstance(op, ParallelExecuteOp):

@@ -72,7 +72,7 @@ class _Domain:
         for end in self.device.values():
             programs[end.program] = programs.get(end.program, 0) | 1 << self.scanner.bits[end.key]
         for device, host in pairs:
-            if early := host.before & ~device.before & programs[device.program]:
+            if early := host.before.bits & ~device.before.bits & programs[device.program]:
                 raise self._misordered(device, host, list(self.scanner.bits)[early.bit_length() - 1])
 
     def _check_partners(self) -> None:
@@ -139,7 +139,7 @@ class _Domain:
         return isinstance(owner, FuncOp) and owner.parent_op() is not self.scanner.symbols.module
 
     def _misordered(self, device: End, host: End, early: Key) -> CompileError:
-        is_reversed = self.device[early].before >> self.scanner.bits[device.key] & 1
+        is_reversed = self.device[early].before.bits >> self.scanner.bits[device.key] & 1
         problem = "takes them in the opposite order" if is_reversed else "may take them in either order"
         error = OpError(
             host.op,
