@@ -53,20 +53,20 @@ def save(
 
     A meta graph or a SavedModel takes all but its graph from the model at `like`, which `tags` chooses in.
     """
+    if files.is_drawing(name := os.fspath(path)):
+        with room_for_nesting():
+            files.write_drawing(module, name)
+        return
     from . import graph_files
 
     around = None if like is None else graph_files.surroundings_of(like, tags)
-    name, from_saved_model = os.fspath(path), around is not None and around.folder is not None
-    if not files.is_drawing(name) and not files.is_graph_output(name, from_saved_model):
+    if not files.is_graph_output(name, around is not None and around.folder is not None):
         write_bytes(path, f"{to_text(module, debug_info=True)}\n".encode())
         return
     with room_for_nesting():
         if not graph_files.is_exportable(module):
             graph_files.lower_for_export(module := module.clone())
-        if files.is_drawing(name):
-            graph_files.draw_module(module, name)
-        else:
-            graph_files.save_module(module, name, around, strip_default_attrs)
+        graph_files.save_module(module, name, around, strip_default_attrs)
 
 
 def parse(text: str, *, name: str = "<input>") -> ModuleOp:

@@ -125,17 +125,29 @@ def settle_output(args: Namespace) -> bool:
 
 def write_module(module: ModuleOp, args: Namespace) -> None:
     """Each kind of output has a branch here. `module` may be changed on the way."""
-    if not is_drawing(args.output) and not settle_output(args):
+    if is_drawing(args.output):
+        write_drawing(module, args.output, args.draw_scope, args.draw_boxes)
+    elif settle_output(args):
+        _write_graph(module, args)
+    else:
         write_text(module, args)
-        return
+
+
+def write_drawing(
+    module: ModuleOp, path: str, scope: str | None = None, most_boxes: int | None = None
+) -> None:
+    from tfdialect.translate import dot
+
+    source = dot.to_dot(module, scope, most_boxes)
+    write_bytes(path, dot.to_svg(source) if path.lower().endswith(".svg") else source)
+
+
+def _write_graph(module: ModuleOp, args: Namespace) -> None:
     from . import graph_files
 
     if not graph_files.is_exportable(module):
         graph_files.lower_for_export(module)
-    if is_drawing(args.output):
-        graph_files.draw_module(module, args.output, args.draw_scope, args.draw_boxes)
-    else:
-        graph_files.save_module(module, args.output, args.surroundings, args.strip_default_attrs)
+    graph_files.save_module(module, args.output, args.surroundings, args.strip_default_attrs)
 
 
 def write_text(module: ModuleOp, args: Namespace) -> None:

@@ -1,4 +1,4 @@
-"""Writes a module as a graph file or a drawing. Importing this loads protobuf, which text does without."""
+"""Writes a module as a graph file. Importing this loads protobuf, so text-only runs leave it alone."""
 
 import os
 import shutil
@@ -49,14 +49,6 @@ def surroundings_of(path: str | os.PathLike[str], tags: Sequence[str] | None) ->
 def save_module(module: ModuleOp, path: str, around: Surroundings | None, strip_default_attrs: bool) -> None:
     """`module` is exportable."""
     write_graph(export_graph(module, ExportOptions(strip_default_attrs=strip_default_attrs)), path, around)
-
-
-def draw_module(module: ModuleOp, path: str, scope: str | None = None, most_boxes: int | None = None) -> None:
-    """`module` is exportable."""
-    from tfdialect.translate import dot
-
-    source = dot.to_dot(module, scope, most_boxes)
-    write_bytes(path, dot.to_svg(source) if path.lower().endswith(".svg") else source)
 
 
 def write_graph(graph: Message, path: str, around: Surroundings | None) -> None:

@@ -43,7 +43,6 @@ _LEGEND_COLUMNS = 4
 
 
 def to_dot(module: ModuleOp, scope: str | None = None, most_boxes: int | None = None) -> bytes:
-    """Each function of `module` is a declaration or in executor form."""
     graph = read_graph(module)
     return _Drawing(graph, fold(graph, scope, most_boxes or DEFAULT_BOXES)).source().encode()
 

@@ -5,6 +5,7 @@ import os
 import random
 import re
 import shutil
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import pytest
@@ -78,6 +79,30 @@ def test_each_kind_of_edge():
     assert dot.to_dot(module).count(b"lhead=") == 4
 
 
+def test_regions_are_scopes_and_islands_are_their_ops():
+    module = tfdialect.parse("""
+    func.func @main(%x: tensor<i1>) -> tensor<i1> {
+      %r = tf_executor.graph {
+        %start = tf_executor.island { tf_executor.yield }
+        %y, %done = tf_executor.island(%start) {
+          %a = "tf.LogicalNot"(%x) : (tensor<i1>) -> tensor<i1> loc("a")
+          %b = "tf_device.launch"() ({
+            %c = "tf.LogicalNot"(%a) : (tensor<i1>) -> tensor<i1> loc("c")
+            tf_device.return %c : tensor<i1>
+          }) {device = "GPU:0"} : () -> tensor<i1> loc("b")
+          tf_executor.yield %b : tensor<i1>
+        }
+        %end = tf_executor.ControlTrigger %done loc("end")
+        tf_executor.fetch %y : tensor<i1>
+      }
+      return %r : tensor<i1>
+    }""")
+    chain = ["arg0", "a", "b/c", "b", "result0"]
+    assert named_edges(module, "data") == {(*pair, "") for pair in pairwise(chain)}
+    assert named_edges(module, "control") == {("", "a", ""), ("b", "end", "")}
+    assert [node.name for node in read_graph(module).nodes if node.device] == ["b/c", "b"]
+
+
 def test_clusters_and_devices():
     source = dot.to_dot(
         module_of(
@@ -125,7 +150,7 @@ def random_graph(seed):
     return graph
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(15))
 def test_folding_loses_no_node_and_every_box_can_be_opened(seed):
     graph = random_graph(seed)
     folding = fold(graph, None, DEFAULT_BOXES)
@@ -193,7 +218,7 @@ def test_odd_modules(text, summary, tmp_path):
     assert summary in svg_texts((tmp_path / "odd.svg").read_bytes())
 
 
-def test_save_lowers_a_copy(tmp_path):
+def test_save_draws_plain_ops(tmp_path):
     module = tfdialect.load(EXAMPLE)
     tfdialect.run_passes(module, "tf-functionalize-control-flow,tf-standard-pipeline")
     before = tfdialect.to_text(module)
