@@ -1,5 +1,6 @@
 """`tf-mlir-translate`: between graph files and MLIR text, with upstream's flags and in upstream's forms."""
 
+import linecache
 import re
 import sys
 from argparse import Namespace
@@ -7,11 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import FileLineColLoc, ModuleOp
+from xdsl.ir import Block, Region
 
-from tfdialect import attrs
+from tfdialect import attrs, functions
 from tfdialect.diagnostics import CompileError, try_each
-from tfdialect.dialects.executor import MergeOp, SwitchOp
+from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, MergeOp, SwitchOp
+from tfdialect.dialects.tf import TFOp
 from tfdialect.node_names import MAIN
 from tfdialect.passes.manager import run_passes
 from tfdialect.passes.registry import pass_class
@@ -19,6 +22,7 @@ from tfdialect.symbols import SymbolTable
 from tfdialect.text.parser import parse_module
 from tfdialect.translate import file_kinds, models, upgrades
 from tfdialect.translate.boundary import Request
+from tfdialect.translate.debug_info import Stacks
 from tfdialect.translate.export_nodes import ExportOptions
 from tfdialect.translate.exporter import export_function, export_graph
 from tfdialect.translate.feed_flags import parse_feeds
@@ -36,6 +40,7 @@ _TRANSLATIONS = {
     "graphdef-to-mlir": "import a graph file",
     "graphdef-to-splatted-mlir": "import it with one repeated value in each constant",
     "mlir-to-graphdef": "export a module; to standard output, as text",
+    "test-only-mlir-to-tf-nodedef": "write the one op of main as a NodeDef, as text",
 }
 _IMPORT_VALUES = {
     "tf-input-arrays": "the tensors that become arguments: a,b:1",
@@ -43,6 +48,7 @@ _IMPORT_VALUES = {
     "tf-input-shapes": "their shapes: 1,?,3:*:4; an empty one is a scalar",
     "tf-output-arrays": "the tensors that become results",
     "tf-control-output-arrays": "the nodes that must run",
+    "tf-debug-info": "a file with a GraphDebugInfo as text, whose Python stacks go into locations and errors",
     "tf-xla-compile-device-type": "with -tf-graph-as-function, set _xla_compile_device_type on main",
 }
 _IMPORT_SWITCHES = {
@@ -97,6 +103,12 @@ def _read_model(args: Namespace) -> models.Model:
     return models.Model(None, file_kinds.decode(sys.stdin.buffer.read(), _TEXT, "<stdin>"))
 
 
+def _note_frames(error: CompileError, frames: Sequence[FileLineColLoc]) -> None:
+    for index, frame in enumerate(frames):
+        source = linecache.getline(frame.filename.data, frame.line.data).strip()
+        error.note(("called from here" if index else "made here") + (source and f": {source}"), frame)
+
+
 def _import(args: Namespace) -> ModuleOp:
     model = _read_model(args)
     options = ImportOptions(
@@ -112,7 +124,14 @@ def _import(args: Namespace) -> ModuleOp:
         graph_as_function=args.tf_graph_as_function,
         convert_legacy_fed_inputs=args.tf_convert_legacy_fed_inputs,
     )
-    module = import_graph(model.graph, model.op_defs, options, request)
+    stacks = Stacks(files.read_text(args.tf_debug_info)) if args.tf_debug_info else None
+    try:
+        module = import_graph(model.graph, model.op_defs, options, request)
+    except CompileError as error:
+        _note_frames(error, stacks.of(error.diagnostics[-1].location) if stacks else ())
+        raise
+    if stacks:
+        stacks.put_on(module)
     if args.tf_graph_as_function and (main := SymbolTable(module).get(MAIN)) is not None:
         attrs.put(main, "allow_soft_placement", args.tf_enable_soft_placement_on_import)
         if args.tf_xla_compile_device_type:
@@ -155,6 +174,28 @@ def _export(args: Namespace) -> None:
         graph_files.write_graph(messages[0], args.output, args.surroundings)
 
 
+def _export_node(args: Namespace) -> None:
+    """The op is exported as a graph of one node, which then loses its name and its inputs."""
+    module = parse_module(files.read_text(args.input), files.display_name(args.input))
+    symbols = SymbolTable(module)
+    main = symbols.get(MAIN)
+    ops = list(main.body.ops) if main is not None and len(main.body.blocks) == 1 else []
+    if main is None or len(ops) != 2 or not isinstance(op := ops[0], TFOp):
+        raise CompileError("the function `main` must be present, and hold one op of the tf dialect", main)
+    block = Block(arg_types=op.operand_types)
+    island = IslandOp.wrap(op.clone(dict(zip(op.operands, block.args, strict=True))))
+    block.add_ops([GraphOp.build(Block([island, FetchOp.build([])])), functions.make_return([])])
+    symbols.erase(main)
+    symbols.insert(
+        functions.make_function(MAIN, functions.function_type(op.operand_types, []), Region(block))
+    )
+    node = export_graph(module, ExportOptions(as_upstream=True)).node[-1]
+    node.name = "node_name"
+    node.ClearField("input")
+    node.attr.pop("_output_shapes", None)
+    write_bytes(args.output, file_kinds.encode(node, _TEXT))
+
+
 def _run(argv: Sequence[str]) -> int:
     args = _make_parser().parse([word for word in argv if not _is_switched_off(word)])
     if files.is_drawing(args.output):
@@ -162,9 +203,11 @@ def _run(argv: Sequence[str]) -> int:
     if args.translation == "mlir-to-graphdef":
         _export(args)
     elif files.is_graph_file(args.output):
-        raise CompileError(
-            f"-{args.translation} writes MLIR text, but {args.output} names a graph file"
-        ).note("tf-opt converts one kind of graph file to another")
+        raise CompileError(f"-{args.translation} writes text, but {args.output} names a graph file").note(
+            "tf-opt converts one kind of graph file to another"
+        )
+    elif args.translation == "test-only-mlir-to-tf-nodedef":
+        _export_node(args)
     else:
         files.write_text(_import(args), args)
     return 0
