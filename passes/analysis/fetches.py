@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
-from tfdialect.dialects import tf
+from tfdialect.dialects import device, tf
 from tfdialect.dialects.executor import GraphOp, is_control
 from tfdialect.locations import node_name
 from tfdialect.node_names import EntryNames, split_tensor_name
@@ -28,7 +28,7 @@ def inherit_fetches(source: Operation, ops: Iterable[Operation]) -> None:
     """`ops`, and those in them, take over part of the work of `source`, and so run when it would have."""
     if (mark := source.attributes.get(FETCHED_BY)) is not None:
         for op in (inner for each in ops for inner in walk(each)):
-            if isinstance(op, tf.TFOp) and not isinstance(op, tf.ConstOp | tf.YieldOp):
+            if isinstance(op, tf.TFOp | device.ClusterOp) and not isinstance(op, tf.ConstOp | tf.YieldOp):
                 op.attributes[FETCHED_BY] = mark
 
 

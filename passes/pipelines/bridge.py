@@ -12,9 +12,7 @@ from ..device.invariant_hoisting import ReplicateInvariantOpHoisting
 from ..device.outlining import ClusterOutlining
 from ..executor.conversion import ExecutorToFunctional
 from ..executor.pruning import GraphPruning
-from ..generic.canonicalize import RULES, Canonicalize
 from ..generic.cse import CSE
-from ..generic.inline import Inline
 from ..generic.one_use import GuaranteeAllFuncsOneUse
 from ..generic.symbol_dce import SymbolDCE
 from ..outside.attributes import CanonicalizeCompileAndReplicateAttributes, CleanupClusterAttributes
@@ -38,17 +36,15 @@ from ..runtime.xla_rewrite import XlaRewrite
 from ..shapes.drop_invariant import DropWhileShapeInvariantInDeviceCluster
 from ..shapes.inference import ShapeInference
 from .export import DialectToExecutor
-
-_SIMPLIFY = Canonicalize(exact=True)
-_INEXACT = ",".join(rule.name for rule in RULES if rule.caveat)
-_INLINE = Inline(default_pipeline=f"canonicalize{{disable-patterns={_INEXACT}}}")
+from .standard import INLINE, SIMPLIFY
 
 
 @dataclass(frozen=True)
 class ReplicatedClustering(Pipeline):
     """Turn each TPU computation into a `tf_device.cluster_func` on values, with its host ops beside it.
 
-    It takes graphs with no Switch or Merge, or plain functions. See docs/bridge.md.
+    It takes graphs with no Switch or Merge, or plain functions. An op that needs one of upstream's passes for
+    embeddings, partitioned variables or dynamic shapes is refused. See docs/bridge.md.
     """
 
     name = "tf-replicated-clustering-bridge-v2"
@@ -64,17 +60,17 @@ class ReplicatedClustering(Pipeline):
             TPUClusterFormation(),
             CleanupClusterAttributes(),
             DeviceAttributeToLaunch(),
-            _SIMPLIFY,
+            SIMPLIFY,
             DecomposeResourceOpsInCluster(),
             HostComputationExpansion(),
             FunctionalControlFlowToRegions(),
-            _INLINE,
+            INLINE,
             DropWhileShapeInvariantInDeviceCluster(),
             ShapeInference(),
-            _SIMPLIFY,
+            SIMPLIFY,
             CleanupClusterAttributes(),
             ResourceOpLifting(),
-            _SIMPLIFY,
+            SIMPLIFY,
             CSE(),
             MarkOpsForOutsideCompilation(),
             ExtractHeadTailOutsideCompilation(),
@@ -93,7 +89,7 @@ class ReplicatedClustering(Pipeline):
 
 @dataclass(frozen=True)
 class LowerClustersToTPURuntime(Pipeline):
-    """Replace each TPU `tf_device.cluster_func` by the ops that compile and execute it, variables included."""
+    """Replace each TPU `tf_device.cluster_func` by the ops that compile and execute it."""
 
     name = "tfrt-lower-cluster-to-runtime-ops-tpu"
 
@@ -109,7 +105,10 @@ class LowerClustersToTPURuntime(Pipeline):
 
 @dataclass(frozen=True)
 class TPUBridge(Pipeline):
-    """Turn a graph of `tpu.rewrite` or `tpu.replicate` into one that a TPU host runs. It needs `--devices`."""
+    """Turn a graph of `tpu.rewrite` or `tpu.replicate` into one that a TPU host runs. It needs `--devices`.
+
+    The output is checked against upstream's passes and by simulation, not on a TPU. See docs/bridge.md.
+    """
 
     name = "tf-tpu-bridge"
 
@@ -138,15 +137,15 @@ class XlaBridge(Pipeline):
             GuaranteeAllFuncsOneUse(),
             ShapeInference(),
             XlaClusterFormation(),
-            _SIMPLIFY,
+            SIMPLIFY,
             DecomposeResourceOpsInCluster(),
             FunctionalControlFlowToRegions(),
-            _INLINE,
+            INLINE,
             DropWhileShapeInvariantInDeviceCluster(),
             ShapeInference(),
-            _SIMPLIFY,
+            SIMPLIFY,
             ResourceOpLifting(),
-            _SIMPLIFY,
+            SIMPLIFY,
             CSE(),
             ConstantSinking(),
             ClusterOutlining(),

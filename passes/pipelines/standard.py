@@ -23,6 +23,11 @@ from ..generic.symbol_dce import SymbolDCE
 from ..rewrite.entry import make_entry_function
 from ..shapes.inference import ShapeInference
 
+_INEXACT = ",".join(rule.name for rule in RULES if rule.caveat)
+# A pipeline leaves out the rules that can change a result.
+SIMPLIFY = Canonicalize(exact=True)
+INLINE = Inline(default_pipeline=f"canonicalize{{disable-patterns={_INEXACT}}}")
+
 
 @dataclass(frozen=True)
 class FlattenGraphs(Pass):
@@ -61,16 +66,13 @@ class StandardPipeline(Pipeline):
     form_clusters: bool = False
 
     def passes(self) -> Sequence[Pass]:
-        simplify = Canonicalize(exact=True)
-        inexact = ",".join(rule.name for rule in RULES if rule.caveat)
-        inline = Inline(default_pipeline=f"canonicalize{{disable-patterns={inexact}}}")
         return [
             FlattenGraphs(),
             *([DeviceClusterFormation()] if self.form_clusters else []),
-            simplify,
+            SIMPLIFY,
             ShapeInference(),
-            *([inline] if self.enable_inliner else []),
+            *([INLINE] if self.enable_inliner else []),
             SymbolDCE(),
-            simplify,
+            SIMPLIFY,
             CSE(),
         ]

@@ -37,7 +37,10 @@ def _is_passthrough(op: Operation) -> bool:
     kind, pairs = tf.kind_of(op), zip(op.operands, op.results, strict=False)
     if kind not in ("Identity", "IdentityN", "Cast") or len(op.operands) != len(op.results):
         return False
-    is_marker = kind == "Cast" or attrs.has(op, "_xla_outside_compilation") or attrs.has(op, "_XlaSharding")
+    # An empty group is not the user's: -tf-tpu-host-computation-expansion gives it.
+    is_marker = (
+        kind == "Cast" or attrs.get_str(op, "_xla_outside_compilation") or attrs.has(op, "_XlaSharding")
+    )
     return all(types.is_resource(a.type) or (a.type == b.type and not is_marker) for a, b in pairs)
 
 

@@ -43,7 +43,7 @@ def _hoist(writes: list[Operation], replicate: ReplicateOp) -> None:
 
 @dataclass(frozen=True)
 class HoistReplicateInvariantResourceWrites(FunctionPass):
-    """Assign a variable that all replicas share once, after the `tf_device.replicate`, from the first replica.
+    """Assign a variable that replicas share once, after the `tf_device.replicate`, from the first replica.
 
     That is what `tpu.replicate` means by a variable that is not mirrored: each replica updates its own copy.
     An assignment stays if a later op of the body uses its variable.

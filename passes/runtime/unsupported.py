@@ -1,17 +1,14 @@
 """Refuses what upstream's bridge has a pass for and this one has not, and what no bridge can compile."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Operation
 
 from tfdialect import attrs, types
 from tfdialect.diagnostics import OpError, try_each
 from tfdialect.dialects import tf
 from tfdialect.dialects.device import ClusterOp
-from tfdialect.symbols import SymbolTable
 from tfdialect.traversal import captured_values, defining_op, ops_of_type, walk
 
 from ..analysis.compilation import COMPILE_DEVICE_TYPE
@@ -63,45 +60,24 @@ class CheckTPUInputs(Pass):
         try_each(ops_of_type(module, tf.TFOp), _require_no_missing_pass)
 
 
-def _compiled_ops(cluster: ClusterOp, symbols: SymbolTable) -> Iterator[Operation]:
-    scopes: list[Operation] = [cluster]
-    seen = set(scopes)
-    for scope in scopes:
-        for op in walk(scope):
-            yield op
-            scopes += [callee for callee in symbols.callees(op) if callee not in seen]
-            seen.update(symbols.callees(op))
-
-
 def _require_only_values(cluster: ClusterOp) -> None:
-    handles = {value for value in captured_values(cluster) if types.is_resource(value.type)}
-    users = [op for op in walk(cluster.block) if not handles.isdisjoint(op.operands)]
-    if users:
-        # The reads and assignments of a variable stay only because of some other use.
-        culprit = min(users, key=lambda op: tf.kind_of(op) in ("ReadVariableOp", "AssignVariableOp"))
+    ops = list(walk(cluster.block))
+    received = [value for op in ops if tf.kind_of(op) == "_XlaHostComputeMlir" for value in op.results]
+    handles = {value for value in (*captured_values(cluster), *received) if types.is_resource(value.type)}
+    if users := [op for op in ops if not handles.isdisjoint(op.operands)]:
+        # If anything but a read uses the variable, that is why it stayed.
+        culprit = min(users, key=lambda op: tf.kind_of(op) == "ReadVariableOp")
         raise OpError(culprit, "uses a resource that cannot be lifted out of its TPU computation").note(
-            "a TPU program takes a variable by value, so it may only read, assign and update it, "
-            "through one handle, and may not share it with its host ops"
-        )
-
-
-def _require_device_op(op: Operation) -> None:
-    if tf.kind_of(op) == "VarHandleOp":
-        raise OpError(op, "opens a variable inside a TPU computation; make the variable before it")
-    if attrs.has(op, "_xla_outside_compilation"):
-        raise OpError(op, "must run on the host, but is in a function that could not be inlined").note(
-            "-inline says which functions stay: see docs/passes.md"
+            "a TPU program takes a variable by value: it must be made before the computation, "
+            "and only be read, assigned and updated, through one handle"
         )
 
 
 @dataclass(frozen=True)
 class CheckTPUClusters(Pass):
-    """Refuse a cluster that still holds a variable or a host op, once both should have been moved out."""
+    """Refuse a cluster that still uses a resource of the host, after lifting and outside compilation."""
 
     name = "tf-tpu-check-clusters"
 
     def run(self, module: ModuleOp) -> None:
-        symbols = SymbolTable(module)
-        clusters = ops_of_type(module, ClusterOp)
-        try_each(clusters, _require_only_values)
-        try_each((op for each in clusters for op in _compiled_ops(each, symbols)), _require_device_op)
+        try_each(ops_of_type(module, ClusterOp), _require_only_values)

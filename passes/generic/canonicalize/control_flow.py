@@ -9,6 +9,7 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.traversal import defining_block
 
+from ...analysis.fetches import inherit_fetches
 from ...rewrite import edit
 from ...rewrite.inline import PLACEMENT
 from . import values
@@ -56,6 +57,7 @@ def inline_constant_branch(m: Match) -> Outcome:
             op.attributes.update(
                 {name: value for name, value in inherited.items() if not attrs.get_str(op, name)}
             )
+        inherit_fetches(m.op, [op for op in body if not tf.kind_of(op)])
         m.hoist(body)
         return [m.cast(value, type_) for value, type_ in zip(last.operands, m.op.result_types, strict=True)]
 
