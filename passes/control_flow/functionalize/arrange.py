@@ -9,9 +9,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Sequence
 from sys import maxsize
 
+from tfdialect.traversal import dependency_order
+
 from . import refusals
 from .facts import Facts, united
-from .order import in_order
 from .plan import Body, Choice, Fork, Guard, Item, Loop, Node, Phi
 
 
@@ -181,7 +182,7 @@ class Level:
             unit_of.update(dict.fromkeys(members, self._choice(members)))
         # A Choice goes where its last item was.
         units = list(dict.fromkeys(unit_of[item] for item in reversed(self.items)))[::-1]
-        order = in_order(
+        order = dependency_order(
             units, lambda unit: [unit_of[each] for each in unit.dependencies() if each in unit_of]
         )
         assert len(order) == len(units)

@@ -49,7 +49,7 @@ def shape_loop(
 
 
 def _plain_form(facts: Facts, iteration: Iteration, variables: list[Variable]) -> Form | None:
-    """The head is the condition. The body computes again what it needs of the head, which must be pure."""
+    """The head, which must be pure, is the condition. The body computes again what it needs of it."""
     fork = iteration.body.forks[0]
     if fork.conditions[1] != iteration.body.condition:
         return None
@@ -63,14 +63,15 @@ def _plain_form(facts: Facts, iteration: Iteration, variables: list[Variable]) -
             return None
         else:
             head[item] = None
-    if not needed_by(head).isdisjoint(body):
+    # Grappler mishandles a condition that has effects.
+    if any(item.stateful for item in head) or not needed_by(head).isdisjoint(body):
         return None
     used = [value.item for item in body for value in item.inputs] + [
         each.following.item for each in variables
     ]
     used += [each.selector.item for guard in {item.guard for item in body} for each in guard.forks[1:]]
     shared = needed_by((item for item in used if item in head), data_only=True).intersection(head)
-    if any(item.stateful or item.guard.forks or isinstance(item, Phi) for item in shared):
+    if any(item.guard.forks or isinstance(item, Phi) for item in shared):
         return None
     tested = needed_by([fork.selector.item, *(item for item in head if item not in shared)])
     for item in shared:
@@ -87,7 +88,7 @@ def _flagged_form(
     """The While's body is the whole iteration, with the loop's body in an If, and a flag says whether
     to go on.
 
-    Nothing is copied, so this serves when the head has effects or random values that the body uses.
+    Nothing is copied, so this serves when the head has effects or random values.
     """
     fork, items = iteration.body.forks[0], list(iteration.items)
     node = fork.switch

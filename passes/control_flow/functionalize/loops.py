@@ -11,11 +11,12 @@ from tfdialect import types
 from tfdialect.diagnostics import CompileError
 from tfdialect.dialects import executor
 from tfdialect.limits import MAX_NESTING
+from tfdialect.traversal import dependency_order
 
 from ...analysis.frames import Frame
 from . import refusals
 from .loop_forms import Iteration, shape_loop
-from .order import in_order, needed_by
+from .order import needed_by
 from .plan import Guard, Item, Loop, Stream, Value, Variable, filler, scalar
 from .trace import Tracer
 
@@ -53,7 +54,7 @@ def _steps(tracer: Tracer, frame: Frame) -> Sequence[int | Frame]:
 
     steps: list[int | Frame] = [*(node for each in flattened for node in each.nodes), *loops]
     steps.sort(key=lambda step: step if isinstance(step, int) else step.enters[0])
-    order = in_order(steps, before)
+    order = dependency_order(steps, before)
     if len(order) < len(steps):
         waiting = set(steps) - set(order)
         stuck = next(loop for loop in loops if loop in waiting)

@@ -5,6 +5,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from tfdialect.diagnostics import warn
+from tfdialect.traversal import dependency_order
 
 from ...analysis.graph_view import Edge
 from ...analysis.predicates import is_switch
@@ -12,7 +13,7 @@ from . import refusals
 from .arrange import Level
 from .facts import Facts, united
 from .loops import read_frame
-from .order import in_order, needed_by
+from .order import needed_by
 from .plan import Body, Item, Node, Phi, Value, make_op
 from .trace import Tracer
 
@@ -117,7 +118,7 @@ def _with_effects_attached(facts: Facts, items: list[Item], loose: list[Item]) -
         )
         for phi in by_scope[key, scope] if scope else [by_fork[key][following]]:
             wishes.setdefault(phi, []).append(effect)
-    order = in_order(
+    order = dependency_order(
         items, lambda item: item.dependencies() + [fork.selector.item for fork in item.guard.forks], wishes
     )
     position = {item: index for index, item in enumerate(order)}

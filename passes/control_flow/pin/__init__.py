@@ -41,7 +41,6 @@ def pin(module: ModuleOp, values: Mapping[str, str]) -> None:
         constants[node].attributes.update(kept)
     for node, constant in constants.items():
         # The type stays as its users know it. Like a fed value, it waits for no control input.
-
         old = view.nodes[node]
         edit.set_type(constant.results[0], old.results[0].type)
         edit.replace_op(old, edit.insert_before(old, IslandOp.wrap(constant)).results)

@@ -19,7 +19,9 @@ from ...analysis.graph_view import OUTSIDE, Edge
 from ...analysis.interface import fetched_names
 from ...analysis.predicates import is_switch
 from ...rewrite import edit
+from ...rewrite.calls import branch_call_kind, call_attributes
 from ...rewrite.colocation import drop_stale_colocations
+from ...rewrite.inline import handed_on
 from ...rewrite.islands import set_controls
 from .decisions import Decisions
 
@@ -146,10 +148,8 @@ class _Pruner:
         """A node just before `node`, with its device, and its name followed by `suffix`."""
         old = self.view.ops[node]
         name = node_name(old)
-        kept = {key: value for key, value in old.attributes.items() if key == "device" or key.startswith("_")}
-        kept.pop("_output_shapes", None)
         location = old.location if name is None else node_location(kind, name + suffix)
-        op = tf.create(kind, operands, result_types, {**kept, **(attributes or {})}, location)
+        op = tf.create(kind, operands, result_types, {**handed_on(old), **(attributes or {})}, location)
         return edit.insert_before(self.view.nodes[node], IslandOp.wrap(op, controls))
 
     def _forward(self, node: int, edge: Edge, port: int, controls: Sequence[SSAValue]) -> None:
@@ -166,14 +166,9 @@ class _Pruner:
         if not isinstance(op, tf.FunctionalOp):
             return self._forward(node, self.view.inputs[node][0], taken, controls)
         branch = op.function_references()[1 - taken if isinstance(op, tf.IfOp) else taken]
-        kind = "PartitionedCall" if attrs.get_bool(op, "is_stateless") else "StatefulPartitionedCall"
-        attributes: dict[str, attrs.Value] = {
-            "f": branch,
-            "config": "",
-            "config_proto": "",
-            "executor_type": "",
-        }
-        call = self._new(node, kind, op.arguments, op.result_types, controls, attributes)
+        call = self._new(
+            node, branch_call_kind(op), op.arguments, op.result_types, controls, call_attributes(branch)
+        )
         self.replacements.update(zip(self.view.nodes[node].results, call.results, strict=True))
         self.gone.append(self.view.nodes[node])
 
