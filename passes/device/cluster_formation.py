@@ -1,8 +1,6 @@
 """`-tf-device-cluster-formation`."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from heapq import heappop, heappush
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation, OpResult
@@ -11,7 +9,7 @@ from tfdialect import attrs
 from tfdialect.dialects.executor import IslandOp
 from tfdialect.dialects.tf import TFOp
 from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import blocks_of, captured_values, ops_of_type
+from tfdialect.traversal import blocks_of, captured_values, dependency_order, ops_of_type
 
 from ..analysis.effects import Effects
 from ..base import Pass
@@ -69,22 +67,6 @@ def _plan(block: Block, effects: Effects) -> list[list[Operation]]:
         leaders.append(leader)
         members.setdefault(leader, []).append(index)
         needs.setdefault(leader, set()).update(leaders[each] for each in earlier if leaders[each] != leader)
-    return [[ops[index] for index in members[leader]] for leader in _schedule(members, needs)]
-
-
-def _schedule(members: Mapping[int, Sequence[int]], needs: Mapping[int, set[int]]) -> list[int]:
-    """Each group goes where its last op was, or as soon after that as what it needs has run."""
-    waiting = {leader: len(needed) for leader, needed in needs.items()}
-    users: dict[int, list[int]] = {leader: [] for leader in needs}
-    for leader, needed in needs.items():
-        for each in needed:
-            users[each].append(leader)
-    ready = sorted((members[leader][-1], leader) for leader, count in waiting.items() if not count)
-    order: list[int] = []
-    while ready:
-        order.append(heappop(ready)[1])
-        for user in users[order[-1]]:
-            waiting[user] -= 1
-            if not waiting[user]:
-                heappush(ready, (members[user][-1], user))
-    return order
+    # Each group goes where its last op was, or as soon after that as what it needs has run.
+    order = dependency_order(sorted(members, key=lambda leader: members[leader][-1]), needs.__getitem__)
+    return [[ops[index] for index in members[leader]] for leader in order]

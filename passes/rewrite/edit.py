@@ -1,13 +1,12 @@
 """Small edits of the IR, in bulk where xDSL's one-at-a-time forms would be quadratic."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from heapq import heapify, heappop, heappush
 from typing import TypeVar
 
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
 
 from tfdialect.diagnostics import OpError
-from tfdialect.traversal import captured_values, walk
+from tfdialect.traversal import captured_values, dependency_order, walk
 
 _OpT = TypeVar("_OpT", bound=Operation)
 
@@ -135,28 +134,18 @@ def _clone_without_operands(op: _OpT, values: dict[SSAValue, SSAValue], blocks: 
     return copy
 
 
+def _producers(op: Operation) -> list[Operation]:
+    used = captured_values(op) if op.regions else op.operands
+    return [value.op for value in used if isinstance(value, OpResult)]
+
+
 def sort_block(block: Block) -> None:
     """Put each op after those whose results it uses, and otherwise keep the order, terminator last."""
     *ops, terminator = block.ops
-    position = {op: index for index, op in enumerate(ops)}
-    users: list[list[int]] = [[] for _ in ops]
-    waiting = [0] * len(ops)
-    for index, op in enumerate(ops):
-        for value in captured_values(op) if op.regions else op.operands:
-            if isinstance(value, OpResult) and value.op in position:
-                users[position[value.op]].append(index)
-                waiting[index] += 1
-    ready = [index for index, count in enumerate(waiting) if not count]
-    heapify(ready)
-    order: list[Operation] = []
-    while ready:
-        order.append(ops[index := heappop(ready)])
-        for user in users[index]:
-            waiting[user] -= 1
-            if not waiting[user]:
-                heappush(ready, user)
+    order = dependency_order(ops, _producers)
     if len(order) < len(ops):
-        raise OpError(next(op for op, count in zip(ops, waiting, strict=True) if count), "depends on a cycle")
+        placed = set(order)
+        raise OpError(next(op for op in ops if op not in placed), "depends on a cycle")
     if order != ops:
         move_before(terminator, order)
 
