@@ -17,6 +17,8 @@ FETCHES = "tf.fetches"
 """On a module: the tensors and nodes that `main` is for, as its signatures or the user say."""
 KEPT = "tf.kept"
 """On a module: the other nodes of `main` that a saver or a collection names."""
+COLOCATION_PREFIX = "loc:@"
+"""In a node's `_class`, it comes before the name of a node to be placed with."""
 
 
 def split_tensor_name(name: str) -> tuple[str, int]:

@@ -14,6 +14,7 @@ from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.executor import IslandOp, NextIterationSinkOp, NextIterationSourceOp, NodeOp
 from tfdialect.dialects.tf_type import FuncAttr, ShapeAttr
 from tfdialect.graph_form import graph_problem as graph_problem
+from tfdialect.node_names import COLOCATION_PREFIX
 from tfdialect.symbols import SymbolTable
 
 from . import marks, protos
@@ -235,7 +236,7 @@ class GraphWriter:
         kept = [
             text
             for text in classes
-            if (name := text.removeprefix("loc:@")) == text
+            if (name := text.removeprefix(COLOCATION_PREFIX)) == text
             or name in self.names.taken
             or name in self._colocatable
         ]

@@ -11,6 +11,7 @@ from tfdialect.derived import UNKNOWN_ELEMENT
 from tfdialect.diagnostics import CompileError
 from tfdialect.dialects import tf_type
 from tfdialect.locations import name_location
+from tfdialect.node_names import COLOCATION_PREFIX
 
 from . import marks, protos, tensors
 from .boundary import Boundary
@@ -45,7 +46,12 @@ def _outside_colocations(nodes: Mapping[str, Node]) -> list[str]:
         for node in nodes.values()
         if "_class" in node.attributes
     ]
-    names = {text.removeprefix("loc:@") for texts in classes for text in texts if text.startswith("loc:@")}
+    names = {
+        text.removeprefix(COLOCATION_PREFIX)
+        for texts in classes
+        for text in texts
+        if text.startswith(COLOCATION_PREFIX)
+    }
     return sorted(name for name in names if name not in nodes)
 
 

@@ -13,6 +13,7 @@ from tfdialect.traversal import ops_of_type
 from ..analysis.effects import Effects
 from ..base import Pass
 from ..rewrite import edit
+from ..rewrite.calls import call_attributes
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,8 @@ class LaunchFuncToCall(Pass):
         results: dict[SSAValue, SSAValue] = {}
         for op, has_effects in zip(launches, stateful, strict=True):
             kind = "StatefulPartitionedCall" if has_effects else "PartitionedCall"
-            attributes = {"f": op.properties["func"], "device": op.properties["device"]}
-            options = dict.fromkeys(("config", "config_proto", "executor_type"), "")
-            call = tf.create(kind, op.operands, op.result_types, {**attributes, **options}, op.location)
+            attributes = {**call_attributes(op.properties["func"]), "device": op.properties["device"]}
+            call = tf.create(kind, op.operands, op.result_types, attributes, op.location)
             results.update(zip(op.results, edit.insert_before(op, call).results, strict=True))
         edit.replace_values(results)
         edit.erase(launches)

@@ -13,6 +13,7 @@ from tfdialect.traversal import walk_inner_first
 
 from ..analysis.fetches import has_node_names, needing_fetches
 from ..analysis.graph_view import OUTSIDE, Edge, GraphView
+from ..analysis.predicates import is_switch
 from ..base import FunctionPass
 from ..rewrite import edit
 from ..rewrite.entry import make_entry_function
@@ -31,8 +32,8 @@ def _liveness(view: GraphView) -> list[int]:
             return 0
         if isinstance(view.nodes[edge.node], IslandOp):
             return found[edge.node]
-        is_switch = view.kind(edge.node) in ("Switch", "_SwitchN")
-        return numbers.setdefault(edge if is_switch else Edge(edge.node, _CONTROL_PORT), len(numbers))
+        source = edge if is_switch(view, edge.node) else Edge(edge.node, _CONTROL_PORT)
+        return numbers.setdefault(source, len(numbers))
 
     for inputs, controls in zip(view.inputs, view.control_inputs, strict=True):
         needs = frozenset(map(of_input, [*inputs, *(Edge(node, _CONTROL_PORT) for node in controls)])) - {0}

@@ -19,6 +19,15 @@ PLACEMENT = ("device", *COMPILATION_MARKS, FETCHED_BY)
 """Where and when an op runs. Ops that take over its work inherit these."""
 
 
+def handed_on(op: Operation) -> dict[str, Attribute]:
+    """What an op hands on to those that replace it: its device and its underscored attributes."""
+    return {
+        name: value
+        for name, value in op.attributes.items()
+        if name == "device" or (name.startswith("_") and name != "_output_shapes")
+    }
+
+
 def helper_location(op: Operation, kind: str) -> LocationAttr:
     """For a new op of `kind` that serves `op`, and must not take its name in a GraphDef."""
     name = node_name(op)

@@ -24,18 +24,9 @@ from tfdialect.op_table import Trait
 
 from ...analysis.compilation import CLUSTER_MARKS
 from ...rewrite import edit
-from ...rewrite.inline import helper_location
+from ...rewrite.inline import handed_on, helper_location
 
 Outcome = SSAValue | Elements | Sequence[SSAValue | Elements] | None
-
-
-def handed_on(op: Operation) -> dict[str, Attribute]:
-    """What an op hands on to those that replace it: its device and its underscored attributes."""
-    return {
-        name: value
-        for name, value in op.attributes.items()
-        if name == "device" or (name.startswith("_") and name != "_output_shapes")
-    }
 
 
 def reads_ref(op: Operation) -> bool:
