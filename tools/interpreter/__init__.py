@@ -6,9 +6,33 @@ Ops with no state are in `tfdialect.kernels`. The others have handlers in the mo
 
 from tfdialect.kernels import register_kernel
 
-from . import channels, containers, control, graphs, optimizers, sampling, scalars, tpu, variables
+from . import (
+    channels,
+    control,
+    graphs,
+    optimizers,
+    replicas,
+    sampling,
+    scalars,
+    tensor_arrays,
+    tpu,
+    variables,
+    variants,
+)
 from .session import run
 
 __all__ = ["register_kernel", "run"]
 
-_HANDLERS = (channels, containers, control, graphs, optimizers, sampling, scalars, tpu, variables)
+_HANDLERS = (
+    channels,
+    control,
+    graphs,
+    optimizers,
+    replicas,
+    sampling,
+    scalars,
+    tensor_arrays,
+    tpu,
+    variables,
+    variants,
+)

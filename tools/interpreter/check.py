@@ -15,12 +15,15 @@ from tfdialect.node_names import MAIN
 from tfdialect.passes.analysis.fetches import SEPARATE_FETCHES
 from tfdialect.passes.analysis.graph_view import GraphView
 from tfdialect.passes.analysis.interface import fetched_names, is_open_graph, output_nodes
+from tfdialect.passes.rewrite.edit import clone
 from tfdialect.symbols import SymbolTable, is_private
 from tfdialect.traversal import walk
 
+from .comparing import contents
 from .differences import Difference, Outcome, describe, differences
 from .entry import Entry, Selection, canonical
-from .invented import InventedWorld, Inventor, contents
+from .invented import InventedWorld
+from .inventor import Inventor
 from .state import StepLimit, Unsupported
 
 _TRIALS = 8
@@ -53,7 +56,7 @@ class Snapshot:
     """A module as it was before a pass."""
 
     def __init__(self, module: ModuleOp):
-        self.before = module.clone()
+        self.before = clone(module)
         self._fingerprints = {
             each.sym_name.data: _fingerprint(each) for each in SymbolTable(module).functions()
         }

@@ -10,7 +10,9 @@ from xdsl.ir import Operation
 
 from tfdialect.arrays import Array
 
-from .invented import Call, Effect, InventedWorld, agree, contents
+from .comparing import agree, contents
+from .invented import Effect, InventedWorld
+from .inventor import Call
 from .state import Value
 
 

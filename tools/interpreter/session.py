@@ -20,12 +20,12 @@ from tfdialect.symbols import SymbolTable, is_private, references
 from tfdialect.traversal import blocks_of, defining_op
 
 from .channels import unreceived
-from .containers import TensorList
 from .entry import Entry, Selection
 from .graphs import Plan, dead_value
 from .program import Program, can_run, ends_block, name_of
 from .state import Value, Variable, World, boxed
 from .tpu import compiled
+from .variants import TensorList
 
 DEFAULT_MAX_STEPS = 2_000_000
 

@@ -8,25 +8,22 @@ from xdsl.ir import Attribute, Operation
 
 from tfdialect import types
 from tfdialect.arrays import Array
+from tfdialect.passes.analysis.shardings import Sharding, decode_sharding
 
 from .program import Values, stateful
 from .state import Context, Value
 
-_MAXIMAL, _TILED = 1, 3
+
+def _decoded(proto: Any) -> Sharding:
+    if (sharding := decode_sharding(proto.SerializeToString())) is None:
+        raise ValueError("its program has a malformed sharding")
+    return sharding
 
 
-def holders(sharding: Any, cores: list[int]) -> list[int]:
+def holders(proto: Any, cores: list[int]) -> list[int]:
     """The cores that have the tensor, or a tile of it."""
-    return list(sharding.tile_assignment_devices[:1]) if sharding.type == _MAXIMAL else cores
-
-
-def _grid(sharding: Any) -> Array:
-    """The core of each tile. Axes past the tensor's rank hold copies."""
-    cores = np.array(sharding.tile_assignment_devices)
-    if not cores.size:
-        iota = np.arange(math.prod(sharding.iota_reshape_dims)).reshape(list(sharding.iota_reshape_dims))
-        cores = iota.transpose(list(sharding.iota_transpose_perm))
-    return cores.reshape(list(sharding.tile_assignment_dimensions))
+    sharding = _decoded(proto)
+    return list(sharding.cores[:1]) if sharding.kind == "MAXIMAL" else cores
 
 
 def _tiles(value: Array, counts: list[int]) -> list[Array]:
@@ -42,22 +39,25 @@ def _whole(tiles: list[Array], counts: list[int]) -> Array:
     return tiles[0]
 
 
-def shard(sharding: Any, value: Array, core: int) -> Array:
-    if sharding.type != _TILED or value.ndim == 0:
+def shard(proto: Any, value: Array, core: int) -> Array:
+    sharding = _decoded(proto)
+    if not sharding.is_tiled or value.ndim == 0:
         return value
-    grid = _grid(sharding)
-    counts = list(grid.shape[: value.ndim])
+    counts = list(sharding.splits[: value.ndim])
     padded = np.pad(value, [(0, -size % count) for size, count in zip(value.shape, counts, strict=True)])
-    return _tiles(padded, counts)[int(np.argwhere(grid.reshape(math.prod(counts), -1) == core)[0, 0])]
+    return _tiles(padded, counts)[sharding.cores.index(core) // _holders_of_a_tile(sharding, counts)]
 
 
-def joined(sharding: Any, shards: dict[int, Array], type_: Attribute) -> Array:
-    first = next(iter(shards.values()))
-    if sharding.type != _TILED:
+def _holders_of_a_tile(sharding: Sharding, counts: list[int]) -> int:
+    return len(sharding.cores) // math.prod(counts)
+
+
+def joined(proto: Any, shards: dict[int, Array], type_: Attribute) -> Array:
+    sharding, first = _decoded(proto), next(iter(shards.values()))
+    if not sharding.is_tiled:
         return first
-    grid = _grid(sharding)
-    counts = list(grid.shape[: first.ndim])
-    whole = _whole([shards[core] for core in grid.reshape(math.prod(counts), -1)[:, 0].tolist()], counts)
+    counts = list(sharding.splits[: first.ndim])
+    whole = _whole([shards[core] for core in sharding.cores[:: _holders_of_a_tile(sharding, counts)]], counts)
     return whole[tuple(slice(size) for size in types.shape_of(type_) or ())]
 
 

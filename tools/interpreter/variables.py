@@ -11,12 +11,12 @@ from tfdialect.arrays import Array
 from tfdialect.kernels import slicing
 from tfdialect.kernels.table import require
 from tfdialect.locations import node_name
+from tfdialect.node_names import COLOCATION_PREFIX
+from tfdialect.passes.analysis.aliases import ANONYMOUS_NAME
 
 from .program import stateful
 from .state import Context, Value, Variable, boxed, identity_of, unboxed
 
-_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
-"""The shared name that asks for a new variable each time."""
 _PROGRAM_KEY = np.array([b""] * 3, object)
 
 
@@ -83,9 +83,9 @@ def print_(
 
 @stateful("VarHandleOp", "VariableV2", "Variable")
 def named_variable(context: Context, op: Operation, *, container: str = "", shared_name: str = "") -> Value:
-    colocated = (name.removeprefix("loc:@") for name in attrs.get_strs(op, "_class") or ())
+    colocated = (name.removeprefix(COLOCATION_PREFIX) for name in attrs.get_strs(op, "_class") or ())
     name = shared_name or node_name(op) or next(colocated, "") or identity_of(op)
-    is_new = shared_name == _ANONYMOUS
+    is_new = shared_name == ANONYMOUS_NAME
     variable = Variable("") if is_new else context.run.world.variable(f"{container}/{name}".removeprefix("/"))
     return boxed(variable) if op.name == "tf.VarHandleOp" else variable
 

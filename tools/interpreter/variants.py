@@ -1,7 +1,7 @@
-"""Stacks and TensorArrays, which are resources, and TensorLists, which are values."""
+"""TensorLists and Optionals, which are values."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
@@ -14,181 +14,11 @@ from tfdialect.dialects.tf_type import Shape
 from tfdialect.kernels.shapes import zeros
 from tfdialect.kernels.table import ints, numpy_type_of, require, scalar
 
+from .items import NumpyType, pieces, rows, stacked, unwritten_shape
 from .program import REWRAPPERS, Program, Step, stateful
 from .state import Context, Value, boxed, unboxed
 
-_FLOW = np.zeros((), np.float32)
-_DType = np.dtype[Any]
-
-
-def _known(*shapes: Shape) -> list[int]:
-    """The shape of an element that was never written, from all that is known of it."""
-    ranked = [shape for shape in shapes if shape is not None]
-    dims = [next((n for n in sizes if n is not None), -1) for sizes in zip(*ranked, strict=True)]
-    require(ranked and -1 not in dims, "an element was never written, and its shape is not known")
-    return dims
-
-
-def _stacked(items: list[Array | None], dtype: _DType, *shapes: Shape) -> Array:
-    written = next((item.shape for item in items if item is not None), None)
-    blank = zeros(_known(*shapes) if written is None else written, dtype)
-    return np.stack([blank if item is None else item for item in items]) if items else blank[None][:0]
-
-
-def _rows(value: Array) -> list[Array]:
-    return [value[index, ...] for index in range(len(value))]
-
-
-def _pieces(value: Array, lengths: Array) -> list[Array]:
-    require(lengths.sum() == len(value), "the lengths do not add up to that of the tensor")
-    return np.split(value, np.cumsum(lengths))[:-1]
-
-
-@dataclass(eq=False)
-class Stack:
-    limit: int
-    items: list[Array] = field(default_factory=list[Array])
-
-
-@stateful("StackV2")
-def stack(context: Context, op: Operation, limit: Value) -> Value:
-    return boxed(Stack(scalar(limit)))
-
-
-@stateful("StackPushV2")
-def push(context: Context, op: Operation, handle: Value, value: Value) -> Value:
-    target = unboxed(handle, Stack)
-    require(len(target.items) != target.limit, f"the stack is full at {target.limit} elements")
-    target.items.append(context.tensor(value))
-    return target.items[-1]
-
-
-@stateful("StackPopV2")
-def pop(context: Context, op: Operation, handle: Value) -> Value:
-    require(unboxed(handle, Stack).items, "the stack is empty")
-    return unboxed(handle, Stack).items.pop()
-
-
-@stateful("StackCloseV2", "TensorArrayCloseV3")
-def close(context: Context, op: Operation, handle: Value) -> None:
-    return None
-
-
-@dataclass(eq=False)
-class TensorArray:
-    size: int
-    shape: Shape
-    grows: bool = False
-    clears: bool = False
-    forward: "TensorArray | None" = None
-    """The array that this is a gradient of. Writes to one place of a gradient add up."""
-    items: dict[int, Array] = field(default_factory=dict[int, Array])
-    read: set[int] = field(default_factory=set[int])
-    gradients: dict[str, "TensorArray"] = field(default_factory=dict[str, "TensorArray"])
-
-    def put(self, index: int, value: Array) -> None:
-        require(index >= 0 and (self.grows or index < self.size), f"index {index} is not below {self.size}")
-        require(self.forward or index not in self.items, f"element {index} is written twice")
-        self.items[index] = np.asarray(self.items[index] + value) if index in self.items else value
-        self.size = max(self.size, index + 1)
-
-    def get(self, index: int, dtype: _DType, shape: Shape = None) -> Array:
-        require(0 <= index < self.size, f"index {index} is not below {self.size}")
-        require(not self.clears or index not in self.read, f"element {index} was cleared by an earlier read")
-        if index in self.items:
-            self.read.add(index)
-            return self.items[index]
-        like = (self.forward or self).items.get(index, next(iter(self.items.values()), None))
-        return zeros(_known(self.shape, shape) if like is None else like.shape, dtype)
-
-
-@stateful("TensorArrayV3")
-def tensor_array(
-    context: Context,
-    op: Operation,
-    size: Value,
-    *,
-    element_shape: Shape,
-    dynamic_size: bool,
-    clear_after_read: bool,
-) -> list[Value]:
-    require(scalar(size) >= 0, "the size must not be negative")
-    return [
-        np.repeat(boxed(TensorArray(scalar(size), element_shape, dynamic_size, clear_after_read)), 2),
-        _FLOW,
-    ]
-
-
-@stateful("TensorArrayGradV3")
-def array_gradient(
-    context: Context, op: Operation, handle: Value, flow: Value, *, source: str
-) -> list[Value]:
-    array = unboxed(handle, TensorArray)
-    gradient = array.gradients.setdefault(source, TensorArray(array.size, array.shape, forward=array))
-    return [np.repeat(boxed(gradient), 2), flow]
-
-
-@stateful("TensorArrayWriteV3", "TensorArrayScatterV3")
-def array_write(
-    context: Context, op: Operation, handle: Value, at: Value, value: Value, flow: Value
-) -> Value:
-    value = context.tensor(value)
-    for index, item in zip(ints(at), _rows(value) if "Scatter" in op.name else [value], strict=True):
-        unboxed(handle, TensorArray).put(index, item)
-    return flow
-
-
-@stateful("TensorArraySplitV3")
-def array_split(
-    context: Context, op: Operation, handle: Value, value: Value, lengths: Value, flow: Value
-) -> Value:
-    for index, item in enumerate(_pieces(value, lengths)):
-        unboxed(handle, TensorArray).put(index, item)
-    return flow
-
-
-@stateful("TensorArrayReadV3")
-def array_read(
-    context: Context, op: Operation, handle: Value, index: Value, _: Value, *, result_dtype: _DType
-) -> Value:
-    return unboxed(handle, TensorArray).get(scalar(index), result_dtype)
-
-
-@stateful("TensorArrayGatherV3")
-def array_gather(
-    context: Context,
-    op: Operation,
-    handle: Value,
-    at: Value,
-    _: Value,
-    *,
-    element_shape: Shape,
-    result_dtype: _DType,
-) -> Value:
-    array = unboxed(handle, TensorArray)
-    items: list[Array | None] = [array.get(index, result_dtype, element_shape) for index in ints(at)]
-    return _stacked(items, result_dtype, array.shape, element_shape)
-
-
-@stateful("TensorArrayConcatV3")
-def array_concat(
-    context: Context,
-    op: Operation,
-    handle: Value,
-    _: Value,
-    *,
-    element_shape_except0: Shape,
-    result_dtype: _DType,
-) -> list[Value]:
-    array = unboxed(handle, TensorArray)
-    items = [array.get(index, result_dtype) for index in range(array.size)]
-    whole = np.concatenate(items) if items else zeros([0, *_known(element_shape_except0)], result_dtype)
-    return [whole, np.array([len(item) for item in items])]
-
-
-@stateful("TensorArraySizeV3")
-def array_size(context: Context, op: Operation, handle: Value, _: Value) -> int:
-    return unboxed(handle, TensorArray).size
+_NO_COUNT = np.zeros((), np.int32)
 
 
 class TensorList:
@@ -244,7 +74,7 @@ def new_list(context: Context, op: Operation, shape: Value, count: Value) -> Val
 
 @stateful("TensorListFromTensor")
 def list_from_tensor(context: Context, op: Operation, value: Value, shape: Value) -> Value:
-    return list_of(_shape_in(shape), _rows(value))
+    return list_of(_shape_in(shape), rows(value))
 
 
 @stateful("TensorListPushBack")
@@ -256,7 +86,7 @@ def list_push(context: Context, op: Operation, handle: Value, item: Value) -> Va
 @stateful("TensorListPopBack")
 def list_pop(context: Context, op: Operation, handle: Value, shape: Value) -> list[Value]:
     old = unboxed(handle, TensorList)
-    dtype = numpy_type_of(op.results[1].type) or _FLOW.dtype
+    dtype = numpy_type_of(op.results[1].type) or np.dtype(np.float32)
     item = list_get(context, op, handle, np.array(old.length - 1), shape, result_dtype=dtype)
     return [boxed(old.with_item(old.length - 1, None, old.length - 1)), item]
 
@@ -279,35 +109,35 @@ def list_set(
 
 @stateful("TensorListGetItem")
 def list_get(
-    context: Context, op: Operation, handle: Value, at: Value, shape: Value, *, result_dtype: _DType
+    context: Context, op: Operation, handle: Value, at: Value, shape: Value, *, result_dtype: NumpyType
 ) -> Value:
     source = unboxed(handle, TensorList)
     if (item := source.get(scalar(at))) is not None:
         return item
     written = next((each.shape for each in source.items() if each is not None), None)
-    return zeros(_known(source.shape, _shape_in(shape), written), result_dtype)
+    return zeros(unwritten_shape(source.shape, _shape_in(shape), written), result_dtype)
 
 
 @stateful("TensorListStack")
 def list_stack(
-    context: Context, op: Operation, handle: Value, shape: Value, *, result_dtype: _DType
+    context: Context, op: Operation, handle: Value, shape: Value, *, result_dtype: NumpyType
 ) -> Value:
     source = unboxed(handle, TensorList)
-    return _stacked(source.items(), result_dtype, source.shape, _shape_in(shape))
+    return stacked(source.items(), result_dtype, source.shape, _shape_in(shape))
 
 
 @stateful("TensorListGather")
 def list_gather(
-    context: Context, op: Operation, handle: Value, at: Value, shape: Value, *, result_dtype: _DType
+    context: Context, op: Operation, handle: Value, at: Value, shape: Value, *, result_dtype: NumpyType
 ) -> Value:
     source = unboxed(handle, TensorList)
-    return _stacked(list(map(source.get, ints(at))), result_dtype, source.shape, _shape_in(shape))
+    return stacked(list(map(source.get, ints(at))), result_dtype, source.shape, _shape_in(shape))
 
 
 @stateful("TensorListScatterIntoExistingList")
 def list_scatter(context: Context, op: Operation, handle: Value, value: Value, at: Value) -> Value:
     result = unboxed(handle, TensorList)
-    for index, item in zip(ints(at), _rows(value), strict=True):
+    for index, item in zip(ints(at), rows(value), strict=True):
         require(index >= 0, "an index is negative")
         result = result.with_item(index, item, max(result.length, index + 1))
     return boxed(result)
@@ -315,7 +145,7 @@ def list_scatter(context: Context, op: Operation, handle: Value, value: Value, a
 
 @stateful("TensorListScatter", "TensorListScatterV2")
 def list_scatter_new(
-    context: Context, op: Operation, value: Value, at: Value, shape: Value, count: Value = _FLOW
+    context: Context, op: Operation, value: Value, at: Value, shape: Value, count: Value = _NO_COUNT
 ) -> Value:
     return list_scatter(
         context, op, boxed(TensorList(_shape_in(shape), max(int(scalar(count)), 0), {})), value, at
@@ -324,14 +154,16 @@ def list_scatter_new(
 
 @stateful("TensorListSplit")
 def list_split(context: Context, op: Operation, value: Value, shape: Value, lengths: Value) -> Value:
-    return list_of(_shape_in(shape), _pieces(value, lengths))
+    return list_of(_shape_in(shape), pieces(value, lengths))
 
 
 @stateful("TensorListConcat", "TensorListConcatV2")
 def list_concat(context: Context, op: Operation, handle: Value, *_: Value) -> list[Value]:
     source = unboxed(handle, TensorList)
-    items = [np.zeros(_known(source.shape)) if item is None else item for item in source.items()]
-    whole = np.concatenate(items) if items else np.zeros([0, *_known(source.shape and source.shape[1:])])
+    items = [np.zeros(unwritten_shape(source.shape)) if item is None else item for item in source.items()]
+    whole = (
+        np.concatenate(items) if items else np.zeros([0, *unwritten_shape(source.shape and source.shape[1:])])
+    )
     return [whole, np.array([len(item) for item in items])]
 
 
