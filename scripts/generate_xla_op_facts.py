@@ -1,6 +1,6 @@
 """Writes tfdialect/data/xla_op_facts.tsv: what auto-clustering needs to know of each op that XLA compiles.
 
-A row is an op, then any of: `fusible`; `metadata` (it reads only shapes); `reads`, `writes` or both (a resource
+A row is an op, and: `fusible`; `metadata` (it reads only shapes); `reads`, `writes` or both (a resource
 variable); and `constant=NAME` for each input that XLA needs at compile time. Python has no binding for these
 tables, so this builds a few lines of C++ against the wheel, with g++.
 """

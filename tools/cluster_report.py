@@ -3,13 +3,16 @@
 import json
 from collections import Counter, deque
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import TypedDict
 
+from tfdialect import attrs
 from tfdialect.diagnostics import CompileError
 from tfdialect.passes.clustering.decision import Decision
 from tfdialect.passes.registry import suggestion
 
 _MOST_LISTED = 8
+_THIS_MACHINE = "/job:localhost/replica:0/task:0/device:"
 
 
 class _Group(TypedDict):
@@ -21,6 +24,12 @@ class _Group(TypedDict):
 def _listed(items: Sequence[str]) -> str:
     rest = len(items) - _MOST_LISTED
     return ", ".join(items[:_MOST_LISTED]) + (f", and {rest} more" if rest > 0 else "")
+
+
+def _place(decision: Decision, node: int) -> str:
+    traits = decision.traits[node]
+    loop = "" if traits.frame.parent is None else f" in {traits.frame}"
+    return f"on {str(traits.device).removeprefix(_THIS_MACHINE)}{loop}"
 
 
 def _group(members: Iterable[tuple[Decision, int]]) -> _Group:
@@ -46,9 +55,10 @@ def _groups(decisions: Sequence[Decision]) -> tuple[dict[str, _Group], dict[str,
     return clusters, {reason: _group(members) for reason, members in ordered}
 
 
-def report_json(decisions: Sequence[Decision]) -> str:
+def report_json(decisions: Sequence[Decision], explanations: Sequence[str]) -> str:
     clusters, unclustered = _groups(decisions)
-    return json.dumps({"clusters": clusters, "unclustered": unclustered}, indent=1)
+    extra = {"explanations": explanations} if explanations else {}
+    return json.dumps({"clusters": clusters, "unclustered": unclustered, **extra}, indent=1)
 
 
 def report_text(decisions: Sequence[Decision]) -> str:
@@ -60,10 +70,12 @@ def report_text(decisions: Sequence[Decision]) -> str:
 
     clusters, unclustered = _groups(decisions)
     inside, outside = (sum(group["size"] for group in groups.values()) for groups in (clusters, unclustered))
-    lines = [
-        f"Clustered: {inside} of {inside + outside} nodes, in {len(clusters)} cluster{'s' * (len(clusters) != 1)}"
-    ]
-    lines += [line for name, group in clusters.items() for line in entry(name, group)]
+    plural = "" if len(clusters) == 1 else "s"
+    lines = [f"Clustered: {inside} of {inside + outside} nodes, in {len(clusters)} cluster{plural}"]
+    for decision in decisions:
+        for name, nodes in decision.clusters.items():
+            lines += entry(f"{name}, {_place(decision, nodes[0])}", clusters[name])
+            lines.append(" " * 11 + f"ends at '{clusters[name]['nodes'][-1]}'")
     lines += [f"Not clustered: {outside}"]
     for reason, group in unclustered.items():
         lines += [*entry(reason, group), " " * 11 + f"such as '{group['nodes'][0]}'"]
@@ -81,7 +93,8 @@ def _find(decisions: Sequence[Decision], name: str) -> tuple[Decision, int]:
 
 def _title(decision: Decision, node: int) -> str:
     if node >= len(decision.view):
-        return "(a loop)"
+        frame = attrs.get_str(decision.view.ops[decision.dependencies[node][0]], "frame_name")
+        return f"the loop '{frame}'"
     return f"'{decision.view.name(node)}' ({decision.view.kind(node)})"
 
 
@@ -89,7 +102,7 @@ def _placement(decision: Decision, node: int) -> str:
     if node in decision.reasons:
         return f"{_title(decision, node)} is in no cluster: {decision.reasons[node]}"
     name, members = next(item for item in decision.clusters.items() if node in item[1])
-    return f"{_title(decision, node)} is in {name}, of {len(members)} nodes on {decision.traits[node].device}"
+    return f"{_title(decision, node)} is in {name}, of size {len(members)}, {_place(decision, node)}"
 
 
 def _detour(decision: Decision, source: int, target: int) -> list[int] | None:
@@ -121,8 +134,13 @@ def _separation(decision: Decision, a: int, b: int) -> str:
     if (conflict := decision.policy.conflict(decision.traits[a], decision.traits[b])) is not None:
         return conflict
     if (path := _detour(decision, a, b) or _detour(decision, b, a)) is not None:
-        steps = " -> ".join(_title(decision, node) for node in path)
-        return f"one cluster of both would wait for itself, along {steps}"
+        steps = [_title(decision, path[0])]
+        for before, node in pairwise(path):
+            is_edge = before in decision.dependencies[node]
+            steps.append(f"{'->' if is_edge else 'joined with'} {_title(decision, node)}")
+            if node in decision.reasons:
+                steps[-1] += f", in no cluster: {decision.reasons[node].summary}"
+        return "\n      ".join(["one cluster of both would wait for itself, along this path:", *steps])
     return "no edge joins their clusters"
 
 
@@ -130,6 +148,24 @@ def _are_together(decision: Decision, a: int, b: int) -> bool:
     return (
         a not in decision.reasons and b not in decision.reasons and decision.groups[a] is decision.groups[b]
     )
+
+
+def _neighbours(decision: Decision, node: int) -> list[str]:
+    """What became of each of a candidate's edges."""
+    joined: list[str] = []
+    apart: list[int] = []
+    for other in decision.view.predecessors[node] + decision.view.successors[node]:
+        is_left_out = node not in decision.reasons and other in decision.reasons
+        if decision.groups.get(other) is decision.groups[node] and not is_left_out:
+            joined.append(f"  joined with {_title(decision, other)}")
+        else:
+            apart.append(other)
+    lines = joined[:_MOST_LISTED]
+    for other in apart[:_MOST_LISTED]:
+        why = _separation(decision, node, other) if other in decision.groups else decision.reasons[other]
+        lines.append(f"  apart from {_title(decision, other)}: {why}")
+    unlisted = len(joined) + len(apart) - len(lines)
+    return lines + [f"  and {unlisted} more"] * (unlisted > 0)
 
 
 def explain(decisions: Sequence[Decision], names: Sequence[str]) -> str:
@@ -145,12 +181,5 @@ def explain(decisions: Sequence[Decision], names: Sequence[str]) -> str:
         else:
             lines.append(f"They are apart: {_separation(decision, node, other)}")
     if not others and node in decision.groups:
-        neighbours = decision.view.predecessors[node] + decision.view.successors[node]
-        joined = [other for other in neighbours if decision.groups.get(other) is decision.groups[node]]
-        lines += [f"  joined with {_listed([_title(decision, other) for other in joined])}"] if joined else []
-        apart = [other for other in neighbours if decision.groups.get(other) is not decision.groups[node]]
-        lines += [
-            f"  apart from {_title(decision, o)}: {_separation(decision, node, o)}"
-            for o in apart[:_MOST_LISTED]
-        ]
+        lines += _neighbours(decision, node)
     return "\n".join(lines)

@@ -120,6 +120,9 @@ class _Compilability:
             return reason
         if tf_type.string in elements or tf_type.variant in elements:
             return Reason("strings and variants cannot pass into or out of XLA")
+        has_resource = any(types.is_resource(value.type) for value in (*op.operands, *op.results))
+        if has_resource and xla_ops.facts(op.kind).isdisjoint(("reads", "writes")):
+            return Reason("it passes a resource on, and XLA can only read and write variables")
         if op.kind == "Identity" and types.is_ref(op.operands[0].type):
             return Reason("it forwards a reference to a variable, which XLA would copy")
         if not isinstance(op, tf.FunctionalOp) and not xla_ops.takes_types(op, self._device):
@@ -177,9 +180,9 @@ def _not_asked_for(kind: str, device: DeviceName, options: CandidateOptions) -> 
         return Reason("auto-clustering is off, and it is not marked `_XlaCompile`")
     if device.type == "CPU" and not options.cpu_global_jit:
         return Reason("it is on the CPU, and `cpu-global-jit` is off")
-    if options.fusion_only or options.allow_ops:
-        if kind not in options.allow_ops and not (options.fusion_only and "fusible" in xla_ops.facts(kind)):
-            return Reason("not a fusible op" if options.fusion_only else "not among `allow-ops`")
+    is_listed = kind in options.allow_ops or (options.fusion_only and "fusible" in xla_ops.facts(kind))
+    if (options.fusion_only or options.allow_ops) and not is_listed:
+        return Reason("not a fusible op" if options.fusion_only else "not among `allow-ops`")
     return None
 
 
@@ -202,12 +205,7 @@ def exclusions(
             return None
         if (requested := compile_request(op, symbols)) is False:
             return Reason("marked `_XlaCompile=false`")
-        if (
-            node in constant
-            and isinstance(op, tf.TFOp)
-            and op.signature is not None
-            and op.signature.stateful
-        ):
+        if node in constant and isinstance(op, tf.TFOp) and op.signature and op.signature.stateful:
             return Reason("it is stateful, and XLA needs its value at compile time")
         if _is_loop_pivot(view, node):
             return Reason("the constants of a loop's body hang on it")
@@ -216,5 +214,5 @@ def exclusions(
     reasons = {node: reason for node in range(len(view)) if (reason := reason_for(node)) is not None}
     if options.fuel is not None:
         candidates = [node for node in range(len(view)) if node not in reasons]
-        reasons.update(dict.fromkeys(candidates[max(options.fuel, 0) :], Reason("`fuel` ran out")))
+        reasons.update(dict.fromkeys(candidates[options.fuel :], Reason("`fuel` ran out")))
     return reasons

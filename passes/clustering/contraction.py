@@ -63,19 +63,18 @@ class ContractibleGraph:
         return self._successors if direction > 0 else self._predecessors
 
     def _search(self, start: int, goal: int, direction: int) -> Generator[None, None, list[int] | None]:
-        """What `start` reaches short of the goal's position, or None if that includes the goal. Yields at each edge."""
+        """What `start` reaches short of the goal's position, or None if it reaches the goal.
+
+        It yields at each edge.
+        """
         neighbours, position = self._neighbours(direction), self._position
-        reached, seen = [start], {start}
+        reached, seen = [start], {start, goal}
         for vertex in reached:
-            if vertex != start and goal in neighbours[vertex]:
-                return None
             for other in neighbours[vertex]:
                 yield
-                if (
-                    other != goal
-                    and other not in seen
-                    and direction * (position[other] - position[goal]) <= 0
-                ):
+                if other not in seen and direction * (position[other] - position[goal]) <= 0:
+                    if goal in neighbours[other]:
+                        return None
                     seen.add(other)
                     reached.append(other)
         return reached[1:]

@@ -1,6 +1,6 @@
 """Decides a graph's clusters, and keeps the reason for every node that is left out. It edits nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError
 
@@ -20,7 +20,7 @@ from .joining import JoinPolicy, Traits, node_traits
 
 CLUSTER = "_XlaCluster"
 _SHAPE_CONSUMERS = ("Shape", "Rank", "Size")
-_FREE = ("Identity", "Const")  # They cost nothing to run, so they do not count towards a cluster's size.
+FREE_OPS = ("Identity", "Const")  # They cost nothing to run, so they do not count towards a cluster's size.
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def graphs_to_cluster(symbols: SymbolTable) -> list[tuple[FuncOp, GraphOp]]:
 
 
 def dependencies(view: GraphView, frames: Frames) -> list[list[int]]:
-    """The predecessors of each node, and then of a vertex for each loop: no Exit is ready before every Enter."""
+    """The predecessors of each node, and then of a vertex for each loop: an Exit waits for every Enter."""
     predecessors = [list(each) for each in view.predecessors]
     for frame in frames.root.with_descendants()[1:]:
         for node in frame.exits:
@@ -70,50 +70,68 @@ def dependencies(view: GraphView, frames: Frames) -> list[list[int]]:
     return predecessors
 
 
+def _phases(view: GraphView, candidates: Collection[int]) -> list[list[tuple[int, int]]]:
+    """The edges between candidates, in the order to contract them. An early join can rule out a later one.
+
+    A shape is best taken where its tensor is made, and a constant belongs with its users, not with the node
+    that its control edge hangs it on.
+    """
+    to_shapes, data, control = phases = [list[tuple[int, int]]() for _ in range(3)]
+    for node in candidates:
+        operands = {edge.node for edge in view.inputs[node]}
+        carrying = to_shapes if view.kind(node) in _SHAPE_CONSUMERS else data
+        for source in sorted(view.predecessors[node], reverse=True):
+            if source in candidates:
+                (carrying if source in operands else control).append((source, node))
+    return phases
+
+
 def _contract(
-    graph: ContractibleGraph, edges: Iterable[tuple[int, int]], traits: list[Traits], policy: JoinPolicy
-) -> None:
-    """An edge that another path blocks may be free once that path has been contracted."""
-    pending = list(edges)
-    while pending:
-        blocked: list[tuple[int, int]] = []
+    graph: ContractibleGraph, pending: list[tuple[int, int]], traits: list[Traits], policy: JoinPolicy
+) -> list[tuple[int, int]]:
+    """Returns the edges that another path blocks. Each may be free once that path has been contracted."""
+    while True:
+        blocked: dict[tuple[int, int], None] = {}
         for edge in pending:
             source, target = graph.find(edge[0]), graph.find(edge[1])
             if source == target or policy.conflict(traits[source], traits[target]) is not None:
                 continue
-            if graph.contract(source, target):
+            if (source, target) not in blocked and graph.contract(source, target):
                 traits[graph.find(source)] = traits[source].joined(traits[target])
             else:
-                blocked.append(edge)
-        pending = blocked if len(blocked) < len(pending) else []
+                blocked[source, target] = None
+        if len(blocked) == len(pending):
+            return pending
+        pending = list(blocked)
 
 
-def _trimmings(view: GraphView, group: Sequence[int]) -> dict[int, Reason]:
+def _trimmings(view: GraphView, group: Sequence[int], symbols: SymbolTable) -> dict[int, Reason]:
     """Nodes at the edge of a group that would only make a large tensor cross it."""
     inside = set(group)
     taken_in = {
         edge for node in group if view.kind(node) not in _SHAPE_CONSUMERS for edge in view.inputs[node]
     }
-    return {
-        node: Reason("it needs only the shape of a tensor from outside the cluster")
-        for node in group
-        if view.kind(node) in _SHAPE_CONSUMERS
-        and inside.isdisjoint(view.predecessors[node])
-        and taken_in.isdisjoint(view.inputs[node])
-    }
+    found: dict[int, Reason] = {}
+    for node in group:
+        kind, users = view.kind(node), view.successors[node]
+        if kind in _SHAPE_CONSUMERS and inside.isdisjoint(view.predecessors[node]):
+            if taken_in.isdisjoint(view.inputs[node]):
+                found[node] = Reason("it needs only the shape of a tensor from outside the cluster")
+        elif kind == "Fill" and users and inside.isdisjoint(users):
+            found[node] = Reason("it fills a tensor that is used only outside the cluster")
+    return {node: reason for node, reason in found.items() if not compile_request(view.ops[node], symbols)}
 
 
 def _too_small(
     view: GraphView, group: Sequence[int], traits: Traits, symbols: SymbolTable, least: int
 ) -> Reason | None:
-    ops = [view.ops[node] for node in group if view.kind(node) not in _FREE]
+    ops = [view.ops[node] for node in group if view.kind(node) not in FREE_OPS]
     if len(ops) >= least or requires_compilation(traits.device):
         return None
     if any(isinstance(op, tf.IfOp | tf.CaseOp | tf.WhileOp) or compile_request(op, symbols) for op in ops):
         return None
-    return Reason(
-        "its cluster would be too small", f"{len(ops)} ops besides Const and Identity, of {least} needed"
-    )
+    detail = f"{len(ops)} besides Const and Identity, and `min-cluster-size` is {least}"
+    return Reason("its cluster would have too few ops", detail)
 
 
 def decide(
@@ -122,30 +140,23 @@ def decide(
     view = GraphView(graph)
     liveness = Liveness(view)
     reasons = exclusions(function, view, symbols, options)
-    candidates = [node for node in range(len(view)) if node not in reasons]
+    candidates = dict.fromkeys(node for node in range(len(view)) if node not in reasons)
     predecessors = dependencies(view, liveness.frames)
     try:
         contractible = ContractibleGraph(predecessors)
     except CycleError:
         raise CompileError("a loop needs one of its own results before it can start", function) from None
     traits, policy = node_traits(view, liveness), JoinPolicy(options.max_cluster_size, options.strict_scopes)
-    edges = [
-        (a, b) for b in candidates for a in sorted(view.predecessors[b], reverse=True) if a not in reasons
-    ]
-    # A shape is better taken where its tensor is made, so those edges go first.
-    _contract(
-        contractible,
-        sorted(edges, key=lambda edge: view.kind(edge[1]) not in _SHAPE_CONSUMERS),
-        traits,
-        policy,
-    )
+    blocked: list[tuple[int, int]] = []
+    for edges in _phases(view, candidates):
+        blocked = _contract(contractible, edges + blocked, traits, policy)
     groups: dict[int, list[int]] = {}
     for node in candidates:
         groups.setdefault(contractible.find(node), []).append(node)
     clusters: dict[str, list[int]] = {}
     for root, group in groups.items():
         if not requires_compilation(traits[root].device):
-            reasons |= _trimmings(view, group)
+            reasons |= _trimmings(view, group, symbols)
         kept = [node for node in group if node not in reasons]
         if (reason := _too_small(view, kept, traits[root], symbols, options.min_cluster_size)) is not None:
             reasons.update(dict.fromkeys(kept, reason))

@@ -1,6 +1,7 @@
 """Makes each XLA cluster a function, and one call of it."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
@@ -14,27 +15,28 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, is_control
 from tfdialect.locations import node_location, node_name
 from tfdialect.symbols import SymbolTable
+from tfdialect.traversal import walk
 
 from ..analysis.effects import Effects
 from ..analysis.graph_view import GraphView
-from ..analysis.interface import PLACEHOLDERS, is_open_graph, kept_names
+from ..analysis.interface import PLACEHOLDERS, fetched_names, is_open_graph, kept_names
 from ..analysis.predicates import Liveness
 from ..base import Pass
 from ..rewrite import edit
 from ..rewrite.colocation import drop_stale_colocations
 from ..rewrite.islands import set_controls
-from .decision import CLUSTER, dependencies, graphs_to_cluster
-from .joining import JoinPolicy, node_traits
+from .decision import CLUSTER, FREE_OPS, dependencies, graphs_to_cluster
+from .joining import cannot_run_together, node_traits, variable_access
 
 
 def _certain_demands(view: GraphView, effects: Effects, outputs: Collection[int]) -> list[int]:
-    """For each node, a bit for each placeholder and effect that any run which needs the node needs too.
+    """For each node, a bit for each placeholder and use of state that any run which needs the node needs too.
 
-    A call runs whole. Nodes that differ in this would make one fetch ask for another's feeds, or do its writes.
+    A call runs whole. Nodes that differ in this would make one fetch need another's feeds or variables.
     """
     upstream, count = [0] * len(view), 0
     for node, op in enumerate(view.ops):
-        if view.kind(node) in PLACEHOLDERS or not effects.is_removable(op):
+        if view.kind(node) in PLACEHOLDERS or not effects.is_pure(op):
             upstream[node], count = 1 << count, count + 1
     sources = [[*each, view.back_edges.get(node, node)] for node, each in enumerate(view.predecessors)]
     changed = True
@@ -57,21 +59,37 @@ def _certain_demands(view: GraphView, effects: Effects, outputs: Collection[int]
     return certain
 
 
-def _validate(view: GraphView, clusters: Iterable[Sequence[int]]) -> None:
+def _require_safe_order(view: GraphView, cluster: Sequence[int]) -> None:
+    """With no cycle, every path between two nodes of a cluster stays inside it."""
+    after_write: dict[int, int] = {}
+    for node in cluster:
+        reads, writes = variable_access(view, node)
+        write = next((after_write[each] for each in view.predecessors[node] if each in after_write), None)
+        if reads and write is not None:
+            message = f"cannot share a cluster with '{view.name(write)}': XLA would read before that writes"
+            raise CompileError(message, view.ops[node])
+        if writes or write is not None:
+            after_write[node] = node if write is None else write
+
+
+def _validate(view: GraphView, clusters: Sequence[Sequence[int]]) -> None:
     """The marks may come from a file."""
     liveness = Liveness(view)
-    traits, policy = node_traits(view, liveness), JoinPolicy(max_size=None, strict_scopes=False)
+    traits = node_traits(view, liveness)
     leader: dict[int, int] = {}
     for first, *others in clusters:
         for node in (first, *others):
             if not isinstance(view.nodes[node], IslandOp) or view.kind(node) in PLACEHOLDERS:
-                raise CompileError(f"a {view.kind(node)} cannot be in an XLA cluster", view.ops[node])
+                raise CompileError(f"{view.kind(node)} cannot be in an XLA cluster", view.ops[node])
+            if view.ops[node].regions:
+                error = CompileError("an op with regions cannot be in an XLA cluster", view.ops[node])
+                raise error.note("run -tf-region-control-flow-to-functional first")
         for node in others:
-            if (conflict := policy.conflict(traits[first], traits[node])) is not None:
+            if (conflict := cannot_run_together(traits[first], traits[node])) is not None:
                 raise CompileError(
                     f"cannot share a cluster with '{view.name(first)}': {conflict}", view.ops[node]
                 )
-            traits[first], leader[node] = traits[first].joined(traits[node]), first
+            leader[node] = first
     order = TopologicalSorter[int]()
     for node, predecessors in enumerate(dependencies(view, liveness.frames)):
         target = leader.get(node, node)
@@ -82,6 +100,8 @@ def _validate(view: GraphView, clusters: Iterable[Sequence[int]]) -> None:
         cycle: list[int] = [node for node in error.args[1] if node < len(view)]
         names = " -> ".join(attrs.get_str(view.ops[node], CLUSTER) or view.name(node) for node in cycle)
         raise CompileError(f"the clusters form a cycle: {names}", view.ops[cycle[0]]) from None
+    for cluster in clusters:
+        _require_safe_order(view, cluster)
 
 
 def _stand_in(island: IslandOp, call: IslandOp, values: Sequence[SSAValue]) -> IslandOp:
@@ -93,7 +113,10 @@ def _stand_in(island: IslandOp, call: IslandOp, values: Sequence[SSAValue]) -> I
     return IslandOp.wrap(op, () if values else [call.control])
 
 
-def _encapsulate(name: str, islands: Sequence[IslandOp], kept: Collection[str], effects: Effects) -> None:
+def _encapsulate(
+    name: str, islands: Sequence[IslandOp], kept: Collection[str], effects: Effects
+) -> dict[SSAValue, SSAValue]:
+    """Returns what the nodes that stay behind must use in place of each value that has moved."""
     ops = [island.body_ops()[0] for island in islands]
     inside = {*islands, *ops}
     named = [island for island in islands if node_name(island) in kept]
@@ -117,9 +140,8 @@ def _encapsulate(name: str, islands: Sequence[IslandOp], kept: Collection[str], 
     body, nodes = Block(arg_types=[types.without_ref(value.type) for value in inputs]), Block()
     edit.move_to_end(nodes, islands)
     edit.remap_operands(ops, dict(zip(inputs, body.args, strict=True)))
-    for island, op in zip(islands, ops, strict=True):
+    for island in islands:
         island.operands = [value for value in island.operands if value not in waits]
-        attrs.remove(op, CLUSTER)
     drop_stale_colocations(islands)
     nodes.add_op(FetchOp.build([*leaving, *must_run], location))
     graph = GraphOp.build(nodes, location)
@@ -142,10 +164,14 @@ def _encapsulate(name: str, islands: Sequence[IslandOp], kept: Collection[str], 
     edit.move_before(
         anchor, [call, *(_stand_in(each, call, [outside[v] for v in each.outputs]) for each in named)]
     )
-    replacements = outside | {island.control: call.control for island in islands}
-    users = dict.fromkeys(use.operation for value in replacements for use in value.uses)
-    inside.add(graph.fetch)
-    edit.remap_operands((user for user in users if user not in inside), replacements)
+    return outside | {island.control: call.control for island in islands}
+
+
+def _targets(function: FuncOp, view: GraphView) -> set[str]:
+    """A session runs a NoOp such as `init` by name, even if another node waits for it."""
+    if not is_open_graph(function) or fetched_names(function):
+        return set()
+    return {view.name(node) for node in range(len(view)) if view.kind(node) == "NoOp"}
 
 
 def _clusters(
@@ -161,15 +187,20 @@ def _clusters(
     pieces: dict[tuple[str, int], list[int]] = {}
     for node, name in marked.items():
         pieces.setdefault((name, demands[node]), []).append(node)
-    return [(name, nodes) for (name, _), nodes in pieces.items()]
+    counts = Counter(name for name, _ in pieces)
+    return [
+        (name, nodes)
+        for (name, _), nodes in pieces.items()
+        if counts[name] == 1 or any(view.kind(node) not in FREE_OPS for node in nodes)
+    ]
 
 
 @dataclass(frozen=True)
 class EncapsulateClusters(Pass):
     """Move the nodes of each `_XlaCluster` into a function, and call it with `_XlaMustCompile`.
 
-    Outputs, and the nodes that a signature names, keep their names. A cluster becomes several functions where
-    one would make a fetch need a feed, or have an effect, that it did not before.
+    Outputs, and the nodes that a signature names, keep their names. A cluster becomes several functions
+    where one would make a fetch need a feed, or use state, that it did not before.
     """
 
     name = "tf-xla-encapsulate-clusters"
@@ -177,14 +208,23 @@ class EncapsulateClusters(Pass):
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
         effects = Effects(symbols)
+        plans: list[tuple[GraphView, Collection[str], list[tuple[str, list[int]]]]] = []
         for function, graph in graphs_to_cluster(symbols):
-            view, kept = GraphView(graph), kept_names(function)
+            view = GraphView(graph)
+            kept = kept_names(function) | _targets(function, view)
             clusters = _clusters(function, view, kept, effects)
-            _validate(view, (nodes for _, nodes in clusters))
+            _validate(view, [nodes for _, nodes in clusters])
+            plans.append((view, kept, clusters))
+        for view, kept, clusters in plans:
+            for op in view.ops:
+                attrs.remove(op, CLUSTER)
+            moved: dict[SSAValue, SSAValue] = {}
             for name, nodes in clusters:
                 islands = [island for node in nodes if isinstance(island := view.nodes[node], IslandOp)]
-                _encapsulate(symbols.unique_name(name), islands, kept, effects)
-            for node in graph.block.ops:  # Several controls may have become the same call's.
+                moved |= _encapsulate(symbols.unique_name(name), islands, kept, effects)
+            block = view.graph.block
+            edit.remap_operands(walk(block), moved)
+            for node in block.ops:  # Several controls may have become the same call's.
                 set_controls(node, filter(is_control, node.operands))
-            edit.sort_block(graph.block)
-            drop_stale_colocations(graph.block.ops)
+            edit.sort_block(block)
+            drop_stale_colocations(block.ops)

@@ -19,8 +19,8 @@ from .candidates import full_device
 class Traits:
     """What a group of nodes has in common.
 
-    XLA reads all of a cluster's variables when it starts and writes them when it ends, so a read may not share
-    a cluster with a write that leads to it. Each write has a rank, one more than that of any write before it.
+    XLA reads all of a cluster's variables when it starts and writes them when it ends, so a read may not
+    share a cluster with a write that leads to it. A write's rank is one more than that of any before it.
     """
 
     device: DeviceName | None
@@ -44,18 +44,24 @@ class Traits:
         )
 
 
+def cannot_run_together(a: Traits, b: Traits) -> str | None:
+    if a.device != b.device:
+        return f"they are on different devices, {a.device} and {b.device}"
+    if a.frame is not b.frame:
+        return f"one runs in {a.frame}, and the other in {b.frame}"
+    if a.liveness != b.liveness:
+        return "one may be dead while the other is alive, since they depend on different Switch outputs"
+    return None
+
+
 @dataclass(frozen=True)
 class JoinPolicy:
     max_size: int | None
     strict_scopes: bool
 
     def conflict(self, a: Traits, b: Traits) -> str | None:
-        if a.device != b.device:
-            return f"they are on different devices, {a.device} and {b.device}"
-        if a.frame is not b.frame:
-            return f"they run in different loops: {a.frame} and {b.frame}"
-        if a.liveness != b.liveness:
-            return "one may be dead while the other is alive, since they depend on different Switch outputs"
+        if (reason := cannot_run_together(a, b)) is not None:
+            return reason
         if a.scope != b.scope and (self.strict_scopes or None not in (a.scope, b.scope)):
             scopes = ("none" if scope is None else f"'{scope}'" for scope in (a.scope, b.scope))
             return f"they have different `_XlaScope`s, {' and '.join(scopes)}"
@@ -66,7 +72,7 @@ class JoinPolicy:
         return None
 
 
-def _variable_access(view: GraphView, node: int) -> tuple[bool, bool]:
+def variable_access(view: GraphView, node: int) -> tuple[bool, bool]:
     """Whether the node may read, and write, a resource variable."""
     op, facts = view.ops[node], xla_ops.facts(view.kind(node))
     if isinstance(op, tf.FunctionalOp) and any(types.is_resource(value.type) for value in op.operands):
@@ -79,7 +85,7 @@ def node_traits(view: GraphView, liveness: Liveness) -> list[Traits]:
     highest_write: list[int] = []  # At each node or before it.
     for node, op in enumerate(view.ops):
         before = max((highest_write[other] for other in view.predecessors[node]), default=-1)
-        reads, writes = _variable_access(view, node)
+        reads, writes = variable_access(view, node)
         highest_write.append(before + writes)
         traits.append(
             Traits(

@@ -15,7 +15,10 @@ from .decision import CLUSTER, Decision, Options, decide, graphs_to_cluster
 
 @dataclass(frozen=True)
 class MarkForCompilation(Options, Pass):
-    """Set `_XlaCluster` on the nodes that XLA should compile together. `--cluster-report` and `--explain` say why.
+    """Set `_XlaCluster` on the nodes that XLA should compile together.
+
+    `--cluster-report` and `--explain` say why each node is where it is. TensorFlow runs a marked graph for
+    one set of fetches in a session; after `-tf-xla-encapsulate-clusters` it runs it for any.
 
     - `jit-level`: 1 or 2 clusters every node that it can; 0 or -1 only those marked `_XlaCompile`.
     - `cpu-global-jit`: whether that includes nodes on the CPU, where a node with no device is.
@@ -28,12 +31,24 @@ class MarkForCompilation(Options, Pass):
 
     name = "tf-xla-mark-for-compilation"
 
-    def decisions(self, module: ModuleOp) -> list[Decision]:
+    def _check_options(self) -> None:
+        if not -1 <= self.jit_level <= 2:
+            raise CompileError(f"jit-level must be -1, 0, 1 or 2, not {self.jit_level}")
+        for name, value, least in (
+            ("min-cluster-size", self.min_cluster_size, 0),
+            ("max-cluster-size", self.max_cluster_size, 1),
+            ("fuel", self.fuel, 0),
+        ):
+            if value is not None and value < least:
+                raise CompileError(f"{name} must be at least {least}, not {value}")
         for kind in (*self.allow_ops, *self.exclude_ops):
             if kind not in op_table.known_ops():
                 raise CompileError(
                     f"TensorFlow has no op '{kind}'{suggestion(kind, list(op_table.known_ops()))}"
                 )
+
+    def decisions(self, module: ModuleOp) -> list[Decision]:
+        self._check_options()
         symbols = SymbolTable(module)
         decisions: list[Decision] = []
         count = 0

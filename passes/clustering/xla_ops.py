@@ -3,9 +3,10 @@
 from functools import cache
 from pathlib import Path
 
+from xdsl.dialects.builtin import i32, i64
 from xdsl.ir import Operation
 
-from tfdialect import attrs, dtypes, op_table
+from tfdialect import attrs, dtypes, op_table, types
 from tfdialect.derived import derived_attributes, group_sizes
 from tfdialect.dialects import tf
 
@@ -30,7 +31,10 @@ def _constant_names(kind: str) -> frozenset[str]:
 
 
 def constant_operands(op: Operation) -> list[int]:
-    """The operands whose values XLA needs when it compiles."""
+    """The operands whose values XLA needs when it compiles. A function may make a shape of any integer."""
+    if isinstance(op, tf.FunctionalOp):
+        elements = map(types.plain_element, op.operand_types)
+        return [index for index, element in enumerate(elements) if element in (i32, i64)]
     if not isinstance(op, tf.TFOp) or not _constant_names(op.kind) or op.signature is None:
         return []
     inputs = op.signature.inputs
