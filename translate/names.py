@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-_ILLEGAL = re.compile(r"^[/>-]|[^A-Za-z0-9_./>-]")
+_ILLEGAL = re.compile(r"^[/>-]|[^A-Za-z0-9_./>-]|>(?=[_/>-]|\Z)")
+"""A `>` starts a new part of a name, which has to begin with a letter, a digit or a dot."""
 _NOT_IN_ARGUMENTS = re.compile(r"[^a-z0-9_]")
 
 
