@@ -13,12 +13,12 @@ from tfdialect.symbols import SymbolTable
 from . import protos
 from .protos import Message
 
-_VARIABLES = (
+_VARIABLE_COLLECTIONS = (
     *("variables", "trainable_variables", "local_variables", "model_variables", "global_step"),
     *("moving_average_variables", "metric_variables", "trainable_resource_variables", "weights", "biases"),
 )
 _ENTRY_MESSAGES = {
-    **dict.fromkeys(_VARIABLES, "VariableDef"),
+    **dict.fromkeys(_VARIABLE_COLLECTIONS, "VariableDef"),
     "queue_runners": "QueueRunnerDef",
     "savers": "SaverDef",
     "cond_context": "CondContextDef",
@@ -32,7 +32,8 @@ _NODE_FIELDS = {
     "CondContextDef": ("pred_name", "pivot_name"),
     "WhileContextDef": ("pivot_name", "pivot_for_pred_name", "pivot_for_body_name", "loop_exit_names"),
 }
-_INITIALIZERS = ("saved_model_main_op", "legacy_init_op", "__saved_model_init_op")
+_INITIALIZER_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
+_INITIALIZER_SIGNATURE = "__saved_model_init_op"
 _VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
 
 
@@ -59,7 +60,7 @@ def _tensors(infos: Sequence[Message]) -> Iterator[str]:
         yield from _tensors(info.composite_tensor.components)
 
 
-def _in_order(infos: Message) -> list[str]:
+def _tensors_by_key(infos: Message) -> list[str]:
     return list(_tensors([infos[key] for key in sorted(infos)]))
 
 
@@ -74,7 +75,7 @@ def _named_by(message: Message) -> Iterator[str]:
                 yield from _named_by(getattr(nested, inner))
 
 
-def _entries(key: str, collection: Message) -> list[list[str]]:
+def _names_in_entries(key: str, collection: Message) -> list[list[str]]:
     """For each entry of a collection, the nodes that it names."""
     if collection.HasField("node_list"):
         return [[name] for name in collection.node_list.value]
@@ -97,13 +98,13 @@ def _node_of(name: str) -> str:
 def mark_interface(meta: Message, module: ModuleOp) -> None:
     """Record on `module` the nodes and functions that the rest of `meta` reaches by name."""
     signatures = [meta.signature_def[key] for key in sorted(meta.signature_def)]
-    feeds = [name for signature in signatures for name in _in_order(signature.inputs)]
+    feeds = [name for signature in signatures for name in _tensors_by_key(signature.inputs)]
     feeds += [meta.saver_def.filename_tensor_name, *_tensors([a.tensor_info for a in meta.asset_file_def])]
-    fetches = [name for signature in signatures for name in _in_order(signature.outputs)]
+    fetches = [name for signature in signatures for name in _tensors_by_key(signature.outputs)]
     collected: list[str] = []
     for key in sorted(meta.collection_def):
         if not key.endswith("_context"):  # These describe v1 control flow, and go when it does.
-            named = [name for entry in _entries(key, meta.collection_def[key]) for name in entry]
+            named = [name for entry in _names_in_entries(key, meta.collection_def[key]) for name in entry]
             (feeds if key == "saved_model_assets" else collected).extend(named)
     collected += [meta.saver_def.save_tensor_name, meta.saver_def.restore_op_name]
     present = {node.name for node in meta.graph_def.node}
@@ -130,7 +131,7 @@ def drop_stale_entries(meta: Message, known: frozenset[str], must_load: bool) ->
         _check_loadable(meta, lost)
     for key in sorted(meta.signature_def):
         signature = meta.signature_def[key]
-        if name := lost(_in_order(signature.outputs)):
+        if name := lost(_tensors_by_key(signature.outputs)):
             warn(f"is gone, so the signature '{key}' is dropped", name)
             del meta.signature_def[key]
             continue
@@ -146,7 +147,9 @@ def drop_stale_entries(meta: Message, known: frozenset[str], must_load: bool) ->
             warn(f"is gone, so the asset '{meta.asset_file_def[index].filename}' is dropped", name)
             del meta.asset_file_def[index]
     for key in sorted(meta.collection_def):
-        _drop_from_collection(meta, key, [lost(entry) for entry in _entries(key, meta.collection_def[key])])
+        _drop_from_collection(
+            meta, key, [lost(entry) for entry in _names_in_entries(key, meta.collection_def[key])]
+        )
 
 
 def _drop_from_collection(meta: Message, key: str, lost: Sequence[str | None]) -> None:
@@ -173,11 +176,11 @@ def _check_loadable(meta: Message, lost: Callable[[Sequence[str]], str | None]) 
         raise CompileError("is gone, so the SavedModel could not restore its variables", restorer).note(hint)
     initializers = [
         name
-        for key in _INITIALIZERS[:2]
+        for key in _INITIALIZER_COLLECTIONS
         if key in meta.collection_def
         for name in meta.collection_def[key].node_list.value
     ]
-    if _INITIALIZERS[2] in meta.signature_def:
-        initializers += _in_order(meta.signature_def[_INITIALIZERS[2]].outputs)
+    if _INITIALIZER_SIGNATURE in meta.signature_def:
+        initializers += _tensors_by_key(meta.signature_def[_INITIALIZER_SIGNATURE].outputs)
     if (initializer := lost(initializers)) and any("HashTable" in kind for kind in kinds):
         raise CompileError("is gone, so the SavedModel could not fill its tables", initializer).note(hint)

@@ -31,7 +31,6 @@ class Surroundings:
 @dataclass(frozen=True)
 class Model:
     meta: Message | None
-
     graph: Message
     saved_model: Message | None = None
     folder: Path | None = None

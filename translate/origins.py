@@ -26,13 +26,13 @@ def name_owners(wanted: Mapping[Operation, str | None], function: str) -> dict[s
     owners: dict[str, Operation] = {}
     for op, name in wanted.items():
         if name and (other := owners.setdefault(name, op)) is not op:
-            claim = _claim(op, function)
-            if claim is not None and claim >= (_claim(other, function) or (True, False)):
+            claim = _right_to_name(op, function)
+            if claim is not None and claim >= (_right_to_name(other, function) or (True, False)):
                 owners[name] = op
     return owners
 
 
-def _claim(op: Operation, function: str) -> tuple[bool, bool] | None:
+def _right_to_name(op: Operation, function: str) -> tuple[bool, bool] | None:
     """Whether an imported op is from this function, and whether it is of the node's kind."""
     parts = locations.fused_parts(op.location) if isinstance(op.location, FusedLoc) else ()
     if len(parts) < 2 or not isinstance(parts[0], NameLoc) or not isinstance(parts[1], NameLoc):

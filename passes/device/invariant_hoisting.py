@@ -67,8 +67,7 @@ def _can_run_once(op: Operation, effects: Effects, written: bool) -> bool:
         return False
     if op.regions or kind in _ONCE_FOR_ALL or effects.is_pure(op):
         return True
-    is_unknown = isinstance(op, tf.TFOp) and op.signature is None and op.declaration is None
-    if is_unknown and not any(map(types.is_resource, op.operand_types)):
+    if isinstance(op, tf.TFOp) and op.is_unknown and not any(map(types.is_resource, op.operand_types)):
         return True
     return kind in ("ReadVariableOp", "VariableShape") and not written
 

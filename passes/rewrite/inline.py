@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from xdsl.dialects.builtin import LocationAttr
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from tfdialect import attrs
 from tfdialect.dialects import tf
@@ -46,35 +46,22 @@ def cast_all(values: Sequence[SSAValue], types: Sequence[Attribute], before: Ope
     return [cast_to(value, type_, before) for value, type_ in zip(values, types, strict=True)]
 
 
-def inline_block(
-    block: Block, arguments: Sequence[SSAValue], before: Operation, *, move: bool = False
-) -> tuple[list[Operation], list[SSAValue]]:
-    """Put a copy of a body before `before`, and return the new ops and the values that its terminator got.
+def inline_call(call: Operation, callee: FuncOp, *, move: bool = False) -> list[Operation]:
+    """Replace `call` by a copy of the one-block body of `callee`, and return the ops that came in.
 
-    With `move`, the ops themselves go, and the block's owner must be erased.
+    With `move`, the ops themselves go, and the caller erases `callee`. Ops with no device or cluster of their
+    own take the call's.
     """
-    values = dict[SSAValue, SSAValue](
-        zip(block.args, cast_all(arguments, block.arg_types, before), strict=True)
-    )
+    block = callee.body.block
+    arguments = cast_all(tuple(call.operands), block.arg_types, call)
+    values = dict[SSAValue, SSAValue](zip(block.args, arguments, strict=True))
     *ops, terminator = block.ops
     if move:
         edit.replace_values(values)
     else:
         ops = [edit.clone(op, values) for op in ops]
-    edit.move_before(before, ops)
-    return ops, [values.get(value, value) for value in terminator.operands]
-
-
-def inline_call(
-    call: Operation, callee: FuncOp, arguments: Sequence[SSAValue] | None = None, *, move: bool = False
-) -> list[Operation]:
-    """Replace `call` by the one-block body of `callee`, and return the ops that came in.
-
-    `arguments` are by default the call's operands; give them to inline one branch of an If or a Case.
-    Ops with no device or cluster of their own take the call's.
-    """
-    passed = tuple(call.operands) if arguments is None else arguments
-    ops, results = inline_block(callee.body.block, passed, call, move=move)
+    edit.move_before(call, ops)
+    results = [values.get(value, value) for value in terminator.operands]
     for name in PLACEMENT:
         if placed := attrs.get_str(call, name):
             for op in ops if name != "device" else (inner for each in ops for inner in walk(each)):

@@ -22,7 +22,6 @@ def wrap_ops(
     *,
     results: Sequence[SSAValue] | None = None,
     before: Operation | None = None,
-    terminator: type[Operation] = device.ReturnOp,
 ) -> _OpT:
     """Move `ops` into a block, and put the op that `build` makes of it in their place.
 
@@ -35,7 +34,7 @@ def wrap_ops(
     results = edit.values_used_outside(ops) if results is None else results
     block = Block()
     edit.move_to_end(block, ops)
-    block.add_op(terminator.create(operands=results, location=ops[-1].location if ops else anchor.location))
+    block.add_op(device.ReturnOp.build(results, ops[-1].location if ops else anchor.location))
     inside = set(walk(block))
     wrapper = edit.insert_before(anchor, build(block))
     users = dict.fromkeys(
@@ -45,10 +44,9 @@ def wrap_ops(
     return wrapper
 
 
-def wrap_in_launch(
-    ops: Sequence[Operation], device_name: str, *, all_results: bool = True
-) -> device.LaunchOp:
-    results = [value for op in ops for value in op.results] if all_results else None
+def wrap_in_launch(ops: Sequence[Operation], device_name: str) -> device.LaunchOp:
+    """The launch returns all the results of `ops`, used or not."""
+    results = [value for op in ops for value in op.results]
     location = ops[-1].location
     return wrap_ops(
         ops, lambda block: device.LaunchOp.build(block, {"device": device_name}, location), results=results

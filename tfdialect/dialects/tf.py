@@ -75,6 +75,11 @@ class TFOp(Op):
     def declaration(self) -> Declaration | None:
         return op_table.declaration(self.kind)
 
+    @property
+    def is_unknown(self) -> bool:
+        """Neither TensorFlow nor upstream's dialect has it: it is a user's custom op."""
+        return self.signature is None and self.declaration is None
+
     def is_declared(self, trait: Trait) -> bool:
         """Whether upstream's dialect gives the op this trait."""
         return (declaration := self.declaration) is not None and trait in declaration.traits

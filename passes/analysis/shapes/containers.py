@@ -146,7 +146,7 @@ class Containers:
                     assigned.append(self._known[user.operands[1]])
                 elif kind == "ReadVariableOp":
                     read.append(facts.of_type(user.results[0].type))
-                elif isinstance(user, tf.TFOp) and user.signature is None and user.declaration is None:
+                elif isinstance(user, tf.TFOp) and user.is_unknown:
                     hidden_in.add(handle.parent_op())
                 else:
                     return

@@ -13,6 +13,7 @@ from tfdialect.locations import node_location, node_name
 from tfdialect.symbols import SymbolTable
 from tfdialect.traversal import walk
 
+from ...analysis.compilation import COMPILATION_MARKS
 from ...analysis.graph_view import OUTSIDE
 from ...analysis.predicates import is_switch
 from ...rewrite import edit
@@ -21,14 +22,7 @@ from ...rewrite.islands import set_controls
 from .plan import Body, Choice, Item, Loop, NewOp, Node, Value, filler
 from .top_level import Plan
 
-_INHERITED = (
-    "device",
-    "_tpu_replicate",
-    "_replication_info",
-    "_xla_compile_device_type",
-    "_xla_outside_compilation",
-    "_XlaFrontendAttributes",
-)
+_INHERITED = ("device", *COMPILATION_MARKS, "_XlaFrontendAttributes")
 
 
 def emit(plan: Plan, symbols: SymbolTable) -> list[NodeOp]:

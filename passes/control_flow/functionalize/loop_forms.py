@@ -8,8 +8,7 @@ from tfdialect import types
 
 from .arrange import arrange
 from .facts import Facts
-from .order import needed_by
-from .plan import Body, Guard, Item, Node, Phi, Value, Variable, make_phi, scalar
+from .plan import Body, Guard, Item, Node, Phi, Value, Variable, make_phi, needed_by, scalar
 
 
 class Iteration(NamedTuple):

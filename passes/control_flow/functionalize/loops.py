@@ -16,8 +16,7 @@ from tfdialect.traversal import dependency_order
 from ...analysis.frames import Frame
 from . import refusals
 from .loop_forms import Iteration, shape_loop
-from .order import needed_by
-from .plan import Guard, Item, Loop, Stream, Value, Variable, filler, scalar
+from .plan import Guard, Item, Loop, Stream, Value, Variable, filler, needed_by, scalar
 from .trace import Tracer
 
 

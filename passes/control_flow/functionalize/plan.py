@@ -4,7 +4,7 @@ There is no Switch in it. A value may be used wherever it is known to have been 
 stands where a Merge chose between values.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -232,3 +232,21 @@ def filler(node: int, type_: Attribute) -> Value:
 
 def _is_number(element: Attribute) -> bool:
     return isinstance(element, IntegerType | AnyFloat | ComplexType)
+
+
+def needed_by(roots: Iterable[Item], *, data_only: bool = False) -> set[Item]:
+    """`roots` and all that they depend on, selectors included."""
+    needed: set[Item] = set()
+    guards: set[Guard] = set()
+    pending = list(roots)
+    while pending:
+        if (item := pending.pop()) in needed:
+            continue
+        needed.add(item)
+        pending += [value.item for value in item.inputs] if data_only else item.dependencies()
+        for step, fork in zip(reversed(item.guard.path), reversed(item.guard.forks), strict=True):
+            if step in guards:
+                break
+            guards.add(step)
+            pending.append(fork.selector.item)
+    return needed

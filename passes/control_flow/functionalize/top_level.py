@@ -13,8 +13,7 @@ from . import refusals
 from .arrange import Level
 from .facts import Facts, united
 from .loops import read_frame
-from .order import needed_by
-from .plan import Body, Item, Node, Phi, Value, make_op
+from .plan import Body, Item, Node, Phi, Value, make_op, needed_by
 from .trace import Tracer
 
 

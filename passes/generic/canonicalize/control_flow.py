@@ -11,6 +11,7 @@ from tfdialect.traversal import defining_block
 
 from ...analysis.fetches import inherit_fetches
 from ...rewrite import edit
+from ...rewrite.calls import branch_call_kind, call_attributes
 from ...rewrite.inline import PLACEMENT
 from . import values
 from .rules import Match, Outcome, rule
@@ -34,9 +35,8 @@ def constant_branch_to_call(m: Match) -> Outcome:
     assert isinstance(m.op, tf.FunctionalOp)
     branches = m.op.function_references()
     if (taken := _branch_taken(m, len(branches))) is not None:
-        kind = "PartitionedCall" if attrs.get_bool(m.op, "is_stateless") else "StatefulPartitionedCall"
-        given = {"f": branches[taken], "config": "", "config_proto": "", "executor_type": ""}
-        call = m.new_op(kind, m.op.arguments, m.op.result_types, given)
+        given = call_attributes(branches[taken])
+        call = m.new_op(branch_call_kind(m.op), m.op.arguments, m.op.result_types, given)
         call.location = m.op.location
         return call.results
 
