@@ -100,7 +100,7 @@ def test_parser():
         chunk for path in sorted(ROOT.glob("test/*/*.mlir")) for chunk in path.read_bytes().split(b"// -----")
     ]
     seeds = [re.sub(rb"(?m)^\s*//.*\n", b"", chunk) for chunk in chunks]
-    fuzz(0.5, [seed for seed in seeds if len(seed) < 3500], consume)
+    fuzz(0.7, [seed for seed in seeds if len(seed) < 3500], consume)
 
 
 def test_pipeline_grammar():
@@ -125,4 +125,4 @@ def test_importer(tmp_path, suffix):
         tfdialect.run_passes(module, passes)
         tfdialect.save(module, tmp_path / f"seed{suffix}")
         seeds.append((tmp_path / f"seed{suffix}").read_bytes())
-    fuzz(0.2, seeds, consume)
+    fuzz(0.1, seeds, consume)
