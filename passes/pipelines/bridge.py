@@ -37,6 +37,7 @@ from ..shapes.drop_invariant import DropWhileShapeInvariantInDeviceCluster
 from ..shapes.inference import ShapeInference
 from .export import DialectToExecutor
 from .standard import INLINE, SIMPLIFY
+from .xla_constants import compile_time_arguments
 
 
 @dataclass(frozen=True)
@@ -149,6 +150,6 @@ class XlaBridge(Pipeline):
             CSE(),
             ConstantSinking(),
             ClusterOutlining(),
-            XlaRewrite(),
+            XlaRewrite(find_constants=compile_time_arguments),
             DialectToExecutor(),
         ]

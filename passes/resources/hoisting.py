@@ -160,7 +160,7 @@ class FunctionHoister:
         if self._uses[name] <= 1 and not is_call:
             return function
         self._uses[name] -= 1
-        copy = function.clone()
+        copy = edit.clone(function)
         copy.sym_name = StringAttr(f"{name}_resource_lifted" if is_call else f"{name}_lifted")
         copy.sym_visibility = StringAttr("private")
         self._symbols.insert(copy)

@@ -13,13 +13,12 @@ from tfdialect.dialects import device, tf
 from tfdialect.symbols import SymbolTable
 from tfdialect.traversal import blocks_of, enclosing, ops_of_type, walk
 
-from ..analysis.aliases import UNKNOWN, Aliases
+from ..analysis.aliases import ANONYMOUS_NAME, UNKNOWN, Aliases
+from ..analysis.compilation import COMPILE_DEVICE_TYPE, OUTSIDE_COMPILATION
 from ..base import Pass
 from ..rewrite import edit
 from .hoisting import FunctionHoister, hoist_from_regions
 from .promotion import promote, usages
-
-_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 
 
 def _reached(ops: Iterable[Operation], symbols: SymbolTable) -> set[FuncOp]:
@@ -33,23 +32,26 @@ def _reached(ops: Iterable[Operation], symbols: SymbolTable) -> set[FuncOp]:
     return reached
 
 
+def _is_for_tpu(cluster: Operation) -> bool:
+    """A launch on a CPU or a GPU can take a handle, and so can tell whether its variable has a value."""
+    return attrs.get_str(cluster, COMPILE_DEVICE_TYPE) in (None, "TPU")
+
+
 def _is_passthrough(op: Operation) -> bool:
     kind, pairs = tf.kind_of(op), zip(op.operands, op.results, strict=False)
     if kind not in ("Identity", "IdentityN", "Cast") or len(op.operands) != len(op.results):
         return False
     # An empty group is not the user's: -tf-tpu-host-computation-expansion gives it.
-    is_marker = (
-        kind == "Cast" or attrs.get_str(op, "_xla_outside_compilation") or attrs.has(op, "_XlaSharding")
-    )
+    is_marker = kind == "Cast" or attrs.get_str(op, OUTSIDE_COMPILATION) or attrs.has(op, "_XlaSharding")
     return all(types.is_resource(a.type) or (a.type == b.type and not is_marker) for a, b in pairs)
 
 
-def _simplify(scope: Operation, *, only_on_device: bool) -> None:
+def _simplify(scope: Operation, *, only_on_tpu: bool) -> None:
     """Remove what hides a handle's reads and assignments."""
     for op in list(walk(scope)):
         if _is_passthrough(op):
             edit.replace_op(op, tuple(op.operands))
-        elif only_on_device and tf.kind_of(op) == "VarIsInitializedOp":
+        elif only_on_tpu and tf.kind_of(op) == "VarIsInitializedOp":
             true = edit.insert_before(op, tf.constant(elements.from_numbers([1], (), i1), op.location))
             edit.replace_op(op, true.results)
 
@@ -57,7 +59,9 @@ def _simplify(scope: Operation, *, only_on_device: bool) -> None:
 def _is_local_variable(op: object) -> bool:
     kind = tf.kind_of(op)
     return kind == "MlirLocalVarOp" or (
-        kind == "VarHandleOp" and isinstance(op, Operation) and attrs.get_str(op, "shared_name") == _ANONYMOUS
+        kind == "VarHandleOp"
+        and isinstance(op, Operation)
+        and attrs.get_str(op, "shared_name") == ANONYMOUS_NAME
     )
 
 
@@ -117,7 +121,7 @@ class ResourceOpLifting(Pass):
 
     It works through If, Case, While and calls. A variable stays inside if anything but a read or an
     assignment uses it (see `-tf-device-decompose-resource-ops`), or if it is written and reached by two
-    handles. As upstream, it takes the variables of a cluster to be initialized.
+    handles. As upstream, it takes the variables of a TPU cluster to be initialized.
     """
 
     name = "tf-resource-op-lifting"
@@ -128,13 +132,14 @@ class ResourceOpLifting(Pass):
         inside = {op for cluster in clusters for op in walk(cluster)}
         reached = _reached(inside, symbols)
         callees = [function for function in symbols.callees_first() if function in reached]
+        on_tpu = {op for cluster in filter(_is_for_tpu, clusters) for op in walk(cluster)}
         on_host = (
-            op for each in symbols.functions() if each not in reached for op in walk(each) if op not in inside
+            op for each in symbols.functions() if each not in reached for op in walk(each) if op not in on_tpu
         )
         also_on_host = _reached(on_host, symbols)
         scopes = [*callees, *(cluster for cluster in clusters if enclosing(cluster, FuncOp) not in reached)]
         for scope in scopes:
-            _simplify(scope, only_on_device=scope not in also_on_host)
+            _simplify(scope, only_on_tpu=scope in on_tpu or (scope in reached and scope not in also_on_host))
         for function in callees:
             if not function.is_declaration:
                 functions.refresh_type(function)

@@ -6,7 +6,7 @@ from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Attribute, Operation
 
 from tfdialect import attrs, dtypes, functions, types
 from tfdialect.diagnostics import CompileError, OpError
@@ -131,7 +131,7 @@ def embedded_module(entry: FuncOp, symbols: SymbolTable) -> str:
     pending = [entry]
     while pending:
         if (function := pending.pop()) not in copies:
-            copies[function] = _copy(function)
+            copies[function] = edit.clone(function)
             pending += [callee for op in walk(function) for callee in symbols.callees(op)]
     names = {"main": symbols.unique_name("main")} if symbols.get("main") in copies else {}
     names[entry.sym_name.data] = "main"
@@ -143,18 +143,3 @@ def embedded_module(entry: FuncOp, symbols: SymbolTable) -> str:
     del copies[entry].properties["sym_visibility"]
     module = ModuleOp(list(copies.values()), {"tf.versions": versions}, StringAttr("module_unknown_graph"))
     return print_op(module, PrintOptions(debug_info=True))
-
-
-def _copy(function: FuncOp) -> FuncOp:
-    """xDSL's `clone` adds block arguments one at a time, which is quadratic in their number."""
-    blocks = {block: Block(arg_types=block.arg_types) for block in function.body.blocks}
-    values: dict[SSAValue, SSAValue] = {}
-    targets = dict(blocks)  # Cloning adds the blocks of nested regions.
-    for old, new in blocks.items():
-        for argument, copied in zip(old.args, new.args, strict=True):
-            values[argument], copied.location = copied, argument.location
-        new.add_ops([op.clone(values, targets) for op in old.ops])
-    copy = function.clone_without_regions()
-    copy.body.add_block(list(blocks.values()))
-    edit.remap_operands(walk(copy), values)  # A block may use values of one that is written after it.
-    return copy

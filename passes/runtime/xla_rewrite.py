@@ -1,11 +1,11 @@
 """`-tf-xla-rewrite`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import SSAValue
 
 from tfdialect import attrs, functions, types
 from tfdialect.dialects import tf
@@ -19,6 +19,9 @@ from ..rewrite.signatures import clone_function
 from .metadata import cluster_function
 from .xla_clusters import placement_attributes
 
+_Groups = tuple[list[int], list[int], list[int]]
+"""The positions of a function's constants, its other values, and its resources."""
+
 
 @dataclass(frozen=True)
 class XlaRewrite(Pass):
@@ -30,10 +33,15 @@ class XlaRewrite(Pass):
 
     name = "tf-xla-rewrite"
 
+    find_constants: Callable[[FuncOp], Collection[int]] | None = field(
+        default=None, metadata={"option": False}
+    )
+    """Gives the arguments that a launch must pass first, as compile-time constants."""
+
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
         users = symbols.users()
-        launched: dict[FuncOp, FuncOp] = {}
+        launched: dict[FuncOp, tuple[FuncOp, _Groups]] = {}
         # Callees first, so that a copy of a function has no cluster left in it.
         for caller in symbols.callees_first():
             clusters = ops_of_type(caller, ClusterFuncOp)
@@ -42,29 +50,32 @@ class XlaRewrite(Pass):
                 function = cluster_function(cluster, symbols)
                 if function not in launched:
                     shared = not all(isinstance(op, ClusterFuncOp) for op in users[function.sym_name.data])
-                    launched[function] = _with_resources_last(function, shared, symbols)
-                launch = edit.insert_before(cluster, _launch(cluster, launched[function]))
+                    groups = _groups(function, self.find_constants(function) if self.find_constants else ())
+                    launched[function] = _reordered(function, groups, shared, symbols), groups
+                launch = edit.insert_before(cluster, _launch(cluster, *launched[function]))
                 results.update(zip(cluster.results, launch.results, strict=True))
             edit.replace_values(results)
             edit.erase(clusters)
 
 
-def _resources_last(value_types: Sequence[Attribute]) -> list[int]:
-    return sorted(range(len(value_types)), key=lambda index: types.is_resource(value_types[index]))
+def _groups(function: FuncOp, constants: Collection[int]) -> _Groups:
+    groups: _Groups = [], [], []
+    for index, type_ in enumerate(functions.input_types(function)):
+        groups[2 if types.is_resource(type_) else 0 if index in constants else 1].append(index)
+    return groups
 
 
-def _launch(cluster: ClusterFuncOp, function: FuncOp) -> tf.TFOp:
-    operands = [cluster.operands[index] for index in _resources_last(cluster.operand_types)]
-    resources = sum(map(types.is_resource, cluster.operand_types))
+def _launch(cluster: ClusterFuncOp, function: FuncOp, groups: _Groups) -> tf.TFOp:
+    operands = [cluster.operands[index] for group in groups for index in group]
     attributes = placement_attributes(cluster) | {
         "function": SymbolRefAttr(function.sym_name),
-        "operandSegmentSizes": attrs.segment_sizes([0, len(operands) - resources, resources]),
+        "operandSegmentSizes": attrs.segment_sizes([len(group) for group in groups]),
     }
     return tf.create("XlaLaunch", operands, cluster.result_types, attributes, cluster.location)
 
 
-def _with_resources_last(function: FuncOp, shared: bool, symbols: SymbolTable) -> FuncOp:
-    order = _resources_last(functions.input_types(function))
+def _reordered(function: FuncOp, groups: _Groups, shared: bool, symbols: SymbolTable) -> FuncOp:
+    order = [index for group in groups for index in group]
     if order == sorted(order):
         return function
     function = clone_function(function, symbols) if shared else function

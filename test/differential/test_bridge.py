@@ -104,7 +104,7 @@ def test_asking_for_the_compilation_result_runs_no_step(tmp_path):
     assert tfdialect.run(module, {}, "value1", init=["init", "TPUCompilationResult"])["value1"] == [0.125]
 
 
-@pytest.mark.parametrize("computation", [each for each in COMPUTATIONS if each is not programs.dynamic_shape])
+@pytest.mark.parametrize("computation", programs.JIT_COMPUTATIONS)
 def test_tensorflow_runs_the_xla_launch(computation, tmp_path):
     target = bridged(programs.jit_compiled(computation, jit_compile=True), "tf-xla-bridge", tmp_path)
     launching, plain = read_graph_def(target), programs.jit_compiled(computation, jit_compile=False)

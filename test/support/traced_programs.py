@@ -221,6 +221,22 @@ def mirrored_variables(*, on_tpu):
     return graph
 
 
+def shapes_from_values(x, v, on_host):
+    """XLA needs the values of `x` and of `v` to compile this."""
+    rows = tf.cast(x[0, 1], tf.int32)
+    return tf.reduce_sum(tf.reshape(x, [rows, -1]), tf.cast(v[0] * 2, tf.int32))
+
+
+def asks_if_initialized(x, v, on_host):
+    with tf.init_scope():
+        never_set = tf.raw_ops.VarHandleOp(dtype=tf.float32, shape=[], shared_name="never_set")
+    return x + tf.cast(tf.raw_ops.VarIsInitializedOp(resource=never_set), tf.float32)
+
+
+JIT_COMPUTATIONS = [each for each in COMPUTATIONS if each is not dynamic_shape]
+JIT_COMPUTATIONS += [shapes_from_values, asks_if_initialized]
+
+
 def jit_compiled(computation, *, jit_compile):
     with _tracing() as (graph, (x, other)):
         v = tf.Variable([0.5, -0.25], name="v")
