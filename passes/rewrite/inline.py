@@ -12,7 +12,7 @@ from tfdialect.locations import node_location, node_name
 from tfdialect.traversal import walk
 
 from ..analysis.compilation import COMPILATION_MARKS
-from ..analysis.fetches import FETCHED_BY
+from ..analysis.fetches import FETCHED_BY, inherit_fetches
 from . import edit
 
 PLACEMENT = ("device", *COMPILATION_MARKS, FETCHED_BY)
@@ -67,5 +67,6 @@ def inline_call(call: Operation, callee: FuncOp, *, move: bool = False) -> list[
             for op in ops if name != "device" else (inner for each in ops for inner in walk(each)):
                 if isinstance(op, tf.TFOp) and not isinstance(op, tf.YieldOp) and not attrs.get_str(op, name):
                     attrs.put(op, name, placed)
+    inherit_fetches(call, [op for op in ops if not isinstance(op, tf.TFOp)])
     edit.replace_op(call, cast_all(results, call.result_types, call))
     return ops

@@ -1,6 +1,6 @@
 """Random TPU computations give the same results, variables and effects after the whole bridge.
 
-BRIDGE_SEEDS=500 pytest test/unit/test_bridge_random.py
+TFDIALECT_SEEDS=500 pytest test/unit/test_bridge_random.py
 """
 
 import os
@@ -19,7 +19,7 @@ METADATA = (
 )
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("BRIDGE_SEEDS", "8"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TFDIALECT_SEEDS", "8"))))
 def test_the_bridge_keeps_results_and_effects(seed):
     functions = graph_form(seed).replace("num_replicas = 1", METADATA)
     module = tfdialect.parse(f"module attributes {{tf.versions = {{}}}} {{\n{functions}\n}}")
