@@ -3,7 +3,8 @@
     python benchmarks/growth.py [WORD ...]      the cases whose names hold any of the words; all by default
 
 Each module in cases/ has `CASES`, a list of `Case`. Times are CPU seconds with the collector off, as in
-the commands, and each is the least of a few runs.
+the commands. Noise only adds time, so each is the least of three runs; the large input runs again only
+while it is over the limit.
 """
 
 import gc
@@ -68,10 +69,19 @@ def _peak_bytes(work):
     return tracemalloc.get_traced_memory()[1]
 
 
-def _measure(case, size):
+def _measure(case, size, enough=0.0):
+    """The least time of a few runs, which stop at one under `enough`; and the peak memory."""
     case.prepare(max(2, case.size // 100))()  # Imports and caches are not growth.
-    work = case.prepare(size)
-    return min(_in_child(lambda: _seconds(work)) for _ in range(RUNS)), _in_child(lambda: _peak_bytes(work))
+    work, seconds = case.prepare(size), []
+    while len(seconds) < RUNS and min(seconds, default=enough) >= enough:
+        seconds.append(_in_child(lambda: _seconds(work)))
+    return min(seconds), _in_child(lambda: _peak_bytes(work))
+
+
+def _growth(case):
+    small, least = _in_child(lambda: _measure(case, case.size))
+    large, most = _in_child(lambda: _measure(case, 10 * case.size, enough=LIMIT * small))
+    return small, large, (large / small, most / max(least, 1))
 
 
 def main(words):
@@ -82,11 +92,7 @@ def main(words):
     over = 0
     for case in cases:
         if not words or any(word in case.name for word in words):
-            (small, least), (large, most) = (
-                _in_child(lambda case=case, size=size: _measure(case, size))
-                for size in (case.size, 10 * case.size)
-            )
-            ratios = large / small, most / max(least, 1)
+            small, large, ratios = _growth(case)
             over += max(ratios) > LIMIT
             mark = "  OVER" if max(ratios) > LIMIT else ""
             print(
