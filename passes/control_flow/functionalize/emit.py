@@ -250,6 +250,5 @@ class _BodyWriter:
             "body": graph.function(f"{label}_body", loop.body, parameters, following, location),
             "is_stateless": not loop.stateful,
             "parallel_iterations": loop.parallel_iterations,
-            "shape_invariant": attrs.UNIT,
         }
         return tf.create("While", inputs, [value.type for value in loop.outputs], attributes, location)

@@ -281,7 +281,7 @@ class Tracer:
             return stream
         if self.view.inputs[edge.node][0] not in self._tested or item.stateful or self.facts.left_alone:
             return stream
-        return Stream(stream.guard, item.inputs[0], (item,) if item.after else ())
+        return Stream(stream.guard, item.inputs[0], (item,))
 
     def _fork(self, switch: int, selector: Value) -> Fork:
         facts, view = self.facts, self.view
