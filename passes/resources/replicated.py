@@ -6,11 +6,11 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from tfdialect import attrs
-from tfdialect.dialects import tf
-from tfdialect.dialects.device import LaunchOp, ReplicateOp
+from tfdialect.dialects.device import ReplicateOp
 from tfdialect.symbols import SymbolTable
 from tfdialect.traversal import captured_values, defining_block, ops_of_type
 
+from ..analysis.devices import core_alias
 from ..base import FunctionPass
 from ..rewrite import edit
 from ..rewrite.outline import wrap_in_launch
@@ -57,15 +57,9 @@ class HoistReplicateInvariantResourceWrites(FunctionPass):
                 _hoist(writes, replicate)
 
 
-def _executing_device(replicate: ReplicateOp) -> str | None:
-    kinds = ("TPUExecute", "TPUExecuteAndUpdateVariables")
-    launches = ops_of_type(replicate, LaunchOp)
-    return next((each.device for each in launches if tf.kind_of(each.wrapped_op()) in kinds), None)
-
-
 @dataclass(frozen=True)
 class ColocateCompositeResourceOps(FunctionPass):
-    """Put each read and assignment of a packed variable on the core that runs the replica's program.
+    """Put each read and assignment of a packed variable on the first core of its replica.
 
     A packed handle stands for one variable on each core, and only an op's device says which is meant.
     """
@@ -74,10 +68,10 @@ class ColocateCompositeResourceOps(FunctionPass):
 
     def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
         for replicate in ops_of_type(function, ReplicateOp):
-            if (device := _executing_device(replicate)) is None:
+            if core_alias(0) not in replicate.devices:
                 continue
             packed = set(replicate.block.args[replicate.replicated_count :])
             for op in replicate.body_ops():
                 if (is_read(op) or is_assign(op)) and op.operands[0] in packed:
                     attrs.remove(op, "device")
-                    wrap_in_launch([op], device)
+                    wrap_in_launch([op], core_alias(0))

@@ -11,13 +11,12 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.device import ClusterOp
 from tfdialect.traversal import captured_values, defining_op, ops_of_type, walk
 
-from ..analysis.compilation import COMPILE_DEVICE_TYPE
+from ..analysis.compilation import COMPILE_DEVICE_TYPE, OUTSIDE_COMPILATION
 from ..base import Pass
 from .tiles import PARTITIONED_INPUT
 
 _PASS_FOR_KIND = {
     r"TPUPartitioned(Input|Output)": "tf-tpu-partitioned-op-conversion",
-    r"(Dynamic)?EnqueueTPUEmbedding.*": "tf-tpu-update-embedding-enqueue-op-inputs",
     r"RecvTPUEmbeddingActivations|SendTPUEmbeddingGradients": "tf-rewrite-tpu-embedding-ops",
     r"GetMinibatch(Splits|esInCsr)WithPhysicalReplica": "tf-embedding-program-key",
     r"TPUAnnotateTensorsWithDynamicShape": "tf-tpu-annotate-dynamic-shape-inputs",
@@ -31,6 +30,8 @@ def _missing_pass(op: tf.TFOp) -> str | None:
         return "tf-embedding-pipelining"
     if _ANY_SUCH_KIND.fullmatch(op.kind):
         return next(name for kinds, name in _PASS_FOR_KIND.items() if re.fullmatch(kinds, op.kind))
+    if "EnqueueTPUEmbedding" in op.kind and attrs.has(op, OUTSIDE_COMPILATION):
+        return "tf-tpu-update-embedding-enqueue-op-inputs"
     if op.kind == "ReduceDataset" and attrs.has(op, COMPILE_DEVICE_TYPE):
         return "tf-decompose-reduce-dataset"
     if op.kind == "TPUReplicateMetadata" and attrs.as_list(attrs.get(op, "padding_map")):

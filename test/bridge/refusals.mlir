@@ -1,6 +1,6 @@
 // RUN: tf-opt %s -split-input-file -verify-diagnostics --devices=TPU:2 -tf-tpu-bridge
 
-func.func @main(%x: tensor<2xf32>, %v: tensor<!tf_type.resource<tensor<2xf32>>>, %mode: tensor<!tf_type.string>) {
+func.func @main(%x: tensor<2xf32>, %v: tensor<!tf_type.resource<tensor<2xf32>>>, %ids: tensor<2xi32>, %mode: tensor<!tf_type.string>) {
   // expected-error@+1 {{'tf.TPUReplicateMetadata' op needs TensorFlow's pass -tf-tpu-dynamic-padding}}
   "tf.TPUReplicateMetadata"() {_tpu_replicate = "c", num_replicas = 1, padding_map = ["\10\02"]} : () -> ()
   // expected-error@+1 {{'tf.TPUPartitionedInput' op needs TensorFlow's pass -tf-tpu-partitioned-op-conversion}}
@@ -16,6 +16,8 @@ func.func @main(%x: tensor<2xf32>, %v: tensor<!tf_type.resource<tensor<2xf32>>>,
   %5 = "tf.Neg"(%4) {_embedding_pipelining = "forward", _tpu_replicate = "c"} : (tensor<2xf32>) -> tensor<2xf32>
   // expected-error@+1 {{needs TensorFlow's pass -tf-tpu-annotate-dynamic-shape-inputs}}
   %6 = "tf.TPUAnnotateTensorsWithDynamicShape"(%x) {_tpu_replicate = "c"} : (tensor<2xf32>) -> tensor<2xf32>
+  // expected-error@+1 {{needs TensorFlow's pass -tf-tpu-update-embedding-enqueue-op-inputs}}
+  "tf.EnqueueTPUEmbeddingIntegerBatch"(%ids, %mode) {_tpu_replicate = "c", _xla_outside_compilation = "0"} : (tensor<2xi32>, tensor<!tf_type.string>) -> ()
   return
 }
 

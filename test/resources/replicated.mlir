@@ -35,7 +35,7 @@ func.func @shared(%x: !t, %shared: !v, %watched: !v, %a: !v, %b: !v) -> !t {
 // PACKED-NOT:   tf_device.launch
 // PACKED:       "tf.AssignVariableOp"(%arg1
 func.func @packed(%all: !v, %shared: !v, %key: !key) {
-  tf_device.replicate(%all as %v: !v) {n = 2 : i32} {
+  tf_device.replicate(%all as %v: !v) {n = 2 : i32, devices = {TPU_REPLICATED_CORE_0 = ["/TPU:0", "/TPU:1"]}} {
     %0 = "tf.ReadVariableOp"(%v) : (!v) -> !t
     %1 = "tf_device.launch"() ({
       %2 = "tf.TPUExecute"(%0, %key) : (!t, !key) -> !t
