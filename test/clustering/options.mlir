@@ -6,7 +6,7 @@
 // RUN: tf-opt %s -tf-xla-mark-for-compilation='jit-level=0 min-cluster-size=1' --cluster-report \
 // RUN:   | filecheck %s --check-prefix=OFF
 // RUN: tf-opt %s -tf-xla-mark-for-compilation='cpu-global-jit=false min-cluster-size=1' --cluster-report \
-// RUN:   | filecheck %s --check-prefix=GPU
+// RUN:   | filecheck %s --check-prefix=NOCPU
 // RUN: tf-opt %s -tf-xla-mark-for-compilation='fusion-only=true min-cluster-size=2' --cluster-report \
 // RUN:   | filecheck %s --check-prefix=FUSION
 // RUN: tf-opt %s -tf-xla-mark-for-compilation='allow-ops=MatMul,Cos min-cluster-size=2' --cluster-report \
@@ -38,11 +38,11 @@
 // OFF: 1 Abs
 // OFF: auto-clustering is off
 
-// GPU: Clustered: 3 of 7 nodes, in 3 cluster
-// GPU: 1 Tanh
-// GPU: 1 Exp
-// GPU: 1 Abs
-// GPU: `cpu-global-jit` is off
+// NOCPU: Clustered: 3 of 7 nodes, in 3 cluster
+// NOCPU: 1 Tanh
+// NOCPU: 1 Exp
+// NOCPU: 1 Abs
+// NOCPU: `cpu-global-jit` is off
 
 // FUSION: Clustered: 4 of 7 nodes, in 3 cluster
 // FUSION: 1 Neg, 1 Sin

@@ -115,11 +115,14 @@ def face():
 )
 def test_public_model(name, make_feeds, fetches, tmp_path):
     feeds, (marked, called) = make_feeds(), clustered(public(name), tmp_path)
-    expected = Traced(read_graph_def(public(name))).run(fetches, feeds)
+    original = Traced(read_graph_def(public(name)))
+    expected = original.run(fetches, feeds)
     assert faults(marked) == [] and all(value.size for value in expected)
     sessions = Traced(marked), Traced(called)
     results = [each.run(fetches, feeds) for each in sessions]
     assert [len(each.compiled) for each in sessions] == [len(set(clusters_of(marked).values()))] * 2
+    if make_feeds is sound:  # The interpreter has no kernels for audio.
+        feeds = {"Mfcc:0": original.run("Mfcc:0", feeds)}
     results.append(tfdialect.run(tfdialect.load(tmp_path / "called.pb"), feeds, fetches).values())
     for values in results:
         for found, value in zip(values, expected, strict=True):
