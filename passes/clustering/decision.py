@@ -9,6 +9,7 @@ from xdsl.dialects.func import FuncOp
 from tfdialect.diagnostics import CompileError
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of
+from tfdialect.node_names import MAIN
 from tfdialect.symbols import SymbolTable, is_private
 
 from ..analysis.frames import Frames
@@ -45,10 +46,15 @@ class Decision:
 
 
 def graphs_to_cluster(symbols: SymbolTable) -> list[tuple[FuncOp, GraphOp]]:
-    """As in TensorFlow, library functions are compiled whole or not at all."""
+    """`main`, or with none, the public functions.
+
+    TensorFlow may inline a library function twice, and the copies of a cluster in it would then be one.
+    """
+    main = symbols.get(MAIN)
     found: list[tuple[FuncOp, GraphOp]] = []
-    for function in symbols.functions():
-        if is_private(function) or function.is_declaration:
+    public = [function for function in symbols.functions() if not is_private(function)]
+    for function in public if main is None else [main]:
+        if function.is_declaration:
             continue
         graph = graph_of(function)
         if graph is None or any(isinstance(op, IslandOp) and not op.wrapped_op() for op in graph.block.ops):

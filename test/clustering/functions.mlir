@@ -26,7 +26,8 @@ func.func @main(%x: !t, %v: !v) -> !t {
   return %0 : !t
 }
 
-func.func private @double(%x: !t) -> !t {
+// It is public, as a SavedModel's functions are, and still not a graph to cluster.
+func.func @double(%x: !t) -> !t {
   %0 = "tf.AddV2"(%x, %x) : (!t, !t) -> !t
   return %0 : !t
 }

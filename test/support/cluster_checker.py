@@ -92,7 +92,10 @@ class _Graph:
             if op == "Merge":
                 alive[name] = reduce(or_, (carries(edge) for edge in edges if edge[1] != CONTROL))
             elif op == "Exit":  # A loop that starts also ends.
-                alive[name] = alive[edges[0][0]]
+                switch = edges[0][0]
+                while self.op[switch] == "Identity":
+                    switch = self.sources[switch][0]
+                alive[name] = alive[switch]
             else:
                 alive[name] = reduce(and_, map(carries, () if op == "ControlTrigger" else edges), EVERY_WORLD)
             if op in ("Switch", "_SwitchN"):
