@@ -1,8 +1,8 @@
 """Tensor constants to and from NumPy. Importing NumPy is slow, so import this only where values are read."""
 
+from importlib import import_module
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from xdsl.dialects.builtin import IndexType
@@ -16,7 +16,7 @@ from .types import element_type, tensor_type
 Array = NDArray[Any]
 """A tensor's value. Strings are `bytes` in an array of objects."""
 
-_NARROW_INTEGERS = [np.dtype(t) for t in (ml_dtypes.int2, ml_dtypes.int4, ml_dtypes.uint2, ml_dtypes.uint4)]
+_NARROW_INTEGERS = ("int2", "int4", "uint2", "uint4")
 
 
 def numpy_type(type_: Attribute) -> np.dtype[Any]:
@@ -25,6 +25,8 @@ def numpy_type(type_: Attribute) -> np.dtype[Any]:
         return np.dtype(np.int64)
     if (dtype := dtypes.dtype_of(type_)) is None:
         raise CompileError(f"TensorFlow has no data type for '{type_}'")
+    if dtype.numpy_name not in np.sctypeDict:
+        import_module("ml_dtypes")  # It teaches NumPy the name, and takes longer to import than all the rest.
     return np.dtype(dtype.numpy_name)
 
 
@@ -44,7 +46,7 @@ def to_array(constant: Attribute) -> Array:
         flat = np.array([value.data for value in constant.values], dtype=object)
     else:
         assert elements.is_numbers(constant)
-        if dtype == np.bool_ or dtype in _NARROW_INTEGERS:
+        if dtype == np.bool_ or dtype.name in _NARROW_INTEGERS:
             flat = np.frombuffer(constant.data.data, np.int8).astype(dtype)
         else:
             flat = np.frombuffer(constant.data.data, dtype)
@@ -70,6 +72,6 @@ def from_array(value: ArrayLike, element: Attribute | None = None) -> Elements:
     if array.dtype.kind in "OSU":
         items: list[bytes | str] = array.ravel().tolist()
         return elements.from_strings(type_, [s.encode() if isinstance(s, str) else s for s in items])
-    if array.dtype in _NARROW_INTEGERS:
+    if array.dtype.name in _NARROW_INTEGERS:
         array = array.astype(np.int8)
     return elements.from_bytes(type_, array.tobytes())

@@ -86,8 +86,11 @@ def _flatten(location: LocationAttr) -> Iterator[LocationAttr]:
 
 def name_in(location: LocationAttr) -> str | None:
     """The first node name in `location`, without its `@function` suffix."""
-    for part in _flatten(location):
-        if isinstance(part, NameLoc) and (name := part.desc.data) and not name.endswith(":"):
+    # Nearly every location is the flat one of `node_location`, which needs no walk.
+    parts = fused_parts(location) if type(location) is FusedLoc else (location,)
+    is_flat = all(type(part) is NameLoc and part.location is _NONE for part in parts)
+    for part in parts if is_flat else _flatten(location):
+        if type(part) is NameLoc and (name := part.desc.data) and not name.endswith(":"):
             return name.partition("@")[0] or None
     return None
 

@@ -10,11 +10,12 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfdialect.diagnostics import CompileError, warn
 from tfdialect.dialects.executor import IslandOp, graph_of
+from tfdialect.graph_form import graph_problem
 from tfdialect.passes.manager import run_passes
 from tfdialect.passes.registry import pass_class
 from tfdialect.symbols import SymbolTable
 from tfdialect.translate import file_kinds, models
-from tfdialect.translate.export_nodes import ExportOptions, graph_problem, op_of
+from tfdialect.translate.export_nodes import ExportOptions, op_of
 from tfdialect.translate.exporter import export_graph
 from tfdialect.translate.file_kinds import FileKind
 from tfdialect.translate.models import SAVED_MODEL_FILES, Surroundings

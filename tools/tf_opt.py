@@ -1,5 +1,6 @@
 """`tf-opt`: read a module, run passes on it, and write it."""
 
+import os
 import sys
 from argparse import Namespace
 from collections.abc import Generator, Sequence
@@ -140,4 +141,6 @@ class _Job:
 
 
 def main() -> NoReturn:
+    # No pass multiplies large matrices, and idle BLAS threads spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     run_command(lambda: _Job(sys.argv[1:]).run())

@@ -13,7 +13,6 @@ from tfdialect.dialects import executor, tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.executor import IslandOp, NextIterationSinkOp, NextIterationSourceOp, NodeOp
 from tfdialect.dialects.tf_type import FuncAttr, ShapeAttr
-from tfdialect.graph_form import graph_problem as graph_problem
 from tfdialect.node_names import COLOCATION_PREFIX
 from tfdialect.symbols import SymbolTable
 

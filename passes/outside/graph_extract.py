@@ -111,7 +111,7 @@ class _Extractor:
         renamed: dict[str, str] = {}
 
         def copy_of(function: FuncOp) -> FuncOp:
-            copy = function.clone()
+            copy = edit.clone(function)
             for op in walk(copy):
                 rename_references(op, lambda name: renamed.get(name, name))
                 if HAS_TRANSFER in op.attributes and attrs.has(op, "device_ordinal"):

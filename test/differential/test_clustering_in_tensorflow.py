@@ -1,4 +1,4 @@
-"""Clustered graphs give the same values in TensorFlow, and XLA computes them. CLUSTERING_SEEDS runs more."""
+"""Clustered graphs give the same values in TensorFlow, and XLA computes them. TFDIALECT_SEEDS runs more."""
 
 import io
 import os
@@ -16,8 +16,8 @@ from support.random_programs import differences, random_program, random_switches
 from support.tensorflow import SHARED, needs_shared, read_graph_def
 from support.xla_sessions import Traced
 
-MORE_SEEDS = int(os.environ.get("CLUSTERING_SEEDS", 0))
-slow = pytest.mark.skipif(not MORE_SEEDS, reason="slow; set CLUSTERING_SEEDS")
+MORE_SEEDS = int(os.environ.get("TFDIALECT_SEEDS", 0))
+slow = pytest.mark.skipif(not MORE_SEEDS, reason="slow; set TFDIALECT_SEEDS")
 
 
 def clustered(source, folder, options=""):

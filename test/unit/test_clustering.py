@@ -15,7 +15,7 @@ from support.graphs import graph_def, node
 from tfdialect.passes.clustering.candidates import MAX_CALL_DEPTH
 from tfdialect.passes.clustering.contraction import ContractibleGraph
 
-SEEDS = range(int(os.environ.get("CLUSTERING_SEEDS", 20)))
+SEEDS = range(int(os.environ.get("TFDIALECT_SEEDS", 20)))
 MODEL = ROOT / "examples/old_model.pbtxt"
 ALL_SIZES = f"-{MARK}=min-cluster-size=1"
 

@@ -3,6 +3,7 @@
 They are plain xDSL operations, not IRDL ones, which are slow to define and word their errors otherwise.
 """
 
+from abc import ABCMeta
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, NoReturn
 
@@ -24,7 +25,13 @@ def traits_of(*traits: OpTrait) -> OpTraits:
     return OpTraits(lambda: traits)
 
 
-class Op(Operation):
+class _WithoutVirtualSubclasses(ABCMeta):
+    """Makes `isinstance` on our ops a plain look at the bases. ABCMeta's took a tenth of a whole run."""
+
+    __instancecheck__ = type.__instancecheck__
+
+
+class Op(Operation, metaclass=_WithoutVirtualSubclasses):
     traits = traits_of()
     property_names: ClassVar[Collection[str]] = ()
     terminator: ClassVar[type[Operation] | None] = None
