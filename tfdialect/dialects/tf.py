@@ -312,10 +312,10 @@ class GeneratorDatasetRegionOp(RegionOp):
 
 def op_class(kind: str) -> type[TFOp]:
     """The class of `tf.<kind>`. It is made on first use, for a user's custom op too."""
-    found = _classes.get(kind)
-    return found or cast(
-        type[TFOp], type(f"{kind}Op", (TFOp,), {"name": f"tf.{kind}", "__module__": __name__})
-    )
+    if kind not in _classes:
+        class_name = f"{kind}Op" if kind.isidentifier() else "CustomOp"  # An op's name may hold any bytes.
+        type(class_name, (TFOp,), {"name": f"tf.{kind}", "__module__": __name__})
+    return _classes[kind]
 
 
 def create(
