@@ -1,6 +1,7 @@
 """A module to a GraphDef: `main` is the graph, and the other functions are its library."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from functools import cache
 
 from google.protobuf.message import DecodeError
@@ -13,6 +14,7 @@ from tfdialect.dialects import tf
 from tfdialect.graph_form import FORM_RULE, graph_problem
 from tfdialect.node_names import MAIN
 from tfdialect.symbols import SymbolTable
+from tfdialect.text.literals import quote
 from tfdialect.traversal import post_order, walk
 
 from . import marks, protos
@@ -27,6 +29,16 @@ _CURRENT_PRODUCER = 2474
 """The GraphDef version of TensorFlow 2.21, for a module that states none."""
 
 
+@contextmanager
+def _names_in_utf8() -> Generator[None]:
+    """MLIR's strings hold any bytes. A protocol buffer's names do not."""
+    try:
+        yield
+    except UnicodeEncodeError as error:
+        raise CompileError(f"the name {quote(error.object)} is not UTF-8, as a GraphDef needs") from None
+
+
+@_names_in_utf8()
 def export_graph(module: ModuleOp, options: ExportOptions = ExportOptions()) -> Message:  # noqa: B008 (frozen)
     library = _Library(module, options)
     main = None if options.entry_to_library else library.state.symbols.get(MAIN)
@@ -45,6 +57,7 @@ def export_graph(module: ModuleOp, options: ExportOptions = ExportOptions()) -> 
     return graph
 
 
+@_names_in_utf8()
 def export_function(module: ModuleOp, symbol: str, options: ExportOptions) -> Message:
     """One function as a FunctionDef."""
     library = _Library(module, options)

@@ -177,3 +177,14 @@ def test_progress_shows_on_a_terminal_only(tmp_path):
     for _, source in processes:
         source.close()
     assert [process.communicate()[1] for process, _ in processes] == [b"", None]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'func.func @main() { "tf.\\FF"() : () -> () return }',
+        'func.func @main() { return } func.func @"\\FF"() { return }',
+    ],
+)
+def test_a_graph_cannot_have_names_that_are_not_utf8(tmp_path, text):
+    assert 'name "\\FF" is not UTF-8' in refusal("-o", tmp_path / "out.pb", stdin=text)
