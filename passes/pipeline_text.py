@@ -10,7 +10,7 @@ from xdsl.dialects.builtin import ModuleOp
 from tfdialect.diagnostics import CompileError
 from tfdialect.limits import MAX_NESTING
 
-from .base import FunctionPass, Pass
+from .base import Pass
 from .options import make_pass
 
 _GRAMMAR = r"""
@@ -77,9 +77,7 @@ def _passes(pipeline: Tree[Token], depth: int) -> list[Pass]:
             passes += steps if depth == 0 else [_InNestedModules(tuple(steps))]
         elif name != "func.func":
             raise CompileError(f"passes nest in builtin.module(...) or func.func(...), not in {name}(...)")
-        elif misplaced := [step.name for step in steps if not isinstance(step, FunctionPass)]:
-            raise CompileError(f"pass '{misplaced[0]}' runs on a whole module; move it out of func.func(...)")
-        else:
+        else:  # A pass over functions takes the module too, and visits each of them.
             passes += steps
     return passes
 

@@ -65,7 +65,7 @@ def test_help_lists_passes_by_family():
         ("-tf-functionalise-control-flow", "did you mean 'tf-functionalize-control-flow'"),
         ("-pass-pipeline=builtin.module(csee)", "did you mean 'cse'"),
         ("-pass-pipeline=builtin.module(cse", "cannot read the pass pipeline"),
-        ("-pass-pipeline=builtin.module(func.func(symbol-dce))", "runs on a whole module"),
+        ("-pass-pipeline=builtin.module(tf.If(cse))", "not in tf.If(...)"),
         ("-cse=depth=1", "has no option 'depth'"),
         ("-tf-replicate-to-island=legacy-graph-export=maybe", "expected true or false"),
     ],
