@@ -161,6 +161,29 @@ case("Unique", i([4, 1, 4, 0, 1]))
 case("ListDiff", i([4, 1, 4, 0]), i([1]))
 case("Einsum", [f(2, 3), f(4, 3)], equation="ab,cb->ca")
 case("StringJoin", [np.array([b"a", b"\xff"], object), np.array(b"c", object)], separator="-")
+NUMBERS = np.array([*SPECIAL, -np.nan, 0.1, 1 / 3, 1e-4, 1e-5, 999999.5, 1234567, 1e30, *f(40) ** 21 + 1e-30])
+PRINTABLE = [
+    NUMBERS,
+    NUMBERS.astype(np.float32),
+    f(9).astype(np.float16),
+    f(9).astype(tf.bfloat16.as_numpy_dtype),
+]
+PRINTABLE += [EDGES, np.int8([-3, 65]), np.uint8([65]), np.uint64([2**64 - 1]), TRUTHS, f(), f(0, 2)]
+for x in PRINTABLE:
+    for options in {}, {"precision": 0}, {"scientific": True}, {"shortest": True, "precision": 3}:
+        case("AsString", x, **options)
+    for fill in "", " ", "+", "-", "0", "x":
+        case("AsString", x, width=12, fill=fill)
+case("AsString", f(2), scientific=True, shortest=True)
+for x in *PRINTABLE, f(7, 3, 8), np.array([bytes(range(256)), "é".encode(), b""], object):
+    for summarize in -1, 1, 3:
+        case("StringFormat", [x], summarize=summarize)
+case("StringFormat", [f(2), np.array(b"{}", object)], template="é {} %s {}!", placeholder="{}")
+case("StringFormat", [f(2)], template="%s and %s")
+TEXTS = "1| +007\t|-0|-1|+-1|- 1||1.|.5|.|1E3|1e|1e50|1e400|1e-400|-Infinity|nan|1_0|1f|2147483648"
+for text in *TEXTS.split("|"), str(2**64 - 1):
+    for out_type in tf.float32, tf.float64, tf.int32, tf.int64, tf.uint32, tf.uint64:
+        case("StringToNumber", np.array([text.encode()], object), out_type=out_type)
 IMAGE = f(2, 5, 6, 4)
 for padding in "SAME", "VALID":
     for options in {"strides": [1, 2, 2, 1]}, {"strides": [1, 1, 1, 1], "dilations": [1, 2, 2, 1]}:
@@ -249,7 +272,7 @@ def test_kernel(kind):
             expected = in_tensorflow(kind, inputs, attributes)
         except (tf.errors.InvalidArgumentError, tf.errors.InternalError):
             with pytest.raises(kernels.KernelError):
-                here(kind, inputs, attributes, [np.float32])
+                here(kind, inputs, attributes, [attributes.get("out_type", tf.float32).as_numpy_dtype])
             continue
         results = here(kind, inputs, attributes, [each.dtype for each in expected])
         # The later results of a batch norm are scratch space for its gradient.
@@ -257,6 +280,32 @@ def test_kernel(kind):
             assert_same(ours, theirs)
         compared += 1
     assert compared
+
+
+def test_a_parsed_number_is_rounded_once():
+    texts = np.array(
+        [b"1.00000005960464477539062500001", b"1.000000059604644775390625", b"-1.0000001788139343261718749"],
+        object,
+    )
+    (ours,) = here("StringToNumber", [texts], {}, [np.float32])
+    assert ours.tobytes() == in_tensorflow("StringToNumber", [texts], {})[0].tobytes()
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "attributes"),
+    [
+        ("AsString", COMPLEX, {}),
+        ("AsString", np.float32(1e-40), {}),
+        ("AsString", f(2), {"fill": "#"}),
+        ("StringFormat", COMPLEX, {}),
+        ("StringFormat", f(2, 0), {}),
+        ("StringFormat", f(2), {"summarize": 0}),
+        ("StringToNumber", np.array(b"0x10", object), {}),
+    ],
+)
+def test_text_that_is_not_reproduced_is_refused(kind, value, attributes):
+    with pytest.raises(kernels.KernelError, match=r"supported|not a decimal"):
+        here(kind, [value], attributes, [np.float32 if kind == "StringToNumber" else object])
 
 
 def test_every_kernel_has_a_case():
