@@ -73,6 +73,45 @@ def test_a_training_step_on_two_replicas(optimizer, tmp_path):
     assert kinds["tf.TPUExecute"] == kinds["tf._XlaRecvAtHostV2"] == kinds["tf._XlaSendFromHostV2"] == 2
 
 
+def assert_same_before_and_after(graph, tmp_path):
+    unbridged, module = imported(graph, tmp_path), tfdialect.load(bridged(graph, "tf-tpu-bridge", tmp_path))
+    for before, names in observations(graph):
+        assert_close(*(tfdialect.run(each, FEEDS, names, init=before) for each in (unbridged, module)))
+
+
+@pytest.mark.parametrize("optimizer", OPTIMIZERS)
+def test_a_training_step_is_the_same_before_the_bridge(optimizer, tmp_path):
+    assert_same_before_and_after(programs.training_step(optimizer, on_tpu=True), tmp_path)
+
+
+def test_mirrored_variables_are_the_same_before_the_bridge(tmp_path):
+    assert_same_before_and_after(programs.mirrored_variables(on_tpu=True), tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("computation", "caller", "v1_control_flow"),
+    [
+        (programs.call_writes, programs.once, False),
+        (programs.branch_writes, programs.once, False),
+        (programs.loop_writes, programs.once, False),
+        (programs.loop_writes, programs.once, True),
+        (programs.host_at_both_ends, programs.in_host_loop, False),
+        (programs.host_at_both_ends, programs.in_host_loop, True),
+    ],
+)
+def test_each_replica_has_a_copy_of_a_shared_variable(computation, caller, v1_control_flow, tmp_path):
+    graph = programs.shared_variable(computation, caller, v1_control_flow=v1_control_flow)
+    assert_same_before_and_after(graph, tmp_path)
+
+
+def test_the_host_prints(tmp_path, capsys):
+    graph = programs.printing()
+    for module in imported(graph, tmp_path), tfdialect.load(bridged(graph, "tf-tpu-bridge", tmp_path)):
+        capsys.readouterr()
+        tfdialect.run(module, FEEDS, "step")
+        assert capsys.readouterr().err == "y is [[0.25 0.5]\n [0.125 -0.25]\n [0 0.75]]\n"
+
+
 def test_mirrored_variables_are_updated_in_place(tmp_path):
     assert assert_same_on_tpu(programs.mirrored_variables, tmp_path)["tf.TPUExecuteAndUpdateVariables"] == 2
 

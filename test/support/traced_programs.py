@@ -186,6 +186,32 @@ def two_replicas(caller, *, on_tpu):
     return graph
 
 
+def once(step, v):
+    return step()
+
+
+def shared_variable(computation, caller, *, v1_control_flow=False):
+    """Two replicas on different inputs update one variable that is not mirrored. Nothing is on the host."""
+
+    def step():
+        results = v1.tpu.replicate(lambda x: computation(x, v, _in_place), [[x] for x in inputs])
+        return tf.stack([y for (y,) in results])
+
+    with _tracing(v1_control_flow) as (graph, inputs):
+        v = tf.Variable([0.5, -0.25], name="v")
+        tf.identity(caller(step, v), "step")
+    return graph
+
+
+def printing():
+    def computation(x):
+        return _after(v1.tpu.outside_compilation(lambda y: tf.print("y is", y), x / 4), x)
+
+    with _tracing() as (graph, (x, _)):
+        tf.identity(v1.tpu.rewrite(computation, [x])[0], "step")
+    return graph
+
+
 def two_cores(*, on_tpu):
     """One replica, whose input is split over two cores."""
     cores = [[[0, 0, 0, 0], [0, 0, 0, 1]]]

@@ -13,11 +13,12 @@ from tfdialect.diagnostics import CompileError, OpError
 from tfdialect.dialects import executor
 from tfdialect.dialects.executor import EnterOp, ExitOp, GraphOp, IslandOp, MergeOp, NodeOp
 from tfdialect.kernels import table
+from tfdialect.passes.analysis.compilation import computation_of
 from tfdialect.passes.analysis.graph_view import OUTSIDE, Edge, GraphView
 
 from .program import Program, Values, control, run_block, run_step
 from .scheduler import Fork, Signal, Task, Wait
-from .state import Context, Environment, Value
+from .state import Context, Copies, Environment, Value
 
 _CONTROL = -1
 """The port and the slot of a control edge."""
@@ -84,6 +85,8 @@ class _Frame:
     name: str
     parent: "_Iteration | None"
     missing_enters: int
+    copies: Copies | None = None
+    """For a loop inside a cluster, those of the cluster's run."""
     busy: int = 0
     """Nodes that are ready or running, and loops inside that have not ended."""
     early: list["_Iteration"] = field(default_factory=list["_Iteration"])
@@ -99,6 +102,7 @@ class _Frame:
 class _Iteration:
     frame: _Frame
     serial: int
+    copies: Copies
     pending: dict[int, _Pending] = field(default_factory=dict[int, _Pending])
     loops: dict[str, _Frame] = field(default_factory=dict[str, _Frame])
     next: "_Iteration | None" = None
@@ -136,7 +140,7 @@ class _Execution:
                 yield Fork(task)
 
     def _iteration(self, frame: _Frame) -> _Iteration:
-        iteration = _Iteration(frame, next(self.serials))
+        iteration = _Iteration(frame, next(self.serials), {} if frame.copies is None else frame.copies)
         if frame.missing_enters:
             frame.early.append(iteration)
         for node, outputs, past in frame.constants:
@@ -190,7 +194,7 @@ class _Execution:
         """Run a node, or give the task that does so if it may have to wait."""
         op, sources, strand = self.plan.view.nodes[node], self.plan.inputs[node], self.strand
         inputs = [arrived.inputs.get(slot, self.environment.get(each)) for slot, each in enumerate(sources)]
-        strand.past = self.start | arrived.past
+        strand.past, strand.copies = self.start | arrived.past, iteration.copies
         outputs: Values | None = None
         if not isinstance(op, IslandOp):
             strand.run.step(op)
@@ -238,7 +242,8 @@ class _Execution:
     def _enter(self, op: EnterOp, node: int, outer: _Iteration, outputs: Values | None, past: int) -> None:
         name = op.frame_name
         if (frame := outer.loops.get(name)) is None:
-            frame = outer.loops[name] = _Frame(name, outer, self.plan.enters[name])
+            copies = outer.copies if computation_of(op) else None
+            frame = outer.loops[name] = _Frame(name, outer, self.plan.enters[name], copies)
             outer.frame.busy += 1
             self._iteration(frame)
         for iteration in frame.early if op.is_constant else frame.early[:1]:

@@ -228,7 +228,8 @@ def run_block(context: Context, block: Block, environment: Environment) -> Task[
 
 
 def run_region(context: Context, region: Region, arguments: Values, environment: Environment) -> Task[Values]:
-    block = region.first_block
+    block, outer_copies = region.first_block, context.copies
+    context.copies = {}
     while block is not None:
         if len(arguments) != len(block.args):
             raise ValueError(f"a body that takes {len(block.args)} values is given {len(arguments)}")
@@ -251,6 +252,7 @@ def run_region(context: Context, region: Region, arguments: Values, environment:
             block = last.successors[0]
         else:
             raise OpError(last, "is a branch that cannot be run")
+    context.copies = outer_copies
     return arguments
 
 

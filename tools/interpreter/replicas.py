@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Operation
 
-from tfdialect import attrs
+from tfdialect import attrs, types
 from tfdialect.arrays import Array
 from tfdialect.kernels.table import ints, require
-from tfdialect.passes.analysis.compilation import computation_of
+from tfdialect.passes.analysis.compilation import OUTSIDE_COMPILATION, computation_of
 from tfdialect.traversal import walk
 
 from .control import own_environment, replicate
@@ -28,11 +28,54 @@ class PerReplica:
     values: Values
 
 
+_FORWARDS_HANDLES = "tf.VarHandleOp", "tf.Identity", "tf.IdentityN"
+_PACKED = "packed"
+
+
+def _item(value: Value) -> object:
+    return value.item() if type(value) is not Variable and value.dtype.hasobject and not value.ndim else None
+
+
 def _own(value: Value, replica: int) -> Value:
-    item: object = (
-        value.item() if type(value) is not Variable and value.dtype.hasobject and not value.ndim else None
-    )
+    item = _item(value)
     return item.values[replica] if isinstance(item, PerReplica) else value
+
+
+def _unshared(context: Context, cluster: str, count: int, value: Value) -> Value:
+    """The first replica works on a variable that all share, and each other on a copy that is then dropped."""
+    variable = _item(value)
+    if not isinstance(variable, Variable) or (_PACKED, variable) in context.run.shared:
+        return value
+    if (key := (cluster, variable)) not in context.copies:
+        copies = [Variable(variable.name, variable.value, variable) for _ in range(1, count)]
+        context.copies[key] = [variable, *copies]
+    return boxed(PerReplica(list(map(boxed, context.copies[key]))))
+
+
+def _original(value: Value) -> Value:
+    item = _item(value)
+    return boxed(item.original) if isinstance(item, Variable) and item.original else value
+
+
+def _on_host(program: Program, step: Step) -> Step:
+    """The copies are on the TPU. An op that is compiled outside uses the variable itself."""
+    is_outside = attrs.get_str(step.op, OUTSIDE_COMPILATION)
+    if not is_outside or not any(map(types.is_resource, step.op.operand_types)):
+        return step
+
+    def on_originals(
+        context: Context, op: Operation, inputs: Values, environment: Environment
+    ) -> Task[Values]:
+        return _once(step, context, list(map(_original, inputs)), environment)
+
+    return Step(step.op, step.operands, None, on_originals)
+
+
+def _once(step: Step, context: Context, inputs: Values, environment: Environment) -> Task[Values]:
+    if step.task is not None:
+        return (yield from step.task(context, step.op, inputs, environment))
+    assert step.call is not None
+    return step.call(context, inputs)
 
 
 def _replica_counts(program: Program, module: Operation) -> dict[str | None, int]:
@@ -44,27 +87,35 @@ def _for_each_replica(program: Program, step: Step) -> Step:
     """An op of a cluster with several replicas runs once for each."""
     cluster = computation_of(step.op)
     count = program.cached(_replica_counts, program.module).get(cluster, 1) if cluster else 1
-    if count == 1 or step.op.name in ("tf.Const", "tf.TPUReplicatedInput", "tf.TPUReplicatedOutput"):
+    if (
+        not cluster
+        or count == 1
+        or step.op.name in ("tf.Const", "tf.TPUReplicatedInput", "tf.TPUReplicatedOutput")
+    ):
         return step
-
-    def once(context: Context, inputs: Values, environment: Environment) -> Task[Values]:
-        if step.task is not None:
-            return (yield from step.task(context, step.op, inputs, environment))
-        assert step.call is not None
-        return step.call(context, inputs)
+    forwards = step.op.name in _FORWARDS_HANDLES
+    uses_copies = not forwards and not attrs.get_str(step.op, OUTSIDE_COMPILATION)
 
     def for_all(context: Context, op: Operation, inputs: Values, environment: Environment) -> Task[Values]:
         if context.replica is not None:
-            return (yield from once(context, inputs, environment))
+            return (yield from _once(step, context, inputs, environment))
+
+        captured = own_environment(context, op, environment)
+        if uses_copies:
+            inputs = [_unshared(context, cluster, count, value) for value in inputs]
+            captured = {key: _unshared(context, cluster, count, value) for key, value in captured.items()}
 
         def start(strand: Context, replica: int) -> Task[Values]:
-            own = {
-                key: _own(value, replica) for key, value in own_environment(context, op, environment).items()
-            }
-            return guarded(op, once(strand, [_own(value, replica) for value in inputs], own))
+            own = {key: _own(value, replica) for key, value in captured.items()}
+            return guarded(op, _once(step, strand, [_own(value, replica) for value in inputs], own))
 
         results = yield from replicate(context, count, {}, start)
-        return [_gathered(list(values)) for values in zip(*results, strict=True)]
+        gathered = [_gathered(list(values)) for values in zip(*results, strict=True)]
+        if forwards:  # A handle that the replicas share stays one handle, until an op uses its variable.
+            for index, source in enumerate(inputs or results[0]):
+                if isinstance(_item(source), Variable):
+                    gathered[index] = source
+        return gathered
 
     return Step(step.op, step.operands, None, for_all)
 
@@ -79,12 +130,14 @@ def _gathered(values: Values) -> Value:
     )
 
 
-REWRAPPERS.append(_for_each_replica)
+REWRAPPERS.extend([_on_host, _for_each_replica])
 
 
 @control("TPUReplicatedInput")
 def replicated_input(context: Context, op: Operation, inputs: Values, _: Environment) -> Task[Values]:
     yield from ()  # Unlike a stateful op's, the result of a task need not be of the op's element type.
+    if attrs.get_bool(op, "is_packed") and isinstance(variable := _item(inputs[0]), Variable):
+        context.run.shared[_PACKED, variable] = True
     return inputs if len(inputs) == 1 else [boxed(PerReplica(list(map(context.tensor, inputs))))]
 
 

@@ -35,6 +35,12 @@ class Unsupported(CompileError):
 class Variable:
     name: str
     value: Array | None = None
+    original: "Variable | None" = None
+    """For a replica's copy of a variable that the replicas share, that variable."""
+
+
+Copies = dict[tuple[str, Variable], list[Variable]]
+"""By cluster and shared variable, what each replica uses in its place."""
 
 
 def boxed(item: object) -> Array:
@@ -137,6 +143,8 @@ class Context:
     """The same for the replicas of one computation."""
     aliases: dict[str, str] = field(default_factory=dict[str, str])
     """This replica's own device for each alias."""
+    copies: Copies = field(default_factory=Copies)
+    """They last for one run of a cluster, so each call and each turn of a host's loop starts with none."""
     lane: object = None
     """The region of a parallel_execute, or the device program, that this is in."""
     stateless: bool = False
