@@ -10,6 +10,7 @@ from tfdialect import attrs
 from tfdialect.diagnostics import CompileError, OpError, try_each
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import GraphOp, IslandOp, NodeOp, is_control
+from tfdialect.locations import node_name
 from tfdialect.node_names import MAIN, EntryNames
 from tfdialect.symbols import SymbolTable
 from tfdialect.traversal import captured_values, defining_op
@@ -63,7 +64,16 @@ def _break_up(island: IslandOp, order: Order) -> SSAValue:
     pieces = islands.split_ops(island)
     for op, piece in pieces.items():
         piece.operands = start if op in sources else [pieces[each].control for each in order.predecessors[op]]
-    return _joined([pieces[op].control for op in sinks], island)[0]
+    ends = [pieces[op].control for op in sinks]
+    # A pass may have expanded a node into helpers under its name. Running that name still runs them all.
+    if name := node_name(island):
+        helpers = [pieces[op].control for op in sinks if (node_name(op) or "").startswith(f"{name}/")]
+        holder = next((op for op in pieces if node_name(op) == name), None)
+        if holder is None and not island.outputs:
+            return islands.barrier(ends, island, island.location).control
+        if holder is not None and holder is sinks[-1]:
+            islands.add_controls(pieces[holder], helpers)
+    return _joined(ends, island)[0]
 
 
 def _inputs(node: Operation) -> list[SSAValue]:

@@ -33,6 +33,8 @@ def _decompose(op: tf.TFOp) -> None:
         ]
         _require_handles(op, operands)
         result = RULES[op.kind](*operands)
+        if result is not None and isinstance(result.value.owner, Operation):
+            result.value.owner.location = op.location  # The name goes to the op that gives the result.
         edit.replace_op(op, [] if result is None else [result.value])
 
 

@@ -12,7 +12,7 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.tf_type import Shape
 
 from ..rewrite import edit
-from ..rewrite.inline import PLACEMENT
+from ..rewrite.inline import PLACEMENT, helper_location
 from .variables import make_assign, make_read
 
 
@@ -33,6 +33,7 @@ class Builder:
 
     def add(self, op: Operation) -> Operation:
         op.attributes.update(self._placement)
+        op.location = helper_location(self.op, tf.kind_of(op) or "")
         return edit.insert_before(self.op, op)
 
     def call(
@@ -43,7 +44,7 @@ class Builder:
         attributes: Mapping[str, attrs.Value] = {},
     ) -> "Term":
         values = [operand.value for operand in operands]
-        return Term(self, self.add(tf.create(kind, values, [type_], attributes, self.op.location)).results[0])
+        return Term(self, self.add(tf.create(kind, values, [type_], attributes)).results[0])
 
     def elementwise(self, kind: str, *operands: "Term", element: Attribute | None = None) -> "Term":
         shape = reduce(_broadcast, [types.shape_of(operand.value.type) for operand in operands])
@@ -54,7 +55,8 @@ class Builder:
         value = arrays.from_array(number, element)
         if value not in self._constants:
             assert self.op.parent is not None and self.op.parent.first_op is not None
-            constant = edit.insert_before(self.op.parent.first_op, tf.constant(value, self.op.location))
+            constant = tf.constant(value, helper_location(self.op, "Const"))
+            edit.insert_before(self.op.parent.first_op, constant)
             self._constants[value] = Term(self, constant.results[0])
         return self._constants[value]
 

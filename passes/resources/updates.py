@@ -7,10 +7,11 @@ the op's result, if there is one.
 from collections.abc import Callable
 
 from xdsl.dialects.builtin import i32, i64
+from xdsl.ir import OpResult
 
 from tfdialect import attrs, elements, types
 from tfdialect.diagnostics import OpError
-from tfdialect.dialects import tf, tf_type
+from tfdialect.dialects import executor, tf, tf_type
 
 from .formulas import Term, Variable, sqrt, square
 
@@ -197,7 +198,10 @@ _DRAWS_PER_SKIP = 256
 @rule("RngReadAndSkip")
 def read_and_skip(state: Variable, algorithm: Term, delta: Term) -> Term:
     builder, op, word = state.builder, state.builder.op, tf_type.unsigned(64)
-    number = (elements.to_ints(tf.constant_value(algorithm.value)) or [0])[0]
+    source = algorithm.value
+    if isinstance(source, OpResult) and isinstance(source.op, executor.IslandOp):
+        source = source.op.last_op.operands[source.index]
+    number = (elements.to_ints(tf.constant_value(source)) or [0])[0]
     if number not in _COUNTER_WORDS:
         raise OpError(op, "needs a constant algorithm: 1 (Philox), 2 (ThreeFry) or 3 (automatic)")
     size = types.element_count(types.subtypes(state.handle.type)[0])

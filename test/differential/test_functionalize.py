@@ -41,7 +41,7 @@ def assert_same(original, changed, fetches="out:0", then=()):
         np.testing.assert_allclose(found, expected, rtol=1e-5)
 
 
-@pytest.mark.parametrize("seed", [*range(6), 345, 401])
+@pytest.mark.parametrize("seed", [*range(6), 345, 401, 820])
 def test_random_programs(seed, tmp_path):
     assert check_random_program(seed, tmp_path) == []
 

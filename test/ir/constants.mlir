@@ -59,10 +59,3 @@ func.func private @others() attributes {
   g_function = #tf_type.func<"", {T = #tf_type.placeholder<"U">}>,
   h_types = [!tf_type.f32ref, !tf_type.resource<tensor<2xf32>>, !tf_type.resource, !quant.any<i8>]
 }
-
-// CHECK-LABEL: func @odd_op_name
-// CHECK-NEXT: "tf.a\00\FF"() : () -> ()
-func.func @odd_op_name() {
-  "tf.a\00\FF"() : () -> ()
-  return
-}

@@ -78,20 +78,33 @@ class _Pruner:
                     attrs.remove(view.ops[node], "_output_shapes")
 
     @cached_property
-    def _effects_before(self) -> dict[int, frozenset[int]]:
-        """For each dead node, the live nodes that ran for its sake and that have an effect, or come
-        after one."""
+    def _follows_effect(self) -> set[int]:
+        """The live nodes that have an effect or come after one, also by way of a loop's back edge."""
         view, dead = self.view, self.decisions.dead
-        follows_effect: set[int] = set()
-        found: dict[int, frozenset[int]] = {}
-        for node, others in enumerate(view.predecessors):
-            if dead[node]:
-                sets = [found[other] for other in others if dead[other] and found[other]]
-                live = [other for other in others if other in follows_effect]
-                found[node] = sets[0] if len(sets) == 1 and not live else frozenset(live).union(*sets)
-            elif not follows_effect.isdisjoint(others) or self._has_effect(node):
-                follows_effect.add(node)
+        sources = {sink: source for source, sink in view.back_edges.items()}
+        pending = [node for node in range(len(view)) if not dead[node] and self._has_effect(node)]
+        found = set(pending)
+        for node in pending:
+            for other in (*view.successors[node], sources.get(node, node)):
+                if not dead[other] and other not in found:
+                    found.add(other)
+                    pending.append(other)
         return found
+
+    @cached_property
+    def _effects_before(self) -> dict[int, frozenset[int]]:
+        """For each dead node, those of `_follows_effect` that ran for its sake."""
+        view, dead = self.view, self.decisions.dead
+        found = {node: frozenset[int]() for node in range(len(view)) if dead[node]}
+        while True:
+            carried = [found.get(sink) for sink in view.back_edges.values()]
+            for node in found:
+                others = [*view.predecessors[node], view.back_edges.get(node, node)]
+                sets = [found[other] for other in others if dead[other] and found[other]]
+                live = [other for other in others if other in self._follows_effect]
+                found[node] = sets[0] if len(sets) == 1 and not live else frozenset(live).union(*sets)
+            if carried == [found.get(sink) for sink in view.back_edges.values()]:
+                return found
 
     def _has_effect(self, node: int) -> bool:
         op = self.view.ops[node]
@@ -107,7 +120,19 @@ class _Pruner:
         found: dict[int, None] = {}
         for node in nodes:
             others = sorted(self._effects_before[node]) if decisions.dead[node] else [node]
-            found.update({other: None for other in others if frames.of_outputs(other) is frame})
+            seen = set(others)
+            for other in others:
+                if frames.of_outputs(other) is frame:
+                    found[other] = None
+                elif frames.of_outputs(other).depth > frame.depth:
+                    # It is in a loop that never starts, as a constant Enter may be: wait for its inputs.
+                    earlier = [
+                        n
+                        for n in self.view.predecessors[other]
+                        if n in self._follows_effect and n not in seen
+                    ]
+                    seen.update(earlier)
+                    others += earlier
         return [node for node in found if node not in decisions.settled]
 
     def _controls(self, node: int) -> list[int]:
