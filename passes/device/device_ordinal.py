@@ -26,14 +26,14 @@ class ReplicaIdToDeviceOrdinal(Pass):
     def run(self, module: ModuleOp) -> None:
         tpus = sum(name.type == "TPU" for name in module_devices(module))
         for function in SymbolTable(module).functions() if tpus else ():
-            enqueues = [
-                (op, replica)
+            enqueues = {
+                op: replica
                 for op in walk(function)
                 if tf.kind_of(op) in EMBEDDING_ENQUEUES
                 and attrs.has(op, "device_ordinal")
                 and (replica := attrs.get_int(op, REPLICA_ID)) is not None
-            ]
-            for op, replica in enqueues:
+            }
+            for op, replica in enqueues.items():
                 if attrs.get_int(op, "device_ordinal") == -1:
                     # One enqueue alone feeds a single device, whatever its replica is called.
                     attrs.put(op, "device_ordinal", replica % tpus if len(enqueues) > 1 else 0)
