@@ -149,10 +149,14 @@ def test_interrupt_keeps_the_output(tmp_path):
     source, output = tmp_path / "pipe.mlir", tmp_path / "out.mlir"
     os.mkfifo(source)
     output.write_text("old")
-    process = subprocess.Popen([SCRIPTS / "tf-opt", source, "-o", output], stderr=subprocess.PIPE)
+    process = subprocess.Popen(
+        [SCRIPTS / "tf-opt", source, "-o", output],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A background job ignores it.
+    )
     with source.open("w"):  # Returns once the command is reading.
         process.send_signal(signal.SIGINT)
-        errors = process.communicate()[1]
+        errors = process.communicate(timeout=60)[1]
     assert (process.returncode, errors, output.read_text()) == (130, b"", "old")
 
 
