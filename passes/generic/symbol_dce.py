@@ -21,14 +21,14 @@ class SymbolDCE(Pass):
         symbols = SymbolTable(module)
         pending = [op for op in module.ops if not (isinstance(op, FuncOp) and is_private(op))]
         pending += symbols.callees(module)
-        live = set(pending)
+        live = dict.fromkeys(pending)  # Smaller than a set, which grows fourfold at a time.
         for root in pending:
             if isinstance(root, ModuleOp):
                 self.run(root)
                 continue
             for op in walk(root):
                 pending += (found := [callee for callee in symbols.callees(op) if callee not in live])
-                live.update(found)
+                live.update(dict.fromkeys(found))
         for function in symbols.functions():
             if function not in live:
                 symbols.erase(function)
