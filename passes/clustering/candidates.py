@@ -1,6 +1,7 @@
 """The policy for one node: whether XLA may compile it, and if not, why."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 
@@ -187,7 +188,11 @@ def _not_asked_for(kind: str, device: DeviceName, options: CandidateOptions) -> 
 
 
 def exclusions(
-    function: FuncOp, view: GraphView, symbols: SymbolTable, options: CandidateOptions
+    function: FuncOp,
+    view: GraphView,
+    symbols: SymbolTable,
+    options: CandidateOptions,
+    racing: Collection[int],
 ) -> dict[int, Reason]:
     """The reason for each node that is not a candidate."""
     checkers = {kind: _Compilability(symbols, kind, options.exclude_ops) for kind in ("CPU", "GPU")}
@@ -207,6 +212,8 @@ def exclusions(
             return Reason("marked `_XlaCompile=false`")
         if node in constant and isinstance(op, tf.TFOp) and op.signature and op.signature.stateful:
             return Reason("it is stateful, and XLA needs its value at compile time")
+        if node in racing:
+            return Reason("XLA could lose another update of its variable that runs at the same time")
         if _is_loop_pivot(view, node):
             return Reason("the constants of a loop's body hang on it")
         return None if requested else _not_asked_for(view.kind(node), device, options)

@@ -18,6 +18,7 @@ from ..analysis.predicates import Liveness
 from .candidates import CandidateOptions, Reason, compile_request, exclusions, requires_compilation
 from .contraction import ContractibleGraph
 from .joining import JoinPolicy, Traits, node_traits
+from .races import racing_updates
 
 CLUSTER = "_XlaCluster"
 _SHAPE_CONSUMERS = ("Shape", "Rank", "Size")
@@ -145,7 +146,7 @@ def decide(
 ) -> Decision:
     view = GraphView(graph)
     liveness = Liveness(view)
-    reasons = exclusions(function, view, symbols, options)
+    reasons = exclusions(function, view, symbols, options, racing_updates(view, liveness.frames))
     candidates = dict.fromkeys(node for node in range(len(view)) if node not in reasons)
     predecessors = dependencies(view, liveness.frames)
     try:
