@@ -25,7 +25,7 @@ def _updated_variables(view: GraphView) -> dict[int, list[Hashable]]:
         return edge if edge.node == OUTSIDE else origins.get(edge.node)
 
     for node, op in enumerate(view.ops):
-        if view.kind(node) == "VarHandleOp":
+        if view.kind(node) in ("VarHandleOp", "_Arg"):
             origins[node] = attrs.get_str(op, "shared_name") or node
         elif view.kind(node) in _FORWARDS_A_HANDLE:
             origins[node] = origin(view.inputs[node][0])

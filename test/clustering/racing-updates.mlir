@@ -51,3 +51,17 @@ func.func @in_loop(%v: !v, %x: !t) {
   }
   return
 }
+
+// CHECK-LABEL: func @argument_nodes
+// CHECK: AssignAddVariableOp{{.*}}_XlaCluster
+// CHECK: AssignSubVariableOp{{.*}}_XlaCluster
+func.func @argument_nodes(%x: !t) {
+  tf_executor.graph {
+    %u, %a = tf_executor.island wraps "tf._Arg"() {index = 0 : i64} : () -> !v
+    %v, %b = tf_executor.island wraps "tf._Arg"() {index = 1 : i64} : () -> !v
+    %c = tf_executor.island wraps "tf.AssignAddVariableOp"(%u, %x) : (!v, !t) -> ()
+    %d = tf_executor.island wraps "tf.AssignSubVariableOp"(%v, %x) : (!v, !t) -> ()
+    tf_executor.fetch %c, %d : !tf_executor.control, !tf_executor.control
+  }
+  return
+}
