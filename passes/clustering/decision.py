@@ -12,6 +12,7 @@ from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of
 from tfdialect.node_names import MAIN
 from tfdialect.symbols import SymbolTable, is_private
 
+from ..analysis.aliases import Aliases
 from ..analysis.frames import Frames
 from ..analysis.graph_view import GraphView
 from ..analysis.predicates import Liveness
@@ -146,7 +147,8 @@ def decide(
 ) -> Decision:
     view = GraphView(graph)
     liveness = Liveness(view)
-    reasons = exclusions(function, view, symbols, options, racing_updates(view, liveness.frames))
+    racing = racing_updates(view, liveness.frames, Aliases(symbols))
+    reasons = exclusions(function, view, symbols, options, racing)
     candidates = dict.fromkeys(node for node in range(len(view)) if node not in reasons)
     predecessors = dependencies(view, liveness.frames)
     try:

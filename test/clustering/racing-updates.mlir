@@ -65,3 +65,14 @@ func.func @argument_nodes(%x: !t) {
   }
   return
 }
+
+// CHECK-LABEL: func @one_variable_twice
+// CHECK-NOT: _XlaCluster
+func.func @one_variable_twice(%u: !v {tf._resource_arg_unique_id = 0}, %v: !v {tf._resource_arg_unique_id = 0}, %x: !t) {
+  tf_executor.graph {
+    %a = tf_executor.island wraps "tf.AssignAddVariableOp"(%u, %x) : (!v, !t) -> ()
+    %b = tf_executor.island wraps "tf.AssignSubVariableOp"(%v, %x) : (!v, !t) -> ()
+    tf_executor.fetch %a, %b : !tf_executor.control, !tf_executor.control
+  }
+  return
+}
