@@ -18,7 +18,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from tfdialect.limits import room_for_nesting
+from tfdialect.ir.limits import room_for_nesting
 from tfdialect.passes.pipeline_text import parse_pipeline
 from tfdialect.text.parser import parse_module
 

@@ -14,11 +14,11 @@ from collections import Counter
 from pathlib import Path
 
 import tfdialect
-from tfdialect import types
 from tfdialect.dialects import executor, tf
-from tfdialect.locations import node_name
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import walk
+from tfdialect.ir import types
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
 
 VERDICTS = "equal", "more precise", "less precise", "contradicts"
 

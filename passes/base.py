@@ -9,9 +9,9 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.passes import ModulePass
 
-from tfdialect.diagnostics import try_each
-from tfdialect.limits import room_for_nesting
-from tfdialect.symbols import SymbolTable
+from tfdialect.ir.diagnostics import try_each
+from tfdialect.ir.limits import room_for_nesting
+from tfdialect.ir.symbols import SymbolTable
 
 
 @dataclass(frozen=True)

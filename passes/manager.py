@@ -7,8 +7,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from tfdialect.context import TFContext
-from tfdialect.diagnostics import CompileError
-from tfdialect.verifier import verify
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.verifier import verify
 
 from .base import Pipeline
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from tfdialect.diagnostics import CompileError
+from tfdialect.ir.diagnostics import CompileError
 
 from .base import Pass
 from .registry import pass_class, suggestion

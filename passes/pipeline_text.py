@@ -7,8 +7,8 @@ from typing import cast
 from lark import Lark, Token, Tree, UnexpectedInput
 from xdsl.dialects.builtin import ModuleOp
 
-from tfdialect.diagnostics import CompileError
-from tfdialect.limits import MAX_NESTING
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.limits import MAX_NESTING
 
 from .base import Pass
 from .options import make_pass

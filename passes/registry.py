@@ -44,7 +44,7 @@ def suggestion(name: str, candidates: list[str]) -> str:
 
 def pass_class(name: str) -> "type[Pass]":
     # Not at the top: every xdsl-opt run lists the names, and should not pay for loading the IR.
-    from tfdialect.diagnostics import CompileError
+    from tfdialect.ir.diagnostics import CompileError
 
     from .base import Pass
 

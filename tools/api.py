@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from tfdialect.diagnostics import CompileError as CompileError
-from tfdialect.limits import room_for_nesting
+from tfdialect.ir.diagnostics import CompileError as CompileError
+from tfdialect.ir.limits import room_for_nesting
 from tfdialect.passes import manager
 from tfdialect.passes.pipeline_text import parse_pipeline
 from tfdialect.text.parser import parse_module

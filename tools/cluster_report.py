@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import TypedDict
 
-from tfdialect import attrs
-from tfdialect.diagnostics import CompileError
+from tfdialect.ir import attrs
+from tfdialect.ir.diagnostics import CompileError
 from tfdialect.passes.clustering.decision import Decision
 from tfdialect.passes.registry import suggestion
 

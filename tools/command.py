@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 
 from tfdialect import __version__
-from tfdialect.diagnostics import CompileError, Diagnostic, handling_warnings
-from tfdialect.limits import room_for_nesting
+from tfdialect.ir.diagnostics import CompileError, Diagnostic, handling_warnings
+from tfdialect.ir.limits import room_for_nesting
 from tfdialect.passes.registry import all_passes, suggestion
 from tfdialect.text.printer import PrintOptions
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import StringAttr
 
-from tfdialect.diagnostics import Diagnostic
-from tfdialect.locations import file_location, position_in
+from tfdialect.ir.diagnostics import Diagnostic
+from tfdialect.ir.locations import file_location, position_in
 
 _EXPECTATION = re.compile(
     r"expected-(error|warning|remark|note)(-re)? *(?:@([+-]\d+|above|below|unknown))? *\{\{(.*)\}\}\s*$"

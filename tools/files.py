@@ -9,10 +9,10 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfdialect.diagnostics import CompileError, warn
-from tfdialect.locations import node_name
+from tfdialect.ir.diagnostics import CompileError, warn
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.traversal import walk
 from tfdialect.text.printer import print_op
-from tfdialect.traversal import walk
 
 from .command import SOURCES, print_options
 from .output import write_bytes

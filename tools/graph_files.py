@@ -8,12 +8,12 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfdialect.diagnostics import CompileError, warn
 from tfdialect.dialects.executor import IslandOp, graph_of
-from tfdialect.graph_form import graph_problem
+from tfdialect.dialects.executor.graph_form import graph_problem
+from tfdialect.ir.diagnostics import CompileError, warn
+from tfdialect.ir.symbols import SymbolTable
 from tfdialect.passes.manager import run_passes
 from tfdialect.passes.registry import pass_class
-from tfdialect.symbols import SymbolTable
 from tfdialect.translate import file_kinds, models
 from tfdialect.translate.export_nodes import ExportOptions, op_of
 from tfdialect.translate.exporter import export_graph

@@ -7,14 +7,14 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
 
-from tfdialect import attrs, dtypes, elements, functions, op_table, types
-from tfdialect.dialects import executor, tf, tf_type
-from tfdialect.locations import node_name
-from tfdialect.node_names import FETCHES, MAIN, EntryNames, split_tensor_name
+from tfdialect.dialects import executor, op_table, tf, tf_type
+from tfdialect.ir import attrs, dtypes, elements, functions, types
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.node_names import FETCHES, MAIN, EntryNames, split_tensor_name
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
 from tfdialect.passes.analysis.graph_view import GraphView
 from tfdialect.passes.analysis.interface import PLACEHOLDERS, fed_names, unused_nodes
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import walk
 
 _LONGEST_LIST = 20
 _V1_CONTROL_FLOW = ("Switch", "_SwitchN", "Merge", "Enter", "Exit", "NextIteration", "LoopCond")

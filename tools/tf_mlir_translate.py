@@ -11,14 +11,15 @@ from typing import NoReturn
 from xdsl.dialects.builtin import FileLineColLoc, ModuleOp
 from xdsl.ir import Block, Region
 
-from tfdialect import attrs, functions
-from tfdialect.diagnostics import CompileError, try_each
 from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, MergeOp, SwitchOp
 from tfdialect.dialects.tf import TFOp
-from tfdialect.node_names import MAIN
+from tfdialect.ir import attrs, functions
+from tfdialect.ir.diagnostics import CompileError, try_each
+from tfdialect.ir.node_names import MAIN
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
 from tfdialect.passes.manager import run_passes
 from tfdialect.passes.registry import pass_class
-from tfdialect.symbols import SymbolTable
 from tfdialect.text.parser import parse_module
 from tfdialect.translate import file_kinds, models, upgrades
 from tfdialect.translate.boundary import Request
@@ -30,7 +31,6 @@ from tfdialect.translate.file_kinds import FileKind
 from tfdialect.translate.import_nodes import ImportOptions
 from tfdialect.translate.importer import import_graph
 from tfdialect.translate.protos import Message
-from tfdialect.traversal import walk
 
 from . import files, graph_files
 from .command import CommandParser, add_print_arguments, run_command

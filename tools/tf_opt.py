@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from tfdialect.context import TFContext
-from tfdialect.diagnostics import CompileError, Diagnostic, handling_warnings
+from tfdialect.ir.diagnostics import CompileError, Diagnostic, handling_warnings
 from tfdialect.passes.base import Pass
 from tfdialect.passes.manager import run_passes
 from tfdialect.passes.registry import all_passes, pass_class

@@ -11,8 +11,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from tfdialect.arrays import Array
-from tfdialect.diagnostics import CompileError
+from tfdialect.ir.arrays import Array
+from tfdialect.ir.diagnostics import CompileError
 
 from . import api, files
 from .command import CommandParser, run_command

@@ -15,9 +15,9 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute
 
-from tfdialect import attrs, dtypes, elements, types
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects.tf_type import FuncAttr, PlaceholderAttr, ShapeAttr
+from tfdialect.ir import attrs, dtypes, elements, types
+from tfdialect.ir.diagnostics import CompileError
 
 from . import protos, tensors
 from .protos import Message

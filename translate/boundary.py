@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from xdsl.ir import Attribute
 
-from tfdialect import attrs, types
-from tfdialect.derived import UNKNOWN_ELEMENT
-from tfdialect.diagnostics import CompileError
+from tfdialect.dialects.derived import UNKNOWN_ELEMENT
 from tfdialect.dialects.tf_type import Shape
-from tfdialect.node_names import EntryNames, split_tensor_name
+from tfdialect.ir import attrs, types
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.node_names import EntryNames, split_tensor_name
 
 from . import marks
 from .nodes import Node, Tensor, output_type

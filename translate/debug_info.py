@@ -12,9 +12,9 @@ from xdsl.dialects.builtin import (
     StringAttr,
 )
 
-from tfdialect import locations
-from tfdialect.diagnostics import CompileError
-from tfdialect.traversal import walk
+from tfdialect.ir import locations
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.traversal import walk
 
 from . import protos
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfdialect.diagnostics import CompileError
+from tfdialect.ir.diagnostics import CompileError
 
 from .dot_folding import DEFAULT_BOXES, Arrow, Box, Folding, fold
 from .dot_nodes import ARGUMENT, RESULT, EdgeKind, Graph, read_graph

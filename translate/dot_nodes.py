@@ -10,11 +10,11 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Block, Operation, OpResult, SSAValue
 from xdsl.traits import IsTerminator
 
-from tfdialect import attrs, functions
 from tfdialect.dialects import executor, tf
-from tfdialect.locations import node_name
-from tfdialect.node_names import MAIN, EntryNames
-from tfdialect.symbols import SymbolTable, references
+from tfdialect.ir import attrs, functions
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.node_names import MAIN, EntryNames
+from tfdialect.ir.symbols import SymbolTable, references
 
 from . import marks
 

@@ -6,9 +6,9 @@ from xdsl.dialects.builtin import DictionaryAttr, UnitAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 
-from tfdialect import attrs, functions, types
-from tfdialect.diagnostics import CompileError
-from tfdialect.node_names import ENTRY_FUNCTION, EntryNames, split_tensor_name
+from tfdialect.ir import attrs, functions, types
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.node_names import ENTRY_FUNCTION, EntryNames, split_tensor_name
 
 from . import marks, protos, tensors
 from .export_nodes import ExportState, GraphWriter, drop_if_stale, shape_list

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 
-from tfdialect import attrs, functions, types
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects.executor import NodeOp
 from tfdialect.dialects.tf_type import ShapeAttr
-from tfdialect.node_names import EntryNames, split_tensor_name
+from tfdialect.ir import attrs, functions, types
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.node_names import EntryNames, split_tensor_name
 
 from . import marks
 from .export_functions import base_dtype, exported_attributes, handle_attributes

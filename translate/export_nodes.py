@@ -7,14 +7,14 @@ from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 
-from tfdialect import attrs, derived, op_table, types
-from tfdialect.diagnostics import CompileError, OpError, warn
-from tfdialect.dialects import executor, tf
+from tfdialect.dialects import derived, executor, op_table, tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.executor import IslandOp, NextIterationSinkOp, NextIterationSourceOp, NodeOp
 from tfdialect.dialects.tf_type import FuncAttr, ShapeAttr
-from tfdialect.node_names import COLOCATION_PREFIX
-from tfdialect.symbols import SymbolTable
+from tfdialect.ir import attrs, types
+from tfdialect.ir.diagnostics import CompileError, OpError, warn
+from tfdialect.ir.node_names import COLOCATION_PREFIX
+from tfdialect.ir.symbols import SymbolTable
 
 from . import marks, protos
 from .attributes import AttributeWriter

@@ -8,14 +8,14 @@ from google.protobuf.message import DecodeError
 from xdsl.dialects.builtin import DictionaryAttr, ModuleOp
 from xdsl.dialects.func import FuncOp
 
-from tfdialect import attrs, locations
-from tfdialect.diagnostics import CompileError, OpError
 from tfdialect.dialects import tf
-from tfdialect.graph_form import FORM_RULE, graph_problem
-from tfdialect.node_names import MAIN
-from tfdialect.symbols import SymbolTable
+from tfdialect.dialects.executor.graph_form import FORM_RULE, graph_problem
+from tfdialect.ir import attrs, locations
+from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.node_names import MAIN
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import post_order, walk
 from tfdialect.text.literals import quote
-from tfdialect.traversal import post_order, walk
 
 from . import marks, protos
 from .attributes import AttributeWriter

@@ -4,9 +4,9 @@ import re
 
 from xdsl.ir import Attribute
 
-from tfdialect import dtypes, types
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects.tf_type import HandleType, Shape
+from tfdialect.ir import dtypes, types
+from tfdialect.ir.diagnostics import CompileError
 
 from .boundary import Feed
 

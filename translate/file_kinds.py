@@ -13,9 +13,9 @@ from google.protobuf.message import DecodeError, EncodeError
 from google.protobuf.unknown_fields import UnknownFieldSet
 from xdsl.dialects.builtin import StringAttr
 
-from tfdialect.diagnostics import CompileError
-from tfdialect.limits import MAX_GRAPHDEF_BYTES
-from tfdialect.locations import file_location
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.limits import MAX_GRAPHDEF_BYTES
+from tfdialect.ir.locations import file_location
 
 from . import protos
 from .protos import Message

@@ -6,12 +6,12 @@ from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Region
 
-from tfdialect import attrs, functions, types
-from tfdialect.derived import UNKNOWN_ELEMENT
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects import tf_type
-from tfdialect.locations import name_location
-from tfdialect.node_names import COLOCATION_PREFIX
+from tfdialect.dialects.derived import UNKNOWN_ELEMENT
+from tfdialect.ir import attrs, functions, types
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.locations import name_location
+from tfdialect.ir.node_names import COLOCATION_PREFIX
 
 from . import marks, protos, tensors
 from .boundary import Boundary

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from xdsl.dialects.builtin import LocationAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from tfdialect import attrs, derived, elements, locations, op_table
-from tfdialect.derived import UNKNOWN_ELEMENT
-from tfdialect.diagnostics import CompileError
-from tfdialect.dialects import executor, tf
+from tfdialect.dialects import derived, executor, op_table, tf
+from tfdialect.dialects.derived import UNKNOWN_ELEMENT
 from tfdialect.dialects.executor import CONTROL, TOKEN, GraphOp, IslandOp, NodeOp
+from tfdialect.dialects.op_table import Signature
 from tfdialect.dialects.tf_type import FuncAttr
-from tfdialect.op_table import Signature
+from tfdialect.ir import attrs, elements, locations
+from tfdialect.ir.diagnostics import CompileError
 
 from . import marks, protos
 from .attributes import AttributeReader

@@ -6,12 +6,12 @@ from itertools import count
 from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr, i32
 from xdsl.dialects.func import FuncOp
 
-from tfdialect import attrs, functions, op_table
-from tfdialect.derived import UNKNOWN_ELEMENT
-from tfdialect.diagnostics import CompileError, warn
-from tfdialect.dialects import tf
-from tfdialect.node_names import MAIN
-from tfdialect.verifier import verify
+from tfdialect.dialects import op_table, tf
+from tfdialect.dialects.derived import UNKNOWN_ELEMENT
+from tfdialect.ir import attrs, functions
+from tfdialect.ir.diagnostics import CompileError, warn
+from tfdialect.ir.node_names import MAIN
+from tfdialect.ir.verifier import verify
 
 from . import marks, protos
 from .attributes import AttributeReader

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Sequence
 from google.protobuf.message import DecodeError
 from xdsl.dialects.builtin import ModuleOp
 
-from tfdialect import attrs
-from tfdialect.diagnostics import CompileError, warn
-from tfdialect.node_names import FEEDS, FETCHES, KEPT, split_tensor_name
-from tfdialect.symbols import SymbolTable
+from tfdialect.ir import attrs
+from tfdialect.ir.diagnostics import CompileError, warn
+from tfdialect.ir.node_names import FEEDS, FETCHES, KEPT, split_tensor_name
+from tfdialect.ir.symbols import SymbolTable
 
 from . import protos
 from .protos import Message

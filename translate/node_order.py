@@ -3,7 +3,7 @@
 from collections.abc import Container, Mapping, Sequence
 from heapq import heappop, heappush
 
-from tfdialect.diagnostics import CompileError
+from tfdialect.ir.diagnostics import CompileError
 
 from .nodes import Node, Tensor
 

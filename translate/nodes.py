@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 
 from xdsl.ir import Attribute
 
-from tfdialect import attrs, derived, op_table, types
-from tfdialect.derived import UNKNOWN_ELEMENT
-from tfdialect.diagnostics import CompileError
+from tfdialect.dialects import derived, op_table
+from tfdialect.dialects.derived import UNKNOWN_ELEMENT
+from tfdialect.dialects.op_table import Arg, AttrDef, Signature
 from tfdialect.dialects.tf_type import RefType
-from tfdialect.node_names import split_tensor_name
-from tfdialect.op_table import Arg, AttrDef, Signature
+from tfdialect.ir import attrs, types
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.node_names import split_tensor_name
 
 from . import tensors
 from .attributes import AttributeReader

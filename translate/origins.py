@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from xdsl.dialects.builtin import FusedLoc, NameLoc, NoneAttr
 from xdsl.ir import Operation
 
-from tfdialect import attrs, locations
+from tfdialect.ir import attrs, locations
 
 from . import marks
 from .names import legal_node_name

@@ -10,7 +10,7 @@ from typing import Any
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 
 import tfdialect
-from tfdialect.diagnostics import CompileError
+from tfdialect.ir.diagnostics import CompileError
 
 Message = Any
 """The classes are made at run time, so a type checker knows nothing of their fields."""

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from xdsl.ir import Attribute
 
-from tfdialect import attrs, derived, elements, types
-from tfdialect.diagnostics import CompileError
-from tfdialect.dialects import tf_type
+from tfdialect.dialects import derived, tf_type
 from tfdialect.dialects.tf_type import ResourceType, Shape, ShapeAttr, VariantType
+from tfdialect.ir import attrs, elements, types
+from tfdialect.ir.diagnostics import CompileError
 
 from .nodes import Node
 

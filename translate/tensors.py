@@ -7,13 +7,13 @@ from math import prod
 from xdsl.dialects.builtin import BytesAttr, NoneType
 from xdsl.ir import Attribute
 
-from tfdialect import dtypes, elements, types
-from tfdialect.derived import UNKNOWN_ELEMENT
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects import tf_type
+from tfdialect.dialects.derived import UNKNOWN_ELEMENT
 from tfdialect.dialects.tf_type import Shape
-from tfdialect.elements import Elements, NumberElements, StringElementsAttr, TensorProtoAttr
-from tfdialect.limits import MAX_EXPANDED_SPLAT_BYTES, MAX_SIZE
+from tfdialect.ir import dtypes, elements, types
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.elements import Elements, NumberElements, StringElementsAttr, TensorProtoAttr
+from tfdialect.ir.limits import MAX_EXPANDED_SPLAT_BYTES, MAX_SIZE
 
 from . import protos
 from .protos import Message
@@ -208,7 +208,7 @@ def write_tensor(constant: Elements, tensor: Message, as_upstream: bool = False)
         protos.merge_line(constant.data.data.removeprefix(TENSOR_PREFIX), tensor)
         return
     if isinstance(constant, elements.SparseElementsAttr):
-        from tfdialect import arrays  # NumPy is slow to import.
+        from tfdialect.ir import arrays  # NumPy is slow to import.
 
         constant = arrays.from_array(arrays.to_array(constant), elements.element_of(constant))
     tensor.dtype = dtype_number(constant.type)

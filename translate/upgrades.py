@@ -2,12 +2,12 @@
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfdialect import attrs, elements, types
 from tfdialect.dialects import tf
-from tfdialect.locations import node_name
-from tfdialect.node_names import MAIN
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import ops_of_type
+from tfdialect.ir import attrs, elements, types
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.node_names import MAIN
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import ops_of_type
 
 _SHARED_BY_NODE_NAME = ("Variable", "VariableV2", "BatchFunction")
 

@@ -3,7 +3,7 @@
 from cases.text import T, fan, island_chain, nesting
 from growth import Case
 
-from tfdialect import attrs
+from tfdialect.ir import attrs
 from tfdialect.text.parser import parse_module
 from tfdialect.tools.interpreter import run
 from tfdialect.tools.interpreter.check import Snapshot

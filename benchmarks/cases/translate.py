@@ -2,8 +2,8 @@
 
 from growth import Case
 
-from tfdialect.passes.rewrite.entry import make_entry_function
-from tfdialect.symbols import SymbolTable
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.passes.transforms.entry import make_entry_function
 from tfdialect.translate import protos
 from tfdialect.translate.exporter import export_graph
 from tfdialect.translate.import_nodes import ImportOptions

@@ -7,11 +7,11 @@ from functools import cached_property
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 
-from tfdialect import attrs, functions, types
 from tfdialect.dialects import device, executor, tf
 from tfdialect.dialects.base import terminator_of
-from tfdialect.locations import node_name
-from tfdialect.symbols import SymbolTable, is_private
+from tfdialect.ir import attrs, functions, types
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.symbols import SymbolTable, is_private
 
 from .calls import call_arguments, called_functions, callees_first
 

@@ -7,8 +7,8 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects import device, tf
-from tfdialect.symbols import SymbolTable, references
-from tfdialect.traversal import post_order, walk
+from tfdialect.ir.symbols import SymbolTable, references
+from tfdialect.ir.traversal import post_order, walk
 
 _PLAIN_CALLS = (func.CallOp, device.ClusterFuncOp, device.LaunchFuncOp)
 

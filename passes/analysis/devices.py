@@ -11,8 +11,8 @@ from functools import lru_cache
 from xdsl.dialects.builtin import DictionaryAttr, ModuleOp
 from xdsl.ir import Operation
 
-from tfdialect import attrs
-from tfdialect.diagnostics import CompileError, OpError
+from tfdialect.ir import attrs
+from tfdialect.ir.diagnostics import CompileError, OpError
 
 DEVICES = "tf.devices"
 

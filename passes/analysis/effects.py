@@ -11,10 +11,10 @@ from typing import NamedTuple
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 
-from tfdialect import attrs, types
 from tfdialect.dialects import tf
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import blocks_of
+from tfdialect.ir import attrs, types
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import blocks_of
 
 from .aliases import UNKNOWN, Aliases, is_handle
 from .calls import call_arguments, called_functions, callees_first

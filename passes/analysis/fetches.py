@@ -12,9 +12,9 @@ from xdsl.ir import Operation
 
 from tfdialect.dialects import device, tf
 from tfdialect.dialects.executor import GraphOp, is_control
-from tfdialect.locations import node_name
-from tfdialect.node_names import EntryNames, split_tensor_name
-from tfdialect.traversal import walk
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.node_names import EntryNames, split_tensor_name
+from tfdialect.ir.traversal import walk
 
 from .graph_view import OUTSIDE, GraphView
 

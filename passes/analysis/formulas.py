@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import reduce
 from typing import Literal, NewType
 
-from tfdialect.diagnostics import CompileError
+from tfdialect.ir.diagnostics import CompileError
 
 Predicate = NewType("Predicate", int)
 NEVER, ALWAYS = Predicate(0), Predicate(1)

@@ -3,8 +3,8 @@ outermost."""
 
 from dataclasses import dataclass, field
 
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects.executor import EnterOp, ExitOp, LoopCondOp
+from tfdialect.ir.diagnostics import CompileError
 
 from .graph_view import GraphView
 

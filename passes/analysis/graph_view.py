@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from tfdialect import attrs
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import GraphOp, IslandOp, NextIterationSinkOp, NodeOp, is_control
-from tfdialect.locations import node_name
-from tfdialect.traversal import captured_values
+from tfdialect.ir import attrs
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.traversal import captured_values
 
 OUTSIDE = -1
 

@@ -4,12 +4,12 @@ import sys
 
 from xdsl.dialects.func import FuncOp
 
-from tfdialect import attrs
 from tfdialect.dialects.executor import graph_of
-from tfdialect.locations import node_name
-from tfdialect.node_names import FEEDS, FETCHES, KEPT, MAIN, EntryNames, split_tensor_name
+from tfdialect.ir import attrs
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.marks import computation_of
+from tfdialect.ir.node_names import FEEDS, FETCHES, KEPT, MAIN, EntryNames, split_tensor_name
 
-from .compilation import computation_of
 from .graph_view import GraphView
 
 PLACEHOLDERS = frozenset({"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"})

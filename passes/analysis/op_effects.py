@@ -11,8 +11,8 @@ from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.traits import IsTerminator, NoMemoryEffect, RecursiveMemoryEffect
 
-from tfdialect import attrs, op_table, types
-from tfdialect.dialects import device, executor, tf
+from tfdialect.dialects import device, executor, op_table, tf
+from tfdialect.ir import attrs, types
 
 from .aliases import UNKNOWN
 

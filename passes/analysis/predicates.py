@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from xdsl.dialects.builtin import IntegerType
 
-from tfdialect import attrs, symbols, types
 from tfdialect.dialects import executor, tf
+from tfdialect.ir import attrs, symbols, types
 
 from .formulas import ALWAYS, NEVER, Formulas, Predicate
 from .frames import Frame, Frames, is_loop_merge

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation
 
-from tfdialect import attrs
-from tfdialect.diagnostics import CompileError, OpError
 from tfdialect.dialects.device import ReplicateOp
-from tfdialect.traversal import enclosing
+from tfdialect.ir import attrs
+from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.traversal import enclosing
 
 from . import tpu_protos
 from .devices import DeviceName, first_host, has_tpu, host_alias, no_devices

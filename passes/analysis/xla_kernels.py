@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from functools import cache
-from pathlib import Path
 from typing import Literal
 
-from tfdialect import op_table
+from tfdialect.dialects import op_table
 
 DeviceType = Literal["CPU", "GPU"]
 Kernel = Mapping[str, frozenset[int]]
@@ -14,7 +13,7 @@ Kernel = Mapping[str, frozenset[int]]
 
 @cache
 def _rows() -> dict[tuple[str, str], list[list[str]]]:
-    path = Path(op_table.__file__).parent / "data/xla_kernels.tsv"
+    path = op_table.DATA / "xla_kernels.tsv"
     rows: dict[tuple[str, str], list[list[str]]] = {}
     for line in path.read_text(encoding="utf-8").splitlines():
         kind, device, *constraints = line.split("\t")

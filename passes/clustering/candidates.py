@@ -8,10 +8,10 @@ from functools import cache
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
-from tfdialect import attrs, types
 from tfdialect.dialects import executor, tf, tf_type
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import walk
+from tfdialect.ir import attrs, types
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
 
 from ..analysis import xla_kernels
 from ..analysis.calls import callees_first

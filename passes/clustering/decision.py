@@ -6,11 +6,11 @@ from graphlib import CycleError
 
 from xdsl.dialects.func import FuncOp
 
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of
-from tfdialect.node_names import MAIN
-from tfdialect.symbols import SymbolTable, is_private
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.node_names import MAIN
+from tfdialect.ir.symbols import SymbolTable, is_private
 
 from ..analysis.aliases import Aliases
 from ..analysis.frames import Frames

@@ -9,22 +9,22 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Region, SSAValue
 
-from tfdialect import attrs, functions, types
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, is_control
-from tfdialect.locations import node_location, node_name
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import walk
+from tfdialect.ir import attrs, functions, types
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.locations import node_location, node_name
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
+from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
 from ..analysis.graph_view import GraphView
 from ..analysis.interface import PLACEHOLDERS, fetched_names, is_open_graph, kept_names
 from ..analysis.predicates import Liveness
 from ..base import Pass
-from ..rewrite import edit
-from ..rewrite.colocation import drop_stale_colocations
-from ..rewrite.islands import set_controls
+from ..transforms.colocation import drop_stale_colocations
+from ..transforms.islands import set_controls
 from .decision import CLUSTER, FREE_OPS, dependencies, graphs_to_cluster
 from .joining import cannot_run_together, node_traits, variable_access
 

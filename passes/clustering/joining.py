@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from math import inf
 
-from tfdialect import attrs, types
 from tfdialect.dialects import tf
+from tfdialect.ir import attrs, types
 
 from ..analysis.devices import DeviceName
 from ..analysis.formulas import Predicate

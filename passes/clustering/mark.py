@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfdialect import attrs, op_table
-from tfdialect.diagnostics import CompileError
-from tfdialect.symbols import SymbolTable
+from tfdialect.dialects import op_table
+from tfdialect.ir import attrs
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.symbols import SymbolTable
 
 from ..base import Pass
 from ..registry import suggestion

@@ -9,8 +9,8 @@ from itertools import pairwise
 
 from xdsl.ir import OpResult, SSAValue
 
-from tfdialect import types
 from tfdialect.dialects import tf
+from tfdialect.ir import types
 
 from ..analysis.aliases import UNKNOWN, Aliases
 from ..analysis.frames import Frames

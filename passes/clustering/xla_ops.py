@@ -1,14 +1,13 @@
 """What XLA asks of an op, from data/xla_op_facts.tsv (see scripts/generate_xla_op_facts.py)."""
 
 from functools import cache
-from pathlib import Path
 
 from xdsl.dialects.builtin import i32, i64
 from xdsl.ir import Operation
 
-from tfdialect import attrs, dtypes, op_table, types
-from tfdialect.derived import derived_attributes, group_sizes
-from tfdialect.dialects import tf
+from tfdialect.dialects import op_table, tf
+from tfdialect.dialects.derived import derived_attributes, group_sizes
+from tfdialect.ir import attrs, dtypes, types
 
 from ..analysis import xla_kernels
 from ..analysis.xla_kernels import DeviceType
@@ -16,7 +15,7 @@ from ..analysis.xla_kernels import DeviceType
 
 @cache
 def _rows() -> dict[str, frozenset[str]]:
-    text = (Path(op_table.__file__).parent / "data/xla_op_facts.tsv").read_text(encoding="utf-8")
+    text = (op_table.DATA / "xla_op_facts.tsv").read_text(encoding="utf-8")
     return {kind: frozenset(facts) for kind, *facts in (line.split("\t") for line in text.splitlines())}
 
 

@@ -2,8 +2,8 @@
 
 from xdsl.ir import Attribute, Operation
 
-from tfdialect import attrs
 from tfdialect.dialects import tf
+from tfdialect.ir import attrs
 
 GENERATOR_FUNCTIONS = ("init", "next", "finalize")
 _BRANCH_NAMES = ("_then_func_name", "_else_func_name")

@@ -10,18 +10,19 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
 from xdsl.ir import Attribute, Operation, OpResult, Region, SSAValue
 
-from tfdialect import attrs, types
-from tfdialect.diagnostics import OpError
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
-from tfdialect.locations import node_name
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import captured_values, defining_op, walk, walk_inner_first
+from tfdialect.ir import attrs, types
+from tfdialect.ir.diagnostics import OpError
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import captured_values, defining_op, walk, walk_inner_first
+from tfdialect.rewrite import edit
 
 from ..analysis.op_effects import own_effects
 from ..base import Pass
-from ..rewrite import edit, signatures
-from ..rewrite.outline import outline_region
+from ..transforms import signatures
+from ..transforms.outline import outline_region
 from .to_common import GENERATOR_FUNCTIONS, carried_attributes
 
 

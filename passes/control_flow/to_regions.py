@@ -8,16 +8,16 @@ from xdsl.dialects.builtin import SymbolRefAttr, i1
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
-from tfdialect import attrs, functions, types
-from tfdialect.diagnostics import OpError
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import ops_of_type
+from tfdialect.ir import attrs, functions, types
+from tfdialect.ir.diagnostics import OpError
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import ops_of_type
+from tfdialect.rewrite import edit
 
 from ..base import FunctionPass
-from ..rewrite import edit
-from ..rewrite.inline import PLACEMENT, cast_all, helper_location
+from ..transforms.inline import PLACEMENT, cast_all, helper_location
 from .to_common import GENERATOR_FUNCTIONS, carried_attributes
 
 

@@ -8,16 +8,16 @@ from xdsl.dialects.builtin import i1
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 
-from tfdialect import types
-from tfdialect.diagnostics import OpError
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import blocks_of, walk_inner_first
+from tfdialect.ir import types
+from tfdialect.ir.diagnostics import OpError
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import blocks_of, walk_inner_first
+from tfdialect.rewrite import edit
 
 from ..base import FunctionPass
-from ..rewrite import edit
-from ..rewrite.inline import cast_all, cast_to
+from ..transforms.inline import cast_all, cast_to
 
 
 def _as_bit(predicate: SSAValue, before: Operation) -> SSAValue:

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from xdsl.dialects.func import FuncOp
 
-from tfdialect import attrs
 from tfdialect.dialects.tf import TFOp, YieldOp
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import ops_of_type
+from tfdialect.ir import attrs
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import ops_of_type
 
 from ..base import FunctionPass
 from .launches import form_launches

@@ -7,13 +7,14 @@ from typing import TypeVar
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
-from tfdialect import attrs
-from tfdialect.diagnostics import OpError
 from tfdialect.dialects.executor import GraphOp, IslandOp
-from tfdialect.traversal import ops_of_type
+from tfdialect.ir import attrs
+from tfdialect.ir.diagnostics import OpError
+from tfdialect.ir.traversal import ops_of_type
+from tfdialect.rewrite import edit
 
 from ..analysis.ordering import BRANCH_IDS
-from ..rewrite import edit, islands
+from ..transforms import islands
 
 _OpT = TypeVar("_OpT", bound=Operation)
 

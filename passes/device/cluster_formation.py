@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation, OpResult
 
-from tfdialect import attrs
 from tfdialect.dialects.executor import IslandOp
 from tfdialect.dialects.tf import TFOp
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import blocks_of, captured_values, dependency_order, ops_of_type
+from tfdialect.ir import attrs
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import blocks_of, captured_values, dependency_order, ops_of_type
+from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
 from ..base import Pass
-from ..rewrite import edit
 from .launches import form_launches
 
 

@@ -7,11 +7,11 @@ from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects.device import ClusterOp
 from tfdialect.dialects.tf import ConstOp
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import captured_values, walk, walk_inner_first
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import captured_values, walk, walk_inner_first
+from tfdialect.rewrite import edit
 
 from ..base import FunctionPass
-from ..rewrite import edit
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfdialect import attrs
 from tfdialect.dialects import tf
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import walk
+from tfdialect.ir import attrs
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
 
 from ..analysis.devices import module_devices
 from ..base import Pass

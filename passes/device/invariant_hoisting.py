@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
-from tfdialect import attrs, types
 from tfdialect.dialects import tf
 from tfdialect.dialects.device import ClusterFuncOp, ClusterOp, ReplicateOp
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import captured_values, defining_block, walk, walk_inner_first
+from tfdialect.ir import attrs, types
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import captured_values, defining_block, walk, walk_inner_first
+from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
 from ..base import Pass
-from ..rewrite import edit
 from .device_ordinal import ORDINAL_PLACEHOLDER
 
 _ONCE_FOR_ALL = {"_TPUCompileMlir", "TPUCompileSucceededAssert"}

@@ -7,13 +7,13 @@ from xdsl.ir import SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.device import LaunchFuncOp
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import ops_of_type
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import ops_of_type
+from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
 from ..base import Pass
-from ..rewrite import edit
-from ..rewrite.calls import call_attributes
+from ..transforms.calls import call_attributes
 
 
 @dataclass(frozen=True)

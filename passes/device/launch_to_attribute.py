@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
-from tfdialect import attrs
-from tfdialect.diagnostics import OpError
 from tfdialect.dialects.device import LaunchOp
 from tfdialect.dialects.executor import GraphOp, IslandOp
 from tfdialect.dialects.tf import TFOp
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import ops_of_type
+from tfdialect.ir import attrs
+from tfdialect.ir.diagnostics import OpError
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import ops_of_type
 
 from ..analysis.ordering import BRANCH_IDS
 from ..base import FunctionPass
-from ..rewrite.unwrap import unwrap_all
+from ..transforms.unwrap import unwrap_all
 from .branches import Expansion, island_like, needs_splitting
 
 

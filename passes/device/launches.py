@@ -4,10 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from tfdialect import attrs
 from tfdialect.dialects.device import LaunchOp, ReturnOp
-
-from ..rewrite import edit
+from tfdialect.ir import attrs
+from tfdialect.rewrite import edit
 
 
 def form_launches(groups: Iterable[tuple[Sequence[Operation], Sequence[SSAValue]]]) -> list[LaunchOp]:

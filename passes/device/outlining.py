@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
-from tfdialect import attrs
 from tfdialect.dialects.device import ClusterFuncOp, ClusterOp, LaunchFuncOp, LaunchOp
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import walk_inner_first
+from tfdialect.ir import attrs
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk_inner_first
+from tfdialect.rewrite import edit
 
 from ..base import Pass
-from ..rewrite import edit
-from ..rewrite.outline import outline_region
+from ..transforms.outline import outline_region
 
 
 @dataclass(frozen=True)

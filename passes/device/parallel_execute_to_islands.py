@@ -9,7 +9,7 @@ from xdsl.ir import SSAValue
 
 from tfdialect.dialects.device import ParallelExecuteOp
 from tfdialect.dialects.executor import IslandOp
-from tfdialect.symbols import SymbolTable
+from tfdialect.ir.symbols import SymbolTable
 
 from ..base import FunctionPass
 from .branches import expand_groups, island_like

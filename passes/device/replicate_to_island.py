@@ -7,18 +7,18 @@ from xdsl.dialects.builtin import i64
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
-from tfdialect import attrs, elements
-from tfdialect.diagnostics import OpError
 from tfdialect.dialects import tf
 from tfdialect.dialects.device import ReplicateOp
 from tfdialect.dialects.executor import IslandOp
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import walk
+from tfdialect.ir import attrs, elements
+from tfdialect.ir.diagnostics import OpError
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
+from tfdialect.rewrite import edit
 
 from ..analysis.devices import core_alias, parse_device
 from ..base import FunctionPass
-from ..rewrite import edit
-from ..rewrite.inline import cast_to
+from ..transforms.inline import cast_to
 from .branches import expand_groups, island_like
 from .device_ordinal import EMBEDDING_ENQUEUES, ORDINAL_PLACEHOLDER, REPLICA_ID
 

@@ -6,20 +6,21 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from tfdialect import attrs
-from tfdialect.diagnostics import CompileError, OpError, try_each
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import GraphOp, IslandOp, NodeOp, is_control
-from tfdialect.locations import node_name
-from tfdialect.node_names import MAIN, EntryNames
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import captured_values, defining_op
+from tfdialect.ir import attrs
+from tfdialect.ir.diagnostics import CompileError, OpError, try_each
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.node_names import MAIN, EntryNames
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import captured_values, defining_op
+from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects, Order
 from ..analysis.fetches import SEPARATE_FETCHES, has_node_names
 from ..base import FunctionPass, Pass
-from ..rewrite import edit, islands
-from ..rewrite.inline import helper_location
+from ..transforms import islands
+from ..transforms.inline import helper_location
 from .forms import UNORDERED, require_graph
 
 

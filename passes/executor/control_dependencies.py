@@ -8,18 +8,19 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
-from tfdialect import attrs
-from tfdialect.diagnostics import CompileError, OpError
 from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import walk
+from tfdialect.ir import attrs
+from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
+from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
 from ..analysis.fetches import FETCHED_BY
 from ..analysis.graph_view import GraphView
 from ..analysis.ordering import BRANCH_IDS, Moment, Resource, Timeline
 from ..base import Pass
-from ..rewrite import edit, islands
+from ..transforms import islands
 from .entry_fetches import EntryFetches
 from .forms import UNORDERED, require_exportable
 from .pruning import prune

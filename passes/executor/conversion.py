@@ -7,16 +7,16 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Operation
 
-from tfdialect import attrs
-from tfdialect.diagnostics import try_each
 from tfdialect.dialects import device
 from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of
-from tfdialect.locations import node_name
-from tfdialect.node_names import EntryNames
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import ops_of_type, walk, walk_inner_first
+from tfdialect.ir import attrs
+from tfdialect.ir.diagnostics import try_each
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.marks import COMPILE_DEVICE_TYPE, LEGACY_REPLICATION, REPLICATION_INFO, computation_of
+from tfdialect.ir.node_names import EntryNames
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import ops_of_type, walk, walk_inner_first
 
-from ..analysis.compilation import COMPILE_DEVICE_TYPE, LEGACY_REPLICATION, REPLICATION_INFO, computation_of
 from ..analysis.effects import Effects
 from ..analysis.fetches import (
     FETCHED_BY,
@@ -28,8 +28,8 @@ from ..analysis.fetches import (
 )
 from ..analysis.graph_view import GraphView
 from ..base import Pass
-from ..rewrite import islands
-from ..rewrite.entry import make_entry_function
+from ..transforms import islands
+from ..transforms.entry import make_entry_function
 from .forms import UNORDERED
 from .pruning import inner_ops, prune
 

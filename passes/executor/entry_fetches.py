@@ -6,19 +6,20 @@ from functools import reduce
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from tfdialect import attrs
-from tfdialect.diagnostics import OpError
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import IslandOp, is_control
-from tfdialect.locations import node_location, node_name
-from tfdialect.node_names import EntryNames, split_tensor_name
-from tfdialect.traversal import walk
+from tfdialect.ir import attrs
+from tfdialect.ir.diagnostics import OpError
+from tfdialect.ir.locations import node_location, node_name
+from tfdialect.ir.node_names import EntryNames, split_tensor_name
+from tfdialect.ir.traversal import walk
+from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
 from ..analysis.fetches import FETCHED_BY, SEPARATE_FETCHES, fetch_bits, members
 from ..analysis.graph_view import OUTSIDE, GraphView
-from ..rewrite import edit, islands
-from ..rewrite.inline import helper_location
+from ..transforms import islands
+from ..transforms.inline import helper_location
 
 
 class EntryFetches:

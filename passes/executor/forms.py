@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of
-from tfdialect.graph_form import FORM_RULE, graph_problem
-from tfdialect.symbols import SymbolTable
+from tfdialect.dialects.executor.graph_form import FORM_RULE, graph_problem
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.symbols import SymbolTable
 
 from ..base import Pass
 

@@ -8,17 +8,17 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from tfdialect.dialects.executor import GraphOp
-from tfdialect.locations import node_name
-from tfdialect.node_names import MAIN, EntryNames
-from tfdialect.symbols import SymbolTable, is_private
-from tfdialect.traversal import blocks_of, walk_inner_first
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.node_names import MAIN, EntryNames
+from tfdialect.ir.symbols import SymbolTable, is_private
+from tfdialect.ir.traversal import blocks_of, walk_inner_first
+from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
 from ..analysis.graph_view import GraphView
 from ..analysis.interface import fed_names
 from ..analysis.op_effects import Effect, own_effects
 from ..base import Pass
-from ..rewrite import edit
 
 
 def prune(view: GraphView, kept: Iterable[int]) -> None:

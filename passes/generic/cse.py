@@ -8,15 +8,15 @@ from xdsl.dialects.builtin import FloatAttr, ModuleOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.traits import Commutative
 
-from tfdialect import attrs
 from tfdialect.dialects.executor import GraphOp, IslandOp
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import blocks_of
+from tfdialect.ir import attrs
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import blocks_of
+from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
 from ..analysis.op_effects import Effect
 from ..base import Pass
-from ..rewrite import edit
 
 
 def _exact(attribute: Attribute) -> Hashable:

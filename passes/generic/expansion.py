@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from xdsl.dialects.func import FuncOp
 
-from tfdialect.diagnostics import CompileError
-from tfdialect.traversal import walk
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.traversal import walk
 
 MAX_COPIED_OPS = 2_000_000
 """Thirty functions that each call the next twice would come to a billion."""

@@ -9,18 +9,19 @@ from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
-from tfdialect import attrs, functions, types
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import GraphOp, IslandOp
-from tfdialect.locations import node_name
-from tfdialect.symbols import SymbolTable, is_private, references
-from tfdialect.traversal import walk
+from tfdialect.ir import attrs, functions, types
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.symbols import SymbolTable, is_private, references
+from tfdialect.ir.traversal import walk
+from tfdialect.rewrite import edit
 
 from ..analysis.calls import call_graph, called_functions, callers_first
 from ..base import Pass
 from ..registry import pass_class
-from ..rewrite import edit, islands
-from ..rewrite.inline import inline_call
+from ..transforms import islands
+from ..transforms.inline import inline_call
 from .expansion import require_bounded
 
 

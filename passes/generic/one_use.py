@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfdialect.diagnostics import CompileError
-from tfdialect.symbols import SymbolTable, rename_references
-from tfdialect.traversal import walk
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.symbols import SymbolTable, rename_references
+from tfdialect.ir.traversal import walk
 
 from ..analysis.calls import call_graph, callers_first
 from ..base import Pass
-from ..rewrite.signatures import clone_function
+from ..transforms.signatures import clone_function
 from .expansion import require_bounded
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
-from tfdialect.symbols import SymbolTable, is_private
-from tfdialect.traversal import walk
+from tfdialect.ir.symbols import SymbolTable, is_private
+from tfdialect.ir.traversal import walk
 
 from ..base import Pass
 

@@ -6,12 +6,12 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
-from tfdialect import attrs
 from tfdialect.dialects.device import ClusterOp
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import ops_of_type, walk
+from tfdialect.ir import attrs
+from tfdialect.ir.marks import COMPILE_DEVICE_TYPE, REPLICATION_INFO, check_compilation_attributes
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import ops_of_type, walk
 
-from ..analysis.compilation import COMPILE_DEVICE_TYPE, REPLICATION_INFO, check_compilation_attributes
 from ..analysis.devices import device_type
 from ..analysis.fetches import FETCHED_BY
 from ..base import FunctionPass, Pass

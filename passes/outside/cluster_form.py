@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from tfdialect import types
 from tfdialect.dialects import tf_type
 from tfdialect.dialects.device import ClusterOp
-from tfdialect.traversal import captured_values, walk
+from tfdialect.ir import types
+from tfdialect.ir.traversal import captured_values, walk
 
 from ..analysis.aliases import is_handle
 from ..analysis.effects import Effects

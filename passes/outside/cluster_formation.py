@@ -7,18 +7,18 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation
 
-from tfdialect import attrs
-from tfdialect.diagnostics import CompileError, OpError, try_each, warn
 from tfdialect.dialects import executor, tf
 from tfdialect.dialects.device import ClusterOp
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import captured_values, defining_op, walk
+from tfdialect.ir import attrs
+from tfdialect.ir.diagnostics import CompileError, OpError, try_each, warn
+from tfdialect.ir.marks import COMPILE_DEVICE_TYPE, REPLICATION_INFO, check_compilation_attributes
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import captured_values, defining_op, walk
+from tfdialect.rewrite import edit
 
-from ..analysis.compilation import COMPILE_DEVICE_TYPE, REPLICATION_INFO, check_compilation_attributes
 from ..analysis.effects import Effects
 from ..base import Pass
-from ..rewrite import edit
-from ..rewrite.outline import wrap_ops
+from ..transforms.outline import wrap_ops
 from .attributes import clear_cluster_attributes
 from .replication import erase_replication_ops, replicate
 

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
-from tfdialect import attrs, functions, op_table, types
-from tfdialect.diagnostics import CompileError, OpError
-from tfdialect.dialects import tf
+from tfdialect.dialects import op_table, tf
 from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, NodeOp, is_control
-from tfdialect.locations import node_location, node_name
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import captured_values, defining_op, enclosing, users, walk
+from tfdialect.ir import attrs, functions, types
+from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.locations import node_location, node_name
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import captured_values, defining_op, enclosing, users, walk
+from tfdialect.rewrite import edit
 
 from ..analysis.interface import fed_names, fetched_names
-from ..rewrite import edit
-from ..rewrite.islands import set_controls
+from ..transforms.islands import set_controls
 from .marks import LEGACY_REPLICATION
 
 # In the order of the node's inputs and of the function's arguments.

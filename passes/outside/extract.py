@@ -8,20 +8,20 @@ from xdsl.dialects.builtin import ModuleOp, i64
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 
-from tfdialect import attrs, types
-from tfdialect.diagnostics import CompileError, try_each
 from tfdialect.dialects import tf, tf_type
 from tfdialect.dialects.device import ClusterOp, LaunchOp, ParallelExecuteOp, ReplicateOp, ReturnOp
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import enclosing, ops_of_type, walk
+from tfdialect.ir import attrs, types
+from tfdialect.ir.diagnostics import CompileError, try_each
+from tfdialect.ir.marks import COMPILE_DEVICE_TYPE
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import enclosing, ops_of_type, walk
+from tfdialect.rewrite import edit
 
 from ..analysis import topology
 from ..analysis.calls import called_functions
-from ..analysis.compilation import COMPILE_DEVICE_TYPE
 from ..analysis.devices import has_tpu, module_devices
 from ..analysis.effects import Effects
 from ..base import Pass
-from ..rewrite import edit
 from . import sharded
 from .cluster_form import ClusterForm, is_dynamic
 from .marks import HAS_TRANSFER, MAPPED, OUTSIDE, is_marked

@@ -10,16 +10,16 @@ from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from tfdialect import attrs, functions, types
 from tfdialect.dialects import tf, tf_type
 from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp
 from tfdialect.dialects.tf_type import ShapeAttr
-from tfdialect.locations import node_location, node_name
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import captured_values, defining_op, walk
+from tfdialect.ir import attrs, functions, types
+from tfdialect.ir.locations import node_location, node_name
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import captured_values, defining_op, walk
+from tfdialect.rewrite import edit
 
-from ..rewrite import edit
 from . import marks
 from .encapsulate import graph_function
 from .graph_form import GraphForm

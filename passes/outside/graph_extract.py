@@ -7,19 +7,19 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from tfdialect import attrs
-from tfdialect.diagnostics import CompileError, OpError
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, NodeOp, graph_of, is_control
-from tfdialect.locations import node_location, node_name
-from tfdialect.node_names import MAIN
-from tfdialect.symbols import SymbolTable, references, rename_references
-from tfdialect.traversal import captured_values, ops_of_type, users, walk
+from tfdialect.ir import attrs
+from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.locations import node_location, node_name
+from tfdialect.ir.node_names import MAIN
+from tfdialect.ir.symbols import SymbolTable, references, rename_references
+from tfdialect.ir.traversal import captured_values, ops_of_type, users, walk
+from tfdialect.rewrite import edit
 
 from ..analysis.topology import cores_per_replica
 from ..base import Pass
-from ..rewrite import edit
-from ..rewrite.islands import add_controls
+from ..transforms.islands import add_controls
 from .encapsulate import encapsulate_clusters, replica_inputs
 from .graph_emit import GraphEmitter, Halves
 from .graph_form import GraphForm, Library

@@ -12,19 +12,19 @@ from heapq import heappop, heappush
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, OpResult, Region, SSAValue
 
-from tfdialect import attrs, types
-from tfdialect.diagnostics import CompileError, OpError
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.executor import IslandOp, graph_of, is_control
-from tfdialect.limits import MAX_NESTING
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import captured_values, enclosing, users, walk
+from tfdialect.ir import attrs, types
+from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.limits import MAX_NESTING
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import captured_values, enclosing, users, walk
+from tfdialect.rewrite import edit
 
 from ..analysis.aliases import is_handle
 from ..analysis.effects import Effects
-from ..rewrite import edit
-from ..rewrite.islands import require_only_islands
+from ..transforms.islands import require_only_islands
 from .marks import HAS_TRANSFER, LEGACY_REPLICATION, OUTSIDE, is_marked
 from .shared_variables import sharing_variables
 from .split import Form, Group, Split, Use

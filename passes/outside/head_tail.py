@@ -7,19 +7,19 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from tfdialect import attrs
 from tfdialect.dialects import tf
 from tfdialect.dialects.device import ClusterOp, LaunchOp
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import captured_values, defining_block, ops_of_type, users, walk, walk_inner_first
+from tfdialect.ir import attrs
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import captured_values, defining_block, ops_of_type, users, walk, walk_inner_first
+from tfdialect.rewrite import edit
 
 from ..analysis.devices import module_devices
 from ..analysis.effects import Effects, Order
 from ..analysis.fetches import inherit_fetches
 from ..analysis.topology import host_of
 from ..base import FunctionPass, Pass
-from ..rewrite import edit
-from ..rewrite.outline import wrap_ops
+from ..transforms.outline import wrap_ops
 from .attributes import is_logical_core
 from .marks import MAPPED, OUTSIDE, is_marked
 

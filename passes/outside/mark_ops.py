@@ -9,12 +9,12 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
 from xdsl.traits import IsTerminator
 
-from tfdialect import attrs, op_table, types
-from tfdialect.diagnostics import OpError, try_each
-from tfdialect.dialects import tf, tf_type
+from tfdialect.dialects import op_table, tf, tf_type
 from tfdialect.dialects.device import ClusterOp
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import defining_op, ops_of_type, users, walk, walk_inner_first
+from tfdialect.ir import attrs, types
+from tfdialect.ir.diagnostics import OpError, try_each
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import defining_op, ops_of_type, users, walk, walk_inner_first
 
 from ..analysis.xla_kernels import has_kernel
 from ..base import FunctionPass

@@ -2,7 +2,7 @@
 
 from xdsl.ir import Operation
 
-from tfdialect import attrs
+from tfdialect.ir import attrs
 
 OUTSIDE = "_xla_outside_compilation"
 """The op runs on the host. The value names its group."""

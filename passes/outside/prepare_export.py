@@ -6,18 +6,18 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from tfdialect import attrs, functions, types
-from tfdialect.diagnostics import CompileError, OpError
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.tf_type import ShapeAttr
-from tfdialect.locations import node_name
-from tfdialect.symbols import SymbolTable
+from tfdialect.ir import attrs, functions, types
+from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
+from tfdialect.rewrite import edit
 from tfdialect.text.parser import parse_module
-from tfdialect.traversal import walk
 
 from ..base import Pass
-from ..rewrite import edit
 from .extract import PROGRAM_KEY_TYPE
 from .marks import FIRST_TOKEN, FROM_HOST_SUFFIX, TO_HOST_SUFFIX, TOKEN_INPUTS, TOKEN_NAME
 from .names import UniqueNames

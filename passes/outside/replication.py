@@ -6,14 +6,14 @@ from typing import NamedTuple
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
-from tfdialect import attrs
-from tfdialect.diagnostics import CompileError, OpError
 from tfdialect.dialects import tf
 from tfdialect.dialects.device import ClusterOp, ReplicateOp, ReturnOp
-from tfdialect.traversal import captured_values, defining_op, users, walk
+from tfdialect.ir import attrs
+from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.traversal import captured_values, defining_op, users, walk
+from tfdialect.rewrite import edit
 
 from ..analysis.topology import cores_per_replica
-from ..rewrite import edit
 
 
 class _Partitioned(NamedTuple):

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 
-from tfdialect import functions, types
 from tfdialect.dialects import tf
 from tfdialect.dialects.tf_type import ShapeAttr
-from tfdialect.symbols import SymbolTable
+from tfdialect.ir import functions, types
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import captured_values, walk
 from tfdialect.text.printer import PrintOptions, print_op
-from tfdialect.traversal import captured_values, walk
 
 HOST_FUNCTION = "host_func"
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from tfdialect import attrs, types
-from tfdialect.diagnostics import OpError
 from tfdialect.dialects import tf
 from tfdialect.dialects.device import ClusterOp
 from tfdialect.dialects.tf_type import ShapeAttr
-from tfdialect.traversal import defining_op
+from tfdialect.ir import attrs, types
+from tfdialect.ir.diagnostics import OpError
+from tfdialect.ir.traversal import defining_op
+from tfdialect.rewrite import edit
 
-from ..rewrite import edit
 from .marks import MAPPED
 
 

@@ -15,13 +15,13 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
 
-from tfdialect import elements
-from tfdialect.diagnostics import CompileError, OpError
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
-from tfdialect.traversal import defining_block, defining_op, walk, walk_inner_first
+from tfdialect.ir import elements
+from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.traversal import defining_block, defining_op, walk, walk_inner_first
+from tfdialect.rewrite import edit
 
-from ..rewrite import edit
 from .marks import is_marked
 
 _TWINS: dict[type[Operation], str] = {

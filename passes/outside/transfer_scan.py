@@ -7,15 +7,15 @@ from typing import NamedTuple
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
-from tfdialect import attrs
-from tfdialect.diagnostics import CompileError, OpError
 from tfdialect.dialects import tf
 from tfdialect.dialects.device import ParallelExecuteOp
 from tfdialect.dialects.executor import GraphOp
-from tfdialect.limits import MAX_NESTING
-from tfdialect.symbols import SymbolTable
+from tfdialect.ir import attrs
+from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.limits import MAX_NESTING
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import blocks_of, captured_values, defining_op, enclosing, walk
 from tfdialect.text.parser import parse_module
-from tfdialect.traversal import blocks_of, captured_values, defining_op, enclosing, walk
 
 from ..analysis.aliases import Aliases
 from ..analysis.calls import call_arguments, called_functions

@@ -7,10 +7,10 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
-from tfdialect import attrs, types
-from tfdialect.diagnostics import CompileError, OpError, try_each
 from tfdialect.dialects import tf
-from tfdialect.symbols import SymbolTable
+from tfdialect.ir import attrs, types
+from tfdialect.ir.diagnostics import CompileError, OpError, try_each
+from tfdialect.ir.symbols import SymbolTable
 
 from ..base import Pass
 from .transfer_scan import LOOPS, End, Ends, Key, Scanner, Scope, verb

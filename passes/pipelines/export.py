@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 
 from tfdialect.dialects.executor import graph_of
-from tfdialect.symbols import SymbolTable
+from tfdialect.ir.symbols import SymbolTable
 
 from ..base import Pass, Pipeline
 from ..control_flow.to_functional import RegionControlFlowToFunctional

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 
 from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import ops_of_type
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import ops_of_type
 
 from ..analysis.effects import Effects
 from ..analysis.fetches import has_node_names
@@ -20,8 +20,8 @@ from ..generic.canonicalize import RULES, Canonicalize
 from ..generic.cse import CSE
 from ..generic.inline import Inline
 from ..generic.symbol_dce import SymbolDCE
-from ..rewrite.entry import make_entry_function
 from ..shapes.inference import ShapeInference
+from ..transforms.entry import make_entry_function
 
 _INEXACT = ",".join(rule.name for rule in RULES if rule.caveat)
 # A pipeline leaves out the rules that can change a result.

@@ -4,7 +4,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects import tf
-from tfdialect.traversal import captured_values, defining_op, walk
+from tfdialect.ir.traversal import captured_values, defining_op, walk
 
 from ..clustering import xla_ops
 

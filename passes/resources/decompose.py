@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from tfdialect import attrs, types
 from tfdialect.dialects import device, tf
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import ops_of_type, walk
+from tfdialect.ir import attrs, types
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import ops_of_type, walk
+from tfdialect.rewrite import edit
 
 from ..base import Pass
-from ..rewrite import edit
 from .formulas import Builder, Term, Variable
 from .updates import RULES
 

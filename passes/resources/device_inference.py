@@ -8,11 +8,11 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
-from tfdialect import attrs, functions, types
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects import executor, tf
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import walk
+from tfdialect.ir import attrs, functions, types
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
 
 from ..base import Pass
 

@@ -7,12 +7,12 @@ from functools import reduce
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from tfdialect import arrays, attrs, types
 from tfdialect.dialects import tf
 from tfdialect.dialects.tf_type import Shape
+from tfdialect.ir import arrays, attrs, types
+from tfdialect.rewrite import edit
 
-from ..rewrite import edit
-from ..rewrite.inline import PLACEMENT, helper_location
+from ..transforms.inline import PLACEMENT, helper_location
 from .variables import make_assign, make_read
 
 

@@ -10,17 +10,17 @@ from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue
 
-from tfdialect import functions, types
-from tfdialect.diagnostics import CompileError, OpError
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
-from tfdialect.symbols import SymbolTable, references
-from tfdialect.traversal import defining_block, walk
+from tfdialect.ir import functions, types
+from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.symbols import SymbolTable, references
+from tfdialect.ir.traversal import defining_block, walk
+from tfdialect.rewrite import edit
 
 from ..analysis.fetches import inherit_fetches
-from ..rewrite import edit
-from ..rewrite.inline import cast_to, helper_location
-from ..rewrite.signatures import Editor
+from ..transforms.inline import cast_to, helper_location
+from ..transforms.signatures import Editor
 from .promotion import Usage, final_values, promote, usages, value_type
 from .variables import make_assign, make_read
 

@@ -8,15 +8,15 @@ from xdsl.dialects.builtin import ModuleOp, i1
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
-from tfdialect import attrs, elements, functions, types
 from tfdialect.dialects import device, tf
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import blocks_of, enclosing, ops_of_type, walk
+from tfdialect.ir import attrs, elements, functions, types
+from tfdialect.ir.marks import COMPILE_DEVICE_TYPE, OUTSIDE_COMPILATION
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import blocks_of, enclosing, ops_of_type, walk
+from tfdialect.rewrite import edit
 
 from ..analysis.aliases import ANONYMOUS_NAME, UNKNOWN, Aliases
-from ..analysis.compilation import COMPILE_DEVICE_TYPE, OUTSIDE_COMPILATION
 from ..base import Pass
-from ..rewrite import edit
 from .hoisting import FunctionHoister, hoist_from_regions
 from .promotion import promote, usages
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
-from tfdialect import attrs, functions
 from tfdialect.dialects.device import ClusterFuncOp
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import ops_of_type
+from tfdialect.ir import attrs, functions
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import ops_of_type
 
 from ..base import Pass
 from .variables import is_read, only_assignment

@@ -8,17 +8,17 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
-from tfdialect import attrs, functions, types
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects import device, tf
 from tfdialect.dialects.base import terminator_of
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import captured_values, enclosing, ops_of_type
+from tfdialect.ir import attrs, functions, types
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import captured_values, enclosing, ops_of_type
+from tfdialect.rewrite import edit
 
 from ..analysis.aliases import UNKNOWN, Aliases
 from ..analysis.fetches import inherit_fetches
 from ..base import Pass
-from ..rewrite import edit
 from .variables import is_read, only_assignment
 
 

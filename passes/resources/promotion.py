@@ -6,12 +6,12 @@ from functools import reduce
 
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from tfdialect import types
 from tfdialect.dialects import tf
-from tfdialect.traversal import captured_values
+from tfdialect.ir import types
+from tfdialect.ir.traversal import captured_values
+from tfdialect.rewrite import edit
 
-from ..rewrite import edit
-from ..rewrite.inline import cast_to
+from ..transforms.inline import cast_to
 from .variables import is_assign, is_read
 
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
-from tfdialect import attrs
 from tfdialect.dialects import device
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import defining_op, enclosing, ops_of_type, walk
+from tfdialect.ir import attrs
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import defining_op, enclosing, ops_of_type, walk
+from tfdialect.rewrite import edit
 
 from ..base import Pass
-from ..rewrite import edit
-from ..rewrite.signatures import Signatures, add_arguments
+from ..transforms.signatures import Signatures, add_arguments
 from .variables import is_assign, is_read, make_read
 
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from tfdialect import attrs
 from tfdialect.dialects.device import ReplicateOp
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import captured_values, defining_block, ops_of_type
+from tfdialect.ir import attrs
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import captured_values, defining_block, ops_of_type
+from tfdialect.rewrite import edit
 
 from ..analysis.devices import core_alias
 from ..base import FunctionPass
-from ..rewrite import edit
-from ..rewrite.outline import wrap_in_launch
+from ..transforms.outline import wrap_in_launch
 from .variables import is_assign, is_read
 
 

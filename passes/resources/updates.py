@@ -9,9 +9,9 @@ from collections.abc import Callable
 from xdsl.dialects.builtin import i32, i64
 from xdsl.ir import OpResult
 
-from tfdialect import attrs, elements, types
-from tfdialect.diagnostics import OpError
 from tfdialect.dialects import executor, tf, tf_type
+from tfdialect.ir import attrs, elements, types
+from tfdialect.ir.diagnostics import OpError
 
 from .formulas import Term, Variable, sqrt, square
 

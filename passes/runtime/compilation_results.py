@@ -3,14 +3,14 @@
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
-from tfdialect import attrs
-from tfdialect.diagnostics import CompileError, OpError
 from tfdialect.dialects import tf
 from tfdialect.dialects.device import LaunchOp, ReplicateOp
-from tfdialect.traversal import walk
+from tfdialect.ir import attrs
+from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.traversal import walk
+from tfdialect.rewrite import edit
 
-from ..rewrite import edit
-from ..rewrite.inline import cast_to
+from ..transforms.inline import cast_to
 
 _CLUSTER = "_tpu_compilation_status"
 

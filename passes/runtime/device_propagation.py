@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from tfdialect import attrs, functions
 from tfdialect.dialects import executor
 from tfdialect.dialects.base import terminator_of
-from tfdialect.symbols import SymbolTable
+from tfdialect.ir import attrs, functions
+from tfdialect.ir.symbols import SymbolTable
 
 from ..analysis.devices import device_type
 from ..analysis.graph_view import OUTSIDE, Edge, GraphView

@@ -6,11 +6,11 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
 
-from tfdialect import attrs, functions
 from tfdialect.dialects.device import ClusterFuncOp, ReplicateOp
 from tfdialect.dialects.tf import kind_of
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import blocks_of, enclosing, ops_of_type, walk
+from tfdialect.ir import attrs, functions
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import blocks_of, enclosing, ops_of_type, walk
 
 from ..base import Pass
 

@@ -8,12 +8,12 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from tfdialect import attrs, functions, types
-from tfdialect.diagnostics import CompileError, OpError
 from tfdialect.dialects.device import ClusterFuncOp
 from tfdialect.dialects.tf import kind_of
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import defining_op, ops_of_type
+from tfdialect.ir import attrs, functions, types
+from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import defining_op, ops_of_type
 
 from ..analysis.shardings import REPLICATED, decode_sharding, on_core
 from ..analysis.topology import missing_attribute

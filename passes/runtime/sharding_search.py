@@ -7,10 +7,10 @@ from xdsl.dialects import func
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
-from tfdialect import attrs, types
-from tfdialect.diagnostics import OpError
 from tfdialect.dialects import tf
-from tfdialect.symbols import SymbolTable
+from tfdialect.ir import attrs, types
+from tfdialect.ir.diagnostics import OpError
+from tfdialect.ir.symbols import SymbolTable
 
 from ..analysis.calls import called_functions
 from ..analysis.devices import parse_device

@@ -6,13 +6,13 @@ from math import prod
 from xdsl.dialects.builtin import i32, i64
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from tfdialect import attrs, elements, types
-from tfdialect.diagnostics import CompileError, OpError
 from tfdialect.dialects import tf
-from tfdialect.traversal import defining_op
+from tfdialect.ir import attrs, elements, types
+from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.traversal import defining_op
 
 from ..analysis.shardings import Sharding
-from ..rewrite.inline import helper_location
+from ..transforms.inline import helper_location
 
 PARTITIONED_INPUT = "TPUPartitionedInputV2"
 PARTITIONED_OUTPUT = "TPUPartitionedOutputV2"

@@ -7,8 +7,6 @@ from xdsl.dialects.builtin import ModuleOp, i64
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from tfdialect import attrs, types
-from tfdialect.diagnostics import CompileError, OpError
 from tfdialect.dialects import tf, tf_type
 from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.device import (
@@ -19,19 +17,21 @@ from tfdialect.dialects.device import (
     ReplicateOp,
     ReturnOp,
 )
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import defining_op, enclosing, users, walk
+from tfdialect.ir import attrs, types
+from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.marks import REPLICATION_INFO, check_compilation_attributes
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import defining_op, enclosing, users, walk
+from tfdialect.rewrite import edit
 
 from ..analysis import tpu_protos
-from ..analysis.compilation import REPLICATION_INFO, check_compilation_attributes
 from ..analysis.devices import DeviceName, core_alias, host_alias, module_devices
 from ..analysis.fetches import inherit_fetches
 from ..analysis.shardings import Sharding
 from ..analysis.topology import Placement, missing_attribute, place
 from ..base import Pass
-from ..rewrite import edit
-from ..rewrite.inline import helper_location
-from ..rewrite.unwrap import resolved
+from ..transforms.inline import helper_location
+from ..transforms.unwrap import resolved
 from . import metadata
 from .compilation_results import CompilationResults
 from .tiles import PARTITIONED_INPUT, PARTITIONED_OUTPUT, Tiler, tile_type

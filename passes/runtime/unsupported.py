@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfdialect import attrs, types
-from tfdialect.diagnostics import OpError, try_each
 from tfdialect.dialects import tf
 from tfdialect.dialects.device import ClusterOp
-from tfdialect.traversal import captured_values, defining_op, ops_of_type, walk
+from tfdialect.ir import attrs, types
+from tfdialect.ir.diagnostics import OpError, try_each
+from tfdialect.ir.marks import COMPILE_DEVICE_TYPE, OUTSIDE_COMPILATION
+from tfdialect.ir.traversal import captured_values, defining_op, ops_of_type, walk
 
-from ..analysis.compilation import COMPILE_DEVICE_TYPE, OUTSIDE_COMPILATION
 from ..base import Pass
 from .tiles import PARTITIONED_INPUT
 

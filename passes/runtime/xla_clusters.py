@@ -7,17 +7,17 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from tfdialect import attrs
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects import tf
 from tfdialect.dialects.device import ClusterOp, ReturnOp
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import enclosing, ops_of_type, walk
+from tfdialect.ir import attrs
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.marks import COMPILE_DEVICE_TYPE
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import enclosing, ops_of_type, walk
+from tfdialect.rewrite import edit
 
-from ..analysis.compilation import COMPILE_DEVICE_TYPE
 from ..base import Pass
-from ..rewrite import edit
-from ..rewrite.unwrap import unwrap_all
+from ..transforms.unwrap import unwrap_all
 
 _PARTITIONED_CALLS = (tf.PartitionedCallOp, tf.StatefulPartitionedCallOp)
 

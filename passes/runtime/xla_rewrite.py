@@ -7,15 +7,15 @@ from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
 
-from tfdialect import attrs, functions, types
 from tfdialect.dialects import tf
 from tfdialect.dialects.device import ClusterFuncOp
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import ops_of_type
+from tfdialect.ir import attrs, functions, types
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import ops_of_type
+from tfdialect.rewrite import edit
 
 from ..base import Pass
-from ..rewrite import edit
-from ..rewrite.signatures import clone_function
+from ..transforms.signatures import clone_function
 from .metadata import cluster_function
 from .xla_clusters import placement_attributes
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
-from tfdialect import attrs, types
-from tfdialect.diagnostics import OpError
 from tfdialect.dialects import device, tf
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import enclosing, walk
+from tfdialect.ir import attrs, types
+from tfdialect.ir.diagnostics import OpError
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import enclosing, walk
 
 from ..base import FunctionPass
 

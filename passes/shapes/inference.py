@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfdialect.diagnostics import CompileError
-from tfdialect.node_names import MAIN
-from tfdialect.symbols import SymbolTable
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.node_names import MAIN
+from tfdialect.ir.symbols import SymbolTable
 
 from ..analysis.shapes.solver import DEFAULT_ROUNDS
 from ..base import Pass
-from ..rewrite.inputs import fix_shapes, parse_dims
-from ..rewrite.refine import refine_shapes
+from ..transforms.inputs import fix_shapes, parse_dims
+from ..transforms.refine import refine_shapes
 
 
 @dataclass(frozen=True)

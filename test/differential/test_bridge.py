@@ -14,10 +14,10 @@ from support import traced_programs as programs
 from support.commands import command, tf_opt
 from support.tensorflow import SHARED, needs_shared, read_graph_def, session
 from support.traced_programs import COMPUTATIONS, FEEDS, OPTIMIZERS
-from tfdialect import attrs
-from tfdialect.passes.rewrite.select import keep_only
+from tfdialect.ir import attrs
+from tfdialect.ir.traversal import walk
+from tfdialect.passes.transforms.select import keep_only
 from tfdialect.tools.features.devices import device_names
-from tfdialect.traversal import walk
 
 UPSTREAM_PIPELINES = ["tf-replicated-clustering-bridge-v2", "tfrt-lower-cluster-to-runtime-ops-tpu"]
 STEPS = ["init", "step", "step"]

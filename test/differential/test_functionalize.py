@@ -7,7 +7,7 @@ from support.conversion import check_random_program, converted, op_kinds, v1_ops
 from support.random_programs import random_switches, v1_graph
 from support.tensorflow import session, tf, v1
 from tfdialect import CompileError
-from tfdialect.diagnostics import handling_warnings
+from tfdialect.ir.diagnostics import handling_warnings
 
 raw = tf.raw_ops
 

@@ -5,9 +5,11 @@ import pytest
 
 import tfdialect
 from support.tensorflow import tf
-from tfdialect import attrs, dtypes, kernels, op_table, types
+from tfdialect import kernels
+from tfdialect.dialects import op_table
 from tfdialect.dialects import tf as dialect
 from tfdialect.dialects.tf_type import ShapeAttr
+from tfdialect.ir import attrs, dtypes, types
 from tfdialect.tools.interpreter import program, run
 
 RANDOM = np.random.default_rng(0)

@@ -5,7 +5,7 @@ import pytest
 
 import tfdialect
 from support.tensorflow import read_graph_def, session, tf, v1
-from tfdialect import op_table
+from tfdialect.dialects import op_table
 from tfdialect.passes.resources.updates import RULES
 
 FLAGS = ("use_nesterov", "update_slots", "multiply_linear_by_lr")

@@ -7,7 +7,7 @@ import tfdialect
 from support.commands import tf_opt
 from support.graphs import assert_same_graph
 from support.tensorflow import SHARED, needs_shared, session, tf, v1
-from tfdialect import arrays
+from tfdialect.ir import arrays
 from tfdialect.translate import protos, tensors
 from tfdialect.translate.models import read_model
 

@@ -8,11 +8,11 @@ import pytest
 import tfdialect
 from support.random_programs import differences, random_program, v1_graph
 from support.tensorflow import session, tf, v1
-from tfdialect import types
 from tfdialect.dialects import tf as dialect
-from tfdialect.locations import node_name
+from tfdialect.ir import types
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.traversal import ops_of_type
 from tfdialect.passes.analysis.shapes import stablehlo
-from tfdialect.traversal import ops_of_type
 
 SHAPES = {
     "image": (2, 9, 8, 4),

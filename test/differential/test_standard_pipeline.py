@@ -5,9 +5,9 @@ import pytest
 
 import tfdialect
 from support.tensorflow import SHARED, needs_shared, read_graph_def, session, tf, v1
-from tfdialect.node_names import MAIN, EntryNames
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import walk
+from tfdialect.ir.node_names import MAIN, EntryNames
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
 
 PUBLIC = SHARED / "graphs/public"
 FROZEN = [*PUBLIC.glob("deeplearning4j*/*.pb"), *PUBLIC.glob("ARM*/*.pb"), *PUBLIC.glob("onnx*/*.pb")]

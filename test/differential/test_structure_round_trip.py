@@ -11,9 +11,9 @@ import pytest
 import tfdialect
 from support.random_programs import differences, random_program
 from support.tensorflow import SHARED, needs_shared, read_graph_def, session, tf
-from tfdialect.node_names import MAIN, EntryNames
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import walk
+from tfdialect.ir.node_names import MAIN, EntryNames
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
 
 THROUGH_REGIONS = (
     "tf-functionalize-control-flow,tf-executor-to-functional-conversion,"

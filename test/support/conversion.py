@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import tfdialect
-from tfdialect.diagnostics import handling_warnings
+from tfdialect.ir.diagnostics import handling_warnings
+from tfdialect.ir.verifier import verify
 from tfdialect.passes.control_flow.pin import pin
-from tfdialect.verifier import verify
 
 from .random_programs import differences, random_program
 from .tensorflow import read_graph_def

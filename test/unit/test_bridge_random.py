@@ -9,7 +9,7 @@ import pytest
 
 import tfdialect
 from support.random_computations import graph_form
-from tfdialect import attrs
+from tfdialect.ir import attrs
 from tfdialect.tools.features.devices import device_names
 from tfdialect.tools.interpreter.check import Snapshot
 

@@ -9,12 +9,13 @@ from xdsl.dialects.builtin import ModuleOp, f32, i1, i32
 from xdsl.ir import Block, Region
 from xdsl.pattern_rewriter import GreedyRewritePatternApplier, PatternRewriteWalker, RewritePattern
 
-from tfdialect import arrays, functions, kernels, types
+from tfdialect import kernels
 from tfdialect.dialects import tf
+from tfdialect.ir import arrays, functions, types
+from tfdialect.ir.traversal import walk
 from tfdialect.passes.generic.canonicalize import RULES, Canonicalize
 from tfdialect.passes.manager import run_passes
 from tfdialect.text.parser import parse_module
-from tfdialect.traversal import walk
 
 T = "tensor<2xf32>"
 SEEDS = int(os.environ.get("TFDIALECT_SEEDS", "150"))

@@ -12,13 +12,13 @@ import pytest
 
 import tfdialect
 from support.commands import ROOT, SCRIPTS, refusal, tf_opt
-from tfdialect import attrs, locations
 from tfdialect.dialects.tf import TFOp
+from tfdialect.ir import attrs, locations
+from tfdialect.ir.traversal import ops_of_type
 from tfdialect.translate import dot
 from tfdialect.translate.dot_folding import DEFAULT_BOXES, fold
 from tfdialect.translate.dot_nodes import Edge, Graph, Node, read_graph
 from tfdialect.translate.dot_scopes import scope_tree
-from tfdialect.traversal import ops_of_type
 
 EXAMPLE = ROOT / "examples/old_model.pbtxt"
 needs_graphviz = pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")

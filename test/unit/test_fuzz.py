@@ -13,7 +13,7 @@ import pytest
 
 import tfdialect
 from support.commands import ROOT
-from tfdialect.diagnostics import handling_warnings
+from tfdialect.ir.diagnostics import handling_warnings
 from tfdialect.passes.pipeline_text import parse_pipeline
 from tfdialect.text.parser import parse_module
 from tfdialect.text.printer import PrintOptions, print_op

@@ -9,7 +9,7 @@ import pytest
 import tfdialect
 from support.commands import refusal
 from support.graphs import graph_def, node
-from tfdialect.diagnostics import handling_warnings
+from tfdialect.ir.diagnostics import handling_warnings
 from tfdialect.translate import file_kinds, protos
 from tfdialect.translate.exporter import export_graph
 from tfdialect.translate.importer import import_graph

@@ -8,8 +8,8 @@ import pytest
 
 import tfdialect
 from support.graphs import assert_same_graph, graph_def, node
-from tfdialect import dtypes, elements
-from tfdialect.diagnostics import handling_warnings
+from tfdialect.ir import dtypes, elements
+from tfdialect.ir.diagnostics import handling_warnings
 from tfdialect.translate import protos, tensors
 from tfdialect.translate.export_nodes import ExportOptions
 from tfdialect.translate.exporter import export_graph

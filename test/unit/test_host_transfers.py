@@ -4,10 +4,10 @@ import pytest
 from xdsl.dialects.builtin import i32
 
 import tfdialect
-from tfdialect import attrs, types
 from tfdialect.dialects import tf
-from tfdialect.passes.rewrite import edit
-from tfdialect.traversal import walk
+from tfdialect.ir import attrs, types
+from tfdialect.ir.traversal import walk
+from tfdialect.rewrite import edit
 
 T, BOOL = "tensor<f32>", "tensor<i1>"
 CLUSTER = f"""module attributes {{tf.devices = ["/job:a/replica:0/task:0/device:CPU:0"]}} {{

@@ -16,9 +16,9 @@ BELOW = {
     "translate": {"ir"},
     "analysis": {"ir"},
     "framework": {"ir"},
-    "rewrite": {"ir", "analysis"},
+    "transforms": {"ir", "analysis"},
 }
-BELOW |= {family: {"ir", "framework", "analysis", "rewrite"} for family in FAMILIES}
+BELOW |= {family: {"ir", "framework", "analysis", "transforms"} for family in FAMILIES}
 BELOW["pipelines"] |= set(FAMILIES)
 BELOW["tools"] = set(BELOW)
 

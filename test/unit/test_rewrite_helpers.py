@@ -1,6 +1,6 @@
 import tfdialect
-from tfdialect.passes.rewrite import edit
-from tfdialect.traversal import captured_values, post_order
+from tfdialect.ir.traversal import captured_values, post_order
+from tfdialect.rewrite import edit
 
 LATER_BLOCK_DEFINES = """
 func.func @main(%x: tensor<f32> loc("x"), %p: tensor<i1>) -> tensor<f32> {

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 import tfdialect
-from tfdialect import arrays, functions, kernels, types
+from tfdialect import kernels
 from tfdialect.dialects import tf
-from tfdialect.symbols import SymbolTable
+from tfdialect.ir import arrays, functions, types
+from tfdialect.ir.symbols import SymbolTable
 
 SEEDS = int(os.environ.get("TFDIALECT_SEEDS", "40"))
 ANY = "tensor<*xi32>"

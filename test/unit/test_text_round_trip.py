@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from xdsl.dialects.builtin import SymbolRefAttr
 
-from tfdialect import arrays, attrs, dtypes, elements, locations, types
 from tfdialect.dialects import tf_type
+from tfdialect.ir import arrays, attrs, dtypes, elements, locations, types
 from tfdialect.text.parser import parse_attribute
 from tfdialect.text.printer import attribute_text
 

@@ -11,7 +11,7 @@ import pytest
 
 import tfdialect
 from support.commands import SCRIPTS, refusal, tf_opt
-from tfdialect.limits import MAX_NESTING
+from tfdialect.ir.limits import MAX_NESTING
 
 TWICE = """func.func @main(%x: tensor<f32>) -> (tensor<f32>, tensor<f32>) {
   %a = "tf.Sin"(%x) : (tensor<f32>) -> tensor<f32>

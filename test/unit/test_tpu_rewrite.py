@@ -7,11 +7,12 @@ import pytest
 
 import tfdialect
 from support.commands import refusal, tf_opt
-from tfdialect import arrays, attrs, kernels
+from tfdialect import kernels
 from tfdialect.dialects import tf
+from tfdialect.ir import arrays, attrs
+from tfdialect.ir.traversal import walk
 from tfdialect.passes.analysis import tpu_protos
 from tfdialect.tools.features.devices import device_names
-from tfdialect.traversal import walk
 
 HOST = "/job:localhost/replica:0/task:0/device"
 

@@ -13,10 +13,10 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, OpTrait
 
-from ..diagnostics import OpError
+from ..ir.diagnostics import OpError
 
 if TYPE_CHECKING:
-    from ..symbols import SymbolTable
+    from ..ir.symbols import SymbolTable
 
 _RENAMED = {"operand_segment_sizes": "operandSegmentSizes", "result_segment_sizes": "resultSegmentSizes"}
 

@@ -9,12 +9,12 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, NoMemoryEffect, RecursiveMemoryEffect
 
-from .. import attrs, types
+from ..ir import attrs, types
 from . import base
 from .base import Op, SingleBlockOp, syntax_error, traits_of
 
 if TYPE_CHECKING:
-    from ..symbols import SymbolTable
+    from ..ir.symbols import SymbolTable
 
 _SEGMENTS = "operandSegmentSizes"
 

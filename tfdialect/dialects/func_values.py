@@ -8,11 +8,11 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
 
-from .. import functions
+from ..ir import functions
 from . import base
 
 if TYPE_CHECKING:
-    from ..symbols import SymbolTable
+    from ..ir.symbols import SymbolTable
 
 
 class ConstantOp(base.Op):

@@ -12,13 +12,13 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Dialect, Operation, OpTraits, Region, SSAValue
 from xdsl.traits import Commutative, IsTerminator, NoMemoryEffect, OpTrait, Pure
 
-from .. import attrs, elements, functions, op_table, types
-from ..op_table import Declaration, Signature, Trait
-from . import tf_checks
+from ..ir import attrs, elements, functions, types
+from . import op_table, tf_checks
 from .base import Op, terminator_of, traits_of
+from .op_table import Declaration, Signature, Trait
 
 if TYPE_CHECKING:
-    from ..symbols import SymbolTable
+    from ..ir.symbols import SymbolTable
 
 # Upstream calls these pure. But two placeholders are two inputs, and a callee may do anything.
 _NOT_PURE = {"Placeholder", "PlaceholderWithDefault", "LegacyCall", "PartitionedCall", "BatchFunction"}

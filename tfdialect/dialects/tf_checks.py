@@ -6,9 +6,10 @@ from functools import reduce
 from xdsl.dialects.builtin import ArrayAttr, FloatAttr, IntegerAttr, SymbolRefAttr, UnitAttr
 from xdsl.ir import Attribute, SSAValue
 
-from .. import attrs, elements, op_table, types
-from ..op_table import Declaration, Group
+from ..ir import attrs, elements, types
+from . import op_table
 from .base import Op
+from .op_table import Declaration, Group
 from .tf_type import ShapeAttr
 
 _KINDS: dict[str, tuple[Callable[[Attribute], bool], str]] = {

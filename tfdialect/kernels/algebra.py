@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array
+from ..ir.arrays import Array
 from .table import indices_below, kernel, require, scalar, widened
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..ir.arrays import Array
 from .table import Kernel, is_integer, kernel, register_kernel, require, widened
 
 _UFUNCS: dict[str, Kernel] = {

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array
+from ..ir.arrays import Array
 from .slicing import check_indices
 from .table import ints, kernel, require, scalar
 

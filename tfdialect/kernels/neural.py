@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array
+from ..ir.arrays import Array
 from .elementwise import sigmoid
 from .slicing import check_indices
 from .table import indices_below, kernel, require, widened

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..ir.arrays import Array
 from .elementwise import divide
 from .slicing import scatter
 from .table import axis_of, ints, is_integer, kernel, register_kernel, require, scalar, widened

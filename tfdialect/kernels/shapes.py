@@ -5,10 +5,10 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..arrays import Array
 from ..dialects.tf_type import Shape
-from ..limits import MAX_EXPANDED_SPLAT_BYTES
-from ..types import shapes_compatible
+from ..ir.arrays import Array
+from ..ir.limits import MAX_EXPANDED_SPLAT_BYTES
+from ..ir.types import shapes_compatible
 from .table import axis_of, indices_below, ints, is_integer, kernel, require, scalar
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..ir.arrays import Array
 from .shapes import zeros
 from .table import axis_of, ints, kernel, register_kernel, require
 

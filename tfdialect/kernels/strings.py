@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..ir.arrays import Array
 from .table import kernel, require, widened
 
 _INTEGER = re.compile(rb"[+-]?\d+")

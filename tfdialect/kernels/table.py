@@ -15,11 +15,11 @@ import numpy as np
 from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Attribute, Operation
 
-from .. import arrays, attrs, dtypes, types
-from ..arrays import Array
-from ..diagnostics import OpError
 from ..dialects import tf
 from ..dialects.tf_type import ShapeAttr
+from ..ir import arrays, attrs, dtypes, types
+from ..ir.arrays import Array
+from ..ir.diagnostics import OpError
 
 Kernel = Callable[..., Any]
 _KernelT = TypeVar("_KernelT", bound=Kernel)

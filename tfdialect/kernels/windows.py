@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..ir.arrays import Array
 from .reductions import neutral
 from .table import ints, kernel, require, widened
 

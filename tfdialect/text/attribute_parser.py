@@ -25,10 +25,10 @@ from xdsl.ir import Attribute, TypeAttribute
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
-from .. import attrs, locations, types
 from ..dialects.tf_type import OpaqueAttr, OpaqueType
-from ..limits import MAX_NESTING
-from ..unchecked import unchecked
+from ..ir import attrs, locations, types
+from ..ir.limits import MAX_NESTING
+from ..ir.xdsl_internals import unchecked
 from .elements_parser import ElementsParser, number_bytes
 from .lexer import SPACE, STRING
 from .literals import float_from_bytes, unquote

@@ -20,8 +20,8 @@ from xdsl.ir import Attribute
 from xdsl.parser import Parser
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
-from .. import elements, types
-from ..diagnostics import CompileError
+from ..ir import elements, types
+from ..ir.diagnostics import CompileError
 from .literals import float_to_bytes, unquote
 
 _SCALARS = MLIRTokenKind.INTEGER_LIT, MLIRTokenKind.FLOAT_LIT, MLIRTokenKind.STRING_LIT

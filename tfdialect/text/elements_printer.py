@@ -7,8 +7,8 @@ from typing import Any, cast
 from xdsl.dialects.builtin import ComplexType, IndexType, IntegerType, i1
 from xdsl.ir import Attribute
 
-from .. import elements
-from ..elements import Elements, NumberElements, SparseElementsAttr, StringElementsAttr, TensorProtoAttr
+from ..ir import elements
+from ..ir.elements import Elements, NumberElements, SparseElementsAttr, StringElementsAttr, TensorProtoAttr
 from .literals import float_text, quote
 
 ELIDED = "dense_resource<__elided__>"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import CallSiteLoc, FileLineColLoc, FusedLoc, LocationAttr, NameLoc, NoneAttr
 from xdsl.ir import Attribute
 
-from ..locations import children
+from ..ir.locations import children
 from .literals import quote
 
 

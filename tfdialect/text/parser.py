@@ -15,12 +15,12 @@ from xdsl.utils.exceptions import DiagnosticException, ParseError
 from xdsl.utils.lexer import Input, Span
 from xdsl.utils.mlir_lexer import MLIRTokenKind
 
-from .. import locations
 from ..context import TFContext
-from ..diagnostics import CompileError
 from ..dialects.executor import IslandOp
-from ..limits import MAX_NESTING, room_for_nesting
-from ..verifier import verify
+from ..ir import locations
+from ..ir.diagnostics import CompileError
+from ..ir.limits import MAX_NESTING, room_for_nesting
+from ..ir.verifier import verify
 from . import stock_syntax
 from .attribute_parser import AttributeParser
 from .lexer import Lexer

@@ -21,9 +21,9 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.printer import Printer
 from xdsl.traits import IsTerminator
 
-from .. import elements, locations
 from ..dialects.base import print_generic_body
-from ..limits import room_for_nesting
+from ..ir import elements, locations
+from ..ir.limits import room_for_nesting
 from . import stock_syntax
 from .elements_printer import elements_text
 from .literals import float_text, float_to_bytes, keyword_or_quoted, quote

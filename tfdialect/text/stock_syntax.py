@@ -20,8 +20,8 @@ from xdsl.ir import Attribute, Operation, Region
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
-from .. import attrs, functions
 from ..dialects import base
+from ..ir import attrs, functions
 
 
 def _parse_function(parser: Parser) -> Operation:

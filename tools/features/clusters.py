@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from tfdialect import attrs
-from tfdialect.diagnostics import CompileError, warn
 from tfdialect.dialects.executor import graph_of
+from tfdialect.ir import attrs
+from tfdialect.ir.diagnostics import CompileError, warn
+from tfdialect.ir.symbols import SymbolTable
 from tfdialect.passes.manager import Observer
-from tfdialect.symbols import SymbolTable
 
 from ..files import comma_list, is_graph_file
 from . import Feature

@@ -5,14 +5,14 @@ from argparse import ArgumentParser, Namespace
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects import tf
 from tfdialect.dialects.tf_type import Dims
-from tfdialect.locations import node_name
-from tfdialect.node_names import MAIN, EntryNames
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.node_names import MAIN, EntryNames
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
 from tfdialect.passes.registry import suggestion
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import walk
 
 from . import Feature
 
@@ -49,7 +49,7 @@ class InputShapes(Feature):
     def before_passes(self, module: ModuleOp, args: Namespace) -> None:
         if not args.input_shapes:
             return
-        from tfdialect.passes.rewrite.inputs import fix_shapes, parse_dims
+        from tfdialect.passes.transforms.inputs import fix_shapes, parse_dims
 
         inputs = _inputs(module)
         shapes: dict[SSAValue, Dims] = {}

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 
-from tfdialect.node_names import MAIN
+from tfdialect.ir.node_names import MAIN
+from tfdialect.ir.symbols import SymbolTable
 from tfdialect.passes.registry import pass_class
-from tfdialect.symbols import SymbolTable
 
 from .. import files
 from . import Feature
@@ -27,7 +27,7 @@ class Outputs(Feature):
     def before_passes(self, module: ModuleOp, args: Namespace) -> None:
         if not args.outputs:
             return
-        from tfdialect.passes.rewrite.select import keep_only
+        from tfdialect.passes.transforms.select import keep_only
 
         keep_only(module, args.outputs)
         if args.surroundings is not None and files.is_bare_graph(args.output):

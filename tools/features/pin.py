@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfdialect.diagnostics import CompileError
+from tfdialect.ir.diagnostics import CompileError
 
 from . import Feature
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from xdsl.ir import Operation
 
-from tfdialect import attrs, types
+from tfdialect.ir import attrs, types
 from tfdialect.kernels.table import numpy_type_of, require, scalar
 from tfdialect.passes.analysis.devices import DeviceName, core_alias, parse_device
 

@@ -7,17 +7,17 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from tfdialect import attrs, functions, types
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects.executor import graph_of
-from tfdialect.locations import node_name
-from tfdialect.node_names import MAIN
+from tfdialect.ir import attrs, functions, types
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.node_names import MAIN
+from tfdialect.ir.symbols import SymbolTable, is_private
+from tfdialect.ir.traversal import walk
 from tfdialect.passes.analysis.fetches import SEPARATE_FETCHES
 from tfdialect.passes.analysis.graph_view import GraphView
 from tfdialect.passes.analysis.interface import fetched_names, is_open_graph, output_nodes
-from tfdialect.passes.rewrite.edit import clone
-from tfdialect.symbols import SymbolTable, is_private
-from tfdialect.traversal import walk
+from tfdialect.rewrite.edit import clone
 
 from .comparing import contents
 from .differences import Difference, Outcome, describe, differences

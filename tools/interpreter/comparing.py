@@ -4,7 +4,7 @@ from typing import cast
 
 import numpy as np
 
-from tfdialect.arrays import Array
+from tfdialect.ir.arrays import Array
 from tfdialect.kernels.table import widened
 
 from .state import Value, Variable

@@ -7,11 +7,11 @@ import numpy as np
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from tfdialect import attrs
 from tfdialect.dialects import device, tf
+from tfdialect.ir import attrs
+from tfdialect.ir.traversal import captured_values
 from tfdialect.kernels.elementwise import to_bool
 from tfdialect.kernels.table import require, scalar
-from tfdialect.traversal import captured_values
 
 from .program import Program, Values, call_function, control, run_region, stateful
 from .scheduler import Task

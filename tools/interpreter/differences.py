@@ -8,7 +8,7 @@ from typing import cast
 import numpy as np
 from xdsl.ir import Operation
 
-from tfdialect.arrays import Array
+from tfdialect.ir.arrays import Array
 
 from .comparing import agree, contents
 from .invented import Effect, InventedWorld

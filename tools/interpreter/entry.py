@@ -8,15 +8,16 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
-from tfdialect import attrs, functions, kernels, op_table
-from tfdialect.diagnostics import CompileError
-from tfdialect.dialects import device, tf
+from tfdialect import kernels
+from tfdialect.dialects import device, op_table, tf
 from tfdialect.dialects.executor import GraphOp, IslandOp, NextIterationSinkOp, NodeOp
+from tfdialect.ir import attrs, functions
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.locations import name_in, node_name
+from tfdialect.ir.node_names import EntryNames, split_tensor_name
+from tfdialect.ir.traversal import blocks_of, captured_values, defining_op
 from tfdialect.kernels import table
-from tfdialect.locations import name_in, node_name
-from tfdialect.node_names import EntryNames, split_tensor_name
 from tfdialect.passes.analysis.interface import PLACEHOLDERS
-from tfdialect.traversal import blocks_of, captured_values, defining_op
 
 from .graphs import Plan
 from .program import Program, ends_block, run_block, run_region

@@ -8,12 +8,12 @@ from itertools import count
 import numpy as np
 from xdsl.ir import Operation, SSAValue
 
-from tfdialect import types
-from tfdialect.diagnostics import CompileError, OpError
 from tfdialect.dialects import executor
 from tfdialect.dialects.executor import EnterOp, ExitOp, GraphOp, IslandOp, MergeOp, NodeOp
+from tfdialect.ir import types
+from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.marks import computation_of
 from tfdialect.kernels import table
-from tfdialect.passes.analysis.compilation import computation_of
 from tfdialect.passes.analysis.graph_view import OUTSIDE, Edge, GraphView
 
 from .program import Program, Values, control, run_block, run_step

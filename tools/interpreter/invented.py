@@ -11,13 +11,13 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
 from xdsl.traits import NoMemoryEffect
 
-from tfdialect import attrs, dtypes, functions, op_table, types
-from tfdialect.arrays import Array
-from tfdialect.diagnostics import OpError
-from tfdialect.dialects import tf
+from tfdialect.dialects import op_table, tf
 from tfdialect.dialects.tf_type import StringType
+from tfdialect.ir import attrs, dtypes, functions, types
+from tfdialect.ir.arrays import Array
+from tfdialect.ir.diagnostics import OpError
+from tfdialect.ir.symbols import references
 from tfdialect.kernels.table import numpy_type_of
-from tfdialect.symbols import references
 
 from .comparing import agree, contents
 from .entry import canonical

@@ -9,8 +9,8 @@ from typing import cast
 import numpy as np
 from xdsl.ir import Attribute
 
-from tfdialect import types
-from tfdialect.arrays import Array
+from tfdialect.ir import types
+from tfdialect.ir.arrays import Array
 from tfdialect.kernels.table import numpy_type_of
 
 from .comparing import agree

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tfdialect.arrays import Array
 from tfdialect.dialects.tf_type import Shape
+from tfdialect.ir.arrays import Array
 from tfdialect.kernels.shapes import zeros
 from tfdialect.kernels.table import require
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Operation
 
-from tfdialect.arrays import Array
+from tfdialect.ir.arrays import Array
 from tfdialect.kernels.table import require
 
 from .program import stateful

@@ -9,11 +9,12 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.traits import IsTerminator
 
-from tfdialect import attrs, kernels, types
-from tfdialect.diagnostics import OpError
+from tfdialect import kernels
 from tfdialect.dialects import tf
+from tfdialect.ir import attrs, types
+from tfdialect.ir.diagnostics import OpError
+from tfdialect.ir.symbols import SymbolTable
 from tfdialect.kernels import table
-from tfdialect.symbols import SymbolTable
 
 from .scheduler import Task
 from .state import Context, Environment, Value, Variable

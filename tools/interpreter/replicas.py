@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Operation
 
-from tfdialect import attrs, types
-from tfdialect.arrays import Array
+from tfdialect.ir import attrs, types
+from tfdialect.ir.arrays import Array
+from tfdialect.ir.marks import OUTSIDE_COMPILATION, computation_of
+from tfdialect.ir.traversal import walk
 from tfdialect.kernels.table import ints, require
-from tfdialect.passes.analysis.compilation import OUTSIDE_COMPILATION, computation_of
-from tfdialect.traversal import walk
 
 from .control import own_environment, replicate
 from .program import REWRAPPERS, Program, Step, Values, call_function, control, guarded, stateful

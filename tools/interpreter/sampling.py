@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 from xdsl.ir import Operation
 
-from tfdialect.arrays import Array
+from tfdialect.ir.arrays import Array
 from tfdialect.kernels.table import ints, require, scalar
 
 from .program import stateful

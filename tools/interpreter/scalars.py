@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tfdialect.arrays import Array
+from tfdialect.ir.arrays import Array
 from tfdialect.kernels import elementwise, shapes
 
 from .program import SCALARS

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from xdsl.ir import Operation
 
-from tfdialect.diagnostics import CompileError
+from tfdialect.ir.diagnostics import CompileError
 
 _T = TypeVar("_T")
 Task = Generator[Any, Any, _T]

@@ -8,16 +8,16 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from tfdialect import types
-from tfdialect.arrays import Array
-from tfdialect.diagnostics import CompileError, warn
 from tfdialect.dialects.executor import GraphOp, NodeOp
+from tfdialect.ir import types
+from tfdialect.ir.arrays import Array
+from tfdialect.ir.diagnostics import CompileError, warn
+from tfdialect.ir.limits import room_for_nesting
+from tfdialect.ir.node_names import MAIN
+from tfdialect.ir.symbols import SymbolTable, is_private, references
+from tfdialect.ir.traversal import blocks_of, defining_op
 from tfdialect.kernels.table import FAILURES, numpy_type_of
-from tfdialect.limits import room_for_nesting
-from tfdialect.node_names import MAIN
 from tfdialect.passes.analysis.interface import is_open_graph
-from tfdialect.symbols import SymbolTable, is_private, references
-from tfdialect.traversal import blocks_of, defining_op
 
 from .channels import unreceived
 from .entry import Entry, Selection

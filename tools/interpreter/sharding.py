@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Attribute, Operation
 
-from tfdialect import types
-from tfdialect.arrays import Array
+from tfdialect.ir import types
+from tfdialect.ir.arrays import Array
 from tfdialect.passes.analysis.shardings import Sharding, decode_sharding
 
 from .program import Values, stateful

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from tfdialect.arrays import Array
-from tfdialect.diagnostics import CompileError
-from tfdialect.locations import node_name, position_in
+from tfdialect.ir.arrays import Array
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.locations import node_name, position_in
 
 from .scheduler import Scheduler
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from xdsl.ir import Operation
 
-from tfdialect.arrays import Array
 from tfdialect.dialects.tf_type import Shape
+from tfdialect.ir.arrays import Array
 from tfdialect.kernels.shapes import zeros
 from tfdialect.kernels.table import ints, require, scalar
 

@@ -9,14 +9,14 @@ import numpy as np
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
-from tfdialect import attrs, types
-from tfdialect.diagnostics import CompileError, OpError
+from tfdialect.ir import attrs, types
+from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
 from tfdialect.passes.analysis import tpu_protos
 from tfdialect.passes.analysis.devices import parse_device
 from tfdialect.passes.analysis.ordering import BRANCH_IDS
-from tfdialect.symbols import SymbolTable
 from tfdialect.text.parser import parse_module
-from tfdialect.traversal import walk
 
 from . import sharding
 from .channels import device_of

@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 from xdsl.ir import Operation
 
-from tfdialect import attrs, types
-from tfdialect.arrays import Array
+from tfdialect.ir import attrs, types
+from tfdialect.ir.arrays import Array
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.node_names import COLOCATION_PREFIX
 from tfdialect.kernels import slicing
 from tfdialect.kernels.table import require
-from tfdialect.locations import node_name
-from tfdialect.node_names import COLOCATION_PREFIX
 from tfdialect.passes.analysis.aliases import ANONYMOUS_NAME
 
 from .program import stateful

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Operation
 
-from tfdialect import types
-from tfdialect.arrays import Array
 from tfdialect.dialects.tf_type import Shape
+from tfdialect.ir import types
+from tfdialect.ir.arrays import Array
 from tfdialect.kernels.shapes import zeros
 from tfdialect.kernels.table import ints, numpy_type_of, require, scalar
 

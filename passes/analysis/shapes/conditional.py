@@ -4,7 +4,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from tfdialect.dialects import executor, tf
-from tfdialect.traversal import walk
+from tfdialect.ir.traversal import walk
 
 from ..graph_view import GraphView
 from .flows import Flows

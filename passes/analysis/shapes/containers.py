@@ -5,12 +5,11 @@ from functools import reduce
 
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
-from tfdialect import attrs, types
 from tfdialect.dialects import tf
 from tfdialect.dialects.tf_type import Shape
+from tfdialect.ir import attrs, dims, facts, types
+from tfdialect.ir.facts import Fact
 
-from . import dims, facts
-from .facts import Fact
 from .flows import Flows
 from .table import Site
 

@@ -11,11 +11,9 @@ from typing import cast
 from xdsl.dialects.builtin import IntegerType, f32, f64
 from xdsl.ir import Attribute
 
-from tfdialect import elements, types
 from tfdialect.dialects.tf import TFOp
-
-from . import dims
-from .facts import Fact, known_items, with_items
+from tfdialect.ir import dims, elements, types
+from tfdialect.ir.facts import Fact, known_items, with_items
 
 MOST_ITEMS = 256
 _FLOAT_CODES: dict[Attribute, str] = {f32: "f", f64: "d"}
@@ -77,8 +75,9 @@ def evaluate(op: TFOp, operands: Sequence[Fact], results: list[Fact]) -> list[Fa
         return results
     import numpy as np
 
-    from tfdialect import arrays, kernels
-    from tfdialect.diagnostics import CompileError
+    from tfdialect import kernels
+    from tfdialect.ir import arrays
+    from tfdialect.ir.diagnostics import CompileError
 
     values: list[arrays.Array] = []
     masks: list[arrays.Array] = []

@@ -9,17 +9,16 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, OpResult, SSAValue
 
-from tfdialect import attrs, symbols, types
 from tfdialect.dialects import device, executor, tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.tf_type import ShapeAttr
-from tfdialect.node_names import ENTRY_FUNCTION, MAIN
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import enclosing, walk
+from tfdialect.ir import attrs, facts, symbols, types
+from tfdialect.ir.facts import SCALAR, Fact
+from tfdialect.ir.node_names import ENTRY_FUNCTION, MAIN
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import enclosing, walk
 
 from ..calls import call_arguments, called_functions
-from . import facts
-from .facts import SCALAR, Fact
 
 _BODIES = (
     executor.IslandOp,

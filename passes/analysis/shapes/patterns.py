@@ -13,9 +13,9 @@ from collections.abc import Mapping
 from functools import cache, partial
 
 from tfdialect.dialects.tf_type import Shape
+from tfdialect.ir import dims
+from tfdialect.ir.dims import Contradiction
 
-from . import dims
-from .dims import Contradiction
 from .table import RULES, Site
 
 _Terms = tuple[str, ...]

@@ -2,10 +2,10 @@
 
 from xdsl.ir import Operation, SSAValue
 
-from tfdialect import attrs, types
 from tfdialect.dialects import tf
+from tfdialect.ir import attrs, types
+from tfdialect.ir.facts import Fact
 
-from .facts import Fact
 from .flows import Edge, Flows
 
 

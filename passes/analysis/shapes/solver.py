@@ -12,17 +12,17 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from tfdialect import types
 from tfdialect.dialects import executor, tf
-from tfdialect.locations import node_name
-from tfdialect.node_names import MAIN
-from tfdialect.traversal import blocks_of, walk
+from tfdialect.ir import dims, facts, types
+from tfdialect.ir.dims import Contradiction
+from tfdialect.ir.facts import UNKNOWN, Fact
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.node_names import MAIN
+from tfdialect.ir.traversal import blocks_of, walk
 
 from ..interface import fed_names
-from . import contents, dims, facts
+from . import contents
 from .containers import Containers
-from .dims import Contradiction
-from .facts import UNKNOWN, Fact
 from .flows import Flows, listed_shapes
 from .references import connect_reshaping_assignments
 from .rules import results_of

@@ -9,13 +9,11 @@ from typing import TypeVar
 
 from xdsl.ir import Attribute
 
-from tfdialect import attrs, types
 from tfdialect.dialects.tf import TFOp
 from tfdialect.dialects.tf_type import Shape, ShapeAttr
-
-from . import dims
-from .dims import Size
-from .facts import Fact, known_items
+from tfdialect.ir import attrs, dims, types
+from tfdialect.ir.dims import Size
+from tfdialect.ir.facts import Fact, known_items
 
 
 class Site:

@@ -10,13 +10,13 @@ from xdsl.dialects.builtin import UNKNOWN_LOC, ModuleOp, StringAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
-from tfdialect import attrs
-from tfdialect.diagnostics import CompileError, try_each
 from tfdialect.dialects.executor import GraphOp, IslandOp
-from tfdialect.locations import node_name
-from tfdialect.node_names import MAIN
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import walk
+from tfdialect.ir import attrs
+from tfdialect.ir.diagnostics import CompileError, try_each
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.node_names import MAIN
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
 
 from ...analysis.effects import Effects
 from ...base import Pass

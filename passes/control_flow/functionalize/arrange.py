@@ -9,7 +9,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Sequence
 from sys import maxsize
 
-from tfdialect.traversal import dependency_order
+from tfdialect.ir.traversal import dependency_order
 
 from . import refusals
 from .facts import Facts, united

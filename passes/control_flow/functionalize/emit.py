@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import LocationAttr, SymbolRefAttr, i1
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
-from tfdialect import attrs, functions, types
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, NodeOp
-from tfdialect.locations import node_location, node_name
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import walk
+from tfdialect.ir import attrs, functions, types
+from tfdialect.ir.locations import node_location, node_name
+from tfdialect.ir.marks import COMPILATION_MARKS
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
+from tfdialect.rewrite import edit
 
-from ...analysis.compilation import COMPILATION_MARKS
 from ...analysis.graph_view import OUTSIDE
 from ...analysis.predicates import is_switch
-from ...rewrite import edit
-from ...rewrite.colocation import drop_stale_colocations
-from ...rewrite.islands import set_controls
+from ...transforms.colocation import drop_stale_colocations
+from ...transforms.islands import set_controls
 from .plan import Body, Choice, Item, Loop, NewOp, Node, Value, filler
 from .top_level import Plan
 

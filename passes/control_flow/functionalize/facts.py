@@ -7,10 +7,10 @@ from xdsl.dialects.builtin import LocationAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
-from tfdialect import attrs, symbols, types
 from tfdialect.dialects import executor, tf
-from tfdialect.locations import node_location, node_name
-from tfdialect.node_names import FETCHES, MAIN, split_tensor_name
+from tfdialect.ir import attrs, symbols, types
+from tfdialect.ir.locations import node_location, node_name
+from tfdialect.ir.node_names import FETCHES, MAIN, split_tensor_name
 
 from ...analysis import interface
 from ...analysis.effects import Effects

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute
 
-from tfdialect import types
+from tfdialect.ir import types
 
 from ...analysis.formulas import NEVER, Formulas, Predicate
 from .plan import Fork, Guard, Item, Value, make_phi, scalar

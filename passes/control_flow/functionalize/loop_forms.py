@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from xdsl.dialects.builtin import i1
 
-from tfdialect import types
+from tfdialect.ir import types
 
 from .arrange import arrange
 from .facts import Facts

@@ -7,11 +7,11 @@ from functools import reduce
 from xdsl.dialects.builtin import i1, i32
 from xdsl.ir import Attribute
 
-from tfdialect import types
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects import executor
-from tfdialect.limits import MAX_NESTING
-from tfdialect.traversal import dependency_order
+from tfdialect.ir import types
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.limits import MAX_NESTING
+from tfdialect.ir.traversal import dependency_order
 
 from ...analysis.frames import Frame
 from . import refusals

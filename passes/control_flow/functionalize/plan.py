@@ -11,8 +11,8 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import AnyFloat, ComplexType, IntegerType, LocationAttr
 from xdsl.ir import Attribute
 
-from tfdialect import attrs, elements, types
 from tfdialect.dialects import tf_type
+from tfdialect.ir import attrs, elements, types
 
 from ...analysis.formulas import ALWAYS, Predicate
 

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfdialect import types
 from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.executor import NodeOp
-
-from ...rewrite import edit
+from tfdialect.ir import types
+from tfdialect.rewrite import edit
 
 
 def state_shapes(module: ModuleOp, islands: Sequence[NodeOp]) -> None:

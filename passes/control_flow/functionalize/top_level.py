@@ -4,8 +4,8 @@ from bisect import bisect_left
 from functools import reduce
 from typing import NamedTuple
 
-from tfdialect.diagnostics import warn
-from tfdialect.traversal import dependency_order
+from tfdialect.ir.diagnostics import warn
+from tfdialect.ir.traversal import dependency_order
 
 from ...analysis.graph_view import Edge
 from ...analysis.predicates import is_switch

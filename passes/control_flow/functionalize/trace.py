@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from xdsl.dialects.builtin import i32
 from xdsl.ir import Attribute
 
-from tfdialect import attrs, elements, types
 from tfdialect.dialects import executor, tf
-from tfdialect.limits import MAX_NESTING
+from tfdialect.ir import attrs, elements, types
+from tfdialect.ir.limits import MAX_NESTING
 
 from ...analysis.formulas import NEVER, Predicate
 from ...analysis.graph_view import OUTSIDE, Edge

@@ -4,17 +4,17 @@ from collections.abc import Mapping
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import IslandOp, graph_of
-from tfdialect.locations import node_location, node_name
-from tfdialect.node_names import MAIN, split_tensor_name
-from tfdialect.symbols import SymbolTable
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.locations import node_location, node_name
+from tfdialect.ir.node_names import MAIN, split_tensor_name
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.rewrite import edit
 
 from ...analysis.graph_view import GraphView
 from ...analysis.interface import PLACEHOLDERS
 from ...registry import suggestion
-from ...rewrite import edit
 from .decisions import Decisions
 from .prune import prune
 from .values import parse_value

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfdialect import arrays, elements, kernels
-from tfdialect.diagnostics import CompileError
+from tfdialect import kernels
 from tfdialect.dialects import executor, tf
+from tfdialect.ir import arrays, elements
+from tfdialect.ir.diagnostics import CompileError
 
 from ...analysis.formulas import NEVER
 from ...analysis.frames import Frames, is_loop_merge

@@ -7,22 +7,22 @@ from xdsl.dialects.builtin import i32
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from tfdialect import attrs, elements, types
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects import executor, tf
 from tfdialect.dialects.executor import IslandOp
-from tfdialect.locations import node_location, node_name
-from tfdialect.symbols import SymbolTable
+from tfdialect.ir import attrs, elements, types
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.locations import node_location, node_name
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.rewrite import edit
 
 from ...analysis.effects import Effects
 from ...analysis.graph_view import OUTSIDE, Edge
 from ...analysis.interface import fetched_names
 from ...analysis.predicates import is_switch
-from ...rewrite import edit
-from ...rewrite.calls import branch_call_kind, call_attributes
-from ...rewrite.colocation import drop_stale_colocations
-from ...rewrite.inline import handed_on
-from ...rewrite.islands import set_controls
+from ...transforms.calls import branch_call_kind, call_attributes
+from ...transforms.colocation import drop_stale_colocations
+from ...transforms.inline import handed_on
+from ...transforms.islands import set_controls
 from .decisions import Decisions
 
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Operation
 
-from tfdialect import arrays, attrs, dtypes, types
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects.tf_type import ShapeAttr
-from tfdialect.elements import Elements
+from tfdialect.ir import arrays, attrs, dtypes, types
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.elements import Elements
 
 _WORDS = {"true": True, "false": False}
 

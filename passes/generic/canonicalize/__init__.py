@@ -7,8 +7,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.pattern_rewriter import RewritePattern
 
-from tfdialect.diagnostics import CompileError, try_each
-from tfdialect.symbols import SymbolTable
+from tfdialect.ir.diagnostics import CompileError, try_each
+from tfdialect.ir.symbols import SymbolTable
 
 from ...analysis.effects import Effects
 from ...base import FunctionPass

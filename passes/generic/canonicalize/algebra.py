@@ -3,8 +3,8 @@
 from xdsl.dialects.builtin import IntegerType, i32
 from xdsl.ir import SSAValue
 
-from tfdialect import attrs, elements, types
 from tfdialect.dialects import tf_type
+from tfdialect.ir import attrs, elements, types
 
 from . import values
 from .rules import Match, Outcome, rule

@@ -6,11 +6,10 @@ from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.traits import IsolatedFromAbove
 
-from tfdialect import attrs, elements
 from tfdialect.dialects import executor, tf
-
-from ...analysis.compilation import CLUSTER_MARKS
-from ...rewrite import edit
+from tfdialect.ir import attrs, elements
+from tfdialect.ir.marks import CLUSTER_MARKS
+from tfdialect.rewrite import edit
 
 
 def _identity(op: Operation) -> Hashable:

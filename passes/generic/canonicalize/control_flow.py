@@ -4,15 +4,15 @@ from collections.abc import Collection, Mapping
 
 from xdsl.ir import Operation, SSAValue
 
-from tfdialect import attrs, elements
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
-from tfdialect.traversal import defining_block
+from tfdialect.ir import attrs, elements
+from tfdialect.ir.traversal import defining_block
+from tfdialect.rewrite import edit
 
 from ...analysis.fetches import inherit_fetches
-from ...rewrite import edit
-from ...rewrite.calls import branch_call_kind, call_attributes
-from ...rewrite.inline import PLACEMENT
+from ...transforms.calls import branch_call_kind, call_attributes
+from ...transforms.inline import PLACEMENT
 from . import values
 from .rules import Match, Outcome, rule
 

@@ -15,11 +15,11 @@ from xdsl.traits import HasCanonicalizationPatternsTrait, IsTerminator
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import Op
-from tfdialect.symbols import references
-from tfdialect.traversal import walk
+from tfdialect.ir.symbols import references
+from tfdialect.ir.traversal import walk
+from tfdialect.rewrite import edit
 
 from ...analysis.effects import Effects
-from ...rewrite import edit
 from .constants import gather_constants
 from .rules import Rule
 

@@ -6,10 +6,10 @@ from math import prod
 from xdsl.ir import Attribute, Operation
 from xdsl.traits import NoMemoryEffect
 
-from tfdialect import elements, types
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects import tf
-from tfdialect.elements import Elements
+from tfdialect.ir import elements, types
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.elements import Elements
 
 from . import values
 from .rules import Match, Outcome, Rule
@@ -57,7 +57,9 @@ def _freed_bytes(m: Match) -> int:
 
 def _is_foreseen_within(op: Operation, inputs: Sequence[Elements], limit: int) -> bool:
     """A kernel runs only once its results are known to be small: two scalars can ask Range for a terabyte."""
-    from ...analysis.shapes import contents, dims, rules
+    from tfdialect.ir import dims
+
+    from ...analysis.shapes import contents, rules
 
     assert isinstance(op, tf.TFOp)
     try:
@@ -87,7 +89,8 @@ def constant_fold(m: Match) -> Outcome:
         inputs.append(constant)
     if not inputs or not m.op.results or (given := _bytes(each.type for each in inputs)) > MAX_OPERAND_BYTES:
         return None
-    from tfdialect import arrays, kernels
+    from tfdialect import kernels
+    from tfdialect.ir import arrays
 
     allowed = max(SMALL_RESULT_BYTES, 2 * given)
     if not kernels.has_kernel(m.kind) or not _is_foreseen_within(m.op, inputs, allowed):

@@ -5,9 +5,9 @@ from math import prod
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute
 
-from tfdialect import attrs, types
 from tfdialect.dialects.tf_type import ShapeAttr
-from tfdialect.elements import Elements
+from tfdialect.ir import attrs, types
+from tfdialect.ir.elements import Elements
 
 from . import values
 from .rules import Match, Outcome, is_constant, rule, trait_rule

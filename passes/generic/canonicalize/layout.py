@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from xdsl.ir import Operation, SSAValue
 
-from tfdialect import elements, types
 from tfdialect.dialects import tf
-from tfdialect.traversal import users
+from tfdialect.ir import elements, types
+from tfdialect.ir.marks import CLUSTER_MARKS
+from tfdialect.ir.traversal import users
 
-from ...analysis.compilation import CLUSTER_MARKS
 from . import values
 from .folds import shape_constant
 from .rules import Match, Outcome, is_constant, reads_ref, rule

@@ -16,15 +16,15 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
 
-from tfdialect import attrs, types
-from tfdialect.diagnostics import OpError, warn
 from tfdialect.dialects import tf
-from tfdialect.elements import Elements
-from tfdialect.op_table import Trait
+from tfdialect.dialects.op_table import Trait
+from tfdialect.ir import attrs, types
+from tfdialect.ir.diagnostics import OpError, warn
+from tfdialect.ir.elements import Elements
+from tfdialect.ir.marks import CLUSTER_MARKS
+from tfdialect.rewrite import edit
 
-from ...analysis.compilation import CLUSTER_MARKS
-from ...rewrite import edit
-from ...rewrite.inline import handed_on, helper_location
+from ...transforms.inline import handed_on, helper_location
 
 Outcome = SSAValue | Elements | Sequence[SSAValue | Elements] | None
 

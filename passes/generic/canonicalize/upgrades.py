@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from xdsl.dialects.builtin import f32, i32, i64
 from xdsl.ir import Attribute, SSAValue
 
-from tfdialect import attrs, types
 from tfdialect.dialects import tf, tf_type
-from tfdialect.traversal import users
+from tfdialect.ir import attrs, types
+from tfdialect.ir.traversal import users
 
 from . import values
 from .rules import Match, Outcome, rule

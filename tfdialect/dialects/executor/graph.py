@@ -17,7 +17,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, RecursiveMemoryEffect
 
-from ...diagnostics import OpError
+from ...ir.diagnostics import OpError
 from .. import base
 from ..base import Op, SingleBlockOp, syntax_error, traits_of
 

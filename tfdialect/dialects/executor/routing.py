@@ -12,7 +12,7 @@ from xdsl.ir import (
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 
-from ... import attrs, types
+from ...ir import attrs, types
 from .. import base
 from ..base import syntax_error
 from .graph import CONTROL, TOKEN, NodeOp, is_control, parse_controls

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from tfdialect.dialects.tf import TFOp
-from tfdialect.limits import MAX_SIZE
+from tfdialect.ir.facts import UNKNOWN, Fact
+from tfdialect.ir.limits import MAX_SIZE
 
-from ..facts import UNKNOWN, Fact
 from ..table import RULES, Site
 from .elementwise import rule_from_traits
 

@@ -5,12 +5,11 @@ from math import prod
 from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Attribute
 
-from tfdialect import elements, types
 from tfdialect.dialects.tf_type import ElementType, QuantizedType, Shape
+from tfdialect.ir import dims, elements, facts, types
+from tfdialect.ir.dims import Contradiction, Size
+from tfdialect.ir.facts import Fact
 
-from .. import dims, facts
-from ..dims import Contradiction, Size
-from ..facts import Fact
 from ..patterns import define
 from ..table import Results, Site, rule
 

@@ -2,11 +2,10 @@
 
 from functools import reduce
 
-from tfdialect import attrs, types
 from tfdialect.dialects.tf import TFOp
+from tfdialect.ir import attrs, dims, facts, types
+from tfdialect.ir.facts import Fact
 
-from .. import dims, facts
-from ..facts import Fact
 from ..patterns import define
 from ..table import Results, Rule, Site, rule
 

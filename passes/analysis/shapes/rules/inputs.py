@@ -2,11 +2,11 @@
 
 import re
 
-from tfdialect import attrs, op_table, types
+from tfdialect.dialects import op_table
 from tfdialect.dialects.tf_type import Shape
+from tfdialect.ir import attrs, dims, types
+from tfdialect.ir.facts import Fact
 
-from .. import dims
-from ..facts import Fact
 from ..patterns import define
 from ..table import Results, Site, rule
 from .arrays import item_bytes

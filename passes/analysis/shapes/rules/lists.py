@@ -1,10 +1,9 @@
 """Tensor lists. The subtype of a list's variant is the type of its elements."""
 
-from tfdialect import attrs, types
 from tfdialect.dialects.tf_type import Shape
+from tfdialect.ir import attrs, dims, facts, types
+from tfdialect.ir.facts import Fact
 
-from .. import dims, facts
-from ..facts import Fact
 from ..patterns import define
 from ..table import Results, Site, rule
 from .state import holding

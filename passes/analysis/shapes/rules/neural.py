@@ -1,6 +1,7 @@
 """Layers, losses, recurrent cells, and ops on images and sound."""
 
-from .. import dims
+from tfdialect.ir import dims
+
 from ..patterns import define
 from ..table import Results, Site, rule
 

@@ -1,6 +1,7 @@
 """Reductions, over axes or over segments."""
 
-from .. import dims
+from tfdialect.ir import dims
+
 from ..patterns import define
 from ..table import Results, Site, rule
 

@@ -3,9 +3,9 @@
 from functools import reduce
 
 from tfdialect.dialects.tf_type import Shape
+from tfdialect.ir import dims
+from tfdialect.ir.dims import Contradiction, Size
 
-from .. import dims
-from ..dims import Contradiction, Size
 from ..patterns import define
 from ..table import Results, Site, rule
 

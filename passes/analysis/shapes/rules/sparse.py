@@ -1,8 +1,7 @@
 """Sparse and ragged tensors, which ops pass as indices, values and a shape."""
 
-from tfdialect import attrs
+from tfdialect.ir import attrs, dims
 
-from .. import dims
 from ..patterns import define
 from ..table import Results, Site, rule
 

@@ -4,14 +4,13 @@ from functools import reduce
 
 from xdsl.ir import Attribute
 
-from tfdialect import attrs, op_table, types
-from tfdialect.dialects import tf
+from tfdialect.dialects import op_table, tf
 from tfdialect.dialects.tf_type import Shape
-from tfdialect.elements import StringElementsAttr
+from tfdialect.ir import attrs, dims, facts, types
+from tfdialect.ir.dims import Contradiction
+from tfdialect.ir.elements import StringElementsAttr
+from tfdialect.ir.facts import Fact
 
-from .. import dims, facts
-from ..dims import Contradiction
-from ..facts import Fact
 from ..flows import origin
 from ..patterns import define
 from ..table import Results, Site, rule

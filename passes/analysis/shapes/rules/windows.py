@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from tfdialect.dialects.tf_type import Dims
+from tfdialect.ir import dims
+from tfdialect.ir.dims import Contradiction, Size
 
-from .. import dims
-from ..dims import Contradiction, Size
 from ..patterns import define
 from ..table import Results, Site, rule
 

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
-from tfdialect import attrs
-from tfdialect.diagnostics import CompileError
-from tfdialect.symbols import SymbolTable
+from tfdialect.ir import attrs, dims
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.dims import Contradiction, Size
+from tfdialect.ir.symbols import SymbolTable
 
-from .. import dims, stablehlo
-from ..dims import Contradiction, Size
+from .. import stablehlo
 from ..patterns import define
 from ..table import Results, Site, rule
 

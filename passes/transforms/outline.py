@@ -6,12 +6,11 @@ from typing import TypeVar
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 
-from tfdialect import functions
 from tfdialect.dialects import device
 from tfdialect.dialects.base import terminator_of
-from tfdialect.traversal import captured_values, walk
-
-from . import edit
+from tfdialect.ir import functions
+from tfdialect.ir.traversal import captured_values, walk
+from tfdialect.rewrite import edit
 
 _OpT = TypeVar("_OpT", bound=Operation)
 

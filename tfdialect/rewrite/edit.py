@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
 
-from tfdialect.diagnostics import OpError
-from tfdialect.traversal import captured_values, dependency_order, walk
+from ..ir.diagnostics import OpError
+from ..ir.traversal import captured_values, dependency_order, walk
 
 _OpT = TypeVar("_OpT", bound=Operation)
 

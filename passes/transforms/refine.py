@@ -3,15 +3,14 @@
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from tfdialect import attrs, diagnostics, types
-from tfdialect.diagnostics import OpError, try_each, warn
 from tfdialect.dialects import executor, tf
+from tfdialect.ir import attrs, diagnostics, facts, types
+from tfdialect.ir.diagnostics import OpError, try_each, warn
+from tfdialect.rewrite import edit
 
-from ..analysis.shapes import facts
 from ..analysis.shapes.conditional import conditional_ops
 from ..analysis.shapes.flows import host_receives, origin
 from ..analysis.shapes.solver import DEFAULT_ROUNDS, Inference, infer
-from . import edit
 from .inline import cast_to
 from .retype import retype
 

@@ -7,13 +7,13 @@ from xdsl.irdl.dominance import DominanceInfo
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator
 from xdsl.utils.exceptions import DiagnosticException
 
+from ..dialects import tf
+from ..dialects.base import Op
+from ..text.stock_syntax import is_unranked_arithmetic
 from . import attrs, functions
 from .diagnostics import CompileError, OpError, try_each
-from .dialects import tf
-from .dialects.base import Op
 from .limits import room_for_nesting
 from .symbols import SymbolTable, is_private
-from .text.stock_syntax import is_unranked_arithmetic
 from .traversal import defining_block, defining_op, walk
 
 _VISIBILITIES = ("public", "private", "nested")

@@ -9,7 +9,7 @@ from typing import TypeGuard, cast
 from xdsl.dialects.builtin import DYNAMIC_INDEX, TensorType, UnrankedTensorType
 from xdsl.ir import Attribute, TypeAttribute
 
-from .dialects.tf_type import REF_TYPES, Dims, HandleType, RefType, ResourceType, Shape, VariantType
+from ..dialects.tf_type import REF_TYPES, Dims, HandleType, RefType, ResourceType, Shape, VariantType
 
 AnyTensorType = TensorType[Attribute] | UnrankedTensorType[Attribute]
 

@@ -2,8 +2,8 @@
 
 from xdsl.ir import Operation
 
-from tfdialect import attrs
-from tfdialect.diagnostics import OpError
+from . import attrs
+from .diagnostics import OpError
 
 REPLICATION_INFO = "_replication_info"
 COMPILE_DEVICE_TYPE = "_xla_compile_device_type"

@@ -2,7 +2,7 @@
 
 from xdsl.ir import Attribute, Operation
 
-from tfdialect import attrs
+from tfdialect.ir import attrs
 
 
 def call_attributes(callee: Attribute) -> dict[str, attrs.Value]:

@@ -19,7 +19,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Operation
 
-from .unchecked import unchecked
+from .xdsl_internals import unchecked
 
 _NONE = NoneAttr()
 

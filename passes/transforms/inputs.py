@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
-from tfdialect import attrs, types
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects.tf_type import Dims, ShapeAttr
+from tfdialect.ir import attrs, dims, types
+from tfdialect.ir.diagnostics import CompileError
 
-from ..analysis.shapes import dims
 from .retype import retype
 
 _LONGEST_SIZE = 18

@@ -16,15 +16,15 @@ from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
-from tfdialect import functions, types
-from tfdialect.diagnostics import OpError
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
-from tfdialect.symbols import SymbolTable, is_private, references
-from tfdialect.traversal import walk
+from tfdialect.ir import functions, types
+from tfdialect.ir.diagnostics import OpError
+from tfdialect.ir.symbols import SymbolTable, is_private, references
+from tfdialect.ir.traversal import walk
+from tfdialect.rewrite import edit
 
 from ..analysis.calls import call_arguments, called_functions
-from . import edit
 
 _Item = TypeVar("_Item")
 # Each has an entry for every operand or result. The exporter works them out again from the types.

@@ -25,8 +25,8 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Operation
 
-from .dialects.tf_type import FuncAttr
-from .unchecked import unchecked
+from ..dialects.tf_type import FuncAttr
+from .xdsl_internals import unchecked
 
 Value = Attribute | bool | int | float | str | bytes | Sequence["Value"] | Mapping[str, "Value"]
 """What `to_attribute` takes. As in a GraphDef, an int is 64 bits wide and a float 32."""

@@ -26,7 +26,7 @@ from xdsl.printer import Printer
 from .diagnostics import CompileError
 from .limits import MAX_EXPANDED_SPLAT_BYTES
 from .types import element_type, static_shape, tensor_type
-from .unchecked import unchecked
+from .xdsl_internals import unchecked
 
 _LARGEST_EXPANDED_SPLAT = 1024
 
@@ -36,7 +36,7 @@ class _OurElementsAttr(ParametrizedAttribute, BuiltinAttribute):
     type: Attribute
 
     def print_builtin(self, printer: Printer) -> None:
-        from .text.elements_printer import elements_text  # The printer needs these classes first.
+        from ..text.elements_printer import elements_text  # The printer needs these classes first.
 
         printer.print_string(f"{elements_text(self)} : ")
         printer.print_attribute(self.type)

@@ -13,8 +13,10 @@ from typing import Any, Literal
 
 from xdsl.ir import Attribute
 
-from . import attrs, dtypes, elements
-from .dialects.tf_type import FuncAttr, ShapeAttr
+from ..ir import attrs, dtypes, elements
+from .tf_type import FuncAttr, ShapeAttr
+
+DATA = Path(__file__).parent.parent / "data"
 
 Trait = Literal[
     "pure",
@@ -98,7 +100,7 @@ class Declaration:
 
 @cache
 def _rows() -> dict[str, str]:
-    lines = (Path(__file__).parent / "data/ops.tsv").read_text(encoding="utf-8").splitlines()
+    lines = (DATA / "ops.tsv").read_text(encoding="utf-8").splitlines()
     return dict(line.split("\t") for line in lines)
 
 

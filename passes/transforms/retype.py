@@ -7,16 +7,15 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
-from tfdialect import functions, symbols, types
-from tfdialect.diagnostics import OpError
 from tfdialect.dialects import device, executor, tf
 from tfdialect.dialects.base import Op, terminator_of
-from tfdialect.symbols import SymbolTable
-from tfdialect.traversal import walk, walk_inner_first
+from tfdialect.ir import facts, functions, symbols, types
+from tfdialect.ir.diagnostics import OpError
+from tfdialect.ir.dims import Contradiction
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk, walk_inner_first
+from tfdialect.rewrite import edit
 
-from ..analysis.shapes import facts
-from ..analysis.shapes.dims import Contradiction
-from . import edit
 from .inline import cast_to
 
 

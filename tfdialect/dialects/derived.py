@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from xdsl.dialects.builtin import NoneType
 from xdsl.ir import Attribute
 
-from . import attrs, op_table, types
-from .dialects.tf_type import ShapeAttr
+from ..ir import attrs, types
+from . import op_table
 from .op_table import Arg
+from .tf_type import ShapeAttr
 
 UNKNOWN_ELEMENT = NoneType()
 """The element type of a result of an unknown op, where nothing in the graph says what it is."""

@@ -7,10 +7,8 @@ from typing import NamedTuple, cast
 from xdsl.dialects.builtin import NoneAttr
 from xdsl.ir import Attribute
 
-from tfdialect import types
-from tfdialect.dialects.tf_type import HandleType, Shape
-
-from . import dims
+from ..dialects.tf_type import HandleType, Shape
+from . import dims, types
 from .dims import Contradiction
 
 Item = int | float | None

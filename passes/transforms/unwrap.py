@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects.base import terminator_of
-
-from . import edit
+from tfdialect.rewrite import edit
 
 
 def unwrap_all(wrappers: Sequence[Operation]) -> None:

@@ -7,17 +7,17 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
 
-from tfdialect import attrs, functions
-from tfdialect.diagnostics import CompileError
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import NodeOp, graph_of, is_control
-from tfdialect.locations import node_name
-from tfdialect.node_names import FEEDS, FETCHES, KEPT, MAIN, EntryNames, split_tensor_name
-from tfdialect.symbols import SymbolTable
+from tfdialect.ir import attrs, functions
+from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.node_names import FEEDS, FETCHES, KEPT, MAIN, EntryNames, split_tensor_name
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.rewrite import edit
 
 from ..analysis.graph_view import GraphView
 from ..analysis.interface import is_open_graph
-from . import edit
 from .entry import set_fetches
 
 

@@ -6,9 +6,9 @@ from xdsl.dialects.builtin import DictionaryAttr, ModuleOp, StringAttr, SymbolRe
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
 
+from ..dialects.tf_type import FuncAttr
 from . import attrs
 from .diagnostics import OpError
-from .dialects.tf_type import FuncAttr
 from .traversal import post_order, walk
 
 

@@ -6,7 +6,7 @@ from xdsl.dialects import builtin
 from xdsl.dialects.builtin import ComplexType, IntegerType
 from xdsl.ir import Attribute
 
-from .dialects import tf_type
+from ..dialects import tf_type
 from .types import element_type, without_subtypes
 
 REF_OFFSET = 100

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from xdsl.ir import Operation
 
-from tfdialect import attrs
 from tfdialect.dialects.executor import IslandOp
-from tfdialect.locations import node_name
-from tfdialect.node_names import COLOCATION_PREFIX
+from tfdialect.ir import attrs
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.node_names import COLOCATION_PREFIX
 
 
 def drop_stale_colocations(nodes: Iterable[Operation]) -> None:

@@ -7,7 +7,7 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, Region, SSAValue
 
 from . import attrs
-from .unchecked import unchecked
+from .xdsl_internals import unchecked
 
 _PRIVATE = StringAttr("private")
 

@@ -6,12 +6,11 @@ from xdsl.dialects.builtin import LocationAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
-from tfdialect.diagnostics import OpError
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, is_control
-
-from . import edit
+from tfdialect.ir.diagnostics import OpError
+from tfdialect.rewrite import edit
 
 
 def set_controls(node: Operation, controls: Iterable[SSAValue]) -> None:

@@ -5,8 +5,8 @@ from functools import reduce
 from math import prod
 from typing import cast
 
-from tfdialect import types
-from tfdialect.dialects.tf_type import Dims, Shape
+from ..dialects.tf_type import Dims, Shape
+from . import types
 
 Size = int | None
 

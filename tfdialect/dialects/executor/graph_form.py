@@ -3,7 +3,7 @@
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
-from .dialects.executor import GraphOp, IslandOp, graph_of
+from . import GraphOp, IslandOp, graph_of
 
 FORM_RULE = "functions must be of a single Graph with single op Islands"
 

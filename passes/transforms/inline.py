@@ -6,14 +6,14 @@ from xdsl.dialects.builtin import LocationAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from tfdialect import attrs
 from tfdialect.dialects import tf
-from tfdialect.locations import node_location, node_name
-from tfdialect.traversal import walk
+from tfdialect.ir import attrs
+from tfdialect.ir.locations import node_location, node_name
+from tfdialect.ir.marks import COMPILATION_MARKS
+from tfdialect.ir.traversal import walk
+from tfdialect.rewrite import edit
 
-from ..analysis.compilation import COMPILATION_MARKS
 from ..analysis.fetches import FETCHED_BY, inherit_fetches
-from . import edit
 
 PLACEMENT = ("device", *COMPILATION_MARKS, FETCHED_BY)
 """Where and when an op runs. Ops that take over its work inherit these."""

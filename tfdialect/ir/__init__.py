@@ -1,0 +1,1 @@
+"""Attributes, types, constants, symbols, traversal, diagnostics and the verifier."""

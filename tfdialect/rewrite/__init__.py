@@ -1,0 +1,1 @@
+"""Editing the IR: the builder, patterns, their driver, and bulk edits."""
