@@ -2,16 +2,23 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import RewritePattern
 
-from tfdialect.ir.diagnostics import try_each
+from tfdialect.dialects.hooks import parameters
+from tfdialect.ir.diagnostics import OpError, try_each
 from tfdialect.ir.limits import room_for_nesting
 from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
+from tfdialect.rewrite.driver import Driver
+from tfdialect.rewrite.pattern import Pattern, listening
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,46 @@ class FunctionPass(Pass):
         symbols = SymbolTable(module)
         defined = [function for function in symbols.functions() if not function.is_declaration]
         try_each(defined, lambda function: self.run_on_function(function, symbols))
+
+
+@dataclass(frozen=True)
+class PatternPass(FunctionPass):
+    """Applies `patterns` until none applies. A pattern's keyword parameters get the pass's options."""
+
+    patterns: ClassVar[Sequence[RewritePattern]] = ()
+
+    def patterns_for(self, op: Operation) -> Sequence[RewritePattern]:
+        """Those to try on every op of this name."""
+        return [
+            self._with_options(each) if isinstance(each, Pattern) else each
+            for each in self.patterns
+            if not isinstance(each, Pattern) or isinstance(op, each.root)
+        ]
+
+    def _with_options(self, pattern: Pattern) -> Pattern:
+        names = [name for name in parameters(pattern.function).keywords if hasattr(self, name)]
+        return replace(pattern, options=tuple((name, getattr(self, name)) for name in names))
+
+    def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
+        Driver(self.patterns_for, symbols).run(function)
+
+
+@dataclass(frozen=True)
+class ConversionPass(PatternPass):
+    """A `PatternPass` that must get rid of some ops. One error lists each that is left, and why."""
+
+    @abstractmethod
+    def is_legal(self, op: Operation) -> bool: ...
+
+    def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
+        reasons: dict[Operation, str | None] = {}
+        with listening(lambda _, op, reason: reasons.update({op: reason})):
+            super().run_on_function(function, symbols)
+
+        def refuse(op: Operation) -> None:
+            raise OpError(op, f"cannot be converted: {reasons.get(op) or 'no pattern takes it'}")
+
+        try_each([op for op in walk(function.body) if not self.is_legal(op)], refuse)
 
 
 @dataclass(frozen=True)

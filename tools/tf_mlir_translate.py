@@ -184,7 +184,7 @@ def _export_node(args: Namespace) -> None:
         raise CompileError("the function `main` must be present, and hold one op of the tf dialect", main)
     block = Block(arg_types=op.operand_types)
     island = IslandOp.wrap(op.clone(dict(zip(op.operands, block.args, strict=True))))
-    block.add_ops([GraphOp.build(Block([island, FetchOp.build([])])), functions.make_return([])])
+    block.add_ops([GraphOp(Block([island, FetchOp([])])), functions.make_return([])])
     symbols.erase(main)
     symbols.insert(
         functions.make_function(MAIN, functions.function_type(op.operand_types, []), Region(block))

@@ -77,7 +77,7 @@ class GraphBuilder:
         ops = [self._source(node) for node in reversed(ordered) if node.kind in NEXT_ITERATION]
         ops += map(self._node, ordered)
         fetched = [*map(self._value, results), *self._controls(controls)]
-        return GraphOp.build(Block([*ops, executor.FetchOp.build(fetched)]))
+        return GraphOp(Block([*ops, executor.FetchOp(fetched)]))
 
     def _value(self, tensor: Tensor) -> SSAValue:
         found = self._given.get(tensor)

@@ -143,8 +143,8 @@ def _encapsulate(
     for island in islands:
         island.operands = [value for value in island.operands if value not in waits]
     drop_stale_colocations(islands)
-    nodes.add_op(FetchOp.build([*leaving, *must_run], location))
-    graph = GraphOp.build(nodes, location)
+    nodes.add_op(FetchOp([*leaving, *must_run], location))
+    graph = GraphOp(nodes, location)
     body.add_ops([graph, functions.make_return(graph.results, location)])
     marks = {"tf._XlaMustCompile": attrs.TRUE} | (
         {} if is_stateless else {"tf.signature.is_stateful": attrs.UNIT}

@@ -11,7 +11,7 @@ _BRANCH_NAMES = ("_then_func_name", "_else_func_name")
 
 def carried_attributes(op: Operation, kind: str) -> dict[str, Attribute]:
     """What an op of `kind` takes over from `op`: the device, shared properties and internal attributes."""
-    declared = tf.op_class(kind).property_names
+    declared = tf.op_class(kind).get_irdl_definition().properties
     return {
         name: value
         for name, value in attrs.all_of(op).items()

@@ -186,7 +186,7 @@ class _Converter:
         self._replace(op, [*op.operands, *captured], {"cond": condition, "body": body}, carried)
 
     def _convert_generator(self, op: tf.GeneratorDatasetRegionOp) -> None:
-        groups = [list(values) for values in op.operand_groups().values()]
+        groups = [list(getattr(op, f"{role}_func_other_args")) for role in GENERATOR_FUNCTIONS]
         stem = self._stem(op)
         references: dict[str, attrs.Value] = {}
         for role, region, group in zip(GENERATOR_FUNCTIONS, op.regions, groups, strict=True):

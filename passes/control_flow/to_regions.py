@@ -15,9 +15,10 @@ from tfdialect.ir.diagnostics import OpError
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import ops_of_type
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.builder import helper_location
 
 from ..base import FunctionPass
-from ..transforms.inline import PLACEMENT, cast_all, helper_location
+from ..transforms.inline import PLACEMENT, cast_all
 from .to_common import GENERATOR_FUNCTIONS, carried_attributes
 
 

@@ -26,7 +26,7 @@ def island_like(island: IslandOp, block: Block) -> IslandOp:
     for op in ops:
         op.detach()
     edit.erase([terminator])
-    return edit.insert_before(island, IslandOp.build(ops, yielded, island.operands, island.location))
+    return edit.insert_before(island, IslandOp(ops, yielded, island.operands, island.location))
 
 
 class Expansion:
@@ -59,7 +59,7 @@ class Expansion:
             self._values.update(zip(replaced, outputs, strict=True))
             controls += [piece.control for piece in pieces]
         if awaited:
-            sink = edit.insert_before(island, IslandOp.build([], [], controls, island.location))
+            sink = edit.insert_before(island, IslandOp([], [], controls, island.location))
             self._values[island.control] = sink.control
         self._old.append(island)
 

@@ -25,8 +25,8 @@ def form_launches(groups: Iterable[tuple[Sequence[Operation], Sequence[SSAValue]
             for use in value.uses:
                 if not block.is_ancestor(use.operation):
                     users.setdefault(use.operation, set()).add(value)
-        block.add_op(ReturnOp.build(results, last.location))
-        launches.append(edit.insert_before(anchor, LaunchOp.build(block, {"device": device}, last.location)))
+        block.add_op(ReturnOp(results, last.location))
+        launches.append(edit.insert_before(anchor, LaunchOp(block, {"device": device}, last.location)))
         outer.update(zip(results, launches[-1].results, strict=True))
     for user, values in users.items():
         edit.remap_operands([user], {value: outer[value] for value in values})

@@ -65,7 +65,7 @@ def _specialize(op: Operation, replica: int, devices: Mapping[str, Sequence[str]
     kind = tf.kind_of(op)
     if kind == ORDINAL_PLACEHOLDER:
         ordinal = elements.from_numbers([_ordinal(op, replica, devices)], [], i64)
-        edit.replace_op(op, edit.insert_before(op, tf.constant(ordinal, op.location)).results)
+        edit.replace_op(op, edit.insert_before(op, tf.ConstOp(ordinal, location=op.location)).results)
         return
     if kind in EMBEDDING_ENQUEUES:
         attrs.put(op, REPLICA_ID, replica)

@@ -15,12 +15,12 @@ from tfdialect.ir.node_names import MAIN, EntryNames
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import captured_values, defining_op
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.builder import helper_location
 
 from ..analysis.effects import Effects, Order
 from ..analysis.fetches import SEPARATE_FETCHES, has_node_names
 from ..base import FunctionPass, Pass
 from ..transforms import islands
-from ..transforms.inline import helper_location
 from .forms import UNORDERED, require_graph
 
 

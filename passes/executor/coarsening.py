@@ -95,7 +95,7 @@ def _merge(group: Sequence[Operation], before: Operation, replacements: dict[SSA
     tokens = {island.results[-1] for island in group}
     controls = dict.fromkeys(value for island in group for value in island.operands if value not in tokens)
     outputs = [value for value in results if not is_control(value)]
-    merged = IslandOp.build([], [inner[value] for value in outputs], list(controls), before.location)
+    merged = IslandOp([], [inner[value] for value in outputs], list(controls), before.location)
     merged.last_op.location = group[-1].location
     edit.move_before(edit.insert_before(before, merged).last_op, ops)
     edit.remap_operands(walk_inner_first(merged.block), inner)
@@ -108,9 +108,7 @@ def _coarsen(graph: GraphOp, entry: FuncOp | None) -> None:
     fetched = tuple(graph.fetch.operands)
     data = [value for value in fetched if not is_control(value)]
     needed: list[int] = [] if entry is None else needing_fetches(entry, GraphView(graph))
-    last = edit.insert_before(
-        graph.fetch, IslandOp.build([], data, fetched[len(data) :], graph.fetch.location)
-    )
+    last = edit.insert_before(graph.fetch, IslandOp([], data, fetched[len(data) :], graph.fetch.location))
     graph.fetch.operands = last.results if len(data) < len(fetched) else last.outputs
     view = GraphView(graph)
     needed += [max(needed) if len(set(needed) - {0}) == 1 else -1] if needed else [0] * len(view)

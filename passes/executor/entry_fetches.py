@@ -14,12 +14,12 @@ from tfdialect.ir.locations import node_location, node_name
 from tfdialect.ir.node_names import EntryNames, split_tensor_name
 from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.builder import helper_location
 
 from ..analysis.effects import Effects
 from ..analysis.fetches import FETCHED_BY, SEPARATE_FETCHES, fetch_bits, members
 from ..analysis.graph_view import OUTSIDE, GraphView
 from ..transforms import islands
-from ..transforms.inline import helper_location
 
 
 class EntryFetches:

@@ -141,7 +141,7 @@ def _form_cluster(members: Sequence[Operation], attributes: _Metadata, effects: 
     for op in ops:
         for inner in walk(op):
             clear_cluster_attributes(inner)
-    cluster = wrap_ops(ops, lambda block: ClusterOp.build(block, attributes, ops[-1].location))
+    cluster = wrap_ops(ops, lambda block: ClusterOp(block, attributes, ops[-1].location))
     edit.move_after(cluster, followers)
     return cluster
 

@@ -168,10 +168,10 @@ def _encapsulate(name: str, metadata: IslandOp, nodes: Sequence[Operation], symb
     # As on a TPU, the whole computation runs, whichever of its results are fetched.
     unused = [node.results[-1] for node in nodes if all(each.first_use is None for each in node.results)]
     awaited = [value for value in leaving if is_control(value) and value.owner is not metadata]
-    block.add_op(FetchOp.build([*outputs, *dict.fromkeys(awaited + unused)]))
+    block.add_op(FetchOp([*outputs, *dict.fromkeys(awaited + unused)]))
     for inner in walk(block):
         inner.attributes.pop(LEGACY_REPLICATION, None)
-    attrs.put(op, "computation", symbols.insert(graph_function(name, body, GraphOp.build(block))))
+    attrs.put(op, "computation", symbols.insert(graph_function(name, body, GraphOp(block))))
     edit.erase(
         [metadata, *(node for node in adapters if all(each.first_use is None for each in node.results))]
     )

@@ -139,7 +139,7 @@ class _Extractor:
             (index for index, value in enumerate(returned) if value.owner in positions),
             key=lambda index: positions[returned[index].owner],
         )
-        split.host.add_op(ReturnOp.build([returned[index] for index in from_host], cluster.location))
+        split.host.add_op(ReturnOp([returned[index] for index in from_host], cluster.location))
         ends = {end for channel in split.channels for end in (channel.receive, channel.send)}
         is_end = [op in ends for op in walk(split.host)]
         copies = [Region(split.host)]
@@ -148,7 +148,7 @@ class _Extractor:
         for core, (host, copy) in enumerate(zip(hosts, copies, strict=True)):
             block = copy.detach_block(0)
             self._address(block, list(compress(walk(block), is_end)), cluster, core)
-            launches.append(LaunchOp.build(block, {"device": host}, cluster.location))
+            launches.append(LaunchOp(block, {"device": host}, cluster.location))
         return _run_in_parallel(launches, cluster, from_host)
 
     def _emit(self, channel: Channel, split: Split, numbers: Iterator[int]) -> Operation | None:
@@ -222,8 +222,8 @@ def _run_in_parallel(
     cluster.last_op.operands = [returned[index] for index in from_device]
     device = edit.with_results(cluster, [cluster.result_types[index] for index in from_device])
     device.detach()
-    blocks = [Block([op, ReturnOp.build(op.results, cluster.location)]) for op in (*launches, device)]
-    parallel = edit.insert_before(cluster, ParallelExecuteOp.build(blocks, cluster.location))
+    blocks = [Block([op, ReturnOp(op.results, cluster.location)]) for op in (*launches, device)]
+    parallel = edit.insert_before(cluster, ParallelExecuteOp(blocks, cluster.location))
     results = dict(zip([*from_host, *from_device], parallel.results, strict=True))
     edit.replace_op(cluster, [results[index] for index in range(len(results))])
     return device

@@ -335,11 +335,9 @@ class GraphEmitter:
             values.update(zip(op.results, node.outputs, strict=True))
             controls[op] = node.control
         nodes.add_op(
-            FetchOp.build(
-                [*(values[each] for each in outputs), *(controls[op] for op in dict.fromkeys(must_run))]
-            )
+            FetchOp([*(values[each] for each in outputs), *(controls[op] for op in dict.fromkeys(must_run))])
         )
-        return graph_function(name, body, GraphOp.build(nodes))
+        return graph_function(name, body, GraphOp(nodes))
 
 
 def _on_device(op: Operation, step_of: Mapping[Operation, _Step]) -> Operation:

@@ -241,7 +241,7 @@ class GraphForm(Form):
         result: list[Operation] = []
         for op in ops:
             if isinstance(op, tf.ConstOp) and is_marked(op) and not all(map(is_marked, users(op.results[0]))):
-                result.append(copy := tf.constant(op.value, op.location))
+                result.append(copy := tf.ConstOp(op.value, location=op.location))
                 self.after[copy] = list(self.after[op])
                 copies[op.results[0]] = copy.results[0]
             result.append(op)

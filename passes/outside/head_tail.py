@@ -118,7 +118,7 @@ def _launch(ops: Sequence[Operation], host: str, cluster: ClusterOp, before: Ope
         if is_logical_core(attrs.get_str(op, "device")):
             attrs.remove(op, "device")
     inherit_fetches(cluster, ops)
-    wrap_ops(ops, lambda block: LaunchOp.build(block, {"device": host}, cluster.location), before=before)
+    wrap_ops(ops, lambda block: LaunchOp(block, {"device": host}, cluster.location), before=before)
 
 
 def _returning(

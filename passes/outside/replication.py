@@ -42,9 +42,9 @@ def replicate(cluster: ClusterOp, replicas: int) -> None:
             returned += shards.results
         else:
             returned.append(result)
-    body.add_op(ReturnOp.build(returned, cluster.location))
+    body.add_op(ReturnOp(returned, cluster.location))
     mirrored = [index for index, op in enumerate(inputs) if attrs.get_bool(op, "is_mirrored_variable")]
-    replicate_op = ReplicateOp.build(
+    replicate_op = ReplicateOp(
         replicas,
         [op.operands for op in inputs if not _is_packed(op)],
         [op.operands[0] for op in inputs if _is_packed(op)],

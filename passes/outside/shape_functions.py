@@ -18,7 +18,7 @@ HOST_FUNCTION = "host_func"
 def stand_in(value: SSAValue) -> Operation:
     """An op with no inputs that tells shape inference as much as `value` does."""
     if (constant := tf.constant_value(value)) is not None:
-        return tf.constant(constant)
+        return tf.ConstOp(constant)
     return tf.create("Placeholder", (), [value.type], {"shape": ShapeAttr(types.shape_of(value.type))})
 
 

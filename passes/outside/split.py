@@ -125,7 +125,7 @@ def split_computation(body: Block, form: Form) -> Split:
 
 def _signal(at: Operation) -> Operation:
     """Something to send, so that the other side has something to wait for."""
-    return tf.constant(elements.from_numbers([0], (), i1), at.location)
+    return tf.ConstOp(elements.from_numbers([0], (), i1), location=at.location)
 
 
 def _cannot_cross(use: Use, direction: str) -> CompileError:
@@ -296,7 +296,7 @@ class _Splitter:
                 elif use.user not in self.hosted and use.value not in self.split.on_device:
                     if not isinstance(op, tf.ConstOp):
                         raise _cannot_cross(use, "from the host to the device")
-                    copy = edit.insert_before(op, tf.constant(op.value, op.location))
+                    copy = edit.insert_before(op, tf.ConstOp(op.value, location=op.location))
                     self.split.on_device[use.value] = copy.results[0]
         return list(dict.fromkeys(use.value for use in sorted(sent, key=self.form.rank)))
 

@@ -11,8 +11,9 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.tf_type import Shape
 from tfdialect.ir import arrays, attrs, types
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.builder import helper_location
 
-from ..transforms.inline import PLACEMENT, helper_location
+from ..transforms.inline import PLACEMENT
 from .variables import make_assign, make_read
 
 
@@ -55,7 +56,7 @@ class Builder:
         value = arrays.from_array(number, element)
         if value not in self._constants:
             assert self.op.parent is not None and self.op.parent.first_op is not None
-            constant = tf.constant(value, helper_location(self.op, "Const"))
+            constant = tf.ConstOp(value, location=helper_location(self.op, "Const"))
             edit.insert_before(self.op.parent.first_op, constant)
             self._constants[value] = Term(self, constant.results[0])
         return self._constants[value]

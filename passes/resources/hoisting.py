@@ -17,9 +17,10 @@ from tfdialect.ir.diagnostics import CompileError, OpError
 from tfdialect.ir.symbols import SymbolTable, references
 from tfdialect.ir.traversal import defining_block, walk
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.builder import helper_location
 
 from ..analysis.fetches import inherit_fetches
-from ..transforms.inline import cast_to, helper_location
+from ..transforms.inline import cast_to
 from ..transforms.signatures import Editor
 from .promotion import Usage, final_values, promote, usages, value_type
 from .variables import make_assign, make_read

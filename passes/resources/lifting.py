@@ -52,7 +52,9 @@ def _simplify(scope: Operation, *, only_on_tpu: bool) -> None:
         if _is_passthrough(op):
             edit.replace_op(op, tuple(op.operands))
         elif only_on_tpu and tf.kind_of(op) == "VarIsInitializedOp":
-            true = edit.insert_before(op, tf.constant(elements.from_numbers([1], (), i1), op.location))
+            true = edit.insert_before(
+                op, tf.ConstOp(elements.from_numbers([1], (), i1), location=op.location)
+            )
             edit.replace_op(op, true.results)
 
 

@@ -218,5 +218,5 @@ def read_and_skip(state: Variable, algorithm: Term, delta: Term) -> Term:
         after = before + carry
         words[index], carry = after.cast(old.element), after.compare("Less", before).cast(word)
     state.assign(builder.call("Pack", words, old.value.type, {"axis": 0}))
-    padding = tf.constant(elements.from_numbers([0, _LONGEST_STATE - size], (1, 2), i64), op.location)
+    padding = tf.ConstOp(elements.from_numbers([0, _LONGEST_STATE - size], (1, 2), i64), location=op.location)
     return builder.call("Pad", [old, Term(builder, builder.add(padding).results[0])], op.results[0].type)

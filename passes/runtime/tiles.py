@@ -10,9 +10,9 @@ from tfdialect.dialects import tf
 from tfdialect.ir import attrs, elements, types
 from tfdialect.ir.diagnostics import CompileError, OpError
 from tfdialect.ir.traversal import defining_op
+from tfdialect.rewrite.builder import helper_location
 
 from ..analysis.shardings import Sharding
-from ..transforms.inline import helper_location
 
 PARTITIONED_INPUT = "TPUPartitionedInputV2"
 PARTITIONED_OUTPUT = "TPUPartitionedOutputV2"

@@ -23,6 +23,7 @@ from tfdialect.ir.marks import REPLICATION_INFO, check_compilation_attributes
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import defining_op, enclosing, users, walk
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.builder import helper_location
 
 from ..analysis import tpu_protos
 from ..analysis.devices import DeviceName, core_alias, host_alias, module_devices
@@ -30,7 +31,6 @@ from ..analysis.fetches import inherit_fetches
 from ..analysis.shardings import Sharding
 from ..analysis.topology import Placement, missing_attribute, place
 from ..base import Pass
-from ..transforms.inline import helper_location
 from ..transforms.unwrap import resolved
 from . import metadata
 from .compilation_results import CompilationResults
@@ -84,9 +84,7 @@ class TPURewrite(Pass):
 
 
 def _launch(op: Operation, device: str) -> LaunchOp:
-    return LaunchOp.build(
-        Block([op, ReturnOp.build(op.results, op.location)]), {"device": device}, op.location
-    )
+    return LaunchOp(Block([op, ReturnOp(op.results, op.location)]), {"device": device}, op.location)
 
 
 def _group_of(cluster: ClusterFuncOp) -> ParallelExecuteOp | None:
@@ -245,10 +243,10 @@ class _Plan:
         blocks: list[Block] = []
         for region in regions:
             if region is None or region is self._cluster.parent_region():
-                blocks += [Block([each, ReturnOp.build(each.results, each.location)]) for each in launches]
+                blocks += [Block([each, ReturnOp(each.results, each.location)]) for each in launches]
             else:
                 blocks.append(region.detach_block(0))
-        group = edit.insert_before(self._anchor, ParallelExecuteOp.build(blocks, self._anchor.location))
+        group = edit.insert_before(self._anchor, ParallelExecuteOp(blocks, self._anchor.location))
         return group, dict(zip(_returned(group), group.results, strict=True))
 
 

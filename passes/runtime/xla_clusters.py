@@ -105,8 +105,8 @@ class XlaClusterFormation(Pass):
                 "_cluster_outlined_function_name": attrs.get_symbol(call, "f") or "",
                 "allow_soft_placement": True,
             }
-            block = Block([inner, ReturnOp.build(inner.results, call.location)])
-            cluster = edit.insert_before(call, ClusterOp.build(block, attributes, call.location))
+            block = Block([inner, ReturnOp(inner.results, call.location)])
+            cluster = edit.insert_before(call, ClusterOp(block, attributes, call.location))
             results.update(zip(call.results, cluster.results, strict=True))
         edit.replace_values(results)
         edit.erase(compiled)

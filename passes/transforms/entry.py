@@ -55,7 +55,7 @@ def make_entry_function(function: FuncOp) -> bool:
 def set_fetches(function: FuncOp, graph: GraphOp, fetched: list[SSAValue]) -> None:
     """Make `function`, whose body is `graph`, fetch these values and then these control tokens."""
     graph.fetch.operands = fetched
-    replacement = GraphOp.build(graph.regions[0].detach_block(0), graph.location)
+    replacement = GraphOp(graph.regions[0].detach_block(0), graph.location)
     replacement.attributes.update(graph.attributes)
     edit.insert_before(graph, replacement)
     terminator_of(function.body).operands = replacement.results

@@ -2,36 +2,20 @@
 
 from collections.abc import Sequence
 
-from xdsl.dialects.builtin import LocationAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.ir import attrs
-from tfdialect.ir.locations import node_location, node_name
 from tfdialect.ir.marks import COMPILATION_MARKS
 from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.builder import helper_location
 
 from ..analysis.fetches import FETCHED_BY, inherit_fetches
 
 PLACEMENT = ("device", *COMPILATION_MARKS, FETCHED_BY)
 """Where and when an op runs. Ops that take over its work inherit these."""
-
-
-def handed_on(op: Operation) -> dict[str, Attribute]:
-    """What an op hands on to those that replace it: its device and its underscored attributes."""
-    return {
-        name: value
-        for name, value in op.attributes.items()
-        if name == "device" or (name.startswith("_") and name != "_output_shapes")
-    }
-
-
-def helper_location(op: Operation, kind: str) -> LocationAttr:
-    """For a new op of `kind` that serves `op`, and must not take its name in a GraphDef."""
-    name = node_name(op)
-    return op.location if name is None else node_location(kind, f"{name}/{kind}")
 
 
 def cast_to(value: SSAValue, type_: Attribute, before: Operation) -> SSAValue:

@@ -73,9 +73,9 @@ def wrap_in_graph(function: FuncOp) -> GraphOp:
     *ops, returned = function.body.block.ops
     for op in ops:
         op.detach()
-    island = IslandOp.build(ops, tuple(returned.operands), location=function.location)
-    fetch = FetchOp.build(island.outputs or [island.control], function.location)
-    graph = edit.insert_before(returned, GraphOp.build(Block([island, fetch]), function.location))
+    island = IslandOp(ops, tuple(returned.operands), location=function.location)
+    fetch = FetchOp(island.outputs or [island.control], function.location)
+    graph = edit.insert_before(returned, GraphOp(Block([island, fetch]), function.location))
     returned.operands = graph.results
     return graph
 

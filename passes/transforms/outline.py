@@ -33,7 +33,7 @@ def wrap_ops(
     results = edit.values_used_outside(ops) if results is None else results
     block = Block()
     edit.move_to_end(block, ops)
-    block.add_op(device.ReturnOp.build(results, ops[-1].location if ops else anchor.location))
+    block.add_op(device.ReturnOp(results, ops[-1].location if ops else anchor.location))
     inside = set(walk(block))
     wrapper = edit.insert_before(anchor, build(block))
     users = dict.fromkeys(
@@ -48,7 +48,7 @@ def wrap_in_launch(ops: Sequence[Operation], device_name: str) -> device.LaunchO
     results = [value for op in ops for value in op.results]
     location = ops[-1].location
     return wrap_ops(
-        ops, lambda block: device.LaunchOp.build(block, {"device": device_name}, location), results=results
+        ops, lambda block: device.LaunchOp(block, {"device": device_name}, location), results=results
     )
 
 

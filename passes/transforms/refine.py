@@ -116,5 +116,5 @@ def _copy_constants_to_host(inference: Inference) -> None:
                     and received.first_use
                     and constant.type == received.type
                 ):
-                    copy = edit.insert_before(first, tf.constant(constant))
+                    copy = edit.insert_before(first, tf.ConstOp(constant))
                     edit.replace_values({received: copy.results[0]})

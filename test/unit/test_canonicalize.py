@@ -100,7 +100,7 @@ def random_program(rng):
     known = dict(zip(block.args, inputs, strict=True))
 
     def constant(value, element=i32):
-        block.add_op(op := tf.constant(arrays.from_array(value, element)))
+        block.add_op(op := tf.ConstOp(arrays.from_array(value, element)))
         known[op.results[0]] = arrays.to_array(op.value)
         return op.results[0]
 

@@ -1,14 +1,15 @@
 """What the ops of our dialects share: properties, result names, checks and pieces of syntax.
 
-They are plain xDSL operations, not IRDL ones, which are slow to define and word their errors otherwise.
+They are IRDL operations with a verifier of our own, which is faster and words its errors as upstream does.
 """
 
 from abc import ABCMeta
 from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar, NoReturn
+from typing import TYPE_CHECKING, ClassVar, NoReturn, TypeVar
 
 from xdsl.dialects.builtin import LocationAttr
 from xdsl.ir import Attribute, Block, Operation, OpTraits, Region, SSAValue
+from xdsl.irdl import IRDLOperation, irdl_op_definition, region_def
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, OpTrait
@@ -31,20 +32,23 @@ class _WithoutVirtualSubclasses(ABCMeta):
     __instancecheck__ = type.__instancecheck__
 
 
-class Op(Operation, metaclass=_WithoutVirtualSubclasses):
+class Op(IRDLOperation, metaclass=_WithoutVirtualSubclasses):
     traits = traits_of()
-    property_names: ClassVar[Collection[str]] = ()
-    terminator: ClassVar[type[Operation] | None] = None
+    PROPERTY_NAMES: ClassVar[Collection[str]] = ()
+    TERMINATOR: ClassVar[type[Operation] | None] = None
     """What every block of this op's regions ends with."""
 
+    if not TYPE_CHECKING:
+        __eq__, __hash__ = object.__eq__, object.__hash__  # xDSL's say the same, in slow Python.
+
     def __post_init__(self) -> None:
-        super().__post_init__()  # xDSL's ImplicitBuilder hooks in here.
+        Operation.__post_init__(self)  # xDSL's ImplicitBuilder hooks in here.
         # Text may give a property in the attribute dictionary.
         if self.attributes:
             for old, name in _RENAMED.items():
                 if old in self.attributes:
                     self.attributes[name] = self.attributes.pop(old)
-            for name in self.property_names:
+            for name in self.PROPERTY_NAMES:
                 if name in self.attributes:
                     self.properties[name] = self.attributes.pop(name)
 
@@ -95,8 +99,21 @@ class Op(Operation, metaclass=_WithoutVirtualSubclasses):
                 self.fail(f"region #{index} ('{name}') failed to verify constraint: region with 1 blocks")
 
 
+_OpT = TypeVar("_OpT", bound=Op)
+
+
+def op_definition(cls: type[_OpT]) -> type[_OpT]:
+    """As `irdl_op_definition`, but the class keeps its own verifier."""
+    verify = cls.verify_
+    irdl_op_definition(cls).verify_ = verify
+    cls.PROPERTY_NAMES = tuple(cls.get_irdl_definition().properties)
+    return cls
+
+
 class SingleBlockOp(Op):
     """An op whose one region is one block."""
+
+    body = region_def("single_block")
 
     @property
     def block(self) -> Block:

@@ -1,6 +1,8 @@
 """The attributes that a node has in a GraphDef and that its op's types imply, such as `T` and `N`."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import accumulate
 
 from xdsl.dialects.builtin import NoneType
 from xdsl.ir import Attribute
@@ -53,22 +55,27 @@ def group_sizes(
     return None
 
 
-def _add_from_args(
-    args: Sequence[Arg], sizes: Sequence[int], tensors: Sequence[Attribute], found: dict[str, Attribute]
-) -> None:
-    start = 0
-    for arg, size in zip(args, sizes, strict=True):
+def from_args(args: Sequence[Arg], runs: Sequence[Sequence[Attribute]]) -> dict[str, Attribute]:
+    """The attributes that follow from the types of the tensors that each of `args` stands for."""
+    found: dict[str, Attribute] = {}
+    for arg, run in zip(args, runs, strict=False):
         if arg.number_attr:
-            found.setdefault(arg.number_attr, attrs.integer(size))
+            found.setdefault(arg.number_attr, attrs.integer(len(run)))
         if arg.type_list_attr:
-            listed = [types.plain_element(type_) for type_ in tensors[start : start + size]]
-            if UNKNOWN_ELEMENT not in listed:
+            if UNKNOWN_ELEMENT not in (listed := list(map(types.plain_element, run))):
                 found.setdefault(arg.type_list_attr, attrs.array(listed))
-        elif arg.type_attr and size and arg.type_attr not in found:
-            element = types.plain_element(tensors[start])
-            if not isinstance(element, NoneType):
-                found[arg.type_attr] = element
-        start += size
+        elif arg.type_attr and run and not isinstance(element := types.plain_element(run[0]), NoneType):
+            found.setdefault(arg.type_attr, element)
+    return found
+
+
+@cache
+def implied_names(kind: str) -> frozenset[str]:
+    """The attributes that the op's types may stand for."""
+    signature, declaration = op_table.signature(kind), op_table.declaration(kind)
+    args = () if signature is None else (*signature.inputs, *signature.outputs)
+    names = (name for arg in args for name in (arg.type_attr, arg.number_attr, arg.type_list_attr))
+    return frozenset([*names, *(() if declaration is None else declaration.derived)])
 
 
 def derived_attributes(
@@ -86,7 +93,9 @@ def derived_attributes(
         (signature.outputs, result_types, "result"),
     ):
         if (sizes := group_sizes(args, len(tensors), attributes, side)) is not None:
-            _add_from_args(args, sizes, tensors, found)
+            ends = accumulate(sizes)
+            runs = [tensors[end - size : end] for size, end in zip(sizes, ends, strict=True)]
+            found = from_args(args, runs) | found
     if kind in RESULT_SHAPES:
         found[RESULT_SHAPES[kind]] = attrs.array(ShapeAttr(types.shape_of(type_)) for type_ in result_types)
     elif kind == "PlaceholderWithDefault" and "shape" not in attributes:

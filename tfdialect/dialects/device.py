@@ -3,15 +3,25 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, Self
 
-from xdsl.dialects.builtin import DictionaryAttr, LocationAttr, SymbolRefAttr, i32
-from xdsl.ir import Attribute, Block, BlockArgument, Dialect, Region, SSAValue
+from xdsl.dialects.builtin import DictionaryAttr, LocationAttr, StringAttr, SymbolRefAttr, i32
+from xdsl.ir import Attribute, Block, BlockArgument, Dialect, Operation, Region, SSAValue
+from xdsl.irdl import (
+    AttrSizedOperandSegments,
+    operand_def,
+    opt_prop_def,
+    prop_def,
+    result_def,
+    var_operand_def,
+    var_region_def,
+    var_result_def,
+)
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, NoMemoryEffect, RecursiveMemoryEffect
 
 from ..ir import attrs, types
 from . import base
-from .base import Op, SingleBlockOp, syntax_error, traits_of
+from .base import Op, SingleBlockOp, op_definition, syntax_error, traits_of
 
 if TYPE_CHECKING:
     from ..ir.symbols import SymbolTable
@@ -19,13 +29,14 @@ if TYPE_CHECKING:
 _SEGMENTS = "operandSegmentSizes"
 
 
+@op_definition
 class ReturnOp(Op):
     name = "tf_device.return"
+    values = var_operand_def()
     traits = traits_of(IsTerminator(), NoMemoryEffect())
 
-    @classmethod
-    def build(cls, values: Sequence[SSAValue] = (), location: LocationAttr | None = None) -> Self:
-        return cls.create(operands=values, location=location)
+    def __init__(self, values: Sequence[SSAValue] = (), location: LocationAttr | None = None):
+        Operation.__init__(self, operands=values, location=location)
 
     def verify_(self) -> None:
         self.require_count("result", len(self.results), 0)
@@ -41,33 +52,34 @@ class ReturnOp(Op):
 
 
 class _DeviceOp(Op):
-    string_properties: ClassVar[tuple[str, ...]] = ()
+    STRINGS: ClassVar[tuple[str, ...]] = ()
 
     def require_strings(self) -> None:
-        self.require(*self.string_properties)
-        for name in self.string_properties:
+        self.require(*self.STRINGS)
+        for name in self.STRINGS:
             self.require_kind(name, attrs.get_str(self, name) is not None, "string attribute")
 
     @classmethod
     def parse_strings(cls, parser: Parser) -> dict[str, Attribute]:
-        return {name: parser.parse_attribute() for name in cls.string_properties}
+        return {name: parser.parse_attribute() for name in cls.STRINGS}
 
     def print_strings(self, printer: Printer) -> None:
-        for name in self.string_properties:
+        for name in self.STRINGS:
             printer.print_string(" ")
             printer.print_attribute(self.properties[name])
 
 
 class _BodyOp(SingleBlockOp, _DeviceOp):
     traits = traits_of(RecursiveMemoryEffect())
-    terminator = ReturnOp
+    TERMINATOR: ClassVar = ReturnOp
+    outputs = var_result_def()
 
-    @classmethod
-    def build(
-        cls, block: Block, attributes: Mapping[str, attrs.Value] = {}, location: LocationAttr | None = None
-    ) -> Self:
+    def __init__(
+        self, block: Block, attributes: Mapping[str, attrs.Value] = {}, location: LocationAttr | None = None
+    ):
         """The op around `block`, which ends with a return."""
-        return cls.create(
+        Operation.__init__(
+            self,
             result_types=base.terminator_of(block).operand_types,
             attributes={name: attrs.to_attribute(value) for name, value in attributes.items()},
             regions=[Region(block)],
@@ -80,48 +92,56 @@ class _BodyOp(SingleBlockOp, _DeviceOp):
         self.verify_body()
 
 
+@op_definition
 class LaunchOp(_BodyOp):
     """Runs its body on one device."""
 
     name = "tf_device.launch"
-    property_names = string_properties = ("device",)
+    device_attr = prop_def(StringAttr, prop_name="device")
+    STRINGS: ClassVar = ("device",)
 
     @property
     def device(self) -> str:
         return attrs.get_str(self, "device") or ""
 
 
+@op_definition
 class ClusterOp(_BodyOp):
     """Ops that are compiled together."""
 
     name = "tf_device.cluster"
-    property_names = ("policy",)
+    policy = opt_prop_def(StringAttr)
 
 
 class _FunctionOp(_DeviceOp):
-    callee_attribute: ClassVar[str] = "func"
+    CALLEE: ClassVar[str] = "func"
+    arguments = var_operand_def()
+    outputs = var_result_def()
 
     def verify_(self) -> None:
         self.require_count("region", len(self.regions), 0)
         self.require_strings()
-        self.require(self.callee_attribute)
-        is_symbol = isinstance(self.properties[self.callee_attribute], SymbolRefAttr)
-        self.require_kind(self.callee_attribute, is_symbol, "flat symbol reference attribute")
+        self.require(self.CALLEE)
+        is_symbol = isinstance(self.properties[self.CALLEE], SymbolRefAttr)
+        self.require_kind(self.CALLEE, is_symbol, "flat symbol reference attribute")
 
 
+@op_definition
 class LaunchFuncOp(_FunctionOp):
     """Calls a function on one device."""
 
     name = "tf_device.launch_func"
-    property_names = ("device", "func")
-    string_properties = ("device",)
+    device = prop_def(StringAttr)
+    func = prop_def(SymbolRefAttr)
+    STRINGS: ClassVar = ("device",)
 
 
+@op_definition
 class ClusterFuncOp(_FunctionOp):
     """Calls a function that is compiled as a whole."""
 
     name = "tf_device.cluster_func"
-    property_names = ("func",)
+    func = prop_def(SymbolRefAttr)
 
     def verify_references(self, symbols: "SymbolTable") -> None:
         name = attrs.get_symbol(self, "func")
@@ -129,13 +149,15 @@ class ClusterFuncOp(_FunctionOp):
             self.fail(f"'func' attribute refers to an undefined function: {name}")
 
 
+@op_definition
 class RemoteRunOp(_FunctionOp):
     """Calls a function on another host."""
 
     name = "tf_device.remote_run"
-    property_names = ("host", "callee")
-    string_properties = ("host",)
-    callee_attribute = "callee"
+    host = prop_def(StringAttr)
+    callee = prop_def(SymbolRefAttr)
+    STRINGS: ClassVar = ("host",)
+    CALLEE: ClassVar = "callee"
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -160,9 +182,13 @@ class RemoteRunOp(_FunctionOp):
         base.print_signature(printer, self)
 
 
+@op_definition
 class SendOp(_DeviceOp):
     name = "tf_device.send"
-    property_names = string_properties = ("key", "dst_host")
+    value = operand_def()
+    key = prop_def(StringAttr)
+    dst_host = prop_def(StringAttr)
+    STRINGS: ClassVar = ("key", "dst_host")
 
     def verify_(self) -> None:
         self.require_count("operand", len(self.operands), 1)
@@ -184,9 +210,13 @@ class SendOp(_DeviceOp):
         base.print_type(printer, self.operands[0].type)
 
 
+@op_definition
 class ReceiveOp(_DeviceOp):
     name = "tf_device.receive"
-    property_names = string_properties = ("key", "src_host")
+    value = result_def()
+    key = prop_def(StringAttr)
+    src_host = prop_def(StringAttr)
+    STRINGS: ClassVar = ("key", "src_host")
 
     def verify_(self) -> None:
         self.require_count("operand", len(self.operands), 0)
@@ -205,19 +235,21 @@ class ReceiveOp(_DeviceOp):
         base.print_type(printer, self.results[0].type)
 
 
+@op_definition
 class ParallelExecuteOp(Op):
     """Runs its regions at the same time. Its results are theirs, one region after the other."""
 
     name = "tf_device.parallel_execute"
+    outputs = var_result_def()
+    bodies = var_region_def("single_block")
     traits = traits_of(RecursiveMemoryEffect())
-    terminator = ReturnOp
+    TERMINATOR: ClassVar = ReturnOp
 
-    @classmethod
-    def build(cls, blocks: Sequence[Block], location: LocationAttr | None = None) -> Self:
+    def __init__(self, blocks: Sequence[Block], location: LocationAttr | None = None):
         """Each block ends with a return."""
         returned = [type_ for block in blocks for type_ in base.terminator_of(block).operand_types]
-        return cls.create(
-            result_types=returned, regions=[Region(block) for block in blocks], location=location
+        Operation.__init__(
+            self, result_types=returned, regions=[Region(block) for block in blocks], location=location
         )
 
     def results_by_region(self) -> list[Sequence[SSAValue]]:
@@ -244,6 +276,7 @@ class ParallelExecuteOp(Op):
             )
 
 
+@op_definition
 class ReplicateOp(SingleBlockOp):
     """Runs its body `n` times at once.
 
@@ -252,23 +285,28 @@ class ReplicateOp(SingleBlockOp):
     """
 
     name = "tf_device.replicate"
+    replicated_inputs = var_operand_def()
+    packed_inputs = var_operand_def()
+    outputs = var_result_def()
+    n_attr = prop_def(prop_name="n")
+    devices_attr = opt_prop_def(DictionaryAttr, prop_name="devices")
+    irdl_options = (AttrSizedOperandSegments(as_property=True),)
     traits = traits_of(RecursiveMemoryEffect())
-    property_names = ("n", "devices", _SEGMENTS)
-    terminator = ReturnOp
+    TERMINATOR: ClassVar = ReturnOp
 
-    @classmethod
-    def build(
-        cls,
+    def __init__(
+        self,
         n: int,
         replicated: Sequence[Sequence[SSAValue]],
         packed: Sequence[SSAValue],
         block: Block,
         attributes: Mapping[str, Attribute] = {},
         location: LocationAttr | None = None,
-    ) -> Self:
+    ):
         """`block` has an argument for each of `replicated` and `packed`, and ends with a return."""
         sizes = attrs.segment_sizes([n * len(replicated), len(packed)])
-        return cls.create(
+        Operation.__init__(
+            self,
             operands=[*(value for values in replicated for value in values), *packed],
             result_types=[type_ for type_ in base.terminator_of(block).operand_types for _ in range(n)],
             attributes={**attributes, "n": attrs.integer(n, i32), _SEGMENTS: sizes},
@@ -381,7 +419,7 @@ class ReplicateOp(SingleBlockOp):
         if not isinstance(base.end_region(region, ReturnOp, location), ReturnOp):
             syntax_error(parser, cls, "expects a tf_device.return terminator", start)
         single = [group[0] for group in values[len(replicated) :]]
-        return cls.build(n, values[: len(replicated)], single, region.detach_block(0), attributes)
+        return cls(n, values[: len(replicated)], single, region.detach_block(0), attributes)
 
     def print(self, printer: Printer) -> None:
         def print_input(argument: BlockArgument) -> None:

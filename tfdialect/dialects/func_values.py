@@ -4,6 +4,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
 from xdsl.dialects.builtin import SymbolRefAttr
+from xdsl.irdl import (
+    operand_def,
+    prop_def,
+    result_def,
+    var_operand_def,
+    var_result_def,
+)
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
@@ -15,10 +22,12 @@ if TYPE_CHECKING:
     from ..ir.symbols import SymbolTable
 
 
+@base.op_definition
 class ConstantOp(base.Op):
     name = "func.constant"
+    result = result_def()
+    value = prop_def(SymbolRefAttr)
     traits = base.traits_of(Pure())
-    property_names = ("value",)
 
     def result_names(self) -> Sequence[tuple[int, str]]:
         return ((0, "f"),)
@@ -43,8 +52,12 @@ class ConstantOp(base.Op):
         base.print_type(printer, self.results[0].type)
 
 
+@base.op_definition
 class CallIndirectOp(base.Op):
     name = "func.call_indirect"
+    callee = operand_def()
+    arguments = var_operand_def()
+    outputs = var_result_def()
 
     def verify_(self) -> None:
         self.require_count("operand", len(self.operands), 1, or_more=True)

@@ -5,6 +5,7 @@ dialect, which covers fewer than half of the ops and decides how they verify and
 """
 
 import json
+import re
 from collections.abc import KeysView, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -141,6 +142,39 @@ def _attr_def(facts: dict[str, Any]) -> AttrDef:
     item_kind = kind.removeprefix("list(").removesuffix(")")
     allowed = tuple(_value(item_kind, value) for value in facts.get("allowed", ()))
     return AttrDef(facts["name"], kind, _value(kind, facts["default"]) if has_default else None, allowed)
+
+
+_KINDS: dict[type, str] = {bool: "bool", int: "int", float: "float", str: "string", list: "list(int)"}
+_ARG = re.compile(r"\s*(\w+)\s*:\s*(?:(\w+)\s*\*\s*)?(\w+)\s*")
+
+
+def register(kind: str, signature_text: str, attributes: Mapping[str, Any]) -> None:
+    """Add an op that TensorFlow lacks: `"x: T, sizes: N * int32 -> y: T"`, `{"alpha": 0.5, "mode": str}`.
+
+    An attribute is given by its default, or by its Python type if it has none.
+    """
+    if kind in _rows() or "->" not in signature_text:
+        raise ValueError(f"op '{kind}' has a signature already, or this one has no '->'")
+    facts: dict[str, Any] = {"inputs": [], "outputs": [], "stateful": False}
+    found: dict[str, dict[str, Any]] = {}
+    for side, text in zip(("inputs", "outputs"), signature_text.split("->", 1), strict=True):
+        for part in filter(str.strip, text.split(",")):
+            if (match := _ARG.fullmatch(part)) is None:
+                raise ValueError(f"op '{kind}': expected 'name: type' or 'name: N * type', not '{part}'")
+            name, count, element = match.groups("")
+            dtype = dtypes.by_name.get(f"DT_{element.upper()}") or dtypes.by_numpy_name.get(element)
+            typed = {"type": dtype.number} if dtype else {"type_attr": element}
+            facts[side].append({"name": name, "number_attr": count, **typed})
+            found |= {count: {"kind": "int"}} if count else {}
+            found |= {} if dtype else {element: {"kind": "type"}}
+    for name, value in attributes.items():
+        is_required = value in tuple(_KINDS)
+        kind_name = _KINDS[value if is_required else value.__class__]
+        found[name] = {"kind": kind_name} | ({} if is_required else {"default": value})
+    facts["attrs"] = [{"name": name, **each} for name, each in found.items()]
+    _rows()[kind] = json.dumps({"graph": facts})
+    _facts.cache_clear()
+    signature.cache_clear()
 
 
 @cache

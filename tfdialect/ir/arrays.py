@@ -1,10 +1,13 @@
-"""Tensor constants to and from NumPy. Importing NumPy is slow, so import this only where values are read."""
+"""Tensor constants to and from NumPy.
+
+Text alone must not pay for importing NumPy. So take `np` from here, and use it only inside functions.
+"""
+
+from __future__ import annotations
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
 from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Attribute
 
@@ -13,13 +16,32 @@ from .diagnostics import CompileError
 from .elements import Elements, SparseElementsAttr, SplatElementsAttr, StringElementsAttr
 from .types import element_type, tensor_type
 
-Array = NDArray[Any]
-"""A tensor's value. Strings are `bytes` in an array of objects."""
+
+class LazyModule:
+    """A module that is imported when one of its names is first used."""
+
+    def __init__(self, name: str):
+        self._name = name
+
+    def __getattr__(self, name: str) -> Any:
+        setattr(self, name, value := getattr(import_module(self._name), name))
+        return value
+
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
+
+    Array = NDArray[Any]
+    """A tensor's value. Strings are `bytes` in an array of objects."""
+    NumpyType = np.dtype[Any]
+else:
+    np, Array, NumpyType = LazyModule("numpy"), Any, Any
 
 _NARROW_INTEGERS = ("int2", "int4", "uint2", "uint4")
 
 
-def numpy_type(type_: Attribute) -> np.dtype[Any]:
+def numpy_type(type_: Attribute) -> NumpyType:
     """The NumPy type of a tensor type or an element type."""
     if isinstance(element_type(type_), IndexType):
         return np.dtype(np.int64)
@@ -28,6 +50,12 @@ def numpy_type(type_: Attribute) -> np.dtype[Any]:
     if dtype.numpy_name not in np.sctypeDict:
         import_module("ml_dtypes")  # It teaches NumPy the name, and takes longer to import than all the rest.
     return np.dtype(dtype.numpy_name)
+
+
+def known_numpy_type(type_: Attribute) -> NumpyType | None:
+    """None where the type does not say, as for the result of an op that the importer does not know."""
+    known = dtypes.dtype_of(type_) is not None or isinstance(element_type(type_), IndexType)
+    return numpy_type(type_) if known else None
 
 
 def is_readable(attribute: Attribute | None) -> bool:
@@ -54,7 +82,7 @@ def to_array(constant: Attribute) -> Array:
     return np.broadcast_to(flat.reshape(() if repeated else shape), shape)
 
 
-def _densify(constant: SparseElementsAttr, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+def _densify(constant: SparseElementsAttr, shape: tuple[int, ...], dtype: NumpyType) -> Array:
     elements.check_expansion(constant, dtype.itemsize)
     dense = np.full(shape, b"" if dtype == np.object_ else 0, dtype)
     dense[tuple(to_array(constant.indices).T)] = to_array(constant.values)

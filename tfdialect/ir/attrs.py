@@ -25,7 +25,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Operation
 
-from ..dialects.tf_type import FuncAttr
+from ..dialects.tf_type import FuncAttr, ShapeAttr
 from .xdsl_internals import unchecked
 
 Value = Attribute | bool | int | float | str | bytes | Sequence["Value"] | Mapping[str, "Value"]
@@ -133,6 +133,20 @@ def as_symbol(attribute: Attribute | None) -> str | None:
     return attribute.root_reference.data if isinstance(attribute, SymbolRefAttr) else None
 
 
+def to_python(attribute: Attribute) -> Any:
+    """A number, text, a shape or a list of those as a Python value. Any other attribute stays as it is."""
+    if is_bool(attribute) or isinstance(attribute, UnitAttr):
+        return as_bool(attribute)
+    if isinstance(attribute, ShapeAttr):
+        return attribute.data
+    if (items := as_list(attribute)) is not None:
+        return [to_python(item) for item in items]
+    for read in as_int, as_str, as_float, as_ints:
+        if (value := read(attribute)) is not None:
+            return value
+    return attribute
+
+
 def get(op: Operation, name: str) -> Attribute | None:
     found = op.properties.get(name)
     return op.attributes.get(name) if found is None else found
@@ -190,7 +204,7 @@ def all_of(op: Operation) -> dict[str, Attribute]:
 
 def put(op: Operation, name: str, value: Value) -> None:
     """Set an attribute, as a property where the op declares one of that name."""
-    declared = name in op.properties or name in getattr(op, "property_names", ())
+    declared = name in op.properties or name in getattr(op, "PROPERTY_NAMES", ())
     (op.properties if declared else op.attributes)[name] = to_attribute(value)
 
 

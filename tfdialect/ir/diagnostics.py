@@ -110,6 +110,12 @@ def warn(message: str, at: Place = None) -> None:
     _handler.get()(Diagnostic("warning", message, _location_of(at)))
 
 
+def advise(message: str, at: Place = None) -> None:
+    """A warning about valid input that upstream never gives, so `-verify-diagnostics` leaves it out."""
+    if not _tolerates_errors.get():
+        warn(message, at)
+
+
 def report(error: CompileError) -> None:
     """Raise an error that has left the IR valid. Under `-verify-diagnostics`, record it and go on."""
     if not _tolerates_errors.get():

@@ -14,8 +14,14 @@ MAX_RANK = 254
 """TensorFlow's own limit."""
 
 
-class Contradiction(Exception):
-    """No tensors can have the shapes that an op asks for. The message completes `'tf.X' op ...`."""
+class Contradiction(ValueError):
+    """An op cannot take these operands or attributes. The message completes `'tf.X' op ...`."""
+
+
+def require(holds: object, message: str) -> None:
+    """How each hook of a definition, and each pattern, states a condition."""
+    if not holds:
+        raise Contradiction(message)
 
 
 def text(shape: Shape) -> str:

@@ -1,21 +1,29 @@
 """What is known of one tensor, and how two such facts combine."""
 
+import struct
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple, cast
 
-from xdsl.dialects.builtin import NoneAttr
+from xdsl.dialects.builtin import IntegerType, NoneAttr, f32, f64
 from xdsl.ir import Attribute
 
 from ..dialects.tf_type import HandleType, Shape
-from . import dims, types
-from .dims import Contradiction
+from . import dims, elements, types
+from .dims import Contradiction, Size
 
 Item = int | float | None
 """One element of a tensor. None is an element that is not known."""
 
 
+MOST_ITEMS = 256
+_MOST_FLOATS = 8
+_FLOAT_CODES: dict[Attribute, str] = {f32: "f", f64: "d"}
+
+
 class Fact(NamedTuple):
+    """What a shape rule sees of an operand. Each reader gives None for what is not known."""
+
     shape: Shape = None
     subtypes: tuple[Attribute, ...] = ()
     """The types of the tensors inside a resource or variant."""
@@ -24,6 +32,44 @@ class Fact(NamedTuple):
 
     def without_items(self) -> "Fact":
         return self if self.items is None else Fact(self.shape, self.subtypes)
+
+    def size(self, axis: int) -> Size:
+        return dims.size_at(self.shape, axis)
+
+    @property
+    def inner_shape(self) -> Shape:
+        """The shape of the tensor inside a resource or variant."""
+        return types.shape_of(self.subtypes[0]) if self.subtypes else None
+
+    @property
+    def entries(self) -> list[Size] | None:
+        """The elements of a short integer tensor, if at least their number is known."""
+        if self.items is not None:
+            return [item if isinstance(item, int) else None for item in self.items]
+        count = dims.product(self.shape)
+        return None if count is None or count > 2 * dims.MAX_RANK else list[Size]([None] * count)
+
+    @property
+    def ints(self) -> list[int] | None:
+        items = known_items(self)
+        return None if items is None else [int(item) for item in items]
+
+    @property
+    def scalar(self) -> int | None:
+        values = self.ints
+        return values[0] if values is not None and len(values) == 1 else None
+
+    @property
+    def as_size(self) -> Size:
+        value = self.scalar
+        return None if value is None or value < 0 else value
+
+    @property
+    def as_shape(self) -> Shape:
+        """The shape that a vector of sizes stands for. A scalar may be the -1 that means any rank."""
+        if (entries := self.entries) is None or self.shape == ():
+            return None
+        return tuple(None if size is None or size < 0 else size for size in entries)
 
 
 UNKNOWN = Fact()
@@ -37,6 +83,22 @@ def with_items(shape: Shape, items: Sequence[Item]) -> Fact:
 
 def of_type(type_: Attribute) -> Fact:
     return Fact(types.shape_of(type_), types.subtypes(type_))
+
+
+def is_small(type_: Attribute, count: int | None) -> bool:
+    """Whether a fact holds the elements of `count` numbers of this type."""
+    element = types.element_type(type_)
+    most = MOST_ITEMS if isinstance(element, IntegerType) else _MOST_FLOATS if element in _FLOAT_CODES else -1
+    return count is not None and count <= most
+
+
+def of_constant(constant: elements.Elements) -> Fact:
+    shape, element = elements.shape(constant), elements.element_of(constant)
+    if not elements.is_numbers(constant) or not is_small(element, count := dims.product(shape)):
+        return Fact(shape)
+    if (values := elements.to_ints(constant)) is not None:
+        return with_items(shape, values)
+    return with_items(shape, struct.unpack(f"<{count}{_FLOAT_CODES[element]}", elements.to_bytes(constant)))
 
 
 @lru_cache(maxsize=1024)

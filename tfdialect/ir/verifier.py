@@ -98,10 +98,10 @@ def _verify_block(owner: Operation, block: Block, visible: set[SSAValue]) -> Non
         op = op.next_op
     visible.difference_update(defined)
     last = block.last_op
-    if isinstance(owner, Op) and owner.terminator is not None:
-        if not isinstance(last, owner.terminator):
+    if isinstance(owner, Op) and owner.TERMINATOR is not None:
+        if not isinstance(last, owner.TERMINATOR):
             found = "nothing" if last is None else f"'{last.name}'"
-            owner.fail(f"expects regions to end with '{owner.terminator.name}', found {found}")
+            owner.fail(f"expects regions to end with '{owner.TERMINATOR.name}', found {found}")
     elif not opaque and not owner.has_trait(NoTerminator):
         if last is None:
             raise CompileError("empty block: expect at least a terminator", owner)

@@ -1,14 +1,35 @@
-"""Construction of attributes on hot paths."""
+"""All use of xDSL's private state, each for speed. test_xdsl_internals.py fails if xDSL changes it."""
 
+from collections.abc import Iterable
 from typing import TypeVar
 
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, Block, BlockArgument, SSAValue
 
-_AttributeT = TypeVar("_AttributeT", bound=Attribute)
+_Frozen = TypeVar("_Frozen")
 
 
-def unchecked(cls: type[_AttributeT], **fields: object) -> _AttributeT:
+def unchecked(cls: type[_Frozen], **fields: object) -> _Frozen:
     """Build an attribute from fields that are valid by construction. IRDL's checks cost ten times more."""
-    attribute = object.__new__(cls)
-    vars(attribute).update(fields)
-    return attribute
+    made = object.__new__(cls)
+    vars(made).update(fields)
+    return made
+
+
+def set_type(value: SSAValue, type_: Attribute) -> None:
+    """Change a value's type in place. xDSL's way makes a new value, and moves every use to it."""
+    vars(value)["_type"] = type_
+
+
+def add_arguments(block: Block, types: Iterable[Attribute]) -> list[BlockArgument]:
+    added = [BlockArgument(type_, block, index) for index, type_ in enumerate(types, len(block.args))]
+    vars(block)["_args"] = (*block.args, *added)
+    return added
+
+
+def erase_arguments(block: Block, indices: Iterable[int]) -> None:
+    """The arguments must have no uses."""
+    gone = set(indices)
+    assert all(block.args[index].first_use is None for index in gone)
+    vars(block)["_args"] = tuple(argument for argument in block.args if argument.index not in gone)
+    for index, argument in enumerate(block.args):
+        argument.index = index

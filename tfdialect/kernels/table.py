@@ -16,6 +16,7 @@ from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Attribute, Operation
 
 from ..dialects import tf
+from ..dialects.definitions import definition
 from ..dialects.tf_type import ShapeAttr
 from ..ir import arrays, attrs, dtypes, types
 from ..ir.arrays import Array
@@ -48,7 +49,7 @@ def kernel(*kinds: str) -> Callable[[_KernelT], _KernelT]:
 
 
 def has_kernel(kind: str | None) -> bool:
-    return kind in _KERNELS
+    return kind in _KERNELS or definition(kind or "").compute is not None
 
 
 def kernel_kinds() -> KeysView[str]:
@@ -155,7 +156,9 @@ def failure(op: Operation, error: Exception) -> KernelError:
 
 def bind(op: Operation, function: Kernel | None = None) -> Callable[[Sequence[Array]], list[Array]]:
     """The op as a function of its inputs, with its attributes read once. Call it under `np.errstate`."""
-    if (compute := function or _KERNELS.get(tf.kind_of(op) or "")) is None:
+    if (
+        compute := function or definition(kind := tf.kind_of(op) or "").compute or _KERNELS.get(kind)
+    ) is None:
         raise KernelError(op, "has no kernel")
     keywords = keyword_values(op, compute)
     result_dtypes = [numpy_type_of(type_) for type_ in op.result_types]

@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from xdsl.ir import Attribute, Block, BlockArgument, Operation, OpResult, SSAValue
+from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
 
 from ..ir.diagnostics import OpError
 from ..ir.traversal import captured_values, dependency_order, walk
+from ..ir.xdsl_internals import add_arguments as add_arguments
+from ..ir.xdsl_internals import erase_arguments as erase_arguments
+from ..ir.xdsl_internals import set_type as set_type
 
 _OpT = TypeVar("_OpT", bound=Operation)
 
@@ -38,26 +41,6 @@ def erase(ops: Iterable[Operation]) -> None:
         op.drop_all_references()
     for op in ops:
         op.erase(drop_references=False)
-
-
-def set_type(value: SSAValue, type_: Attribute) -> None:
-    """Change a value's type in place. xDSL's way makes a new value, and moves every use to it."""
-    vars(value)["_type"] = type_
-
-
-def add_arguments(block: Block, types: Iterable[Attribute]) -> list[BlockArgument]:
-    added = [BlockArgument(type_, block, index) for index, type_ in enumerate(types, len(block.args))]
-    vars(block)["_args"] = (*block.args, *added)
-    return added
-
-
-def erase_arguments(block: Block, indices: Iterable[int]) -> None:
-    """The arguments must have no uses."""
-    gone = set(indices)
-    assert all(block.args[index].first_use is None for index in gone)
-    vars(block)["_args"] = tuple(argument for argument in block.args if argument.index not in gone)
-    for index, argument in enumerate(block.args):
-        argument.index = index
 
 
 def _detached(ops: Iterable[Operation]) -> list[Operation]:

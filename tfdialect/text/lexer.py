@@ -6,6 +6,8 @@ from xdsl.utils.exceptions import ParseError
 from xdsl.utils.lexer import Span, Token
 from xdsl.utils.mlir_lexer import KIND_BY_PUNCTUATION_SPELLING, MLIRLexer, MLIRToken, MLIRTokenKind
 
+from ..ir.xdsl_internals import unchecked
+
 STRING = r'"[^"\\\n]*+(?:\\(?:["nt\\]|[0-9A-Fa-f]{2})[^"\\\n]*+)*+"'
 SPACE = r"\s*+(?://[^\n]*+\s*+)*+"
 _IDENTIFIER = r"[A-Za-z_][\w$.]*+"
@@ -43,6 +45,5 @@ class Lexer(MLIRLexer):
         self.pos = end
         kind = _KINDS[group] or KIND_BY_PUNCTUATION_SPELLING[match[group]]
         # Span is a frozen dataclass, whose __init__ costs as much as all the rest.
-        span: Span[str] = object.__new__(Span)
-        vars(span).update(start=match.start(group), end=end, input=self.input, line_offset=0)
+        span: Span[str] = unchecked(Span, start=match.start(group), end=end, input=self.input, line_offset=0)
         return Token(kind, span)

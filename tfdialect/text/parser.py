@@ -17,6 +17,7 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from ..context import TFContext
 from ..dialects.executor import IslandOp
+from ..dialects.tf import warn_if_misspelt
 from ..ir import locations
 from ..ir.diagnostics import CompileError
 from ..ir.limits import MAX_NESTING, room_for_nesting
@@ -211,6 +212,7 @@ class _Parser(AttributeParser):
             op.location = written
         elif isinstance(op.location, UnknownLoc) and not _takes_inner_location(op):
             op.location = self.location_at(start)
+        warn_if_misspelt(op)
         self._bind(op, bound, first)
         return op
 

@@ -4,20 +4,12 @@ The interpreter's kernels do the arithmetic. Where an op only moves elements, ru
 of the known ones shows which results are known.
 """
 
-import struct
 from collections.abc import Sequence
 from typing import cast
 
-from xdsl.dialects.builtin import IntegerType, f32, f64
-from xdsl.ir import Attribute
-
 from tfdialect.dialects.tf import TFOp
-from tfdialect.ir import dims, elements, types
-from tfdialect.ir.facts import Fact, known_items, with_items
-
-MOST_ITEMS = 256
-_FLOAT_CODES: dict[Attribute, str] = {f32: "f", f64: "d"}
-_MOST_FLOATS = 8
+from tfdialect.ir import dims
+from tfdialect.ir.facts import Fact, is_small, known_items, with_items
 
 _ALL = slice(None)
 _MOVE_FIRST = """Reshape ExpandDims Squeeze Transpose Tile BroadcastTo ReverseV2 Slice StridedSlice Gather
@@ -39,31 +31,15 @@ _NO_LARGER = frozenset({"BroadcastArgs", "BroadcastGradientArgs", "ListDiff", "U
 EVALUATED = frozenset({*_MOVED, *_ELEMENTWISE, *_WHOLE.split(), *_NO_LARGER})
 
 
-def _is_small(type_: Attribute, count: int | None) -> bool:
-    element = types.element_type(type_)
-    most = MOST_ITEMS if isinstance(element, IntegerType) else _MOST_FLOATS if element in _FLOAT_CODES else -1
-    return count is not None and count <= most
-
-
-def of_constant(constant: elements.Elements) -> Fact:
-    shape, element = elements.shape(constant), elements.element_of(constant)
-    if not elements.is_numbers(constant) or not _is_small(element, count := dims.product(shape)):
-        return Fact(shape)
-    if (values := elements.to_ints(constant)) is not None:
-        return with_items(shape, values)
-    return with_items(shape, struct.unpack(f"<{count}{_FLOAT_CODES[element]}", elements.to_bytes(constant)))
-
-
 def _is_worth_running(op: TFOp, operands: Sequence[Fact], results: Sequence[Fact], partial: range) -> bool:
     if all(fact.items is None for fact in (operands[index] for index in partial or range(len(operands)))):
         return False
     return all(
-        _is_small(value.type, dims.product(fact.shape))
-        and (index in partial or known_items(fact) is not None)
+        is_small(value.type, dims.product(fact.shape)) and (index in partial or known_items(fact) is not None)
         for index, (value, fact) in enumerate(zip(op.operands, operands, strict=True))
     ) and (
         op.kind in _NO_LARGER
-        or all(map(_is_small, op.result_types, (dims.product(fact.shape) for fact in results)))
+        or all(map(is_small, op.result_types, (dims.product(fact.shape) for fact in results)))
     )
 
 

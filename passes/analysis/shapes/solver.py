@@ -185,7 +185,7 @@ class _Solver:
     def _results(self, op: Operation) -> list[Fact]:
         operands = [self._facts[value] for value in op.operands]
         if op.results and (constant := tf.constant_value(op.results[0])) is not None:
-            fact, stated = contents.of_constant(constant), self._stated[op.results[0]].shape
+            fact, stated = facts.of_constant(constant), self._stated[op.results[0]].shape
             # Upstream's text has constants of one element whose types give them another rank.
             return [fact._replace(shape=stated) if dims.product(stated) == dims.product(fact.shape) else fact]
         if not isinstance(op, tf.TFOp):

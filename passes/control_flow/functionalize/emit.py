@@ -81,8 +81,8 @@ class _GraphWriter:
         }
         writer = _BodyWriter(self, body, values, at_top=False)
         returned = [writer.by_value(value) for value in writer.write(results)]
-        fetch = FetchOp.build([*returned, *writer.tokens_to_return(results)], location)
-        graph = GraphOp.build(Block([*writer.nodes, fetch]), location)
+        fetch = FetchOp([*returned, *writer.tokens_to_return(results)], location)
+        graph = GraphOp(Block([*writer.nodes, fetch]), location)
         block.add_ops([graph, functions.make_return(graph.results, location)])
         function = functions.make_function(
             re.sub(r"^(?![A-Za-z])", "f", re.sub(r"[^A-Za-z0-9]", "_", name)),

@@ -36,7 +36,7 @@ def pin(module: ModuleOp, values: Mapping[str, str]) -> None:
         op = view.ops[node]
         if node in constants:
             raise CompileError("--pin gives this placeholder two values", op)
-        constants[node] = tf.constant(parse_value(text, op), node_location("Const", view.name(node)))
+        constants[node] = tf.ConstOp(parse_value(text, op), location=node_location("Const", view.name(node)))
         kept = {name: value for name, value in op.attributes.items() if name in ("device", "_class")}
         constants[node].attributes.update(kept)
     for node, constant in constants.items():

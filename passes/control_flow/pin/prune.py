@@ -14,6 +14,7 @@ from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.locations import node_location, node_name
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.builder import inherited_attributes
 
 from ...analysis.effects import Effects
 from ...analysis.graph_view import OUTSIDE, Edge
@@ -21,7 +22,6 @@ from ...analysis.interface import fetched_names
 from ...analysis.predicates import is_switch
 from ...transforms.calls import branch_call_kind, call_attributes
 from ...transforms.colocation import drop_stale_colocations
-from ...transforms.inline import handed_on
 from ...transforms.islands import set_controls
 from .decisions import Decisions
 
@@ -174,7 +174,9 @@ class _Pruner:
         old = self.view.ops[node]
         name = node_name(old)
         location = old.location if name is None else node_location(kind, name + suffix)
-        op = tf.create(kind, operands, result_types, {**handed_on(old), **(attributes or {})}, location)
+        op = tf.create(
+            kind, operands, result_types, {**inherited_attributes(old), **(attributes or {})}, location
+        )
         return edit.insert_before(self.view.nodes[node], IslandOp.wrap(op, controls))
 
     def _forward(self, node: int, edge: Edge, port: int, controls: Sequence[SSAValue]) -> None:

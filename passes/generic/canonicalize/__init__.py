@@ -1,19 +1,27 @@
 """`-canonicalize`: `driver` applies the rules, `rules` says how one is written, and the rest hold them."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation, Region
 from xdsl.pattern_rewriter import RewritePattern
+from xdsl.traits import HasCanonicalizationPatternsTrait, IsTerminator
 
+from tfdialect.dialects import tf
 from tfdialect.ir.diagnostics import CompileError, try_each
-from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.symbols import SymbolTable, references
+from tfdialect.ir.traversal import post_order
+from tfdialect.rewrite.canonical import canonical_patterns
+from tfdialect.rewrite.constants import gather_constants
+from tfdialect.rewrite.driver import Driver
+from tfdialect.rewrite.pattern import Pattern
 
 from ...analysis.effects import Effects
 from ...base import FunctionPass
 from . import algebra, control_flow, evaluate, folds, layout, structure, upgrades
-from .driver import Driver
 from .rules import Rule
 
 RULES = tuple(
@@ -23,6 +31,26 @@ RULES = tuple(
     if isinstance(member, Rule)
 )
 """In the order in which they are tried on an op. Each is an xDSL `RewritePattern`."""
+
+
+def _erase_unreachable_blocks(body: Region) -> None:
+    reached = set(
+        post_order([body.blocks[0]], lambda block: block.last_op.successors if block.last_op else ())
+    )
+    for block in [block for block in body.blocks if block not in reached]:
+        body.detach_block(block).drop_all_references()
+
+
+def _is_dead(effects: Effects, op: Operation) -> bool:
+    for result in op.results:
+        if result.first_use is not None:
+            return False
+    # Unused graph nodes are left to graph pruning, and control flow to the passes that know it.
+    if op.regions or op.name.startswith("tf_executor.") or op.has_trait(IsTerminator):
+        return False
+    if references(op) and not (isinstance(op, tf.TFOp) and op.is_declared("pure")):
+        return False
+    return effects.is_removable(op)
 
 
 @dataclass(frozen=True)
@@ -73,14 +101,40 @@ class Canonicalize(FunctionPass):
                 raise CompileError(f"pass '{self.name}' has no pattern '{name}'")
         chosen = set(self.enable_patterns or known) - set(self.disable_patterns)
         rules = [rule for rule in RULES if rule.name in chosen and not (self.exact and rule.caveat)]
+        effects = Effects(symbols)
+
+        def patterns_for(op: Operation) -> list[RewritePattern]:
+            if isinstance(op, tf.TFOp):
+                own = [
+                    each
+                    for each in canonical_patterns(type(op))
+                    if not isinstance(each, Pattern) or self._uses(each)
+                ]
+            else:
+                traits = op.get_traits_of_type(HasCanonicalizationPatternsTrait)
+                own = [each for trait in traits for each in trait.get_patterns(type(op))]
+            return [*(rule for rule in rules if rule.selects(op)), *own, *self.patterns]
+
         return Driver(
-            [*rules, *self.patterns],
-            Effects(symbols),
+            patterns_for,
+            symbols,
+            is_dead=partial(_is_dead, effects),
+            before_sweep=self._tidy,
             top_down=self.top_down,
             max_sweeps=self.max_iterations,
             max_rewrites=self.max_num_rewrites,
-            simplify_regions=self.region_simplify != "disabled",
         )
+
+    def _uses(self, pattern: Pattern) -> bool:
+        is_enabled = not self.enable_patterns or pattern.name in self.enable_patterns
+        return (
+            is_enabled and pattern.name not in self.disable_patterns and not (self.exact and pattern.caveat)
+        )
+
+    def _tidy(self, function: Operation) -> None:
+        if self.region_simplify != "disabled":
+            _erase_unreachable_blocks(function.regions[0])
+        gather_constants(function)
 
     def _converge(self, driver: Driver, function: FuncOp) -> None:
         if not driver.run(function) and self.test_convergence:

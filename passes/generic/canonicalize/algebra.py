@@ -5,10 +5,10 @@ from xdsl.ir import SSAValue
 
 from tfdialect.dialects import tf_type
 from tfdialect.ir import attrs, elements, types
+from tfdialect.rewrite import values
+from tfdialect.rewrite.values import is_all, is_float, never_broadcasts, rank
 
-from . import values
 from .rules import Match, Outcome, rule
-from .values import is_all, is_float, never_broadcasts, rank
 
 _OPPOSITES = {"Less": "GreaterEqual", "GreaterEqual": "Less", "Greater": "LessEqual", "LessEqual": "Greater"}
 

@@ -8,12 +8,11 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.ir import attrs, elements
 from tfdialect.ir.traversal import defining_block
-from tfdialect.rewrite import edit
+from tfdialect.rewrite import edit, values
 
 from ...analysis.fetches import inherit_fetches
 from ...transforms.calls import branch_call_kind, call_attributes
 from ...transforms.inline import PLACEMENT
-from . import values
 from .rules import Match, Outcome, rule
 
 

@@ -10,8 +10,8 @@ from tfdialect.dialects import tf
 from tfdialect.ir import elements, types
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.elements import Elements
+from tfdialect.rewrite import values
 
-from . import values
 from .rules import Match, Outcome, Rule
 
 SMALL_RESULT_BYTES = 8 << 10
@@ -59,11 +59,11 @@ def _is_foreseen_within(op: Operation, inputs: Sequence[Elements], limit: int) -
     """A kernel runs only once its results are known to be small: two scalars can ask Range for a terabyte."""
     from tfdialect.ir import dims
 
-    from ...analysis.shapes import contents, rules
+    from ...analysis.shapes import rules
 
     assert isinstance(op, tf.TFOp)
     try:
-        found = rules.results_of(op, [contents.of_constant(each) for each in inputs])
+        found = rules.results_of(op, list(map(tf.known_fact, op.operands)))
     except dims.Contradiction:
         return False
     foreseen = [

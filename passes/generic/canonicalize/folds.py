@@ -8,10 +8,10 @@ from xdsl.ir import Attribute
 from tfdialect.dialects.tf_type import ShapeAttr
 from tfdialect.ir import attrs, types
 from tfdialect.ir.elements import Elements
+from tfdialect.rewrite import values
+from tfdialect.rewrite.values import ints, is_all, never_broadcasts, one_int, shape, static_shape
 
-from . import values
 from .rules import Match, Outcome, is_constant, rule, trait_rule
-from .values import ints, is_all, never_broadcasts, one_int, shape, static_shape
 
 
 @rule("AddV2", "Sub", "Mul", "Div", "RealDiv", "Pow")

@@ -8,11 +8,11 @@ from tfdialect.dialects import tf
 from tfdialect.ir import elements, types
 from tfdialect.ir.marks import CLUSTER_MARKS
 from tfdialect.ir.traversal import users
+from tfdialect.rewrite import values
+from tfdialect.rewrite.values import rank, shape, static_shape
 
-from . import values
 from .folds import shape_constant
 from .rules import Match, Outcome, is_constant, reads_ref, rule
-from .values import rank, shape, static_shape
 
 _UNARY = ("Neg", "Log1p")
 _NEUTRAL = {"AddV2": None, "Sub": 0, "Mul": 1, "RealDiv": 1}

@@ -23,8 +23,7 @@ from tfdialect.ir.diagnostics import OpError, warn
 from tfdialect.ir.elements import Elements
 from tfdialect.ir.marks import CLUSTER_MARKS
 from tfdialect.rewrite import edit
-
-from ...transforms.inline import handed_on, helper_location
+from tfdialect.rewrite.builder import helper_location, inherited_attributes
 
 Outcome = SSAValue | Elements | Sequence[SSAValue | Elements] | None
 
@@ -83,7 +82,9 @@ class Match:
         result_types: Sequence[Attribute],
         given: Mapping[str, attrs.Value] = {},
     ) -> Operation:
-        return self._insert(tf.create(kind, operands, result_types, {**handed_on(self.op), **given}))
+        return self._insert(
+            tf.create(kind, operands, result_types, {**inherited_attributes(self.op), **given})
+        )
 
     def constant(self, value: Elements, type_: Attribute | None = None) -> SSAValue:
         op = tf.ConstOp.create(

@@ -8,10 +8,10 @@ from xdsl.ir import Attribute, SSAValue
 from tfdialect.dialects import tf, tf_type
 from tfdialect.ir import attrs, types
 from tfdialect.ir.traversal import users
+from tfdialect.rewrite import values
+from tfdialect.rewrite.values import rank, scalar, static_shape
 
-from . import values
 from .rules import Match, Outcome, rule
-from .values import rank, scalar, static_shape
 
 _TABLE_USERS = ("InitializeTableFromTextFile", "LookupTableFind", "LookupTableSize")
 
@@ -24,11 +24,9 @@ def _become(
     **given: attrs.Value,
 ) -> Sequence[SSAValue]:
     """An op of `kind` with the attributes that both kinds have, and by default the same operands."""
-    old, new = m.op, tf.op_class(kind)
+    old, new = m.op, tf.op_class(kind).get_irdl_definition()
     assert isinstance(old, tf.TFOp)
-    shared = {
-        name: value for name in new.property_names if (value := old.attribute_or_default(name)) is not None
-    }
+    shared = {name: value for name in new.properties if (value := old.attribute_or_default(name)) is not None}
     result_types = [*old.result_types, *more_results]
     op = m.new_op(kind, m.operands if operands is None else operands, result_types, {**shared, **given})
     op.location = old.location

@@ -12,14 +12,19 @@ from xdsl.ir import (
     SSAValue,
     TypeAttribute,
 )
-from xdsl.irdl import irdl_attr_definition
+from xdsl.irdl import (
+    irdl_attr_definition,
+    result_def,
+    var_operand_def,
+    var_result_def,
+)
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, RecursiveMemoryEffect
 
 from ...ir.diagnostics import OpError
 from .. import base
-from ..base import Op, SingleBlockOp, syntax_error, traits_of
+from ..base import Op, SingleBlockOp, op_definition, syntax_error, traits_of
 
 
 @irdl_attr_definition
@@ -57,7 +62,7 @@ def _require_controls_last(op: Operation) -> None:
 class NodeOp(Op):
     """An op directly inside a graph."""
 
-    result_groups: ClassVar[tuple[str, ...]] = ("output", "control")
+    RESULT_NAMES: ClassVar[tuple[str, ...]] = ("output", "control")
 
     @property
     def data_inputs(self) -> list[SSAValue]:
@@ -76,15 +81,15 @@ class NodeOp(Op):
         return self.results[-1]
 
     def result_names(self) -> Sequence[tuple[int, str]]:
-        if self.result_groups != ("outputs", "control"):
-            return list(enumerate(self.result_groups))
+        if self.RESULT_NAMES != ("outputs", "control"):
+            return list(enumerate(self.RESULT_NAMES))
         count = len(self.results) - 1
         return [(0, "outputs"), (count, "control")] if count else [(0, "control")]
 
     def verify_node(self, data_inputs: int | None) -> None:
         """The checks that all nodes share. `data_inputs` is None where their number is free."""
-        variadic = self.result_groups[:1] == ("outputs",)
-        count = 1 if variadic else len(self.result_groups)
+        variadic = self.RESULT_NAMES[:1] == ("outputs",)
+        count = 1 if variadic else len(self.RESULT_NAMES)
         self.require_count("result", len(self.results), count, or_more=variadic)
         self.require_count("operand", len(self.operands), data_inputs or 0, or_more=True)
         if not isinstance(self, IslandOp):
@@ -109,9 +114,8 @@ def parse_controls(parser: Parser) -> list[SSAValue]:
 class _TerminatorOp(Op):
     traits = traits_of(IsTerminator())
 
-    @classmethod
-    def build(cls, values: Sequence[SSAValue], location: LocationAttr | None = None) -> Self:
-        return cls.create(operands=values, location=location)
+    def __init__(self, values: Sequence[SSAValue], location: LocationAttr | None = None):
+        Operation.__init__(self, operands=values, location=location)
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -123,10 +127,12 @@ class _TerminatorOp(Op):
         printer.print_op_attributes(self.attributes)
 
 
+@op_definition
 class FetchOp(_TerminatorOp):
     """Ends a graph: its results, then the control tokens of nodes that must run."""
 
     name = "tf_executor.fetch"
+    values = var_operand_def()
 
     def verify_(self) -> None:
         self.require_count("result", len(self.results), 0)
@@ -134,24 +140,27 @@ class FetchOp(_TerminatorOp):
         _require_controls_last(self)
 
 
+@op_definition
 class YieldOp(_TerminatorOp):
     name = "tf_executor.yield"
+    values = var_operand_def()
 
     def verify_(self) -> None:
         self.require_count("result", len(self.results), 0)
         self.require_parent(IslandOp)
 
 
+@op_definition
 class GraphOp(SingleBlockOp):
     name = "tf_executor.graph"
+    outputs = var_result_def()
     traits = traits_of(RecursiveMemoryEffect())
-    terminator = FetchOp
+    TERMINATOR: ClassVar = FetchOp
 
-    @classmethod
-    def build(cls, block: Block, location: LocationAttr | None = None) -> Self:
+    def __init__(self, block: Block, location: LocationAttr | None = None):
         """A graph of the nodes in `block`, which ends with a fetch."""
         fetched = [value.type for value in base.terminator_of(block).operands if not is_control(value)]
-        return cls.create(result_types=fetched, regions=[Region(block)], location=location)
+        Operation.__init__(self, result_types=fetched, regions=[Region(block)], location=location)
 
     @property
     def fetch(self) -> Operation:
@@ -200,34 +209,38 @@ class GraphOp(SingleBlockOp):
         printer.print_op_attributes(self.attributes)
 
 
+@op_definition
 class IslandOp(SingleBlockOp, NodeOp):
     """Ordinary ops that run in order, as one node. Its data inputs are the values that they capture."""
 
     name = "tf_executor.island"
+    controls = var_operand_def(ControlType)
+    values = var_result_def()
+    done = result_def(ControlType)
     traits = traits_of(RecursiveMemoryEffect())
-    terminator = YieldOp
-    result_groups = ("outputs", "control")
+    TERMINATOR: ClassVar = YieldOp
+    RESULT_NAMES: ClassVar = ("outputs", "control")
 
-    @classmethod
-    def build(
-        cls,
+    def __init__(
+        self,
         ops: Sequence[Operation],
         yielded: Sequence[SSAValue],
         controls: Sequence[SSAValue] = (),
         location: LocationAttr | None = None,
-    ) -> Self:
+    ):
         """An island of `ops`, which are in no block."""
-        return cls.create(
+        Operation.__init__(
+            self,
             operands=controls,
             result_types=[*(value.type for value in yielded), CONTROL],
-            regions=[Region(Block([*ops, YieldOp.build(yielded, location)]))],
+            regions=[Region(Block([*ops, YieldOp(yielded, location)]))],
             location=location,
         )
 
     @classmethod
     def wrap(cls, op: Operation, controls: Sequence[SSAValue] = ()) -> Self:
         """The island that is `op` as a graph node."""
-        return cls.build([op], op.results, controls, op.location)
+        return cls([op], op.results, controls, op.location)
 
     def verify_(self) -> None:
         self.verify_node(0)

@@ -1,7 +1,7 @@
 """The nodes that route values and dead tokens: those of v1 conditionals and loops."""
 
 from collections.abc import Sequence
-from typing import Self
+from typing import ClassVar, Self
 
 from xdsl.dialects.builtin import FunctionType, i1, i32
 from xdsl.ir import (
@@ -9,13 +9,21 @@ from xdsl.ir import (
     Block,
     SSAValue,
 )
+from xdsl.irdl import (
+    operand_def,
+    opt_prop_def,
+    prop_def,
+    result_def,
+    var_operand_def,
+    var_result_def,
+)
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 
 from ...ir import attrs, types
 from .. import base
-from ..base import syntax_error
-from .graph import CONTROL, TOKEN, NodeOp, is_control, parse_controls
+from ..base import op_definition, syntax_error
+from .graph import CONTROL, TOKEN, ControlType, NodeOp, TokenType, is_control, parse_controls
 
 DEFAULT_PARALLEL_ITERATIONS = 10
 _PREDICATE = types.scalar_type(i1)
@@ -104,11 +112,18 @@ class _RoutingOp(NodeOp):
         self.print_typed(printer)
 
 
+@op_definition
 class SwitchOp(_RoutingOp):
     """Forwards its data to one of two outputs, the false one first, and makes the other dead."""
 
     name = "tf_executor.Switch"
-    result_groups = ("falseOutput", "trueOutput", "control")
+    data = operand_def()
+    predicate = operand_def()
+    controls = var_operand_def(ControlType)
+    false_output = result_def()
+    true_output = result_def()
+    done = result_def(ControlType)
+    RESULT_NAMES: ClassVar = ("falseOutput", "trueOutput", "control")
 
     @classmethod
     def short_form(cls, data: Attribute) -> tuple[list[Attribute], list[Attribute]]:
@@ -116,26 +131,32 @@ class SwitchOp(_RoutingOp):
 
     def verify_(self) -> None:
         self.verify_node(2)
-        self.require_tensor_of("operand #1", self.operands[1], i1, "1-bit signless integer")
+        self.require_tensor_of("operand #1", self.predicate, i1, "1-bit signless integer")
         # Upstream's messages have the two names this way round.
         self.require_forwarding(0, "true result")
         self.require_forwarding(1, "false result")
 
 
+@op_definition
 class SwitchNOp(_RoutingOp):
     """Forwards its data to the output that an index picks, or to the last if it is out of range."""
 
     name = "tf_executor._SwitchN"
-    property_names = ("num_outs",)
-    result_groups = ("outputs", "control")
+    data = operand_def()
+    index = operand_def()
+    controls = var_operand_def(ControlType)
+    values = var_result_def()
+    done = result_def(ControlType)
+    num_outs = prop_def()
+    RESULT_NAMES: ClassVar = ("outputs", "control")
 
     def verify_(self) -> None:
         self.require("num_outs")
         self.verify_node(2)
-        self.require_tensor_of("operand #1", self.operands[1], i32, "32-bit signless integer")
+        self.require_tensor_of("operand #1", self.index, i32, "32-bit signless integer")
         if (count := attrs.get_int(self, "num_outs")) != len(self.outputs):
             self.fail(f"expect `num_outs` ({count}) results but got {len(self.outputs)}")
-        data = self.operands[0].type
+        data = self.data.type
         if not types.is_tensor(data):
             self.fail(f"expects data operand to have tensor type but got '{data}'")
         for output in self.result_types[:-1]:
@@ -174,11 +195,16 @@ class SwitchNOp(_RoutingOp):
         printer.print_op_attributes(self.attributes)
 
 
+@op_definition
 class MergeOp(_RoutingOp):
     """Forwards whichever data input is alive, with its index."""
 
     name = "tf_executor.Merge"
-    result_groups = ("output", "value_index", "control")
+    inputs = var_operand_def()
+    output = result_def()
+    value_index = result_def()
+    done = result_def(ControlType)
+    RESULT_NAMES: ClassVar = ("output", "value_index", "control")
 
     @classmethod
     def short_form(cls, data: Attribute) -> tuple[list[Attribute], list[Attribute]]:
@@ -190,10 +216,10 @@ class MergeOp(_RoutingOp):
             self.fail("expects at least one operand")
         if is_control(self.operands[0]):
             self.fail("expects a non-control input")
-        output = self.results[0].type
+        output = self.output.type
         if not types.is_tensor(output):
             self.fail(f"expects output to have tensor type but got '{output}'")
-        self.require_tensor_of("result #1", self.results[1], i32, "32-bit signless integer")
+        self.require_tensor_of("result #1", self.value_index, i32, "32-bit signless integer")
         for value in self.data_inputs:
             if not types.is_tensor(value.type):
                 self.fail(f"expects data operands to have tensor type but got '{value.type}'")
@@ -203,11 +229,18 @@ class MergeOp(_RoutingOp):
                 self.fail(f"{rule} but got '{value.type}' vs '{output}'")
 
 
+@op_definition
 class EnterOp(_RoutingOp):
     """Forwards its data into a loop's frame: to the first iteration, or to all if it is constant."""
 
     name = "tf_executor.Enter"
-    property_names = ("frame_name", "is_constant", "parallel_iterations")
+    data = operand_def()
+    controls = var_operand_def(ControlType)
+    output = result_def()
+    done = result_def(ControlType)
+    frame_name_attr = prop_def(prop_name="frame_name")
+    is_constant_attr = opt_prop_def(prop_name="is_constant")
+    parallel_iterations_attr = opt_prop_def(prop_name="parallel_iterations")
 
     @property
     def frame_name(self) -> str:
@@ -253,10 +286,15 @@ class EnterOp(_RoutingOp):
         self.print_typed(printer)
 
 
+@op_definition
 class ExitOp(_RoutingOp):
     """Forwards its data out of a loop's frame."""
 
     name = "tf_executor.Exit"
+    data = operand_def()
+    controls = var_operand_def(ControlType)
+    output = result_def()
+    done = result_def(ControlType)
 
     def verify_(self) -> None:
         self.verify_node(1)
@@ -278,22 +316,31 @@ class ExitOp(_RoutingOp):
         printer.print_op_attributes(self.attributes)
 
 
+@op_definition
 class LoopCondOp(_RoutingOp):
     """Marks the predicate of a loop."""
 
     name = "tf_executor.LoopCond"
+    data = operand_def()
+    controls = var_operand_def(ControlType)
+    output = result_def()
+    done = result_def(ControlType)
 
     def verify_(self) -> None:
         self.verify_node(1)
-        self.require_tensor_of("operand #0", self.operands[0], i1, "1-bit signless integer")
-        self.require_tensor_of("result #0", self.results[0], i1, "1-bit signless integer")
+        self.require_tensor_of("operand #0", self.data, i1, "1-bit signless integer")
+        self.require_tensor_of("result #0", self.output, i1, "1-bit signless integer")
 
 
+@op_definition
 class NextIterationSourceOp(_RoutingOp):
     """The half of a NextIteration node that gives the last iteration's value. SSA has no back edges."""
 
     name = "tf_executor.NextIteration.Source"
-    result_groups = ("output", "token", "control")
+    output = result_def()
+    token = result_def(TokenType)
+    done = result_def(ControlType)
+    RESULT_NAMES: ClassVar = ("output", "token", "control")
 
     @property
     def outputs(self) -> Sequence[SSAValue]:
@@ -301,16 +348,16 @@ class NextIterationSourceOp(_RoutingOp):
 
     @property
     def sink(self) -> "NextIterationSinkOp":
-        sink = self.results[1].get_user_of_unique_use()
+        sink = self.token.get_user_of_unique_use()
         assert isinstance(sink, NextIterationSinkOp)
         return sink
 
     def verify_(self) -> None:
         self.require_count("operand", len(self.operands), 0)
         self.verify_node(0)
-        if self.results[1].type != TOKEN:
-            self.fail(f"result #1 must be token, but got '{self.results[1].type}'")
-        if (user := self.results[1].get_user_of_unique_use()) is None:
+        if self.token.type != TOKEN:
+            self.fail(f"result #1 must be token, but got '{self.token.type}'")
+        if (user := self.token.get_user_of_unique_use()) is None:
             self.fail("expects a single user for produced token")
         if not isinstance(user, NextIterationSinkOp):
             self.fail("token should be consumed by a sink op")
@@ -326,32 +373,36 @@ class NextIterationSourceOp(_RoutingOp):
         printer.print_op_attributes(self.attributes)
 
 
+@op_definition
 class NextIterationSinkOp(_RoutingOp):
     """The half of a NextIteration node that takes the value for the next iteration. It has no results."""
 
     name = "tf_executor.NextIteration.Sink"
-    result_groups = ()
+    token = operand_def(TokenType)
+    data = operand_def()
+    controls = var_operand_def(ControlType)
+    RESULT_NAMES: ClassVar = ()
 
     @property
     def data_inputs(self) -> list[SSAValue]:
-        return [self.operands[1]]
+        return [self.data]
 
     @property
     def source(self) -> NextIterationSourceOp:
-        source = self.operands[0].owner
+        source = self.token.owner
         assert isinstance(source, NextIterationSourceOp)
         return source
 
     def verify_(self) -> None:
         self.verify_node(2)
-        token = self.operands[0]
+        token = self.token
         if token.type != TOKEN:
             self.fail(f"operand #0 must be token, but got '{token.type}'")
         if isinstance(token.owner, Block):
             self.fail("expects a token directly produced by a tf_executor.NextIteration.Source op")
         if not isinstance(token.owner, NextIterationSourceOp):
             self.fail("expects a token produced by a tf_executor.NextIteration.Source op")
-        given, expected = self.operands[1].type, self.source.results[0].type
+        given, expected = self.data.type, self.source.output.type
         if not types.cast_compatible(given, expected):
             self.fail(
                 f"input type '{given}' mismatch the {NextIterationSourceOp.name} output type: '{expected}'"
@@ -369,17 +420,20 @@ class NextIterationSinkOp(_RoutingOp):
 
     def print(self, printer: Printer) -> None:
         with printer.in_square_brackets():
-            printer.print_ssa_value(self.operands[0])
+            printer.print_ssa_value(self.token)
         base.print_operands(printer, self.operands[1:])
-        base.print_type(printer, self.operands[1].type)
+        base.print_type(printer, self.data.type)
         printer.print_op_attributes(self.attributes)
 
 
+@op_definition
 class ControlTriggerOp(_RoutingOp):
     """Gives a live control token once its inputs have arrived, dead or alive."""
 
     name = "tf_executor.ControlTrigger"
-    result_groups = ("control",)
+    controls = var_operand_def(ControlType)
+    done = result_def(ControlType)
+    RESULT_NAMES: ClassVar = ("control",)
 
     def result_names(self) -> Sequence[tuple[int, str]]:
         return ()

@@ -4,7 +4,10 @@ import pkgutil
 from collections.abc import Sequence
 from importlib import import_module
 
+from tfdialect.dialects.definitions import homes
+from tfdialect.dialects.inference import infer_results
 from tfdialect.dialects.tf import TFOp
+from tfdialect.ir.dims import Contradiction
 from tfdialect.ir.facts import UNKNOWN, Fact
 from tfdialect.ir.limits import MAX_SIZE
 
@@ -25,9 +28,13 @@ def _is_possible(fact: Fact) -> bool:
 
 def results_of(op: TFOp, operands: Sequence[Fact]) -> list[Fact]:
     """What is known of each result of `op`. Raises a Contradiction if it cannot take these operands."""
+    if op.kind in homes() or op.kind not in RULES:
+        return infer_results(op, operands)
     rule = RULES.get(op.kind) or rule_from_traits(op)
     try:
         found = None if rule is None else rule(Site(op, operands))
+    except Contradiction:
+        raise
     except _MALFORMED:
         found = None
     each = found if isinstance(found, list) else [found] * len(op.results)

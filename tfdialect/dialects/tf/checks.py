@@ -6,11 +6,11 @@ from functools import reduce
 from xdsl.dialects.builtin import ArrayAttr, FloatAttr, IntegerAttr, SymbolRefAttr, UnitAttr
 from xdsl.ir import Attribute, SSAValue
 
-from ..ir import attrs, elements, types
-from . import op_table
-from .base import Op
-from .op_table import Declaration, Group
-from .tf_type import ShapeAttr
+from ...ir import attrs, elements, types
+from .. import op_table
+from ..base import Op
+from ..op_table import Declaration, Group
+from ..tf_type import ShapeAttr
 
 _KINDS: dict[str, tuple[Callable[[Attribute], bool], str]] = {
     "Array": (lambda value: isinstance(value, ArrayAttr), "array attribute"),
@@ -26,35 +26,26 @@ _KINDS: dict[str, tuple[Callable[[Attribute], bool], str]] = {
 }
 
 
-def split_groups(
-    op: Op, groups: Sequence[Group], values: Sequence[SSAValue], noun: str
-) -> dict[str, Sequence[SSAValue]]:
+def group_sizes(op: Op, groups: Sequence[Group], count: int, noun: str) -> list[int]:
     """Divide operands or results among `groups`: by the segment sizes if given, or else evenly."""
-    if not groups:
-        return {}
     sizes = attrs.get_ints(op, f"{noun}SegmentSizes")
     if sizes is None:
         variadic = sum(group.variadic for group in groups)
-        each = (len(values) - len(groups) + variadic) // max(variadic, 1)
+        each = (count - len(groups) + variadic) // max(variadic, 1)
         sizes = [each if group.variadic else 1 for group in groups]
         if variadic:  # Upstream accepts groups that are declared equal and are not.
             last = max(index for index, group in enumerate(groups) if group.variadic)
-            sizes[last] += len(values) - sum(sizes)
-    if len(sizes) != len(groups) or min(sizes) < 0 or sum(sizes) != len(values):
-        op.fail(f"{noun} count ({len(values)}) does not match the sizes of its {len(groups)} groups")
-    split: dict[str, Sequence[SSAValue]] = {}
-    start = 0
-    for group, size in zip(groups, sizes, strict=True):
-        split[group.name] = values[start : start + size]
-        start += size
-    return split
+            sizes[last] += count - sum(sizes)
+    if len(sizes) != len(groups) or min(sizes, default=0) < 0 or sum(sizes) != count:
+        op.fail(f"{noun} count ({count}) does not match the sizes of its {len(groups)} groups")
+    return sizes
 
 
 def _verify_counts(op: Op, groups: Sequence[Group], values: Sequence[SSAValue], noun: str) -> None:
     fixed = sum(not group.variadic for group in groups)
     op.require_count(noun, len(values), fixed, or_more=fixed < len(groups))
     if len(groups) - fixed > 1:
-        split_groups(op, groups, values, noun)
+        group_sizes(op, groups, len(values), noun)
     for index, value in enumerate(values):
         if not types.is_tensor(value.type):
             op.fail(f"{noun} #{index} must be tensor, but got '{value.type}'")
@@ -94,7 +85,7 @@ def _verify_broadcast(op: Op) -> None:
 
 
 def verify_declared(op: Op, declaration: Declaration) -> None:
-    if op.regions and op.terminator is None:
+    if op.regions and op.TERMINATOR is None:
         op.fail("requires zero regions")
     operands = tuple(op.operands)
     _verify_counts(op, declaration.operands, operands, "operand")

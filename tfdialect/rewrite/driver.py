@@ -8,20 +8,16 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
-from xdsl.ir import Block, Operation, OpResult, Region, SSAValue, SSAValues
+from xdsl.ir import Operation, OpResult, SSAValue, SSAValues
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
-from xdsl.traits import HasCanonicalizationPatternsTrait, IsTerminator
+from xdsl.transforms.dead_code_elimination import is_trivially_dead
 
-from tfdialect.dialects import tf
-from tfdialect.dialects.base import Op
-from tfdialect.ir.symbols import references
-from tfdialect.ir.traversal import walk
-from tfdialect.rewrite import edit
-
-from ...analysis.effects import Effects
-from .constants import gather_constants
-from .rules import Rule
+from ..dialects.base import Op
+from ..ir.symbols import SymbolTable
+from ..ir.traversal import walk
+from . import edit
+from .pattern import Pattern
 
 _WIDE = 128
 """An op with more operands than this has them replaced in batches."""
@@ -35,11 +31,14 @@ class _StandIn(Op):
     name = "tf_type.stand_in"
 
 
-class _Rewriter(PatternRewriter):
-    """Keeps the worklist: the ops that a change may have made simpler."""
+class _Worklist(PatternRewriter):
+    """A rewriter that queues the ops that a change may have made simpler."""
 
-    def __init__(self, root: Operation, ops: Sequence[Operation]):
+    def __init__(self, root: Operation, ops: Sequence[Operation], symbols: SymbolTable):
         super().__init__(InsertPoint.at_start(root.regions[0].blocks[0]))
+        self.symbols = symbols
+        self.abandoned: set[Operation] = set()
+        """The ops that have lost a user."""
         self._queue = deque(ops)
         self._queued = dict.fromkeys(ops)
         self._stand_ins: list[Operation] = []
@@ -64,6 +63,7 @@ class _Rewriter(PatternRewriter):
         self._queue.extendleft(reversed(self._unqueued(self._fresh)))
         lonely = (value.op for value in self._orphaned if value.first_use is None or value.has_one_use())
         self._queue.extend(self._unqueued(lonely))
+        self.abandoned.update(value.op for value in self._orphaned)
         self._fresh.clear()
         self._orphaned.clear()
 
@@ -116,24 +116,17 @@ class _Rewriter(PatternRewriter):
         self.note_changes()
 
 
-def _erase_unreachable_blocks(body: Region) -> None:
-    reached, pending = set[Block](), [body.blocks[0]]
-    while pending:
-        if (block := pending.pop()) not in reached:
-            reached.add(block)
-            pending += () if block.last_op is None else block.last_op.successors
-    for block in [block for block in body.blocks if block not in reached]:
-        body.detach_block(block).drop_all_references()
-
-
 @dataclass
 class Driver:
-    patterns: Sequence[RewritePattern]
-    effects: Effects
+    patterns: Callable[[Operation], Iterable[RewritePattern]]
+    """Those to try on an op, in order. It is asked once for each name of op."""
+    symbols: SymbolTable
+    is_dead: Callable[[Operation], bool] | None = None
+    """Which ops to erase on sight. By default, only those with no effects that a rewrite leaves unused."""
+    before_sweep: Callable[[Operation], None] = lambda root: None
     top_down: bool = True
     max_sweeps: int = 10
     max_rewrites: int = -1
-    simplify_regions: bool = True
     _by_name: dict[str, list[_Attempt]] = field(default_factory=dict[str, list[_Attempt]], init=False)
 
     def run(self, root: Operation) -> bool:
@@ -145,11 +138,9 @@ class Driver:
         )
 
     def _sweep(self, root: Operation) -> bool:
-        if self.simplify_regions:
-            _erase_unreachable_blocks(root.regions[0])
-        gather_constants(root)
+        self.before_sweep(root)
         ops = list(walk(root.regions[0]))
-        rewriter, rewrites = _Rewriter(root, ops if self.top_down else ops[::-1]), 0
+        rewriter, rewrites = _Worklist(root, ops if self.top_down else ops[::-1], self.symbols), 0
         try:
             while rewrites != self.max_rewrites and (op := rewriter.next_op()) is not None:
                 if self._simplify(op, rewriter):
@@ -159,12 +150,15 @@ class Driver:
             rewriter.remove_stand_ins()
         return rewrites > 0
 
-    def _simplify(self, op: Operation, rewriter: PatternRewriter) -> bool:
-        if self._is_dead(op):
+    def _simplify(self, op: Operation, rewriter: _Worklist) -> bool:
+        if self.is_dead(op) if self.is_dead else op in rewriter.abandoned and is_trivially_dead(op):
             rewriter.erase(op)
             return True
         if (attempts := self._by_name.get(op.name)) is None:
-            attempts = self._by_name[op.name] = self._attempts(op)
+            attempts = self._by_name[op.name] = [
+                each.rewrite if isinstance(each, Pattern) else each.match_and_rewrite
+                for each in self.patterns(op)
+            ]
         if attempts:
             rewriter.has_done_action = False
             rewriter.current_operation = op
@@ -174,24 +168,3 @@ class Driver:
             if rewriter.has_done_action:
                 return True
         return False
-
-    def _attempts(self, op: Operation) -> list[_Attempt]:
-        """Our rules for ops of this name, the caller's patterns, and those that a stock op brings along."""
-        traits = op.get_traits_of_type(HasCanonicalizationPatternsTrait)
-        stock = [pattern for trait in traits for pattern in trait.get_canonicalization_patterns()]
-        return [
-            pattern.rewrite_selected if isinstance(pattern, Rule) else pattern.match_and_rewrite
-            for pattern in (*self.patterns, *stock)
-            if not isinstance(pattern, Rule) or pattern.selects(op)
-        ]
-
-    def _is_dead(self, op: Operation) -> bool:
-        for result in op.results:
-            if result.first_use is not None:
-                return False
-        # Unused graph nodes are left to graph pruning, and control flow to the passes that know it.
-        if op.regions or op.name.startswith("tf_executor.") or op.has_trait(IsTerminator):
-            return False
-        if references(op) and not (isinstance(op, tf.TFOp) and op.is_declared("pure")):
-            return False
-        return self.effects.is_removable(op)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 from xdsl.dialects.builtin import AnyFloat, ComplexType, IntegerType, i32, i64
 from xdsl.ir import Attribute, SSAValue
 
-from tfdialect.dialects import tf, tf_type
-from tfdialect.ir import dtypes, elements, types
-from tfdialect.ir.elements import Elements
+from ..dialects import tf, tf_type
+from ..ir import dtypes, elements, types
+from ..ir.elements import Elements
 
 if TYPE_CHECKING:
-    from tfdialect.ir.arrays import Array
+    from ..ir.arrays import Array
 
 _LONGEST_INDEX_LIST = 1024
 
@@ -61,7 +61,7 @@ def distinct_numbers(value: SSAValue) -> "Array | None":
     """The elements of a constant, or just one of them if it is a splat."""
     if (constant := numbers(value)) is None:
         return None
-    from tfdialect.ir import arrays
+    from ..ir import arrays
 
     repeated = elements.splat_bytes(constant)
     return arrays.to_array(constant if repeated is None else _repeated(repeated, (), constant.type))
@@ -96,7 +96,7 @@ def filled(number: int, dims: Sequence[int], like: Attribute) -> Elements:
     element = types.element_type(like)
     if number == 0:
         return _repeated(bytes(elements.item_size(element)), dims, like)
-    from tfdialect.ir import arrays
+    from ..ir import arrays
 
     one = arrays.from_array(number, element)
     assert elements.is_numbers(one)
@@ -139,7 +139,7 @@ def like(value: SSAValue, distinct: "Array") -> Elements:
     """The constant `value` with other numbers, given as `distinct_numbers` gives them."""
     import numpy as np
 
-    from tfdialect.ir import arrays
+    from ..ir import arrays
 
     constant = numbers(value)
     assert constant is not None

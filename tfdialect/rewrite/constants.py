@@ -6,10 +6,10 @@ from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.traits import IsolatedFromAbove
 
-from tfdialect.dialects import executor, tf
-from tfdialect.ir import attrs, elements
-from tfdialect.ir.marks import CLUSTER_MARKS
-from tfdialect.rewrite import edit
+from ..dialects import executor, tf
+from ..ir import attrs, elements
+from ..ir.marks import CLUSTER_MARKS
+from . import edit
 
 
 def _identity(op: Operation) -> Hashable:

@@ -1,0 +1,99 @@
+"""`define`, which says in one call all that is known of a `tf` op beyond its signature.
+
+Every hook has one calling convention: the operands by position, and attributes by keyword, as Python values.
+A hook may also ask for `op`, `result_count`, `result_shapes` and `result_dtype`. It states a condition
+with `require`. docs/adding-an-op.md has an example.
+"""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
+
+from . import op_table
+
+if TYPE_CHECKING:
+    from xdsl.pattern_rewriter import RewritePattern
+
+Hook = Callable[..., Any]
+_Fields = ParamSpec("_Fields")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Definition:
+    signature: str = ""
+    """Only for an op that TensorFlow lacks: `"x: T, sizes: N * int32 -> y: T"`."""
+    attributes: Mapping[str, object] = field(default_factory=dict[str, object])
+    """With `signature`: each attribute's default, or its Python type if it has none."""
+    verify: Hook | None = None
+    """Checks what the signature cannot say. It gets SSA values."""
+    infer: Hook | str | None = None
+    """The shape rule: a line of `shape_notation`, or a hook that gets `Fact`s and returns `Inferred`."""
+    compute: Hook | None = None
+    """The kernel, for running and folding. It gets arrays, and returns one for each result."""
+    execute: Hook | None = None
+    """In place of a kernel, for an op with state or control flow. It gets the runtime's context first."""
+    forwards: bool = False
+    """Each result is the operand at its place. The shape rule and the kernel follow from that."""
+    folds: Sequence["RewritePattern"] = ()
+    """Canonicalizations that make no op but a constant. They are tried before the kernel is."""
+    patterns: Sequence["RewritePattern"] = ()
+    """The other canonicalizations, in the order in which they are tried."""
+    decompose: Hook | None = None
+    """Builds the op from simpler `tf` ops. It gets a `Rewriter` first, and returns as a pattern does."""
+    lower: Hook | None = None
+    """As `decompose`, from StableHLO ops."""
+
+
+_NOTHING = Definition()
+_definitions: dict[str, Definition] = {}
+
+
+def _registering(make: Callable[_Fields, Definition]) -> Callable[Concatenate[str, _Fields], None]:
+    def define(kinds: str, /, *args: _Fields.args, **fields: _Fields.kwargs) -> None:
+        made = make(*args, **fields)
+        for kind in kinds.split():
+            if kind in _definitions:
+                raise ValueError(f"op '{kind}' is defined twice")
+            if made.signature:
+                op_table.register(kind, made.signature, made.attributes)
+            _definitions[kind] = made
+
+    return define
+
+
+define = _registering(Definition)
+"""`define("Sin Cos", ...)` gives the fields of `Definition` to each op that it names."""
+
+
+@cache
+def homes() -> dict[str, str]:
+    """The module of each of our definitions. Searching their text is far quicker than importing them all."""
+    call = re.compile(rb'\ndefine\(\s*"+([\w\s]+)"')
+    return {
+        kind: f"tfdialect.ops.{path.stem}"
+        for path in sorted((Path(__file__).parent.parent / "ops").glob("*.py"))
+        for kinds in call.findall(path.read_bytes())
+        for kind in kinds.decode().split()
+    }
+
+
+def definition(kind: str) -> Definition:
+    """That of `tf.<kind>`, which is empty if the op has none."""
+    if (found := _definitions.get(kind)) is None and kind in homes():
+        import_module(homes()[kind])
+        return _definitions[kind]
+    return found or _NOTHING
+
+
+def all_definitions() -> dict[str, Definition]:
+    return {kind: definition(kind) for kind in [*homes(), *_definitions]}
+
+
+def register_kernel(kind: str, function: Hook) -> None:
+    """Make `function` compute the op `kind`, in place of any kernel that it has."""
+    kind = kind.removeprefix("tf.")
+    _definitions[kind] = replace(definition(kind), compute=function)

@@ -1,0 +1,304 @@
+"""The class of every `tf` op. One is made on first use, from the op table and the op's definition."""
+
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar, cast
+
+from xdsl.dialects.builtin import LocationAttr
+from xdsl.ir import Attribute, Operation, OpResult, OpTraits, Region, SSAValue
+from xdsl.irdl import OpDef
+from xdsl.traits import Commutative, HasCanonicalizationPatternsTrait, NoMemoryEffect, OpTrait, Pure
+
+from ...ir import arrays, attrs, elements, facts, types
+from ...ir.diagnostics import OpError, advise
+from ...ir.dims import Contradiction
+from ...ir.xdsl_internals import set_type
+from .. import derived, hooks, inference, op_table
+from ..base import Op, traits_of
+from ..definitions import Definition, definition
+from ..op_table import Declaration, Signature, Trait
+from . import checks, fields
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+    from xdsl.pattern_rewriter import RewritePattern
+
+Input = SSAValue | Operation
+"""An operand. An op stands for its only result."""
+
+# Upstream calls these pure. But two placeholders are two inputs, and a callee may do anything.
+_NOT_PURE = {"Placeholder", "PlaceholderWithDefault", "LegacyCall", "PartitionedCall", "BatchFunction"}
+
+
+class _Canonicalizes(HasCanonicalizationPatternsTrait):
+    """Hands an op's patterns to xDSL's own `canonicalize`."""
+
+    def get_patterns(self, op: type[Operation]) -> "tuple[RewritePattern, ...]":
+        patterns = import_module("tfdialect.rewrite.canonical").canonical_patterns(op)  # They build on ops.
+        return tuple(each for each in patterns if not getattr(each, "caveat", ""))
+
+    @classmethod
+    def get_canonicalization_patterns(cls) -> "tuple[RewritePattern, ...]":
+        return ()
+
+
+def _stock_traits(kind: str) -> tuple[OpTrait, ...]:
+    declaration = op_table.declaration(kind)
+    if declaration is None or "pure" not in declaration.traits or kind in _NOT_PURE:
+        return ()
+    signature = op_table.signature(kind)
+    if signature is not None and signature.stateful:
+        return ()
+    # Not `Pure`, which also says that the op cannot fail and so may be run speculatively.
+    return (NoMemoryEffect(), Commutative()) if "commutative" in declaration.traits else (NoMemoryEffect(),)
+
+
+_classes: dict[str, "type[TFOp]"] = {}
+
+
+class TFOp(Op):
+    """A TensorFlow op. Its operands, results and attributes are fields: `op.a`, `op.transpose_a`."""
+
+    kind: ClassVar[str]
+    """The name in a GraphDef: `AddV2` for `tf.AddV2`."""
+    region_names: ClassVar[tuple[str, ...]] = ()
+    _has_fields: ClassVar[bool]
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            kind = cls.kind = cls.name.removeprefix("tf.")
+            cls._has_fields = False
+            if "traits" not in vars(cls):
+                cls.traits = OpTraits(lambda: (*_stock_traits(kind), _Canonicalizes()))
+            _classes[kind] = cls
+
+    def __init__(
+        self,
+        *operands: Input | Sequence[Input],
+        result_types: Sequence[Attribute] | None = None,
+        location: LocationAttr | None = None,
+        regions: Sequence[Region] = (),
+        **attributes: Any,
+    ):
+        """An argument for each operand or list of them. The result types are inferred unless given."""
+        names = [group.name for group in fields.groups(self.kind, "operands")]
+        operands += tuple(attributes.pop(name) for name in names[len(operands) :] if name in attributes)
+        runs = [list(map(SSAValue.get, run if isinstance(run, Sequence) else [run])) for run in operands]
+        if len(runs) != len(names) and not self.is_unknown:
+            raise TypeError(f"{self.name} takes the operands ({', '.join(names)}), but got {len(runs)}")
+        kinds = fields.attribute_kinds(self.kind)
+        given = {name: fields.to_attribute(value, kinds.get(name, "")) for name, value in attributes.items()}
+        outputs = self._settle_attributes(runs, given, result_types is None)
+        Operation.__init__(
+            self,
+            operands=[value for run in runs for value in run],
+            result_types=[*map(types.unranked_type, outputs)] if result_types is None else result_types,
+            attributes=given,
+            location=location,
+            regions=regions,
+        )
+        if result_types is None:
+            self._infer_shapes()
+        for name in () if (declaration := self.declaration) is None else declaration.derived:
+            self.attributes.pop(name, None)
+
+    def _settle_attributes(
+        self, runs: Sequence[Sequence[SSAValue]], given: dict[str, Attribute], infers: bool
+    ) -> list[Attribute]:
+        """Add to `given` what tells lists of values apart, and return the element types of the results."""
+        signature, declaration = self.signature, self.declaration
+        declared = () if declaration is None else declaration.properties
+        if "operandSegmentSizes" in declared:
+            given["operandSegmentSizes"] = attrs.segment_sizes([len(run) for run in runs])
+        if signature is None:
+            if infers:
+                raise TypeError(f"{self.name} has no signature, so it needs result_types")
+            return []
+        implied = derived.from_args(signature.inputs, [[value.type for value in run] for run in runs])
+        if declaration is None and sum(arg.is_list for arg in signature.inputs) > 1:
+            given.update(implied)
+        known = {name: each.default for name, each in signature.attrs.items()} | implied | given
+        try:
+            outputs = [inference.element_types(arg, known) for arg in signature.outputs] if infers else []
+        except Contradiction as error:
+            raise TypeError(f"{self.name} {error}, or else result_types") from None
+        if infers and "resultSegmentSizes" in declared:
+            given["resultSegmentSizes"] = attrs.segment_sizes([len(run) for run in outputs])
+        return [element for run in outputs for element in run]
+
+    def _infer_shapes(self) -> None:
+        try:
+            found = inference.infer_results(self, [known_fact(value) for value in self.operands])
+        except Contradiction:
+            return  # It may be in a branch that never runs. Shape inference is the pass that reports it.
+        for result, fact in zip(self.results, found, strict=True):
+            set_type(result, facts.to_type(fact, result.type))
+
+    def __post_init__(self) -> None:
+        cls, declaration = type(self), self.declaration
+        if not cls._has_fields:  # Not sooner: xDSL's tools ask for the classes of all ops at once.
+            for name, accessor in fields.accessors(cls.kind).items():
+                if not hasattr(cls, name):
+                    setattr(cls, name, accessor)
+            cls.PROPERTY_NAMES = () if declaration is None else tuple(declaration.properties)
+            cls._has_fields = True
+        super().__post_init__()
+        if declaration is not None:
+            for name, value in declaration.filled.items():
+                self.properties.setdefault(name, value)
+
+    @classmethod
+    def get_irdl_definition(cls) -> OpDef:
+        return fields.irdl_definition(cls)
+
+    @property
+    def signature(self) -> Signature | None:
+        return op_table.signature(self.kind)
+
+    @property
+    def declaration(self) -> Declaration | None:
+        return op_table.declaration(self.kind)
+
+    @property
+    def definition(self) -> Definition:
+        return definition(self.kind)
+
+    @property
+    def is_unknown(self) -> bool:
+        """It has no signature: it is a user's custom op, or one that TensorFlow has dropped."""
+        return self.signature is None and self.declaration is None
+
+    @classmethod
+    def is_declared(cls, trait: Trait) -> bool:
+        """Whether upstream's dialect gives the op this trait."""
+        return (declaration := op_table.declaration(cls.kind)) is not None and trait in declaration.traits
+
+    def attribute_or_default(self, name: str) -> Attribute | None:
+        """The attribute as it is given, as the op's types imply it, or at its default."""
+        found = attrs.get(self, name)
+        if found is not None or (signature := self.signature) is None or name not in signature.attrs:
+            return found
+        if name in derived.implied_names(self.kind):
+            given = attrs.all_of(self)
+            found = derived.derived_attributes(self.kind, self.operand_types, self.result_types, given).get(
+                name
+            )
+        return signature.attrs[name].default if found is None else found
+
+    def group_sizes(self, side: fields.Side) -> list[int]:
+        """How many values each named operand, or each named result, stands for."""
+        count, noun, signature = len(getattr(self, side)), side[:-1], self.signature
+        if self.declaration is not None or signature is None:
+            return checks.group_sizes(self, fields.groups(self.kind, side), count, noun)
+        args = signature.inputs if side == "operands" else signature.outputs
+        if (sizes := derived.group_sizes(args, count, self.attributes, noun)) is None:
+            self.fail(f"cannot take {count} {side}")
+        return sizes
+
+    def result_names(self) -> Sequence[tuple[int, str]]:
+        if (declaration := self.declaration) is None or "names_results" not in declaration.traits:
+            return ()
+        sizes = self.group_sizes("results")
+        return [(sum(sizes[:at]), group.name) for at, group in enumerate(declaration.results) if sizes[at]]
+
+    def verify_(self) -> None:
+        if (declaration := self.declaration) is not None:
+            checks.verify_declared(self, declaration)
+        if (verify := self.definition.verify) is not None:
+            try:
+                verify(*self.operands, **hooks.keywords(self, verify))
+            except Contradiction as error:
+                raise OpError(self, str(error)) from None
+
+
+class ConstOp(TFOp):
+    name = "tf.Const"
+    traits = traits_of(Pure())
+    output: OpResult
+
+    def __init__(
+        self,
+        value: "elements.Elements | ArrayLike",
+        element: Attribute | None = None,
+        *,
+        location: LocationAttr | None = None,
+    ):
+        """A constant, or anything that NumPy takes for an array, converted to `element` if that is given."""
+        held = value if isinstance(value, Attribute) else arrays.from_array(value, element)
+        Operation.__init__(self, result_types=[held.type], properties={"value": held}, location=location)
+
+    @property
+    def value(self) -> elements.Elements:
+        return cast(elements.Elements, self.properties["value"])
+
+    def result_names(self) -> Sequence[tuple[int, str]]:
+        return ((0, "cst"),)
+
+
+def class_name(kind: str) -> str:
+    """`MatMulOp` for `MatMul`, and `NoOp` for `NoOp`."""
+    is_whole = kind.endswith("Op") and kind[:-2] not in op_table.known_ops()
+    if not kind.isidentifier():  # An op's name may hold any bytes.
+        return "CustomOp"
+    return kind if is_whole else f"{kind}Op"
+
+
+def op_class(kind: str) -> type[TFOp]:
+    """The class of `tf.<kind>`. It is made on first use, for a user's custom op too."""
+    if kind not in _classes:
+        type(class_name(kind), (TFOp,), {"name": f"tf.{kind}", "__module__": __package__})
+    return _classes[kind]
+
+
+@cache
+def nearest_kind(kind: str, cutoff: float = 0.85) -> str | None:
+    """The known op whose name is most like `kind`, if one is close."""
+    known = {name.lower(): name for name in op_table.known_ops()}
+    return next((known[name] for name in get_close_matches(kind.lower(), known, 1, cutoff)), None)
+
+
+def warn_if_misspelt(op: Operation) -> None:
+    if isinstance(op, TFOp) and op.is_unknown and op.definition.compute is None and nearest_kind(op.kind):
+        advise(f"unknown op '{op.name}'; did you mean 'tf.{nearest_kind(op.kind)}'?", op)
+
+
+def create(
+    kind: str,
+    operands: Sequence[SSAValue] = (),
+    result_types: Sequence[Attribute] = (),
+    attributes: Mapping[str, attrs.Value] = {},
+    location: LocationAttr | None = None,
+    regions: Sequence[Region] = (),
+) -> TFOp:
+    """A new op of any kind, in no block: `create("MatMul", [a, b], [type_], {"transpose_a": True})`."""
+    op = op_class(kind).create(
+        operands=operands,
+        result_types=result_types,
+        attributes={name: attrs.to_attribute(value) for name, value in attributes.items()},
+        location=location,
+        regions=regions,
+    )
+    warn_if_misspelt(op)
+    return op
+
+
+def constant_value(value: SSAValue) -> elements.Elements | None:
+    """The tensor that `value` is, if a `tf.Const` or an `arith.constant` defines it."""
+    owner = value.owner
+    if isinstance(owner, Operation) and owner.name in ("tf.Const", "arith.constant"):
+        found = owner.properties.get("value")
+        return found if elements.is_elements(found) else None
+    return None
+
+
+def known_fact(value: SSAValue) -> facts.Fact:
+    """What the type of `value` says, and its elements if it is a small constant."""
+    constant = constant_value(value)
+    return facts.of_type(value.type) if constant is None else facts.of_constant(constant)
+
+
+def kind_of(op: object) -> str | None:
+    """`AddV2` for a `tf.AddV2`, and None for anything that is not a `tf` op, such as a block."""
+    return op.kind if isinstance(op, TFOp) else None
