@@ -12,6 +12,7 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import RewritePattern
 
+from tfdialect.dialects.buffers import Buffers
 from tfdialect.dialects.hooks import parameters
 from tfdialect.ir.diagnostics import OpError, try_each
 from tfdialect.ir.limits import room_for_nesting
@@ -66,7 +67,7 @@ class PatternPass(FunctionPass):
         return replace(pattern, options=tuple((name, getattr(self, name)) for name in names))
 
     def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
-        Driver(self.patterns_for, symbols).run(function)
+        Driver(self.patterns_for, symbols, Buffers(function)).run(function)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,8 @@
 """Side effects of ops, regions and functions, through calls, and the order that they impose.
 
+The order that a graph states is its meaning. For every fetch, a pass keeps each effect, each op that can
+fail on purpose, and each order between two ops that touch the same state. It adds no effect to a fetch.
+
 effects = Effects(symbols)
 effects.is_removable(op)             # nothing is lost if it does not run
 effects.order(block).predecessors    # what each op must stay after
@@ -12,6 +15,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 
 from tfdialect.dialects import tf
+from tfdialect.dialects.buffers import Buffers
 from tfdialect.ir import attrs, types
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import blocks_of
@@ -25,6 +29,7 @@ Scope = Operation | Region | Block
 """An op with all that it holds and calls; a function; or a body."""
 
 _MOST_RESOURCES = 64  # A function that reaches more without arguments is taken to reach any.
+_NEEDED = Effect.WRITES | Effect.MUST_RUN | Effect.CHECKS
 _UNSEEN = summary_of({UNDECLARED: True})
 _RECURSIVE = summary_of({UNKNOWN: True})
 
@@ -42,8 +47,11 @@ class Effects:
     """Summaries of functions and of ops with regions are kept, so make one `Effects` for a whole pass. It
     does not see effects that are put into a region after it has been asked about it."""
 
-    def __init__(self, symbols: SymbolTable):
+    def __init__(self, symbols: SymbolTable, *, views_read: bool = True):
+        """Without `views_read`, a view of a ref variable is a plain tensor, as it is inside a function."""
+        self._views_read = views_read
         self.symbols = symbols
+        self.buffers = Buffers(symbols.module)
         self.aliases = Aliases(symbols)
         self._functions: dict[FuncOp, Summary] = {}
         self._nested: dict[Operation, Summary] = {}
@@ -54,11 +62,11 @@ class Effects:
 
     def has_effects(self, scope: Scope) -> bool:
         """It reads or writes state, or must run. Making a handle, or being a Placeholder, does not count."""
-        return bool(self.summary(scope).effect & (Effect.READS | Effect.WRITES | Effect.MUST_RUN))
+        return bool(self.summary(scope).effect & (Effect.READS | _NEEDED))
 
     def is_removable(self, scope: Scope) -> bool:
         """It may go if its results are unused: at most it reads or allocates."""
-        return not self.summary(scope).effect & (Effect.WRITES | Effect.MUST_RUN)
+        return not self.summary(scope).effect & _NEEDED
 
     def accesses(self, scope: Scope) -> dict[Resource, bool]:
         """Each resource and channel that it touches, and whether it writes it. `UNKNOWN` is any of them."""
@@ -102,14 +110,21 @@ class Effects:
     def _of_op(self, op: Operation) -> Summary:
         own = own_effects(op)
         arguments = call_arguments(op)
+        if self._views_read and (arguments or isinstance(op, tf.TFOp)):
+            own = self._with_view_reads(op, own)
         callees = self.symbols.callees(op) if arguments is None else called_functions(op, self.symbols)
         if not callees and not op.regions:
             return own
         merged = _merged([own, *self._of_body(op), *(self._of_call(op, callee) for callee in callees)])
         if UNDECLARED in merged.accesses and attrs.get_bool(op, "is_stateless"):
             rest = {target: writes for target, writes in merged.accesses.items() if target != UNDECLARED}
-            return summary_of(rest, merged.effect & (Effect.DISTINCT | Effect.MUST_RUN))
+            return summary_of(rest, merged.effect & ~(Effect.READS | Effect.WRITES))
         return merged
+
+    def _with_view_reads(self, op: Operation, own: Summary) -> Summary:
+        views = (value for value in op.operands if not types.is_ref(value.type))
+        read: dict[Target, bool] = {ref: False for value in views for ref in self.buffers.variables(value)}
+        return summary_of(read | own.accesses, own.effect) if read else own
 
     def _of_call(self, op: Operation, callee: FuncOp) -> Summary:
         summary, arguments = self._of_function(callee), call_arguments(op)

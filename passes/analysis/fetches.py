@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
+from xdsl.traits import IsTerminator
 
-from tfdialect.dialects import device, tf
+from tfdialect.dialects import tf
 from tfdialect.dialects.executor import GraphOp, is_control
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.node_names import EntryNames, split_tensor_name
@@ -28,7 +29,7 @@ def inherit_fetches(source: Operation, ops: Iterable[Operation]) -> None:
     """`ops`, and those in them, take over part of the work of `source`, and so run when it would have."""
     if (mark := source.attributes.get(FETCHED_BY)) is not None:
         for op in (inner for each in ops for inner in walk(each)):
-            if isinstance(op, tf.TFOp | device.ClusterOp) and not isinstance(op, tf.ConstOp | tf.YieldOp):
+            if not isinstance(op, tf.ConstOp) and not op.has_trait(IsTerminator):
                 op.attributes[FETCHED_BY] = mark
 
 

@@ -25,6 +25,10 @@ class Effect(Flag):
     WRITES = auto()
     MUST_RUN = auto()
     """It stays in a graph though nothing fetched depends on it."""
+    CHECKS = auto()
+    """It is there to fail on bad input, so it runs even if its results are unused."""
+    PER_STEP = auto()
+    """What it makes or uses dies with the step. A PartitionedCall is a step of its own."""
 
 
 class Channel(NamedTuple):
@@ -73,18 +77,27 @@ _UNKNOWN_RULE = _Rule(writes=("unknown",), writes_handles=True)
 
 # The first pattern that matches the whole kind decides.
 _RULES = {
-    r"Placeholder.*|Empty|Variable(V2)?|TemporaryVariable|VarHandleOp|MlirLocalVarOp|StackV2|TensorArrayV3"
+    r"Placeholder.*|Empty|Variable(V2)?|VarHandleOp|MlirLocalVarOp"
     r"|Anonymous.*|Dummy.*|(Mutable(Dense)?)?HashTable(OfTensors)?(V2)?|(MultiDevice|OneShot)?Iterator(V2)?"
-    r"|.*IteratorFromStringHandle(V2)?|SummaryWriter": _DISTINCT,
+    r"|.*IteratorFromStringHandle(V2)?|SummaryWriter|DeepCopy": _DISTINCT,
+    r"TemporaryVariable|Stack(V2)?|TensorArray(V[23])?": _Rule(Effect.DISTINCT | Effect.PER_STEP),
+    r"TensorArray(Size|Concat)V3": _Rule(Effect.PER_STEP, writes_handles=False),
+    r"TensorArray.*(V3|WithShape)|Stack(Push|Pop|Close)V2": _Rule(Effect.PER_STEP, writes_handles=True),
+    r"TensorArray.*|Stack(Push|Pop|Close)": _Rule(Effect.PER_STEP, writes=("array by name",)),
+    r"Inplace(Add|Sub|Update)|_ParallelConcatUpdate": _Rule(writes=("buffer",)),
+    r"(Ordered)?Map(Stage|Unstage(NoKey)?|Peek|Size|Clear|IncompleteSize)"
+    r"|Stage(Peek|Size|Clear)?|Unstage": _Rule(writes=("staging",)),
+    r"EnsureShape": _Rule(Effect.CHECKS),
+    r"CheckNumerics(V2)?": _Rule(Effect.CHECKS | Effect.MUST_RUN),
     r"_?ReadVariable(s?Op|XlaSplitND)|ResourceGather(Nd)?|VarIsInitializedOp|VariableShape|IsVariableInitialized"
-    r"|LookupTable(Find|Size|Export)(V2)?|TensorArray(Size|Concat)V3|.*IteratorToStringHandle"
+    r"|LookupTable(Find|Size|Export)(V2)?|.*IteratorToStringHandle"
     r"|SerializeIterator": _READER,
     # Reading a TensorArray clears the element, so it counts as a write.
     r"Assign.*Variable(Op|XlaConcatND)|Resource(Sparse)?Apply.*|ResourceScatter.*|ResourceStridedSliceAssign"
-    r"|ResourceCountUpTo|TensorArray.*V3|TensorArrayGradWithShape|Stack(Push|Pop|Close)V2"
+    r"|ResourceCountUpTo"
     r"|Stateful(Standard|Truncated|Uniform|Random).*|Rng(ReadAnd)?Skip": _WRITER,
     r"RandomUniform|GlobalIterId": _Rule(Effect.WRITES),  # Each has state of its own, so there is no order.
-    r"CheckNumerics|TPUCompilationResult|TPUCompileSucceededAssert|_TPUCompileMlir"
+    r"TPUCompilationResult|TPUCompileSucceededAssert|_TPUCompileMlir"
     r"|_XlaCompileMlirPlaceholderProgramKey|_InternalTestMustExecuteTrait_": _MUST_RUN,
     r"Random(Gamma|Poisson(V2)?|Shuffle|StandardNormal|UniformInt)|(Parameterized)?TruncatedNormal"
     r"|Multinomial": _Rule(writes=("random",)),
@@ -124,8 +137,13 @@ def _rule(kind: str) -> _Rule | None:
         return _DISTINCT if stateful else _Rule()
     if not stateful and any(each.is_ref for each in inputs):
         return _WRITER
+    if signature is not None and not any("func" in each.kind for each in signature.attrs.values()):
+        if not inputs and "shared_name" in signature.attrs and len(signature.outputs) == 1:
+            return _DISTINCT  # It makes the handle of a queue, a reader or the like.
+        if takes_resources or any(each.is_ref for each in inputs):
+            return _WRITER
     if declaration is None:
-        return _UNKNOWN_RULE if stateful else _Rule()
+        return _Rule() if signature is not None and signature.outputs and not stateful else _UNKNOWN_RULE
     return _WRITER if takes_resources and "declares_effects" in declaration.traits else _UNKNOWN_RULE
 
 

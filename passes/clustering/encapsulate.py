@@ -207,7 +207,7 @@ class EncapsulateClusters(Pass):
 
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
-        effects = Effects(symbols)
+        effects = Effects(symbols, views_read=False)
         plans: list[tuple[GraphView, Collection[str], list[tuple[str, list[int]]]]] = []
         for function, graph in graphs_to_cluster(symbols):
             view = GraphView(graph)

@@ -15,6 +15,7 @@ from tfdialect.rewrite import edit
 
 from ..analysis.ordering import BRANCH_IDS
 from ..transforms import islands
+from ..transforms.islands import needs_splitting
 
 _OpT = TypeVar("_OpT", bound=Operation)
 
@@ -68,10 +69,6 @@ class Expansion:
         edit.erase(self._old)
         if self._unused:
             islands.add_controls(self._graph.fetch, self._unused)
-
-
-def needs_splitting(island: IslandOp) -> bool:
-    return island.block.first_op is not island.last_op and island.wrapped_op() is None
 
 
 def expand_groups(

@@ -15,8 +15,9 @@ from tfdialect.ir.traversal import ops_of_type
 
 from ..analysis.ordering import BRANCH_IDS
 from ..base import FunctionPass
+from ..transforms.islands import needs_splitting
 from ..transforms.unwrap import unwrap_all
-from .branches import Expansion, island_like, needs_splitting
+from .branches import Expansion, island_like
 
 
 @dataclass(frozen=True)

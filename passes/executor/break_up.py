@@ -13,14 +13,16 @@ from tfdialect.ir.diagnostics import CompileError, OpError, try_each
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.node_names import MAIN, EntryNames
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import captured_values, defining_op
+from tfdialect.ir.traversal import captured_values, defining_block, defining_op
 from tfdialect.rewrite import edit
-from tfdialect.rewrite.builder import helper_location
+from tfdialect.rewrite.builder import Builder, helper_location
 
 from ..analysis.effects import Effects, Order
 from ..analysis.fetches import SEPARATE_FETCHES, has_node_names
 from ..base import FunctionPass, Pass
 from ..transforms import islands
+from ..transforms.dependencies import Dependencies
+from ..transforms.islands import needs_splitting
 from .forms import UNORDERED, require_graph
 
 
@@ -29,14 +31,17 @@ def _is_stateful_control_flow(op: Operation) -> bool:
     return isinstance(op, tf.IfOp | tf.CaseOp | tf.WhileOp) and not attrs.get_bool(op, "is_stateless")
 
 
+def _producers(op: Operation) -> list[Operation]:
+    """Those in the same island."""
+    return [each for value in op.operands if (each := defining_op(value)) and each.parent is op.parent]
+
+
 def _sources_and_sinks(island: IslandOp, order: Order) -> tuple[set[Operation], list[Operation]]:
     """The ops that wait for no other in the island, and those that no other waits for."""
     sources: set[Operation] = set()
     sinks = dict.fromkeys(island.body_ops())
     for op in list(sinks):
-        producers = [
-            each for value in op.operands if (each := defining_op(value)) and each.parent is op.parent
-        ]
+        producers = _producers(op)
         if not producers and not order.predecessors[op]:
             sources.add(op)
         for earlier in (
@@ -87,7 +92,7 @@ def _has_named_outputs(graph: GraphOp) -> bool:
 
 def _hold_named_outputs(graph: GraphOp, done: dict[Operation, SSAValue]) -> None:
     """A Session runs only what an output needs, so each must itself wait for the effects of its island."""
-    if _has_named_outputs(graph):
+    if has_node_names(graph):
         held: dict[SSAValue, SSAValue] = {}
         for value in dict.fromkeys(graph.fetch.operands):
             if not is_control(value) and (island := defining_op(value)) is not None and island in done:
@@ -96,12 +101,39 @@ def _hold_named_outputs(graph: GraphOp, done: dict[Operation, SSAValue]) -> None
         edit.remap_operands([graph.fetch], held)
 
 
-def _break_up_graph(graph: GraphOp, orders: dict[IslandOp, Order]) -> None:
+def _state_dependencies(graph: GraphOp, effects: Effects) -> None:
+    """No part of an island may run sooner than the whole would have, or where it would have been dead."""
+    dependencies = Dependencies(graph, effects)
+    may_be_dead = not all(isinstance(node, IslandOp) for node in graph.body_ops())
+    for island, captured in dependencies.captured.items():
+        if not needs_splitting(island):
+            continue
+        sources = [op for op in island.body_ops() if not _producers(op)]
+        dependencies.wait_for(
+            island,
+            (
+                value
+                for value in captured
+                if any(value not in op.operands for op in sources)
+                or (isinstance(producer := value.owner, IslandOp) and needs_splitting(producer))
+            ),
+        )
+        yielded, builder = island.last_op, Builder(island.last_op)
+        yielded.operands = [
+            builder.Identity(value, result_type=value.type)
+            if may_be_dead and output.first_use and defining_block(value) is not island.block
+            else value
+            for value, output in zip(yielded.operands, island.outputs, strict=True)
+        ]
+
+
+def _break_up_graph(graph: GraphOp, orders: dict[IslandOp, Order], effects: Effects) -> None:
     replacements: dict[SSAValue, SSAValue] = {}
     done: dict[Operation, SSAValue] = {}
     # TensorFlow runs the stateful ops of a library function, but lowered ones only if they are fetched.
     is_library = attrs.get_str(graph.parent_op() or graph, "sym_name") != MAIN
     fetched: list[SSAValue] = []
+    has_effects = [island for island in orders if effects.has_effects(island)]
     for island, order in orders.items():
         is_unused = all(value.first_use is None for value in island.results)
         stranded = (
@@ -112,7 +144,7 @@ def _break_up_graph(graph: GraphOp, orders: dict[IslandOp, Order]) -> None:
         replacements.update(zip(island.results, [*island.last_op.operands, done[island]], strict=True))
     for value, new in replacements.items():  # In program order, so a chain of forwarded values is followed.
         replacements[value] = replacements.get(new, new)
-    _hold_named_outputs(graph, {island: done[island] for island, order in orders.items() if order.sinks})
+    _hold_named_outputs(graph, {island: done[island] for island in has_effects})
     # Whatever uses a result of an island waited for all of it.
     position = {island: index for index, island in enumerate(done)}
     for node in graph.block.ops:
@@ -144,24 +176,24 @@ class BreakUpIslands(Pass):
 
     def run_on(self, functions: list[FuncOp], symbols: SymbolTable) -> None:
         effects = Effects(symbols)
-        plans: dict[GraphOp, dict[IslandOp, Order]] = {}
 
-        def plan(function: FuncOp) -> None:
+        def validate(function: FuncOp) -> None:
             if attrs.has(function, SEPARATE_FETCHES):
                 message = "has fetches with effects of their own, which this would tie together"
                 raise OpError(function, f"{message}; run -tf-dialect-to-executor-v2 instead")
-            orders = plans[graph := require_graph(function)] = {}
-            for node in graph.block.ops:
-                if isinstance(node, IslandOp) and node.wrapped_op() is None and (ops := node.body_ops()):
-                    orders[node] = effects.order(ops)
+            require_graph(function)
 
-        try_each(functions, plan)
+        try_each(functions, validate)
+        plans: dict[GraphOp, dict[IslandOp, Order]] = {}
+        for graph in map(require_graph, functions):
+            nodes = [node for node in graph.block.ops if isinstance(node, IslandOp)]
+            if wide := list(filter(needs_splitting, nodes)):
+                _state_dependencies(graph, effects)
+                plans[graph] = {island: effects.order(island.body_ops()) for island in wide}
+            for island in nodes:
+                islands.fill_if_empty(island)
         for graph, orders in plans.items():
-            for node in graph.block.ops:
-                if isinstance(node, IslandOp):
-                    islands.fill_if_empty(node)
-            if orders:
-                _break_up_graph(graph, orders)
+            _break_up_graph(graph, orders, effects)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from tfdialect.rewrite import edit
 from ..analysis.effects import Effects
 from ..analysis.fetches import FETCHED_BY
 from ..analysis.graph_view import GraphView
+from ..analysis.op_effects import Effect
 from ..analysis.ordering import BRANCH_IDS, Moment, Resource, Timeline
 from ..base import Pass
 from ..transforms import islands
@@ -107,16 +108,21 @@ class _Plan:
         self.predecessors: dict[Operation, list[Operation]] = {}
         for visible, own in self.fetches.sequences(list(accesses)):
             found = _order(accesses, visible)
-            self.predecessors.update({op: found[op] for op in own})
+            self.predecessors.update(self.fetches.bridged(found, own))
+        self.checks = [op for op in view.ops if effects.summary(op).effect & Effect.CHECKS]
+        self.changes_state = not effects.is_removable(graph)
 
-    def apply(self) -> None:
+    def apply(self, is_called: bool) -> None:
         view = self.view
         control = {op: node.control for op, node in zip(view.ops, view.nodes, strict=True)}
         for op, node in zip(view.ops, view.nodes, strict=True):
             node.operands = [control[each] for each in self.predecessors.get(op, ())]
         followed = {each for earlier in self.predecessors.values() for each in earlier}
-        sinks = [control[op] for op in view.ops if op in self.predecessors and op not in followed]
+        ends = {*self.predecessors, *self.checks} - followed
+        sinks = [control[op] for op in view.ops if op in ends]
         islands.set_controls(view.graph.fetch, sinks)
+        if is_called and self.changes_state and sinks:
+            islands.delay_results(view.graph, sinks)
         view.graph.attributes.pop(UNORDERED, None)
         self.fetches.tie()
 
@@ -147,8 +153,9 @@ class UpdateControlDependencies(Pass):
             if not self.for_export
             or ((graph := graph_of(function)) is not None and UNORDERED in graph.attributes)
         ]
+        called = symbols.users()
         for plan in plans:
-            plan.apply()
+            plan.apply(self.for_export and plan.fetches.function.sym_name.data in called)
             if self.for_export:
                 _drop_unused_copies(plan.view.graph, effects)
         for op in walk(module):

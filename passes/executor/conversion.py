@@ -14,8 +14,9 @@ from tfdialect.ir.diagnostics import try_each
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.marks import COMPILE_DEVICE_TYPE, LEGACY_REPLICATION, REPLICATION_INFO, computation_of
 from tfdialect.ir.node_names import EntryNames
-from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import ops_of_type, walk, walk_inner_first
+from tfdialect.ir.symbols import SymbolTable, is_private
+from tfdialect.ir.traversal import dependency_order, ops_of_type, walk, walk_inner_first
+from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
 from ..analysis.fetches import (
@@ -27,11 +28,12 @@ from ..analysis.fetches import (
     needing_fetches,
 )
 from ..analysis.graph_view import GraphView
+from ..analysis.op_effects import Effect
 from ..base import Pass
 from ..transforms import islands
 from ..transforms.entry import make_entry_function
 from .forms import UNORDERED
-from .pruning import inner_ops, prune
+from .pruning import inner_ops, prune, prune_function
 
 _PART_OF_A_COMPUTATION = (LEGACY_REPLICATION, REPLICATION_INFO, COMPILE_DEVICE_TYPE, "_pivot_for_cluster")
 _NEED_PROGRAM_ORDER = (GraphOp, device.ReplicateOp, device.ParallelExecuteOp, device.LaunchOp)
@@ -76,6 +78,17 @@ def _computation_marks(view: GraphView, needed: Sequence[int]) -> dict[Operation
     return {op: needing[name] for op, name in metadata.items() if needing.get(name)}
 
 
+def _put_writes_last(view: GraphView, effects: Effects) -> None:
+    """Program order becomes control edges. A read that stood after an unrelated write would then need it,
+    even in a run that feeds the results of that write."""
+    writes = [bool(effects.summary(node).effect & Effect.WRITES) for node in view.nodes]
+    if any(writes) and not any(map(computation_of, view.ops)):
+        order = dependency_order(
+            sorted(range(len(view)), key=writes.__getitem__), view.predecessors.__getitem__
+        )
+        edit.move_before(view.graph.fetch, [view.nodes[node] for node in order])
+
+
 def _prepare_entry(function: FuncOp, effects: Effects) -> None:
     """Plain ops all run. So drop the nodes that no fetch needs, and note which fetches need the others."""
     graph = graph_of(function)
@@ -84,7 +97,8 @@ def _prepare_entry(function: FuncOp, effects: Effects) -> None:
     if make_entry_function(function):
         _fetch_inner_groups(function)
     if (names := EntryNames.of(function)) is None or (graph := graph_of(function)) is None:
-        return
+        return prune_function(function, effects) if is_private(function) else None
+    _put_writes_last(GraphView(graph), effects)
     view, fetches = GraphView(graph), list(fetch_bits(names))
     needed = needing_fetches(function, view)
     marks = {

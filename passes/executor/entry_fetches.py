@@ -1,6 +1,6 @@
 """Gives each named fetch of an entry function the effects that are its own, and no others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 
 from xdsl.dialects.func import FuncOp
@@ -34,6 +34,7 @@ class EntryFetches:
         self.are_separate = bool(self.bits) and attrs.has(function, SEPARATE_FETCHES)
         everything = sum(self.bits.values())
         self.needed = self._from_marks(effects) if self.are_separate else [everything] * len(view)
+        self._needed_by_op = dict(zip(view.ops, self.needed, strict=True))
 
     def _marked(self, op: Operation) -> int:
         marks = (attrs.get_str(inner, FETCHED_BY) or "" for inner in walk(op))
@@ -76,7 +77,7 @@ class EntryFetches:
         if not self.are_separate:
             yield ops, ops
             return
-        needed = dict(zip(self.view.ops, self.needed, strict=True))
+        needed = self._needed_by_op
         lots: dict[int, list[Operation]] = {}
         by_fetch: dict[int, list[Operation]] = {}
         for op in ops:
@@ -86,6 +87,17 @@ class EntryFetches:
         for fetches, lot in lots.items():
             candidates = min((by_fetch[index] for index in members(fetches)), key=len, default=lot)
             yield [op for op in candidates if not fetches & ~needed[op]], lot
+
+    def bridged(
+        self, found: Mapping[Operation, list[Operation]], own: Sequence[Operation]
+    ) -> dict[Operation, list[Operation]]:
+        """The predecessors of `own`. An op that other fetches need too cannot wait for one that they do not
+        need, so those that follow it wait in its place."""
+        needed, bridged = self._needed_by_op, dict[Operation, list[Operation]]()
+        for op, earlier in found.items() if self.are_separate else ():
+            unmet = (each for other in earlier for each in bridged[other] if needed[other] & ~needed[each])
+            bridged[op] = list(dict.fromkeys([*earlier, *unmet]))
+        return {op: bridged.get(op, found[op]) for op in own}
 
     def tie(self) -> None:
         """Once the control edges are in place, make each fetch wait for the rest of its effects."""

@@ -1,6 +1,6 @@
 """`-tf-executor-graph-pruning`."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
@@ -31,6 +31,23 @@ def inner_ops(node: Operation) -> list[Operation]:
     return [op for block in blocks_of(node) for op in block.ops]
 
 
+def prune_function(function: FuncOp, effects: Effects, preserved: Collection[str] = ()) -> None:
+    fed = set(fed_names(function))
+
+    def stays(op: Operation) -> bool:
+        if op.name in preserved or own_effects(op).effect & Effect.MUST_RUN or (name := node_name(op)) in fed:
+            return True
+        is_library_node = name is not None and is_private(function)
+        return is_library_node and bool(effects.summary(op).effect & (Effect.WRITES | Effect.MUST_RUN))
+
+    for graph in walk_inner_first(function):
+        if isinstance(graph, GraphOp):
+            view = GraphView(graph)
+            prune(
+                view, [number for number, node in enumerate(view.nodes) if any(map(stays, inner_ops(node)))]
+            )
+
+
 @dataclass(frozen=True)
 class GraphPruning(Pass):
     """Erase the nodes of each graph that its fetch does not depend on.
@@ -50,21 +67,4 @@ class GraphPruning(Pass):
         effects = Effects(symbols)
         for function in symbols.functions():
             if function.sym_name.data != MAIN or EntryNames.of(function) is not None:
-                self._prune_function(function, effects)
-
-    def _prune_function(self, function: FuncOp, effects: Effects) -> None:
-        fed = set(fed_names(function))
-
-        def stays(op: Operation) -> bool:
-            if op.name in self.ops_to_preserve or own_effects(op).effect & Effect.MUST_RUN:
-                return True
-            name = node_name(op)
-            return name in fed or (name is not None and is_private(function) and not effects.is_removable(op))
-
-        for graph in walk_inner_first(function):
-            if isinstance(graph, GraphOp):
-                view = GraphView(graph)
-                prune(
-                    view,
-                    [number for number, node in enumerate(view.nodes) if any(map(stays, inner_ops(node)))],
-                )
+                prune_function(function, effects, self.ops_to_preserve)

@@ -17,6 +17,7 @@ from tfdialect.rewrite import edit
 from ..analysis.effects import Effects
 from ..analysis.op_effects import Effect
 from ..base import Pass
+from ..transforms.dependencies import keeping_dependencies
 
 
 def _exact(attribute: Attribute) -> Hashable:
@@ -43,7 +44,7 @@ class _Merger:
 
     def visit(self, block: Block) -> None:
         owner = block.parent_op()
-        ops = list(block.ops)
+        ops, is_overwritten = list(block.ops), self.effects.buffers.may_be_overwritten
         # A node has a name that others may ask for, and control edges that its op does not show.
         are_nodes = isinstance(owner, GraphOp) or (isinstance(owner, IslandOp) and len(ops) == 2)
         added: list[Hashable] = []
@@ -58,7 +59,11 @@ class _Merger:
             elif self.effects.is_removable(op) and all(value.first_use is None for value in op.results):
                 self.erased.append(op)
                 continue
-            elif op.regions or effect not in (Effect.NONE, Effect.READS):
+            elif (
+                op.regions
+                or effect not in (Effect.NONE, Effect.READS)
+                or any(map(is_overwritten, op.results))
+            ):
                 earlier = op
             elif effect:
                 earlier = reads.setdefault(_key(op), op)
@@ -86,8 +91,9 @@ class CSE(Pass):
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
         merger = _Merger(Effects(symbols))
-        for function in symbols.functions():
-            for block in function.body.blocks:
-                merger.visit(block)
-        edit.replace_values(merger.replacements)
-        edit.erase(merger.erased)
+        with keeping_dependencies(module, merger.effects):
+            for function in symbols.functions():
+                for block in function.body.blocks:
+                    merger.visit(block)
+            edit.replace_values(merger.replacements)
+            edit.erase(merger.erased)

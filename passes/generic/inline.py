@@ -18,9 +18,11 @@ from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
 
 from ..analysis.calls import call_graph, called_functions, callers_first
+from ..analysis.effects import Effects
 from ..base import Pass
 from ..registry import pass_class
 from ..transforms import islands
+from ..transforms.dependencies import keeping_dependencies
 from ..transforms.inline import inline_call
 from .expansion import require_bounded
 
@@ -161,7 +163,9 @@ class Inline(Pass):
         for step in simplifiers:
             step.run(module)
         for _ in range(max(self.max_iterations, 1)):
-            if not _Inliner(module).run():
+            with keeping_dependencies(module, Effects(SymbolTable(module))):
+                changed = _Inliner(module).run()
+            if not changed:
                 break
             for step in simplifiers:
                 step.run(module)

@@ -3,12 +3,21 @@
 from xdsl.ir import Attribute, Operation
 
 from tfdialect.ir import attrs
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
+
+from ..analysis.op_effects import Effect, own_effects
 
 
 def call_attributes(callee: Attribute) -> dict[str, attrs.Value]:
     return {"f": callee, "config": "", "config_proto": "", "executor_type": ""}
 
 
-def branch_call_kind(op: Operation) -> str:
-    """The op that calls one branch of this If or Case."""
-    return "PartitionedCall" if attrs.get_bool(op, "is_stateless") else "StatefulPartitionedCall"
+def branch_call(op: Operation, branch: Attribute, symbols: SymbolTable) -> tuple[str, dict[str, attrs.Value]]:
+    """The kind and the attributes of the op that calls one branch of this If or Case."""
+    reached = symbols.reachable([symbols.callee(op, branch)])
+    if any(own_effects(inner).effect & Effect.PER_STEP for function in reached for inner in walk(function)):
+        return "LegacyCall", {"f": branch}  # It runs in its caller's step, as the branch did.
+    return "PartitionedCall" if attrs.get_bool(
+        op, "is_stateless"
+    ) else "StatefulPartitionedCall", call_attributes(branch)

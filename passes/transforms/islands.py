@@ -30,6 +30,19 @@ def barrier(
     return edit.insert_before(before, IslandOp.wrap(no_op, controls))
 
 
+def delay_results(graph: GraphOp, controls: Sequence[SSAValue]) -> None:
+    """Make each result wait for `controls`. TensorFlow inlines the functions of an If or a While, and what
+    waits for that op then waits only for their results."""
+    values = list(dict.fromkeys(value for value in graph.fetch.operands if not is_control(value)))
+    if len(values) > 1 and len(controls) > 1:
+        controls = [barrier(controls, graph.fetch).control]
+    held: dict[SSAValue, SSAValue] = {}
+    for value in values:
+        identity = IslandOp.wrap(tf.IdentityOp(value, result_types=[value.type]), controls)
+        held[value] = edit.insert_before(graph.fetch, identity).outputs[0]
+    edit.remap_operands([graph.fetch], held)
+
+
 def forwarding_kind(values: Sequence[SSAValue]) -> str:
     """The op that passes on this many values and does nothing else."""
     return ("NoOp", "Identity", "IdentityN")[min(len(values), 2)]
@@ -42,6 +55,10 @@ def fill_if_empty(island: IslandOp) -> None:
         values = tuple(yielded.operands)
         op = tf.create(forwarding_kind(values), values, yielded.operand_types, location=island.location)
         yielded.operands = edit.insert_before(yielded, op).results
+
+
+def needs_splitting(island: IslandOp) -> bool:
+    return island.block.first_op is not island.last_op and island.wrapped_op() is None
 
 
 def split_ops(island: IslandOp) -> dict[Operation, IslandOp]:

@@ -1,6 +1,6 @@
 """A module's functions by name, and the references to them. xDSL's own lookup scans the module."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from xdsl.dialects.builtin import DictionaryAttr, ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.dialects.func import FuncOp
@@ -44,6 +44,16 @@ class SymbolTable:
     def callees_within(self, root: Operation) -> Iterator[FuncOp]:
         """The `callees` of `root` and of every op under it."""
         return (callee for op in walk(root) for callee in self.callees(op))
+
+    def reachable(self, roots: Iterable[Operation]) -> list[Operation]:
+        """`roots`, then each function that they or the ops in them refer to, at any depth."""
+        found = dict.fromkeys(roots)
+        for root in (order := list(found)):
+            for callee in self.callees_within(root):
+                if callee not in found:
+                    found[callee] = None
+                    order.append(callee)
+        return order
 
     def unique_name(self, name: str) -> str:
         """`name` if it is free, and otherwise with the next free suffix: `name_0`, `name_1`."""

@@ -14,6 +14,7 @@ from xdsl.rewriter import InsertPoint
 from xdsl.transforms.dead_code_elimination import is_trivially_dead
 
 from ..dialects.base import Op
+from ..dialects.buffers import Buffers
 from ..ir.symbols import SymbolTable
 from ..ir.traversal import walk
 from . import edit
@@ -34,9 +35,9 @@ class _StandIn(Op):
 class _Worklist(PatternRewriter):
     """A rewriter that queues the ops that a change may have made simpler."""
 
-    def __init__(self, root: Operation, ops: Sequence[Operation], symbols: SymbolTable):
+    def __init__(self, root: Operation, ops: Sequence[Operation], symbols: SymbolTable, buffers: Buffers):
         super().__init__(InsertPoint.at_start(root.regions[0].blocks[0]))
-        self.symbols = symbols
+        self.symbols, self.buffers = symbols, buffers
         self.abandoned: set[Operation] = set()
         """The ops that have lost a user."""
         self._queue = deque(ops)
@@ -121,6 +122,7 @@ class Driver:
     patterns: Callable[[Operation], Iterable[RewritePattern]]
     """Those to try on an op, in order. It is asked once for each name of op."""
     symbols: SymbolTable
+    buffers: Buffers
     is_dead: Callable[[Operation], bool] | None = None
     """Which ops to erase on sight. By default, only those with no effects that a rewrite leaves unused."""
     before_sweep: Callable[[Operation], None] = lambda root: None
@@ -140,7 +142,10 @@ class Driver:
     def _sweep(self, root: Operation) -> bool:
         self.before_sweep(root)
         ops = list(walk(root.regions[0]))
-        rewriter, rewrites = _Worklist(root, ops if self.top_down else ops[::-1], self.symbols), 0
+        rewriter, rewrites = (
+            _Worklist(root, ops if self.top_down else ops[::-1], self.symbols, self.buffers),
+            0,
+        )
         try:
             while rewrites != self.max_rewrites and (op := rewriter.next_op()) is not None:
                 if self._simplify(op, rewriter):
@@ -160,6 +165,8 @@ class Driver:
                 for each in self.patterns(op)
             ]
         if attempts:
+            if not op.regions and any(map(self.buffers.may_be_overwritten, op.results)):
+                return False
             rewriter.has_done_action = False
             rewriter.current_operation = op
             rewriter.insertion_point = InsertPoint.before(op)

@@ -19,11 +19,13 @@ from functools import cached_property
 from typing import Any, NoReturn, TypeVar, overload
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
 
 from ..dialects import tf
+from ..dialects.buffers import Buffers, shared_with
 from ..ir import types
 from ..ir.diagnostics import OpError, warn
 from ..ir.dims import Contradiction
@@ -37,11 +39,6 @@ from .builder import Builder
 Outcome = SSAValue | Elements | Operation | Sequence[SSAValue | Elements] | None
 """A value or a constant for each result of the matched op, or the op that takes its place."""
 _OpT = TypeVar("_OpT", bound=Operation)
-
-
-def reads_ref(op: Operation) -> bool:
-    """Such an op reads a variable at the time when it runs, so no other op can do that for it."""
-    return any(types.is_ref(value.type) for value in op.operands)
 
 
 class Rewriter(Builder):
@@ -62,6 +59,14 @@ class Rewriter(Builder):
         module = enclosing(self.op, ModuleOp)
         return getattr(self.stock, "symbols", None) or SymbolTable(module or ModuleOp([]))
 
+    @cached_property
+    def buffers(self) -> Buffers:
+        return getattr(self.stock, "buffers", None) or Buffers(enclosing(self.op, FuncOp) or self.op)
+
+    def reads_variable(self, op: Operation) -> bool:
+        """Such an op reads a ref variable at the time when it runs, so no other op can do that for it."""
+        return any(map(self.buffers.variables, op.operands))
+
     def reject(self, reason: str) -> NoReturn:
         """Give up on this op. `--trace-patterns`, and a conversion's error, show the reason."""
         raise Contradiction(reason)
@@ -69,7 +74,7 @@ class Rewriter(Builder):
     def producer(self, value: SSAValue, kind: "type[_OpT] | tuple[type[_OpT], ...]") -> _OpT | None:
         """The op that defines `value`, if it is of `kind` and may be fused with the matched op."""
         op = value.owner
-        if not isinstance(op, kind) or reads_ref(op):
+        if not isinstance(op, kind) or self.reads_variable(op):
             return None
         marks = (name for name in CLUSTER_MARKS if name in op.attributes)
         return op if all(op.attributes[name] == self.op.attributes.get(name) for name in marks) else None
@@ -109,6 +114,10 @@ class Rewriter(Builder):
             items = successor.results[: len(self.op.results)]
         else:
             successor, items = None, [outcome] if isinstance(outcome, SSAValue | Attribute) else outcome or ()
+        for new, old in zip(items, self.op.results, strict=True):
+            is_view = isinstance(new, SSAValue) and not self.op.regions and self.buffers.may_change(new)
+            if is_view and not (self.buffers.variables(old) or shared_with(old)):
+                self.reject("the result would be a view of a variable, and no longer a copy")
         values = [self._as_result(new, old.type) for new, old in zip(items, self.op.results, strict=True)]
         if (holder := successor or (values[0].owner if values else None)) in self.made:
             assert isinstance(holder, Operation)

@@ -48,7 +48,7 @@ class FunctionalizeControlFlow(Pass):
 
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
-        effects = Effects(symbols)
+        effects = Effects(symbols, views_read=False)
         plans: list[Plan] = []
 
         def plan(function: FuncOp) -> None:

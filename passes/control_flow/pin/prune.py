@@ -20,7 +20,7 @@ from ...analysis.effects import Effects
 from ...analysis.graph_view import OUTSIDE, Edge
 from ...analysis.interface import fetched_names
 from ...analysis.predicates import is_switch
-from ...transforms.calls import branch_call_kind, call_attributes
+from ...transforms.calls import branch_call
 from ...transforms.colocation import drop_stale_colocations
 from ...transforms.islands import set_controls
 from .decisions import Decisions
@@ -193,9 +193,8 @@ class _Pruner:
         if not isinstance(op, tf.FunctionalOp):
             return self._forward(node, self.view.inputs[node][0], taken, controls)
         branch = op.function_references()[1 - taken if isinstance(op, tf.IfOp) else taken]
-        call = self._new(
-            node, branch_call_kind(op), op.arguments, op.result_types, controls, call_attributes(branch)
-        )
+        kind, attributes = branch_call(op, branch, self.effects.symbols)
+        call = self._new(node, kind, op.arguments, op.result_types, controls, attributes)
         self.replacements.update(zip(self.view.nodes[node].results, call.results, strict=True))
         self.gone.append(self.view.nodes[node])
 

@@ -1,6 +1,6 @@
 """`-canonicalize`: `driver` applies the rules, `rules` says how one is written, and the rest hold them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
 
@@ -11,9 +11,10 @@ from xdsl.pattern_rewriter import RewritePattern
 from xdsl.traits import HasCanonicalizationPatternsTrait, IsTerminator
 
 from tfdialect.dialects import tf
+from tfdialect.dialects.executor import GraphOp
 from tfdialect.ir.diagnostics import CompileError, try_each
 from tfdialect.ir.symbols import SymbolTable, references
-from tfdialect.ir.traversal import post_order
+from tfdialect.ir.traversal import ops_of_type, post_order
 from tfdialect.rewrite.canonical import canonical_patterns
 from tfdialect.rewrite.constants import gather_constants
 from tfdialect.rewrite.driver import Driver
@@ -21,6 +22,7 @@ from tfdialect.rewrite.pattern import Pattern
 
 from ...analysis.effects import Effects
 from ...base import FunctionPass
+from ...transforms.dependencies import keeping_dependencies
 from . import algebra, control_flow, evaluate, folds, layout, structure, upgrades
 from .rules import Rule
 
@@ -87,13 +89,14 @@ class Canonicalize(FunctionPass):
 
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
-        driver = self.driver(symbols)
-        try_each(symbols.functions(), lambda function: self._converge(driver, function))
+        effects = Effects(symbols)
+        driver = self.driver(effects)
+        try_each(symbols.functions(), lambda function: self._converge(driver, effects, function))
 
     def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
-        self._converge(self.driver(symbols), function)
+        self._converge(self.driver(effects := Effects(symbols)), effects, function)
 
-    def driver(self, symbols: SymbolTable) -> Driver:
+    def driver(self, effects: Effects) -> Driver:
         """Its `run` takes one function at a time, and keeps what it learns of callees for the next."""
         known = {rule.name for rule in RULES}
         for name in (*self.disable_patterns, *self.enable_patterns):
@@ -101,7 +104,6 @@ class Canonicalize(FunctionPass):
                 raise CompileError(f"pass '{self.name}' has no pattern '{name}'")
         chosen = set(self.enable_patterns or known) - set(self.disable_patterns)
         rules = [rule for rule in RULES if rule.name in chosen and not (self.exact and rule.caveat)]
-        effects = Effects(symbols)
 
         def patterns_for(op: Operation) -> list[RewritePattern]:
             if isinstance(op, tf.TFOp):
@@ -117,7 +119,8 @@ class Canonicalize(FunctionPass):
 
         return Driver(
             patterns_for,
-            symbols,
+            effects.symbols,
+            buffers=effects.buffers,
             is_dead=partial(_is_dead, effects),
             before_sweep=self._tidy,
             top_down=self.top_down,
@@ -136,8 +139,20 @@ class Canonicalize(FunctionPass):
             _erase_unreachable_blocks(function.regions[0])
         gather_constants(function)
 
-    def _converge(self, driver: Driver, function: FuncOp) -> None:
-        if not driver.run(function) and self.test_convergence:
+    def _converge(self, driver: Driver, effects: Effects, function: FuncOp) -> None:
+        with keeping_dependencies(function, effects) as has_dependencies:
+            # The nodes of a graph stay until their dependencies are safe.
+            inside = replace(
+                driver, patterns=lambda op: () if isinstance(op, GraphOp) else driver.patterns(op)
+            )
+            converged = (inside if has_dependencies else driver).run(function)
+        if has_dependencies:
+            replace(driver, patterns=lambda op: driver.patterns(op) if isinstance(op, GraphOp) else ()).run(
+                function
+            )
+            if not ops_of_type(function, GraphOp):
+                converged = driver.run(function)
+        if not converged and self.test_convergence:
             name = function.sym_name.data
             raise CompileError(
                 f"@{name} did not converge with max-iterations={self.max_iterations}", function

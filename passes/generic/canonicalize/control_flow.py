@@ -11,7 +11,7 @@ from tfdialect.ir.traversal import defining_block
 from tfdialect.rewrite import edit, values
 
 from ...analysis.fetches import inherit_fetches
-from ...transforms.calls import branch_call_kind, call_attributes
+from ...transforms.calls import branch_call
 from ...transforms.inline import PLACEMENT
 from .rules import Match, Outcome, rule
 
@@ -34,8 +34,8 @@ def constant_branch_to_call(m: Match) -> Outcome:
     assert isinstance(m.op, tf.FunctionalOp)
     branches = m.op.function_references()
     if (taken := _branch_taken(m, len(branches))) is not None:
-        given = call_attributes(branches[taken])
-        call = m.new_op(branch_call_kind(m.op), m.op.arguments, m.op.result_types, given)
+        kind, given = branch_call(m.op, branches[taken], m.rewriter.symbols)
+        call = m.new_op(kind, m.op.arguments, m.op.result_types, given)
         call.location = m.op.location
         return call.results
 
@@ -56,7 +56,7 @@ def inline_constant_branch(m: Match) -> Outcome:
             op.attributes.update(
                 {name: value for name, value in inherited.items() if not attrs.get_str(op, name)}
             )
-        inherit_fetches(m.op, [op for op in body if not tf.kind_of(op)])
+        inherit_fetches(m.op, [op for op in body if not tf.kind_of(op) or op.regions])
         m.hoist(body)
         return [m.cast(value, type_) for value, type_ in zip(last.operands, m.op.result_types, strict=True)]
 
