@@ -40,6 +40,8 @@ FILLED = {
     "XlaHostCompute": {"send_key": "", "recv_key": ""},
     "XlaSharding": {"sharding": ""},
 }
+# Traits that upstream declares, and that valid graphs do not have.
+UNTRUE = {"MergeSummary": "same_type"}
 LIST_FIELDS = {"string": "s", "int": "i", "float": "f", "bool": "b", "type": "type", "shape": "shape"}
 
 
@@ -134,6 +136,7 @@ def mlir_ops(graph):
             "derived": [key for key in attributes if key not in properties],
             "traits": [ours for theirs, ours in TRAITS.items() if re.search(rf"\b{theirs}\b", bases)],
         }
+        facts["traits"] = [trait for trait in facts["traits"] if trait != UNTRUE.get(name)]
         yield name, facts | ({"filled": FILLED[name]} if name in FILLED else {})
 
 

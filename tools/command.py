@@ -6,6 +6,7 @@ import signal
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import NoReturn
 
 from tfdialect import __version__
@@ -16,6 +17,8 @@ from tfdialect.text.printer import PrintOptions
 
 from .progress import status
 
+_BROKEN_PIPE = 141
+"""What a shell reports for SIGPIPE, which Windows lacks."""
 SOURCES: dict[str, str] = {}
 """The text of each file that has been read, by name, for errors to quote."""
 
@@ -74,11 +77,24 @@ def print_options(args: Namespace) -> PrintOptions:
 
 def report(diagnostic: Diagnostic) -> None:
     status.hide()
-    print(diagnostic.render(SOURCES), file=sys.stderr)
+    with suppress(OSError):  # There is nowhere else to say it. The exit status still tells.
+        print(diagnostic.render(SOURCES), file=sys.stderr, flush=True)
+
+
+class _Stopped(BaseException):
+    """A signal asks the process to end. On the way out, partial files are removed."""
+
+
+def _stop(number: int, _: object) -> NoReturn:
+    signal.signal(number, signal.SIG_IGN)
+    raise _Stopped(number)
 
 
 def _status_of(command: Callable[[], int]) -> int:
     try:
+        for number in signal.Signals:
+            if number.name in ("SIGINT", "SIGTERM", "SIGHUP") and signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, _stop)
         with handling_warnings(report), room_for_nesting():
             code = command()
         sys.stdout.flush()
@@ -87,13 +103,15 @@ def _status_of(command: Callable[[], int]) -> int:
         for diagnostic in error.diagnostics:
             report(diagnostic)
     except BrokenPipeError:
-        return 128 + signal.SIGPIPE
+        return _BROKEN_PIPE
     except OSError as error:
         report(Diagnostic("error", f"{error.filename}: {error.strerror}" if error.filename else str(error)))
     except MemoryError:
         report(Diagnostic("error", "out of memory"))
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+    except RecursionError:
+        report(Diagnostic("error", "the input nests too deeply for this version of Python"))
+    except _Stopped as stop:
+        return 128 + stop.args[0]
     return 1
 
 
@@ -103,5 +121,4 @@ def run_command(command: Callable[[], int]) -> NoReturn:
     status.start()
     code = _status_of(command)
     status.hide()
-    sys.stderr.flush()
     os._exit(code)  # Taking a large module apart takes as long as reading it.

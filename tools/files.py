@@ -18,6 +18,7 @@ from .command import SOURCES, print_options
 from .output import write_bytes
 
 STANDARD_STREAM = "-"
+SEPARATORS = ("/", os.sep)
 _GRAPH_SUFFIXES = (".pb", ".pbtxt", ".meta")
 _SEPARATOR = re.compile(r"^[ \t]*// -----[ \t\r]*$", re.M)
 
@@ -80,7 +81,7 @@ def is_graph_file(path: str | None) -> bool:
     """Whether `path` names a graph file or a SavedModel's folder."""
     if path is None or path == STANDARD_STREAM:
         return False
-    return path.lower().removesuffix(".gz").endswith((*_GRAPH_SUFFIXES, os.sep)) or os.path.isdir(path)
+    return path.lower().removesuffix(".gz").endswith((*_GRAPH_SUFFIXES, *SEPARATORS)) or os.path.isdir(path)
 
 
 def is_drawing(path: str | None) -> bool:

@@ -18,9 +18,11 @@ from tfdialect.translate import file_kinds, models
 from tfdialect.translate.export_nodes import ExportOptions, op_of
 from tfdialect.translate.exporter import export_graph
 from tfdialect.translate.file_kinds import FileKind
+from tfdialect.translate.meta_graphs import has_variables
 from tfdialect.translate.models import SAVED_MODEL_FILES, Surroundings
 from tfdialect.translate.protos import Message
 
+from .files import SEPARATORS
 from .output import write_bytes
 
 _COMPANIONS = ("variables", "assets", "assets.extra", "debug", "keras_metadata.pb")
@@ -55,30 +57,35 @@ def save_module(module: ModuleOp, path: str, around: Surroundings | None, strip_
 def write_graph(graph: Message, path: str, around: Surroundings | None) -> None:
     """A name that is not a graph file's is a SavedModel's folder."""
     target = Path(path)
-    kind = None if target.is_dir() or path.endswith(os.sep) else file_kinds.kind_of_name(target.name)
+    kind = None if target.is_dir() or path.endswith(SEPARATORS) else file_kinds.kind_of_name(target.name)
     if kind is None:
         is_text = (target / "saved_model.pbtxt").exists() and not (target / "saved_model.pb").exists()
         kind, target = FileKind("SavedModel", is_text), target / SAVED_MODEL_FILES[is_text]
     data = file_kinds.encode(models.surround(graph, kind.container, around), kind)
     if kind.container == "SavedModel":
         _write_saved_model(data, target, around)
-    else:
-        write_bytes(target, data)
+        return
+    write_bytes(target, data)
+    if kind.container == "GraphDef" and around is not None and around.has_checkpoint and has_variables(graph):
+        warn(f"{path} has the variables, but not their values, which stay in the checkpoint")
 
 
 def _write_saved_model(data: bytes, file: Path, around: Surroundings | None) -> None:
     folder, source = file.parent, around and around.folder
-    if source is None and around is not None and around.model.meta_graphs[around.index].HasField("saver_def"):
+    if source is None and around is not None and around.has_checkpoint:
         warn(f"a meta graph has no values for its variables; put its checkpoint in {folder / 'variables'}")
     in_place = source is not None and folder.exists() and folder.samefile(source)
     copied = [] if source is None or in_place else [source / n for n in _COMPANIONS if (source / n).exists()]
+    copied = [entry for entry in copied if _has_contents(entry) or not _has_contents(folder / entry.name)]
     replaced = [] if in_place else _entries_to_replace(folder, source, copied)
     if file.name != SAVED_MODEL_FILES[0] and (folder / SAVED_MODEL_FILES[0]).exists():
         warn(f"TensorFlow loads {folder / SAVED_MODEL_FILES[0]}, not {file.name}, while both are there")
     else:
         replaced.append(_FINGERPRINT)
     nearby = folder if folder.is_dir() else folder.parent
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=nearby.resolve(strict=True)) as scratch:
+    with tempfile.TemporaryDirectory(
+        prefix=".partial-", dir=os.path.realpath(nearby, strict=True)
+    ) as scratch:
         new = Path(scratch, "new")
         new.mkdir()
         for entry in copied:
@@ -90,6 +97,10 @@ def _write_saved_model(data: bytes, file: Path, around: Surroundings | None) -> 
             new.rename(folder)
 
 
+def _has_contents(entry: Path) -> bool:
+    return any(entry.iterdir()) if entry.is_dir() else entry.exists()
+
+
 def _entries_to_replace(folder: Path, source: Path | None, copied: Sequence[Path]) -> list[str]:
     """Only an old SavedModel's own parts are ever replaced, and only by those of another."""
     if source is None:
@@ -99,7 +110,10 @@ def _entries_to_replace(folder: Path, source: Path | None, copied: Sequence[Path
             ).note(f"to keep those of the old model, add --like {folder}")
         return []
     if any((folder / name).exists() for name in SAVED_MODEL_FILES):
-        return list(_COMPANIONS)
+        for name in _COMPANIONS:
+            if _has_contents(folder / name) and source / name not in copied:
+                warn(f"{folder / name} is left from the old model; the new one does not use it")
+        return [entry.name for entry in copied]
     if taken := [entry.name for entry in copied if (folder / entry.name).exists()]:
         raise CompileError(
             f"{folder} is not a SavedModel, and writing one there would replace its {taken[0]}"

@@ -1,11 +1,16 @@
 """Writes output so that a failure at any point leaves the old file as it was."""
 
 import os
+import re
 import shutil
+import stat
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from .progress import status
+
+_OPEN_STREAM = re.compile(r"/dev/(std(out|err)|fd/\d+)|/proc/\w+/fd/\d+")
 
 
 def write_bytes(path: str | os.PathLike[str] | None, data: bytes) -> None:
@@ -13,12 +18,17 @@ def write_bytes(path: str | os.PathLike[str] | None, data: bytes) -> None:
     if path is None or path == "-":
         status.hide()
         sys.stdout.flush()
-        sys.stdout.buffer.write(data)
+        with open(
+            sys.stdout.fileno(), "wb", closefd=False
+        ) as stream:  # An unbuffered one may write only part.
+            stream.write(data)
         return
-    if Path(path).exists() and not Path(path).is_file():  # A device or a pipe cannot be replaced.
-        Path(path).write_bytes(data)
-        return
-    target = Path(path).resolve()
+    with suppress(FileNotFoundError):
+        if not stat.S_ISREG(os.stat(path).st_mode) or _OPEN_STREAM.fullmatch(os.path.abspath(path)):
+            with open(path, "ab") as stream:  # A device, a pipe or a redirection cannot be replaced.
+                stream.write(data)
+            return
+    target = Path(os.path.realpath(path))
     partial = target.with_name(f".{target.name[:100]}.{os.getpid()}.partial")
     try:
         partial.write_bytes(data)

@@ -59,7 +59,7 @@ _IMPORT_SWITCHES = {
     "tf-enable-shape-inference-on-import": "run tf-shape-inference",
     "tf-enable-unconditionally-use-set-output-shapes-on-import": "take result shapes from _output_shapes",
     "tf-enable-soft-placement-on-import": "with -tf-graph-as-function, set allow_soft_placement on main",
-    "tf-set-original-tf-func-name-on-import": "record each function's name in tf._original_func_name",
+    "tf-set-original-tf-func-name-on-import": "accepted for upstream's scripts; names are always recorded",
     "print-after-all": "accepted for upstream's scripts; it does nothing",
 }
 _EXPORT_SWITCHES = {
@@ -114,7 +114,7 @@ def _import(args: Namespace) -> ModuleOp:
     options = ImportOptions(
         as_upstream=True,
         use_output_shapes=args.tf_enable_unconditionally_use_set_output_shapes_on_import,
-        original_function_names=args.tf_set_original_tf_func_name_on_import,
+        original_function_names=True,
     )
     request = Request(
         parse_feeds(args.tf_input_arrays, args.tf_input_data_types, args.tf_input_shapes),

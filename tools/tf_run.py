@@ -2,6 +2,7 @@
 
 import ast
 import io
+import os
 import sys
 import tokenize
 import zipfile
@@ -110,8 +111,15 @@ def _text(name: str, value: Array) -> str:
     return f"{name} = {text}\n"
 
 
+def _is_model(path: str, model: str) -> bool:
+    is_input = os.path.exists(path) and os.path.exists(model) and os.path.samefile(path, model)
+    return is_input or files.is_graph_file(path) or path.lower().endswith(".mlir")
+
+
 def _run(args: Namespace) -> int:
     feeds = _feeds(args.feed)
+    if args.output is not None and _is_model(args.output, args.input):
+        raise CompileError(f"-o writes the results as an .npz file, but {args.output} names a model")
     if files.is_graph_file(args.input):
         module = api.load(args.input, tags=args.tags)
     else:

@@ -1,6 +1,6 @@
 """Attribute values, between protos and MLIR. A graph repeats few values many times, so both ways cache."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any, cast
 
 from xdsl.dialects.builtin import (
@@ -23,7 +23,7 @@ from . import protos, tensors
 from .protos import Message
 
 _LIST_FIELDS = ("s", "i", "f", "b", "type", "shape", "tensor", "func")
-_MANGLED = (b"tfdtype$", b"tfshape$", tensors.TENSOR_PREFIX)
+MANGLED = (b"tfdtype$", b"tfshape$", tensors.TENSOR_PREFIX)
 
 
 def _about(key: str, error: CompileError) -> CompileError:
@@ -34,11 +34,18 @@ def _about(key: str, error: CompileError) -> CompileError:
     return wrapped
 
 
+def dimensions(value: Message) -> list[Message]:
+    """Those of all the shapes in an AttrValue."""
+    return [dim for shape in (value.shape, value.tensor.tensor_shape, *value.list.shape) for dim in shape.dim]
+
+
 class AttributeReader:
     def __init__(self, symbols: Mapping[str, str]):
         self._symbols = symbols
         """The symbol of each library function."""
         self._cache: dict[bytes, Attribute] = {}
+        self.has_oddities = False
+        """Whether a dimension has had a name, or a string has looked like another kind of value."""
 
     def read_all(self, values: Message) -> dict[str, Attribute]:
         """A map of AttrValues, in the order of its keys."""
@@ -53,11 +60,13 @@ class AttributeReader:
     def read(self, value: Message) -> Attribute:
         field = value.WhichOneof("value")
         if field == "tensor":
+            self.has_oddities |= any(dim.name for dim in value.tensor.tensor_shape.dim)
             return tensors.read_tensor(value.tensor)
         key = value.SerializeToString()
         if (found := self._cache.get(key)) is None:
             found = attrs.UNIT if field is None else self._item(field, getattr(value, field))
             self._cache[key] = found
+            self.has_oddities |= value.s.startswith(MANGLED) or any(dim.name for dim in dimensions(value))
         return found
 
     def _item(self, field: str, item: Any) -> Attribute:
@@ -91,10 +100,16 @@ class AttributeWriter:
         self._as_upstream = as_upstream
         self._cache: dict[int, tuple[Attribute, Message]] = {}
 
-    def write_all(self, attributes: Mapping[str, Attribute], values: Message) -> None:
+    def write_all(
+        self, attributes: Mapping[str, Attribute], values: Message, plain: Container[str] = ()
+    ) -> None:
+        """A string among `plain` is written as it is, whatever it starts with."""
         for key, attribute in attributes.items():
             try:
-                self._write(attribute, values[key])
+                if key in plain and (text := attrs.as_bytes(attribute)) is not None:
+                    values[key].s = text
+                else:
+                    self._write(attribute, values[key])
             except CompileError as error:
                 raise _about(key, error) from None
             except ValueError as error:  # Such as an integer that 64 bits cannot hold.
@@ -148,7 +163,7 @@ class AttributeWriter:
 
 def _write_string(text: bytes, value: Message) -> None:
     """Older MLIR text spells types, shapes and tensors as strings with a prefix."""
-    prefix, _, rest = text.partition(b"$") if text.startswith(_MANGLED) else (b"", b"", b"")
+    prefix, _, rest = text.partition(b"$") if text.startswith(MANGLED) else (b"", b"", b"")
     if prefix == b"tfdtype" and (dtype := dtypes.by_name.get(rest.decode(errors="replace"))):
         value.type = dtype.number
     elif prefix == b"tfshape":

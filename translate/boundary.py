@@ -45,6 +45,8 @@ class Boundary:
     argument_attributes: list[dict[str, Attribute]] = field(default_factory=list[dict[str, Attribute]])
     result_attributes: list[dict[str, Attribute]] = field(default_factory=list[dict[str, Attribute]])
     names: EntryNames | None = None
+    feed_nodes: dict[Tensor, str] = field(default_factory=dict[Tensor, str])
+    """The placeholder that upstream makes for each feed. Its name has a say in the order of the nodes."""
 
 
 def cut_out(nodes: dict[str, Node], request: Request) -> Boundary:
@@ -86,6 +88,8 @@ def _at_names(nodes: dict[str, Node], request: Request) -> Boundary:
         if element is UNKNOWN_ELEMENT:
             raise CompileError("its type is not known: give it with -tf-input-data-types", name)
         boundary.arguments[tensor] = types.tensor_type(feed.shape, element)
+        boundary.argument_attributes.append(_device_attribute(nodes[name]))
+        boundary.feed_nodes[tensor] = name if len(nodes[name].outputs) == 1 else f"{name}_{port}"
     for name, _ in boundary.arguments:
         if name in nodes and len(nodes[name].outputs) == 1:
             del nodes[name]
@@ -107,10 +111,13 @@ def _take_indexed(nodes: dict[str, Node], kind: str) -> list[Node]:
     return found
 
 
+def _device_attribute(node: Node) -> dict[str, Attribute]:
+    return {marks.DEVICE: attrs.string(node.proto.device)} if node.proto.device else {}
+
+
 def _value_attributes(node: Node) -> dict[str, Attribute]:
     kept = [key for key in node.attributes if key.startswith("_") and key not in _IN_THE_TYPE]
-    device = {marks.DEVICE: attrs.string(node.proto.device)} if node.proto.device else {}
-    return {marks.PREFIX + key: node.attributes[key] for key in kept} | device
+    return {marks.PREFIX + key: node.attributes[key] for key in kept} | _device_attribute(node)
 
 
 def _at_arg_nodes(nodes: dict[str, Node], request: Request) -> Boundary:

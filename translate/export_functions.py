@@ -8,7 +8,7 @@ from xdsl.ir import Attribute
 
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.diagnostics import CompileError
-from tfdialect.ir.node_names import ENTRY_FUNCTION, EntryNames, split_tensor_name
+from tfdialect.ir.node_names import CALLED_FROM_OUTSIDE, ENTRY_FUNCTION, EntryNames, split_tensor_name
 
 from . import marks, protos, tensors
 from .export_nodes import ExportState, GraphWriter, drop_if_stale, shape_list
@@ -18,6 +18,7 @@ from .protos import Message
 _NOT_EXPORTED = frozenset(
     {
         ENTRY_FUNCTION,
+        CALLED_FROM_OUTSIDE,
         "tf.aliasing_output",
         *(marks.GRADIENT, marks.IS_STATEFUL, marks.SIGNATURE_EXTRAS, marks.CONTROL_NAMES),
         *(marks.OUTSIDE_COLOCATIONS, marks.ORIGINAL_NAME, marks.ARG_NAME, marks.ARG_EXTRAS, marks.DEVICE),
@@ -97,9 +98,10 @@ def write_function(
     renamed = attrs.get_typed(function, marks.CONTROL_NAMES, DictionaryAttr)
     control_names = Names()
     for node in dict.fromkeys(graph.name_of[op] for op in graph.control_results):
-        key = control_names.claim((renamed and attrs.as_str(renamed.data.get(node))) or node)
-        signature.control_output.append(key)
-        definition.control_ret[key] = node
+        stated = renamed and renamed.data.get(node)
+        for key in map(control_names.claim, attrs.as_strs(stated) or [attrs.as_str(stated) or node]):
+            signature.control_output.append(key)
+            definition.control_ret[key] = node
     stated = attrs.get(function, marks.IS_STATEFUL)
     signature.is_stateful = graph.is_stateful if stated is None else isinstance(stated, UnitAttr)
     if not signature.is_stateful:

@@ -16,7 +16,7 @@ from tfdialect.ir.diagnostics import CompileError, OpError, warn
 from tfdialect.ir.node_names import COLOCATION_PREFIX
 from tfdialect.ir.symbols import SymbolTable
 
-from . import marks, protos
+from . import marks, protos, spelling
 from .attributes import AttributeWriter
 from .names import Names, legal_node_name
 from .origins import name_owners, own_name, write_origins
@@ -186,7 +186,10 @@ class GraphWriter:
             if not types.is_tensor(type_):
                 raise OpError(op, f"has a result of type '{type_}', but a GraphDef has only tensors")
         self._complete(op, kind, [value.type for value in operands], outputs, attributes)
-        self.state.writer.write_all(_node_attributes(attributes), node_def.attr)
+        self.state.writer.write_all(
+            _node_attributes(attributes), node_def.attr, spelling.plain_strings(kind, attributes)
+        )
+        spelling.restore(attributes, node_def)
 
     def _complete(
         self,
@@ -201,7 +204,7 @@ class GraphWriter:
         signature = None if callee else op_table.signature(kind)
         if callee is not None:
             self.is_stateful |= callee.sym_name.data not in self.state.stateless
-        else:
+        elif not (options.as_upstream and isinstance(op, tf.TFOp) and op.is_declared("pure")):
             self.is_stateful |= signature is None or signature.stateful
         if options.as_upstream and outputs and op.results:
             attributes["_output_shapes"] = shape_list(outputs)

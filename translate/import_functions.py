@@ -9,7 +9,7 @@ from xdsl.ir import Attribute, Block, Region
 from tfdialect.dialects import tf_type
 from tfdialect.dialects.derived import UNKNOWN_ELEMENT
 from tfdialect.ir import attrs, functions, types
-from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.diagnostics import CompileError, warn
 from tfdialect.ir.locations import name_location
 from tfdialect.ir.node_names import COLOCATION_PREFIX
 
@@ -27,7 +27,7 @@ def build_function(
     check_edges(nodes, {tensor: types.element_type(type_) for tensor, type_ in boundary.arguments.items()})
     block = Block(arg_types=boundary.arguments.values())
     builder = GraphBuilder(state, dict(zip(boundary.arguments, block.args, strict=True)), library_name)
-    graph = builder.build(nodes, boundary.results, boundary.controls)
+    graph = builder.build(nodes, boundary)
     block.add_ops([graph, functions.make_return(graph.results)])
     type_ = functions.function_type(block.arg_types, graph.result_types)
     function = functions.make_function(symbol, type_, Region(block), private=bool(library_name))
@@ -73,12 +73,20 @@ def mentioned_functions(node_defs: Message) -> Iterator[str]:
             yield from (function.name for function in node.attr[key].list.func)
 
 
-def import_function(state: ImportState, definition: Message) -> FuncOp:
+def import_function(state: ImportState, definition: Message, is_used: bool) -> FuncOp:
     name = definition.signature.name
     try:
-        function = (_opaque if name in state.polymorphic else _with_body)(state, definition)
+        function = (
+            _opaque(state, definition)
+            if name in state.polymorphic
+            else _with_body(state, definition, is_used)
+        )
     except CompileError as error:
-        raise error.note(f"in function '{name}'") from None
+        if is_used:
+            raise error.note(f"in function '{name}'") from None
+        # TensorFlow looks into a function only when something calls it.
+        warn(f"the unused function '{name}' is kept unread: {error.diagnostics[0].message}")
+        function = _opaque(state, definition)
     if state.options.original_function_names:
         attrs.put(function, marks.ORIGINAL_NAME, name)
     if state.symbols[name] != name:
@@ -102,7 +110,7 @@ def _opaque(state: ImportState, definition: Message) -> FuncOp:
     return functions.make_function(state.symbols[signature.name], type_, Region(), attributes=attributes)
 
 
-def _with_body(state: ImportState, definition: Message) -> FuncOp:
+def _with_body(state: ImportState, definition: Message, is_used: bool) -> FuncOp:
     signature = definition.signature
     nodes = read_nodes(definition.node_def, state.reader, state.defined)
     edges = FunctionEdges(nodes, [arg.name for arg in signature.input_arg], definition.ret.values())
@@ -110,6 +118,8 @@ def _with_body(state: ImportState, definition: Message) -> FuncOp:
     attributes = state.reader.read_all(definition.attr)
     boundary = Boundary()
     _add_arguments(state, definition, attributes, boundary)
+    if is_used and not state.options.as_upstream:  # Its callers say more, and these notes may be stale.
+        boundary.arguments = {key: types.with_shape(type_, None) for key, type_ in boundary.arguments.items()}
     for arg in signature.output_arg:
         boundary.results.append(_returned(arg, definition, nodes, edges))
         boundary.result_attributes.append(_arg_marks(state, arg, keeps_handle_data=True))
@@ -194,5 +204,8 @@ def _mark_signature(function: FuncOp, definition: Message, nodes: Mapping[str, N
         attrs.put(function, marks.IS_STATEFUL, False)  # Or else the exporter would go by the body.
     if extras := _extras(signature, "name", "input_arg", "output_arg", "control_output", "is_stateful"):
         attrs.put(function, marks.SIGNATURE_EXTRAS, extras)
-    if renamed := {node: key for key, node in sorted(definition.control_ret.items()) if key != node}:
+    keys: dict[str, list[str]] = {}
+    for key in dict.fromkeys([*signature.control_output, *sorted(definition.control_ret)]):
+        keys.setdefault(definition.control_ret[key], []).append(key)
+    if renamed := {node: each if each[1:] else each[0] for node, each in keys.items() if each != [node]}:
         attrs.put(function, marks.CONTROL_NAMES, renamed)

@@ -15,8 +15,9 @@ from tfdialect.dialects.tf_type import FuncAttr
 from tfdialect.ir import attrs, elements, locations
 from tfdialect.ir.diagnostics import CompileError
 
-from . import marks, protos
+from . import marks, protos, spelling
 from .attributes import AttributeReader
+from .boundary import Boundary
 from .node_order import NEXT_ITERATION, NodeOrder
 from .nodes import Node, Tensor
 from .result_types import result_types
@@ -71,12 +72,12 @@ class GraphBuilder:
         self._ops: dict[str, Operation] = {}
         """For a NextIteration, its Source."""
 
-    def build(self, nodes: Mapping[str, Node], results: Sequence[Tensor], controls: Sequence[str]) -> GraphOp:
-        order = NodeOrder(nodes, self._given)
+    def build(self, nodes: Mapping[str, Node], boundary: Boundary) -> GraphOp:
+        order = NodeOrder(nodes, self._given, boundary.feed_nodes)
         ordered = order.as_upstream() if self._as_upstream else order.as_in_file()
         ops = [self._source(node) for node in reversed(ordered) if node.kind in NEXT_ITERATION]
         ops += map(self._node, ordered)
-        fetched = [*map(self._value, results), *self._controls(controls)]
+        fetched = [*map(self._value, boundary.results), *self._controls(boundary.controls)]
         return GraphOp(Block([*ops, executor.FetchOp(fetched)]))
 
     def _value(self, tensor: Tensor) -> SSAValue:
@@ -141,9 +142,10 @@ class GraphBuilder:
                 found[key] = value
         if self._as_upstream:
             found.pop("_output_shapes", None)
-        elif node.proto.HasField("experimental_type"):
+            return found
+        if node.proto.HasField("experimental_type"):
             found[marks.FULL_TYPE] = attrs.string(protos.to_line(node.proto.experimental_type))
-        return found
+        return found | spelling.marks_of(node, self._state.reader)
 
     def _device(self, device: str) -> str:
         if not self._as_upstream or not device:

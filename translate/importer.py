@@ -31,7 +31,7 @@ def import_graph(
     """The verified module. `op_defs` describes custom ops, as a meta graph does."""
     library = _library(graph)
     symbols = _choose_symbols(library, options)
-    reader = AttributeReader(symbols)
+    reader = AttributeReader({name: symbol for name, symbol in symbols.items() if name})
     described = [op_def for op_def in op_defs if op_table.signature(op_def.name) is None]
     described += [definition.signature for definition in library.values()]
     state = ImportState(
@@ -45,8 +45,9 @@ def import_graph(
     nodes = read_nodes(graph.node, reader, state.defined)
     connect_graph(nodes)
     main = build_function(state, MAIN, nodes, cut_out(nodes, request))
-    order = _in_order_of_use(graph, library) if options.as_upstream else library
-    imported = {name: import_function(state, library[name]) for name in order}
+    used = _in_order_of_use(graph, library)
+    order = used | dict.fromkeys(library) if options.as_upstream else library
+    imported = {name: import_function(state, library[name], name in used) for name in order}
     _add_gradients(graph, imported, symbols)
     _type_polymorphic_functions(state, imported)
     module = ModuleOp([main, *imported.values()])
@@ -67,8 +68,7 @@ def _warn_of_unknown_ops(state: ImportState) -> None:
 def _library(graph: Message) -> dict[str, Message]:
     library: dict[str, Message] = {}
     for definition in graph.library.function:
-        if not (name := definition.signature.name):
-            raise CompileError("a function in the library has no name")
+        name = definition.signature.name
         if library.setdefault(name, definition) is not definition and library[name] != definition:
             raise CompileError(f"duplicate name: the library has two different functions called '{name}'")
     return library
@@ -79,21 +79,21 @@ def _choose_symbols(library: Mapping[str, Message], options: ImportOptions) -> d
     symbols = {name: name for name in library}
     taken = set(library)
     for name in sorted(library):
-        if options.as_upstream or name == MAIN:
+        if options.as_upstream or name in (MAIN, ""):
             symbols[name] = next(symbol for number in count() if (symbol := f"{name}{number}") not in taken)
             taken.add(symbols[name])
     return symbols
 
 
-def _in_order_of_use(graph: Message, library: Mapping[str, Message]) -> list[str]:
+def _in_order_of_use(graph: Message, library: Mapping[str, Message]) -> dict[str, None]:
     order: dict[str, None] = {}
     bodies = [graph.node] if library else []
     for body in bodies:
         for name in mentioned_functions(body):
-            if name in library and name not in order:
+            if name and name in library and name not in order:
                 order[name] = None
                 bodies.append(library[name].node_def)
-    return list(order | dict.fromkeys(library))
+    return order
 
 
 def _add_gradients(graph: Message, imported: Mapping[str, FuncOp], symbols: Mapping[str, str]) -> None:

@@ -34,9 +34,13 @@ AFTER_ARGUMENTS = "tf.after_arguments"
 RESULT_NAMES = "tf.result_names"
 USED_RESULT_NAMES = "tf.used_result_names"
 USES = "tf.uses"
+LISTED_VALUES = "tf.listed_values"
+DIMENSION_NAMES = "tf.dimension_names"
+PLAIN_STRINGS = "tf.plain_strings"
 
 ON_OPS = frozenset(
     {NODE_NAME, FULL_TYPE, STATED_DEFAULTS, AFTER_ARGUMENTS, RESULT_NAMES, USED_RESULT_NAMES, USES}
+    | {LISTED_VALUES, DIMENSION_NAMES, PLAIN_STRINGS}
 )
 NOT_NODE_ATTRIBUTES = frozenset({"name", "device", "operandSegmentSizes", "resultSegmentSizes"})
 """Names that mean something else on an op."""

@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import CompileError, warn
-from tfdialect.ir.node_names import FEEDS, FETCHES, KEPT, split_tensor_name
+from tfdialect.ir.node_names import CALLED_FROM_OUTSIDE, FEEDS, FETCHES, KEPT, split_tensor_name
 from tfdialect.ir.symbols import SymbolTable
 
 from . import protos
@@ -115,6 +115,7 @@ def mark_interface(meta: Message, module: ModuleOp) -> None:
     for name in meta.object_graph_def.concrete_functions:
         if (function := symbols.get(name)) is not None:
             function.properties.pop("sym_visibility", None)
+            attrs.put(function, CALLED_FROM_OUTSIDE, attrs.UNIT)
 
 
 def drop_stale_entries(meta: Message, known: frozenset[str], must_load: bool) -> None:
@@ -165,14 +166,15 @@ def _drop_from_collection(meta: Message, key: str, lost: Sequence[str | None]) -
         del meta.collection_def[key]
 
 
+def has_variables(graph: Message) -> bool:
+    return any(node.op in _VARIABLE_OPS for node in graph.node)
+
+
 def _check_loadable(meta: Message, lost: Callable[[Sequence[str]], str | None]) -> None:
     graph, hint = meta.graph_def, "keep it by adding it to --outputs, or write a .pb"
-    library = {function.signature.name for function in graph.library.function}
-    if missing := sorted(set(meta.object_graph_def.concrete_functions) - library):
-        raise CompileError(f"the SavedModel would not load: its objects need the function '{missing[0]}'")
     kinds = {node.op for node in graph.node}
     restorer = lost([meta.saver_def.restore_op_name, meta.saver_def.filename_tensor_name])
-    if restorer and kinds.intersection(_VARIABLE_OPS):
+    if restorer and has_variables(graph):
         raise CompileError("is gone, so the SavedModel could not restore its variables", restorer).note(hint)
     initializers = [
         name

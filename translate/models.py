@@ -11,6 +11,7 @@ from tfdialect.ir.diagnostics import CompileError
 from . import file_kinds, meta_graphs, protos
 from .file_kinds import Container, FileKind
 from .importer import import_graph
+from .object_graphs import ObjectReferences
 from .protos import Message
 
 SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
@@ -26,6 +27,11 @@ class Surroundings:
     node_names: frozenset[str]
     folder: Path | None
     """Where a SavedModel's variables and assets are."""
+    objects: ObjectReferences
+
+    @property
+    def has_checkpoint(self) -> bool:
+        return self.model.meta_graphs[self.index].HasField("saver_def")
 
 
 @dataclass(frozen=True)
@@ -50,12 +56,13 @@ class Model:
         if self.meta is None:
             return None
         names = frozenset(node.name for node in self.graph.node)
+        objects = ObjectReferences.of(self.meta)
         self.meta.ClearField("graph_def")
         if self.saved_model is None:
             model = protos.new("SavedModel", saved_model_schema_version=1, meta_graphs=[self.meta])
-            return Surroundings(model, 0, names, None)
+            return Surroundings(model, 0, names, None, objects)
         index = next(index for index, meta in enumerate(self.saved_model.meta_graphs) if meta == self.meta)
-        return Surroundings(protos.copy(self.saved_model), index, names, self.folder)
+        return Surroundings(protos.copy(self.saved_model), index, names, self.folder, objects)
 
 
 def model_file(path: Path) -> Path:
@@ -96,6 +103,8 @@ def surround(graph: Message, container: Container, around: Surroundings | None) 
         meta = model.meta_graphs[around.index]
     meta.graph_def.CopyFrom(graph)
     if around is not None:
+        if container == "SavedModel":
+            around.objects.restore(meta)
         meta_graphs.drop_stale_entries(meta, around.node_names, must_load=container == "SavedModel")
     if container == "MetaGraphDef":
         return meta

@@ -11,17 +11,22 @@ NEXT_ITERATION = ("NextIteration", "RefNextIteration")
 
 
 class NodeOrder:
-    def __init__(self, nodes: Mapping[str, Node], given: Container[Tensor]):
+    def __init__(self, nodes: Mapping[str, Node], given: Container[Tensor], feeds: Mapping[Tensor, str]):
+        """`feeds` names a node for some of the `given` tensors. It takes part, and is then left out."""
         self._nodes = list(nodes.values())
+        self._names = [*nodes, *feeds.values()]
+        self._devices = [node.proto.device for node in self._nodes] + [""] * len(feeds)
+        fed = {tensor: n for n, tensor in enumerate(feeds, len(nodes))}
         number = {node.name: n for n, node in enumerate(self._nodes) if node.kind not in NEXT_ITERATION}
         self._sources: list[list[int]] = []
-        self._users: list[list[int]] = [[] for _ in self._nodes]
+        self._users: list[list[int]] = [[] for _ in self._names]
         for user, node in enumerate(self._nodes):
             names = [tensor[0] for tensor in node.inputs if tensor not in given] + node.controls
             self._sources.append([number[name] for name in names if name in number])
+            self._sources[-1] += [fed[tensor] for tensor in node.inputs if tensor in fed]
             for source in self._sources[-1]:
                 self._users[source].append(user)
-        self._waiting = [len(sources) for sources in self._sources]
+        self._waiting = [len(sources) for sources in self._sources] + [0] * len(feeds)
         self._roots = [node for node, count in enumerate(self._waiting) if not count]
 
     def _release(self, users: Sequence[int]) -> list[int]:
@@ -44,13 +49,13 @@ class NodeOrder:
         """Depth first in the order of names, staying on one device for as long as possible."""
         visited = self._post_order()
         position = {node: index for index, node in enumerate(visited)}
-        ready: dict[str, list[int]] = {"": []} | {self._nodes[node].proto.device: [] for node in visited}
+        ready: dict[str, list[int]] = {"": []} | {self._devices[node]: [] for node in visited}
         order: list[int] = []
         released = sorted(self._roots, key=position.__getitem__)
         current: list[int] | None = None
         while True:
             for node in released:
-                ready[self._nodes[node].proto.device].append(node)
+                ready[self._devices[node]].append(node)
             if not (current := current or next(filter(None, ready.values()), None)):
                 return self._complete(order)
             order.append(current.pop())
@@ -58,7 +63,7 @@ class NodeOrder:
 
     def _post_order(self) -> list[int]:
         def by_name(nodes: Sequence[int]) -> list[tuple[int, bool]]:
-            return [(node, False) for node in sorted(nodes, key=lambda node: self._nodes[node].name)]
+            return [(node, False) for node in sorted(nodes, key=self._names.__getitem__)]
 
         order: list[int] = []
         seen: set[int] = set()
@@ -73,8 +78,8 @@ class NodeOrder:
         return order
 
     def _complete(self, order: Sequence[int]) -> list[Node]:
-        if len(order) == len(self._nodes):
-            return [self._nodes[node] for node in order]
+        if len(order) == len(self._names):
+            return [self._nodes[node] for node in order if node < len(self._nodes)]
         node, path = next(node for node, count in enumerate(self._waiting) if count), dict[int, None]()
         while node not in path:
             path[node] = None

@@ -12,13 +12,15 @@ from tfdialect.dialects.derived import UNKNOWN_ELEMENT
 from tfdialect.dialects.tf_type import Shape
 from tfdialect.ir import dtypes, elements, types
 from tfdialect.ir.diagnostics import CompileError
-from tfdialect.ir.elements import Elements, NumberElements, StringElementsAttr, TensorProtoAttr
+from tfdialect.ir.elements import Elements, StringElementsAttr, TensorProtoAttr
 from tfdialect.ir.limits import MAX_EXPANDED_SPLAT_BYTES, MAX_SIZE
 
 from . import protos
 from .protos import Message
 
 TENSOR_PREFIX = b"tftensor$"
+PACKED = -1
+"""In place of a count of listed values: they are all in `tensor_content`."""
 _FLOAT_FIELDS = {
     "DT_FLOAT": ("float_val", "f"),
     "DT_DOUBLE": ("double_val", "d"),
@@ -94,8 +96,8 @@ def _number_bytes(tensor: Message, dtype: str, type_: Attribute, size: int, coun
         if len(content) != size * count:
             raise CompileError(f"{len(content)} bytes do not fit '{type_}', which takes {size * count}")
         return content
-    data = _listed_numbers(tensor, dtype) if count else b""
-    if len(data) > size * count or len(data) % size:
+    data = _listed_numbers(tensor, dtype)[: size * count]  # TensorFlow ignores any more.
+    if len(data) % size:
         raise CompileError(f"{-(-len(data) // size)} values do not fit '{type_}', which takes {count}")
     if len(data) <= size:
         return data or bytes(size if count else 0)
@@ -131,7 +133,7 @@ def _packed_strings(content: bytes, count: int) -> Iterator[bytes]:
 def _read_strings(tensor: Message, type_: Attribute, count: int) -> Elements:
     if tensor.tensor_content:
         return elements.from_strings(type_, list(_packed_strings(tensor.tensor_content, count)))
-    values = (list(tensor.string_val) or [b""]) if count else []
+    values = (list(tensor.string_val) or [b""])[:count]
     if 1 < len(values) < count:
         _check_padding(type_, count * (len(values[-1]) + 256), 0)  # Each string is an object in memory.
         values += values[-1:] * (count - len(values))
@@ -165,7 +167,8 @@ def read_tensor(tensor: Message) -> Elements:
 def _list_numbers(data: bytes, dtype: str, tensor: Message) -> None:
     if dtype in _FLOAT_FIELDS:
         number = tensor.DESCRIPTOR.fields_by_name[_FLOAT_FIELDS[dtype][0]].number
-        tensor.MergeFromString(bytes([number << 3 | 2, len(data)]) + data)
+        framed = type(tensor)(tensor_content=data).SerializeToString()  # A packed field looks the same.
+        tensor.MergeFromString(bytes([number << 3 | 2]) + framed[1:] if data else b"")
     elif dtype in _INTEGER_FIELDS:
         field, code = _INTEGER_FIELDS[dtype]
         values = [value for (value,) in struct.iter_unpack(f"<{code}", data)]
@@ -179,23 +182,54 @@ def _is_nan(item: bytes, dtype: str) -> bool:
     return bool(code) and any(value != value for (value,) in struct.iter_unpack(f"<{code}", item))
 
 
-def _write_numbers(constant: NumberElements, tensor: Message, as_upstream: bool) -> None:
-    dtype, item = dtypes.by_number[tensor.dtype].name, elements.splat_bytes(constant)
-    count = prod(elements.shape(constant))
+def usual_count(constant: Elements, as_upstream: bool = False) -> int:
+    """How many values are listed, the last of which fills the rest; or PACKED."""
+    count, dtype = prod(elements.shape(constant)), dtypes.by_number[dtype_number(constant.type)].name
+    if isinstance(constant, StringElementsAttr):
+        is_long = (
+            len(constant.values) == 1
+            and count * (len(constant.values.data[0].data) + 1) > _LARGEST_SPELLED_STRINGS
+        )
+        return 1 if is_long else count
+    item = elements.splat_bytes(constant) if elements.is_numbers(constant) else None
+    if not count or (item is not None and as_upstream and not any(item)):
+        return 0
+    # As a number in a text file, a NaN would lose its payload.
     if item is not None and (as_upstream or count == 1 or count > _LARGEST_SPELLED_SPLAT):
-        if as_upstream and not any(item):
-            return
-        # As a number in a text file, a NaN would lose its payload.
-        if not _is_nan(item, dtype) or isinstance(constant, elements.SplatElementsAttr):
-            _list_numbers(item, dtype, tensor)
-            return
-    data = elements.to_bytes(constant)
-    if as_upstream and dtype in ("DT_HALF", "DT_BFLOAT16"):
-        _list_numbers(data, dtype, tensor)
-    elif bits := 1 if dtype == "DT_BOOL" else _NARROW_BITS.get(dtype):
-        tensor.tensor_content = data.translate(bytes(byte % (1 << bits) for byte in range(256)))
-    else:
-        tensor.tensor_content = data
+        return PACKED if _is_nan(item, dtype) and not isinstance(constant, elements.SplatElementsAttr) else 1
+    return count if as_upstream and dtype in ("DT_HALF", "DT_BFLOAT16") else PACKED
+
+
+def stated_count(tensor: Message, constant: Elements) -> int:
+    """As `usual_count`, for the `tensor` that `constant` was read from."""
+    dtype = dtypes.by_number[dtype_number(constant.type)].name
+    field = (_FLOAT_FIELDS | _INTEGER_FIELDS).get(
+        dtype, ["string_val" if dtype == "DT_STRING" else "float8_val"]
+    )[0]
+    listed, count = len(getattr(tensor, field)) // (1 + ("complex" in field)), prod(elements.shape(constant))
+    return min(listed, count) if listed or not count or not tensor.tensor_content else PACKED
+
+
+def write_values(constant: Elements, tensor: Message, listed: int) -> bool:
+    """Say whether that many values tell them all. If not, write nothing."""
+    dtype, count = dtypes.by_number[tensor.dtype].name, prod(elements.shape(constant))
+    if isinstance(constant, StringElementsAttr):
+        values = [value.data for value in constant.values]
+        values = values * listed if len(values) == 1 and listed else values
+        if fits := 0 <= listed <= count and set(values[listed:]) <= {values[listed - 1] if listed else b""}:
+            tensor.string_val.extend(values[:listed])
+        return fits
+    assert elements.is_numbers(constant)
+    if listed == PACKED:
+        data, bits = elements.to_bytes(constant), 1 if dtype == "DT_BOOL" else _NARROW_BITS.get(dtype)
+        tensor.tensor_content = data.translate(bytes(n % (1 << bits) for n in range(256))) if bits else data
+        return True
+    size = elements.item_size(elements.element_of(constant))
+    data = constant.data.data if listed < 2 else elements.to_bytes(constant)
+    head, rest = data[: listed * size], data[listed * size :]
+    if fits := 0 <= listed <= count and rest == (head[-size:] or bytes(size)) * (len(rest) // size):
+        _list_numbers(head, dtype, tensor)
+    return fits
 
 
 def write_tensor(constant: Elements, tensor: Message, as_upstream: bool = False) -> None:
@@ -213,11 +247,5 @@ def write_tensor(constant: Elements, tensor: Message, as_upstream: bool = False)
         constant = arrays.from_array(arrays.to_array(constant), elements.element_of(constant))
     tensor.dtype = dtype_number(constant.type)
     write_shape(elements.shape(constant), tensor.tensor_shape)
-    if 0 in elements.shape(constant):
-        return
-    if isinstance(constant, StringElementsAttr):
-        values, count = [value.data for value in constant.values], prod(elements.shape(constant))
-        spelled = len(values) == 1 and count * (len(values[0]) + 1) <= _LARGEST_SPELLED_STRINGS
-        tensor.string_val.extend(values * count if spelled else values)
-    elif elements.is_numbers(constant):
-        _write_numbers(constant, tensor, as_upstream)
+    if 0 not in elements.shape(constant):
+        write_values(constant, tensor, usual_count(constant, as_upstream))

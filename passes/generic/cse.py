@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import cast
 
-from xdsl.dialects.builtin import FloatAttr, ModuleOp
+from xdsl.dialects.builtin import DictionaryAttr, FloatAttr, ModuleOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.traits import Commutative
 
@@ -24,6 +24,8 @@ def _exact(attribute: Attribute) -> Hashable:
     """xDSL takes 0.0 and -0.0 for equal."""
     if isinstance(attribute, FloatAttr):
         return cast(Attribute, attribute), attribute.value.data.hex()
+    if isinstance(attribute, DictionaryAttr):
+        return frozenset((name, _exact(value)) for name, value in attribute.data.items())
     items = attrs.as_list(attribute)
     return attribute if items is None else tuple(map(_exact, items))
 

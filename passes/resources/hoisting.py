@@ -184,9 +184,10 @@ def _forwarded_arguments(op: tf.FunctionalOp, bodies: Sequence[FuncOp]) -> dict[
         for index in _handle_indices(op.results):
             value = returned[index]
             argument = value.index if isinstance(value, BlockArgument) else None
-            if isinstance(op, tf.WhileOp) and argument != index:
-                tie = "not tied to an argument" if argument is None else f"tied to argument #{argument}"
-                raise OpError(op, f"Result #{index} is {tie}, so the loop changes which variable it is")
+            if isinstance(op, tf.WhileOp) and argument not in (None, index):
+                raise OpError(
+                    op, f"Result #{index} is tied to argument #{argument}, which is another variable"
+                )
             if argument is None and isinstance(op, tf.CallOp):
                 raise CompileError(
                     "unsupported function call: resource return value does not alias an input.", function

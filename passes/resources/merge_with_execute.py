@@ -94,8 +94,6 @@ class _Merger:
         earlier = _ops_from(anchor.prev_op, backwards=True)
         clear = self._unobstructed(earlier, reads.values(), beside, past_reads=True)
         merged = {read.operands[0]: index for index, read in reads.items() if read in clear}
-        if not merged:
-            return
         assigns = {
             result.index: assign
             for result in launch.results
@@ -103,6 +101,12 @@ class _Merger:
             and assign.operands[0] in merged
             and assign.parent is anchor.parent
         }
+        for handle, count in Counter(assign.operands[0] for assign in assigns.values()).items():
+            if count > 1:  # The op can update a variable with only one of its results.
+                del merged[handle]
+        if not merged:
+            return
+        assigns = {index: assign for index, assign in assigns.items() if assign.operands[0] in merged}
         later = _ops_from(anchor.next_op, backwards=False)
         clear = self._unobstructed(later, assigns.values(), beside, past_reads=False)
         _rewrite(

@@ -67,7 +67,9 @@ def _loop_variables(op: Operation, inference: Inference) -> list[list[SSAValue]]
 def _wanted_types(inference: Inference) -> dict[SSAValue, Attribute]:
     wanted = {value: inference.type_of(value) for value in inference.facts}
     for op in inference.flows.ops:
-        if isinstance(op, executor.NodeOp) and not isinstance(op, executor.IslandOp):
+        if isinstance(op, executor.NodeOp) and not isinstance(
+            op, executor.IslandOp | executor.NextIterationSourceOp
+        ):
             # As upstream, leave a ranked type that is written on a node. The ops after it are refined anyway.
             for result in op.results:
                 if types.shape_of(result.type) is not None:

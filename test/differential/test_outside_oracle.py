@@ -6,7 +6,6 @@ from functools import cache
 
 import numpy as np
 import pytest
-from tensorflow.core.framework.attr_value_pb2 import AttrValue
 
 import tfdialect
 from support.commands import command, tf_opt
@@ -26,7 +25,7 @@ def oracle():
 
 
 def host(group, function, *arguments):
-    marked = {"_xla_outside_compilation": AttrValue(s=str(group).encode())}
+    marked = {"_xla_outside_compilation": v1.AttrValue(s=str(group).encode())}
     with v1.get_default_graph()._attr_scope(marked):
         return function(*arguments)
 

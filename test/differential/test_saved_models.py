@@ -105,3 +105,46 @@ def test_public_graphs_survive_text(tmp_path, name):
     tfdialect.save(tfdialect.load(path), tmp_path / "t.mlir")
     tfdialect.save(tfdialect.load(tmp_path / "t.mlir"), tmp_path / "out.pb")
     assert_same_graph(read_model(path).graph, read_model(tmp_path / "out.pb").graph)
+
+
+class Holding(tf.Module):
+    """Its object graph names constants of the main graph, two of which are equal, and counts two assets."""
+
+    def __init__(self, folder):
+        self.offset, self.same, self.scale = (
+            tf.constant(each) for each in ([100.0] * 200, [100.0] * 200, 3.0)
+        )
+        self.files = []
+        for name in "ab":
+            (folder / name).write_text(name)
+            self.files.append(tf.saved_model.Asset(str(folder / name)))
+
+    @tf.function(input_signature=[tf.TensorSpec([None])])
+    def serve(self, x):
+        return self.count(x) + self.offset[:1] + self.same[:1] * self.scale
+
+    @tf.function(input_signature=[tf.TensorSpec(None)])
+    def count(self, x):
+        return tf.cast(tf.rank(x), tf.float32)
+
+    @tf.function(input_signature=[])
+    def second(self):
+        return tf.io.read_file(self.files[1])
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [["-tf-standard-pipeline"], ["-tf-standard-pipeline=enable-inliner"], ["--outputs=PartitionedCall"]],
+)
+def test_objects_keep_their_constants_assets_and_functions(tmp_path, flags):
+    model = Holding(tmp_path)
+    tf.saved_model.save(model, str(tmp_path / "in"), signatures=model.serve)
+    tf_opt(tmp_path / "in", *flags, "-o", tmp_path / "out")
+    loaded = tf.saved_model.load(str(tmp_path / "out"))
+    assert loaded.serve([1.0]).numpy().tolist() == [401]
+    assert (loaded.count(X).numpy(), loaded.second().numpy()) == (2, b"b")
+
+
+def test_a_bare_graph_of_a_checkpointed_model_gets_a_warning(v1_model, tmp_path):
+    assert "but not their values" in tf_opt(v1_model, "-o", tmp_path / "out.pb").stderr
+    assert "but not their values" not in tf_opt(v1_model, "--outputs=x", "-o", tmp_path / "x.pb").stderr

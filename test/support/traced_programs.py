@@ -4,12 +4,14 @@ Each graph has the inputs `x0` and `x1`, and the nodes `init`, `step`, and `valu
 """
 
 from contextlib import contextmanager
+from importlib import import_module
 
 import numpy as np
-from tensorflow.python.compiler.xla.experimental import xla_sharding
-from tensorflow.python.tpu.ops import tpu_ops
 
 from .tensorflow import tf, v1
+
+xla_sharding = import_module("tensorflow.python.compiler.xla.experimental.xla_sharding")
+tpu_ops = import_module("tensorflow.python.tpu.ops.tpu_ops")
 
 FEEDS = {"x0": np.float32([[1, 2], [0.5, -1], [0, 3]]), "x1": np.float32([[-2, 1], [1, 1], [0.25, 0]])}
 OPTIMIZERS = {

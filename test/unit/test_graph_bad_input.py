@@ -25,7 +25,8 @@ def constant(tensor):
 
 
 def function(body):
-    return f'library {{ function {{ signature {{ name: "f" output_arg {{ name: "r" {FLOAT} }} }} {body} }} }}'
+    signature = f'signature {{ name: "f" output_arg {{ name: "r" {FLOAT} }} }}'
+    return node("call", "f") + f"library {{ function {{ {signature} {body} }} }}"
 
 
 @pytest.mark.parametrize(
@@ -48,7 +49,6 @@ def function(body):
             constant("tensor_shape { dim { size: 2 } } tensor_content: 'abcd'"),
             "node 'c': attribute 'value': 4 bytes",
         ),
-        (constant("float_val: [1, 2]"), "2 values do not fit 'tensor<f32>'"),
         (constant("tensor_shape { dim { size: -1 } }"), "a constant cannot have the shape"),
         (constant("tensor_shape { dim { size: 9000000000 } } float_val: [1, 2]"), "would expand"),
         (X + node("y", "Neg", "x", "x", T=FLOAT), "node 'y': this Neg takes 1 inputs, but has 2"),

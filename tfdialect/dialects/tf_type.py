@@ -162,7 +162,9 @@ class FuncAttr(ParametrizedAttribute):
                 parser.raise_error(f"expected '{punctuation}'")
 
         expect("<")
-        start, symbol = parser.pos, parser.parse_attribute()
+        start, symbol = parser.pos, parser.parse_optional_attribute()
+        if symbol is None:
+            parser.raise_error("expected attribute value\nexpected symbol while parsing tf.func attribute")
         if isinstance(symbol, StringAttr):
             if symbol.data:
                 parser.raise_error("expected empty string or symbol while parsing tf.func attribute", start)

@@ -1,6 +1,7 @@
 """The sizes past which input is refused. docs/limits.md states them."""
 
 import sys
+import threading
 from collections.abc import Generator
 from contextlib import contextmanager
 
@@ -19,12 +20,19 @@ MAX_EXPANDED_SPLAT_BYTES = 2**30
 _FRAMES_PER_LEVEL = 40
 
 
+_lock = threading.Lock()
+_limits_before: list[int] = []
+"""One for each use of `room_for_nesting` that has not ended. The limit is the process's, not a thread's."""
+
+
 @contextmanager
 def room_for_nesting() -> Generator[None]:
     """Let code that recurses once for each level of nesting reach `MAX_NESTING`."""
-    previous = sys.getrecursionlimit()
-    sys.setrecursionlimit(max(previous, MAX_NESTING * _FRAMES_PER_LEVEL))
+    with _lock:
+        _limits_before.append(sys.getrecursionlimit())
+        sys.setrecursionlimit(max(_limits_before[-1], MAX_NESTING * _FRAMES_PER_LEVEL))
     try:
         yield
     finally:
-        sys.setrecursionlimit(previous)
+        with _lock:
+            sys.setrecursionlimit(_limits_before.pop())

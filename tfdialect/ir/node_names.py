@@ -11,6 +11,8 @@ from . import attrs
 MAIN = "main"
 """The function that is the graph itself. The others are its library."""
 ENTRY_FUNCTION = "tf.entry_function"
+CALLED_FROM_OUTSIDE = "tf.called_from_outside"
+"""On a function that a SavedModel's objects call too, so that its calls in the module do not tell all."""
 FEEDS = "tf.feeds"
 """On a module: the tensors of `main` that a signature or a saver feeds."""
 FETCHES = "tf.fetches"

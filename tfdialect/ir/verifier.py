@@ -4,6 +4,7 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr, UnregisteredOp
 from xdsl.ir import Block, ErasedSSAValue, Operation, Region, SSAValue
 from xdsl.irdl.dominance import DominanceInfo
+from xdsl.parser.core import ForwardDeclaredValue
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator
 from xdsl.utils.exceptions import DiagnosticException
 
@@ -61,6 +62,8 @@ def _is_isolated(op: Operation) -> bool:
 
 
 def _reject_operand(op: Operation, index: int, value: SSAValue) -> None:
+    if isinstance(value, ForwardDeclaredValue):
+        raise OpError(op, f"operand #{index} is used before it is defined")
     if isinstance(value, ErasedSSAValue) or defining_block(value) is None:
         raise OpError(op, f"operand #{index} is a value that has been erased")
     error = CompileError(f"operand #{index} does not dominate this use", op)

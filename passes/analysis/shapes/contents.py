@@ -35,7 +35,8 @@ def _is_worth_running(op: TFOp, operands: Sequence[Fact], results: Sequence[Fact
     if all(fact.items is None for fact in (operands[index] for index in partial or range(len(operands)))):
         return False
     return all(
-        is_small(value.type, dims.product(fact.shape)) and (index in partial or known_items(fact) is not None)
+        is_small(value.type, None if None in (fact.shape or ()) else dims.product(fact.shape))
+        and (index in partial or known_items(fact) is not None)
         for index, (value, fact) in enumerate(zip(op.operands, operands, strict=True))
     ) and (
         op.kind in _NO_LARGER

@@ -14,7 +14,7 @@ from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.tf_type import ShapeAttr
 from tfdialect.ir import attrs, facts, symbols, types
 from tfdialect.ir.facts import SCALAR, Fact
-from tfdialect.ir.node_names import ENTRY_FUNCTION, MAIN
+from tfdialect.ir.node_names import CALLED_FROM_OUTSIDE, ENTRY_FUNCTION, MAIN
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import enclosing, walk
 
@@ -68,7 +68,7 @@ def listed_shapes(op: Operation) -> list[Fact]:
 
 
 def _is_entry(function: FuncOp) -> bool:
-    marks = ENTRY_FUNCTION, "tf_saved_model.exported_names"
+    marks = ENTRY_FUNCTION, CALLED_FROM_OUTSIDE, "tf_saved_model.exported_names"
     is_marked = function.sym_name.data == MAIN or any(attrs.has(function, mark) for mark in marks)
     return is_marked and not symbols.is_private(function)
 

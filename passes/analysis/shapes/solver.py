@@ -83,6 +83,8 @@ def _stated_facts(flows: Flows) -> dict[SSAValue, Fact]:
             if (fact := by_type.get(id(value.type))) is None:
                 fact = by_type[id(value.type)] = facts.of_type(value.type)
             stated[value] = fact
+        if isinstance(op, tf.ZerosLikeOp) and types.shape_of(op.x.type) is not None:
+            stated[op.y] = stated[op.y]._replace(shape=None)  # As upstream, go by the operand alone.
         if isinstance(op, tf.FunctionalOp) and len(listed := listed_shapes(op)) == len(op.results):
             _state(stated, dict(zip(op.results, listed, strict=True)))
     stated.update(dict.fromkeys(connect_reshaping_assignments(flows), UNKNOWN))

@@ -3,7 +3,7 @@
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from tfdialect.dialects import device, executor, tf_type
+from tfdialect.dialects import device, executor, tf, tf_type
 from tfdialect.ir import types
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.node_names import EntryNames
@@ -95,6 +95,8 @@ def strings_around_cluster(m: Match) -> Outcome:
         index: value
         for index, value in enumerate(m.op.last_op.operands)
         if types.element_type(value.type) == tf_type.string and defining_block(value) is not m.op.block
+        # An assignment is later merged with the program that gives its value.
+        if not any(tf.kind_of(use.operation) == "AssignVariableOp" for use in m.op.results[index].uses)
     }
     if forwarded:
         drop_operands(m.op.last_op, forwarded)

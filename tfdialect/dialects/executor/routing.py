@@ -218,7 +218,7 @@ class MergeOp(_RoutingOp):
             self.fail("expects a non-control input")
         output = self.output.type
         if not types.is_tensor(output):
-            self.fail(f"expects output to have tensor type but got '{output}'")
+            self.fail(f"result #0 must be tensor of any type values, but got '{output}'")
         self.require_tensor_of("result #1", self.value_index, i32, "32-bit signless integer")
         for value in self.data_inputs:
             if not types.is_tensor(value.type):
