@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from tfdialect.dialects.definitions import register_kernel as register_kernel
 from tfdialect.ir.diagnostics import CompileError as CompileError
 from tfdialect.ir.limits import room_for_nesting
 from tfdialect.passes import manager
@@ -19,16 +20,15 @@ from . import files
 from .output import write_bytes
 
 if TYPE_CHECKING:
-    from .interpreter import register_kernel as register_kernel
-    from .interpreter import run as run
+    from tfdialect.runtime.session import run as run
 else:
 
     def __getattr__(name: str) -> object:
-        if name not in ("register_kernel", "run"):
+        if name != "run":
             raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-        from . import interpreter  # It needs NumPy, which the rest does without.
+        from tfdialect.runtime.session import run  # It needs NumPy, which the rest does without.
 
-        return getattr(interpreter, name)
+        return run
 
 
 def load(path: str | os.PathLike[str], *, tags: Sequence[str] | None = None) -> ModuleOp:

@@ -137,7 +137,7 @@ def write_module(module: ModuleOp, args: Namespace) -> None:
 def write_drawing(
     module: ModuleOp, path: str, scope: str | None = None, most_boxes: int | None = None
 ) -> None:
-    from tfdialect.translate import dot
+    from .drawing import dot
 
     source = dot.to_dot(module, scope, most_boxes)
     write_bytes(path, dot.to_svg(source) if path.lower().endswith(".svg") else source)

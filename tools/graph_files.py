@@ -15,12 +15,12 @@ from tfdialect.ir.symbols import SymbolTable
 from tfdialect.passes.manager import run_passes
 from tfdialect.passes.registry import pass_class
 from tfdialect.translate import file_kinds, models
-from tfdialect.translate.export_nodes import ExportOptions, op_of
-from tfdialect.translate.exporter import export_graph
 from tfdialect.translate.file_kinds import FileKind
-from tfdialect.translate.meta_graphs import has_variables
+from tfdialect.translate.graphdef.export_nodes import ExportOptions, op_of
+from tfdialect.translate.graphdef.exporter import export_graph
 from tfdialect.translate.models import SAVED_MODEL_FILES, Surroundings
 from tfdialect.translate.protos import Message
+from tfdialect.translate.saved_model.meta_graphs import has_variables
 
 from .files import SEPARATORS
 from .output import write_bytes

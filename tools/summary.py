@@ -8,13 +8,13 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
 
 from tfdialect.dialects import executor, op_table, tf, tf_type
+from tfdialect.dialects.executor.graph_view import GraphView
+from tfdialect.dialects.executor.interface import PLACEHOLDERS, fed_names, unused_nodes
 from tfdialect.ir import attrs, dtypes, elements, functions, types
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.node_names import FETCHES, MAIN, EntryNames, split_tensor_name
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import walk
-from tfdialect.passes.analysis.graph_view import GraphView
-from tfdialect.passes.analysis.interface import PLACEHOLDERS, fed_names, unused_nodes
 
 _LONGEST_LIST = 20
 _V1_CONTROL_FLOW = ("Switch", "_SwitchN", "Merge", "Enter", "Exit", "NextIteration", "LoopCond")

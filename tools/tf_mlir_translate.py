@@ -21,15 +21,16 @@ from tfdialect.ir.traversal import walk
 from tfdialect.passes.manager import run_passes
 from tfdialect.passes.registry import pass_class
 from tfdialect.text.parser import parse_module
-from tfdialect.translate import file_kinds, models, upgrades
-from tfdialect.translate.boundary import Request
-from tfdialect.translate.debug_info import Stacks
-from tfdialect.translate.export_nodes import ExportOptions
-from tfdialect.translate.exporter import export_function, export_graph
-from tfdialect.translate.feed_flags import parse_feeds
+from tfdialect.translate import file_kinds, models
 from tfdialect.translate.file_kinds import FileKind
-from tfdialect.translate.import_nodes import ImportOptions
-from tfdialect.translate.importer import import_graph
+from tfdialect.translate.graphdef import upgrades
+from tfdialect.translate.graphdef.boundary import Request
+from tfdialect.translate.graphdef.debug_info import Stacks
+from tfdialect.translate.graphdef.export_nodes import ExportOptions
+from tfdialect.translate.graphdef.exporter import export_function, export_graph
+from tfdialect.translate.graphdef.feed_flags import parse_feeds
+from tfdialect.translate.graphdef.import_nodes import ImportOptions
+from tfdialect.translate.graphdef.importer import import_graph
 from tfdialect.translate.protos import Message
 
 from . import files, graph_files

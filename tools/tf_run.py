@@ -14,11 +14,10 @@ import numpy as np
 
 from tfdialect.ir.arrays import Array
 from tfdialect.ir.diagnostics import CompileError
+from tfdialect.runtime.session import DEFAULT_MAX_STEPS, run
 
 from . import api, files
 from .command import CommandParser, run_command
-from .interpreter import run
-from .interpreter.session import DEFAULT_MAX_STEPS
 from .output import write_bytes
 
 _WORDS = {"true": True, "false": False, "nan": float("nan"), "inf": float("inf")}

@@ -8,11 +8,12 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfdialect.ir.diagnostics import CompileError
 
-from . import file_kinds, meta_graphs, protos
+from . import file_kinds, protos
 from .file_kinds import Container, FileKind
-from .importer import import_graph
-from .object_graphs import ObjectReferences
+from .graphdef.importer import import_graph
 from .protos import Message
+from .saved_model import meta_graphs
+from .saved_model.object_graphs import ObjectReferences
 
 SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 

@@ -7,7 +7,7 @@ from growth import Case
 from tfdialect.passes.clustering.encapsulate import EncapsulateClusters
 from tfdialect.passes.clustering.mark import MarkForCompilation
 from tfdialect.translate import protos
-from tfdialect.translate.importer import import_graph
+from tfdialect.translate.graphdef.importer import import_graph
 
 FLOAT, BOOL = 1, 10
 

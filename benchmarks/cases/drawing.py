@@ -2,8 +2,8 @@
 
 from growth import Case
 
-from tfdialect.translate.dot import to_dot
-from tfdialect.translate.importer import import_graph
+from tfdialect.tools.drawing.dot import to_dot
+from tfdialect.translate.graphdef.importer import import_graph
 
 from .translate import call_chain, chain, fan
 

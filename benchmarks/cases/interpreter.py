@@ -4,9 +4,9 @@ from cases.text import T, fan, island_chain, nesting
 from growth import Case
 
 from tfdialect.ir import attrs
+from tfdialect.runtime.session import run
 from tfdialect.text.parser import parse_module
-from tfdialect.tools.interpreter import run
-from tfdialect.tools.interpreter.check import Snapshot
+from tfdialect.tools.check.snapshot import Snapshot
 
 
 def calls(count):

@@ -5,9 +5,9 @@ from growth import Case
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.passes.transforms.entry import make_entry_function
 from tfdialect.translate import protos
-from tfdialect.translate.exporter import export_graph
-from tfdialect.translate.import_nodes import ImportOptions
-from tfdialect.translate.importer import import_graph
+from tfdialect.translate.graphdef.exporter import export_graph
+from tfdialect.translate.graphdef.import_nodes import ImportOptions
+from tfdialect.translate.graphdef.importer import import_graph
 
 FLOAT = 1
 

@@ -9,17 +9,16 @@ from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 
 from tfdialect.dialects import device, executor, tf
 from tfdialect.dialects.base import terminator_of
+from tfdialect.dialects.effects import UNKNOWN_RESOURCE
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.locations import node_name
+from tfdialect.ir.marks import ANONYMOUS_NAME
 from tfdialect.ir.symbols import SymbolTable, is_private
 
 from .calls import call_arguments, called_functions, callees_first
 
-UNKNOWN = -1
-"""Stands for any resource at all. The others are numbered from 0."""
+UNKNOWN = UNKNOWN_RESOURCE
 ANY = frozenset([UNKNOWN])
-ANONYMOUS_NAME = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
-"""The `shared_name` that asks for a new resource each time."""
 
 _MOST_ALIASES = 32  # Past this a handle is unknown, which keeps the analysis linear.
 _IDENTITIES = {"Identity", "IdentityN", "RefIdentity", "Snapshot", "StopGradient"}

@@ -16,13 +16,22 @@ from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.buffers import Buffers
+from tfdialect.dialects.op_effects import (
+    PURE,
+    UNDECLARED,
+    Channel,
+    Effect,
+    Summary,
+    Target,
+    own_effects,
+    summary_of,
+)
 from tfdialect.ir import attrs, types
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import blocks_of
 
 from .aliases import UNKNOWN, Aliases, is_handle
 from .calls import call_arguments, called_functions, callees_first
-from .op_effects import PURE, UNDECLARED, Channel, Effect, Summary, Target, own_effects, summary_of
 from .ordering import Resource, Timeline
 
 Scope = Operation | Region | Block

@@ -13,11 +13,10 @@ from xdsl.traits import IsTerminator
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import GraphOp, is_control
+from tfdialect.dialects.executor.graph_view import OUTSIDE, GraphView
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.node_names import EntryNames, split_tensor_name
 from tfdialect.ir.traversal import walk
-
-from .graph_view import OUTSIDE, GraphView
 
 FETCHED_BY = "_fetched_by"
 """On an op with effects: the names of the fetches that need it, with commas between."""

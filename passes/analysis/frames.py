@@ -4,9 +4,8 @@ outermost."""
 from dataclasses import dataclass, field
 
 from tfdialect.dialects.executor import EnterOp, ExitOp, LoopCondOp
+from tfdialect.dialects.executor.graph_view import GraphView
 from tfdialect.ir.diagnostics import CompileError
-
-from .graph_view import GraphView
 
 
 @dataclass(eq=False)

@@ -6,12 +6,9 @@ from dataclasses import dataclass, field
 
 from xdsl.ir import Operation
 
-from .aliases import UNKNOWN
-from .op_effects import Channel
+from tfdialect.dialects.op_effects import Channel
 
-BRANCH_IDS = "_parallel_execution_ids"
-"""Such as `r0:1,p2:0`: replica 1 of the first replicate, and within it region 0 of the third
-parallel_execute. Ops in different branches of one group are never ordered by their effects."""
+from .aliases import UNKNOWN
 
 Resource = int | Channel
 

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import IntegerType
 
 from tfdialect.dialects import executor, tf
+from tfdialect.dialects.executor.graph_view import OUTSIDE, Edge, GraphView
+from tfdialect.dialects.op_effects import PURE, own_effects
 from tfdialect.ir import attrs, symbols, types
 
 from .formulas import ALWAYS, NEVER, Formulas, Predicate
 from .frames import Frame, Frames, is_loop_merge
-from .graph_view import OUTSIDE, Edge, GraphView
-from .op_effects import PURE, own_effects
 
 _FORWARDERS = ("Identity", "Snapshot", "StopGradient", "Switch", "_SwitchN")
 _MIRRORED = {"Greater": "Less", "GreaterEqual": "LessEqual"}

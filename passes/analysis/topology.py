@@ -7,12 +7,10 @@ from typing import NamedTuple
 from xdsl.ir import Operation
 
 from tfdialect.dialects.device import ReplicateOp
-from tfdialect.ir import attrs
+from tfdialect.ir import attrs, tpu_protos
+from tfdialect.ir.devices import DeviceName, first_host, has_tpu, host_alias, no_devices
 from tfdialect.ir.diagnostics import CompileError, OpError
 from tfdialect.ir.traversal import enclosing
-
-from . import tpu_protos
-from .devices import DeviceName, first_host, has_tpu, host_alias, no_devices
 
 _RANK = 4
 """A core's coordinates are those of its chip in three dimensions, and its number on the chip."""

@@ -9,15 +9,15 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from tfdialect.dialects import executor, tf, tf_type
+from tfdialect.dialects.executor.graph_view import OUTSIDE, GraphView
+from tfdialect.dialects.executor.interface import PLACEHOLDERS, fed_names
 from tfdialect.ir import attrs, types
+from tfdialect.ir.devices import DeviceName, parse_device
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import walk
 
 from ..analysis import xla_kernels
 from ..analysis.calls import callees_first
-from ..analysis.devices import DeviceName, parse_device
-from ..analysis.graph_view import OUTSIDE, GraphView
-from ..analysis.interface import PLACEHOLDERS, fed_names
 from ..analysis.xla_kernels import DeviceType
 from . import xla_ops
 

@@ -8,13 +8,13 @@ from xdsl.dialects.func import FuncOp
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of
+from tfdialect.dialects.executor.graph_view import GraphView
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.node_names import MAIN
 from tfdialect.ir.symbols import SymbolTable, is_private
 
 from ..analysis.aliases import Aliases
 from ..analysis.frames import Frames
-from ..analysis.graph_view import GraphView
 from ..analysis.predicates import Liveness
 from .candidates import CandidateOptions, Reason, compile_request, exclusions, requires_compilation
 from .contraction import ContractibleGraph

@@ -11,6 +11,8 @@ from xdsl.ir import Block, Region, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, is_control
+from tfdialect.dialects.executor.graph_view import GraphView
+from tfdialect.dialects.executor.interface import PLACEHOLDERS, fetched_names, is_open_graph, kept_names
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.locations import node_location, node_name
@@ -19,8 +21,6 @@ from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
-from ..analysis.graph_view import GraphView
-from ..analysis.interface import PLACEHOLDERS, fetched_names, is_open_graph, kept_names
 from ..analysis.predicates import Liveness
 from ..base import Pass
 from ..transforms.colocation import drop_stale_colocations

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from math import inf
 
 from tfdialect.dialects import tf
+from tfdialect.dialects.executor.graph_view import GraphView
 from tfdialect.ir import attrs, types
+from tfdialect.ir.devices import DeviceName
 
-from ..analysis.devices import DeviceName
 from ..analysis.formulas import Predicate
 from ..analysis.frames import Frame
-from ..analysis.graph_view import GraphView
 from ..analysis.predicates import Liveness
 from . import xla_ops
 from .candidates import full_device

@@ -10,11 +10,11 @@ from itertools import pairwise
 from xdsl.ir import OpResult, SSAValue
 
 from tfdialect.dialects import tf
+from tfdialect.dialects.executor.graph_view import GraphView
 from tfdialect.ir import types
 
 from ..analysis.aliases import UNKNOWN, Aliases
 from ..analysis.frames import Frames
-from ..analysis.graph_view import GraphView
 from .joining import variable_access
 
 

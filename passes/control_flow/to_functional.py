@@ -12,6 +12,7 @@ from xdsl.ir import Attribute, Operation, OpResult, Region, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
+from tfdialect.dialects.op_effects import own_effects
 from tfdialect.ir import attrs, types
 from tfdialect.ir.diagnostics import OpError
 from tfdialect.ir.locations import node_name
@@ -19,7 +20,6 @@ from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import captured_values, defining_op, walk, walk_inner_first
 from tfdialect.rewrite import edit
 
-from ..analysis.op_effects import own_effects
 from ..base import Pass
 from ..transforms import signatures
 from ..transforms.outline import outline_region

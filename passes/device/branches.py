@@ -10,10 +10,10 @@ from xdsl.ir import Block, Operation, SSAValue
 from tfdialect.dialects.executor import GraphOp, IslandOp
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import OpError
+from tfdialect.ir.marks import BRANCH_IDS
 from tfdialect.ir.traversal import ops_of_type
 from tfdialect.rewrite import edit
 
-from ..analysis.ordering import BRANCH_IDS
 from ..transforms import islands
 from ..transforms.islands import needs_splitting
 

@@ -6,10 +6,10 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfdialect.dialects import tf
 from tfdialect.ir import attrs
+from tfdialect.ir.devices import module_devices
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import walk
 
-from ..analysis.devices import module_devices
 from ..base import Pass
 
 REPLICA_ID = "_xla_replica_id"

@@ -10,10 +10,10 @@ from tfdialect.dialects.executor import GraphOp, IslandOp
 from tfdialect.dialects.tf import TFOp
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import OpError
+from tfdialect.ir.marks import BRANCH_IDS
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import ops_of_type
 
-from ..analysis.ordering import BRANCH_IDS
 from ..base import FunctionPass
 from ..transforms.islands import needs_splitting
 from ..transforms.unwrap import unwrap_all

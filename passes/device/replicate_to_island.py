@@ -11,12 +11,12 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.device import ReplicateOp
 from tfdialect.dialects.executor import IslandOp
 from tfdialect.ir import attrs, elements
+from tfdialect.ir.devices import core_alias, parse_device
 from tfdialect.ir.diagnostics import OpError
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
 
-from ..analysis.devices import core_alias, parse_device
 from ..base import FunctionPass
 from ..transforms.inline import cast_to
 from .branches import expand_groups, island_like

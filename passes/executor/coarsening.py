@@ -8,12 +8,12 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects.executor import ControlTriggerOp, GraphOp, IslandOp, graph_of, is_control
+from tfdialect.dialects.executor.graph_view import OUTSIDE, Edge, GraphView
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import walk_inner_first
 from tfdialect.rewrite import edit
 
 from ..analysis.fetches import has_node_names, needing_fetches
-from ..analysis.graph_view import OUTSIDE, Edge, GraphView
 from ..analysis.predicates import is_switch
 from ..base import FunctionPass
 from ..transforms.entry import make_entry_function

@@ -8,18 +8,19 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
+from tfdialect.dialects.effects import Effect
 from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of
+from tfdialect.dialects.executor.graph_view import GraphView
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.marks import BRANCH_IDS
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
 from ..analysis.fetches import FETCHED_BY
-from ..analysis.graph_view import GraphView
-from ..analysis.op_effects import Effect
-from ..analysis.ordering import BRANCH_IDS, Moment, Resource, Timeline
+from ..analysis.ordering import Moment, Resource, Timeline
 from ..base import Pass
 from ..transforms import islands
 from .entry_fetches import EntryFetches

@@ -8,7 +8,9 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Operation
 
 from tfdialect.dialects import device
+from tfdialect.dialects.effects import Effect
 from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of
+from tfdialect.dialects.executor.graph_view import GraphView
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import try_each
 from tfdialect.ir.locations import node_name
@@ -27,8 +29,6 @@ from ..analysis.fetches import (
     members,
     needing_fetches,
 )
-from ..analysis.graph_view import GraphView
-from ..analysis.op_effects import Effect
 from ..base import Pass
 from ..transforms import islands
 from ..transforms.entry import make_entry_function

@@ -8,6 +8,7 @@ from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import IslandOp, is_control
+from tfdialect.dialects.executor.graph_view import OUTSIDE, GraphView
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import OpError
 from tfdialect.ir.locations import node_location, node_name
@@ -18,7 +19,6 @@ from tfdialect.rewrite.builder import helper_location
 
 from ..analysis.effects import Effects
 from ..analysis.fetches import FETCHED_BY, SEPARATE_FETCHES, fetch_bits, members
-from ..analysis.graph_view import OUTSIDE, GraphView
 from ..transforms import islands
 
 

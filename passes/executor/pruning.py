@@ -7,7 +7,11 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
+from tfdialect.dialects.effects import Effect
 from tfdialect.dialects.executor import GraphOp
+from tfdialect.dialects.executor.graph_view import GraphView
+from tfdialect.dialects.executor.interface import fed_names
+from tfdialect.dialects.op_effects import own_effects
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.node_names import MAIN, EntryNames
 from tfdialect.ir.symbols import SymbolTable, is_private
@@ -15,9 +19,6 @@ from tfdialect.ir.traversal import blocks_of, walk_inner_first
 from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
-from ..analysis.graph_view import GraphView
-from ..analysis.interface import fed_names
-from ..analysis.op_effects import Effect, own_effects
 from ..base import Pass
 
 

@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import DictionaryAttr, FloatAttr, ModuleOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.traits import Commutative
 
+from tfdialect.dialects.effects import Effect
 from tfdialect.dialects.executor import GraphOp, IslandOp
 from tfdialect.ir import attrs
 from tfdialect.ir.symbols import SymbolTable
@@ -15,7 +16,6 @@ from tfdialect.ir.traversal import blocks_of
 from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
-from ..analysis.op_effects import Effect
 from ..base import Pass
 from ..transforms.dependencies import keeping_dependencies
 

@@ -7,6 +7,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from tfdialect.dialects import op_table, tf
 from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, NodeOp, is_control
+from tfdialect.dialects.executor.interface import fed_names, fetched_names
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.diagnostics import CompileError, OpError
 from tfdialect.ir.locations import node_location, node_name
@@ -14,7 +15,6 @@ from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import captured_values, defining_op, enclosing, users, walk
 from tfdialect.rewrite import edit
 
-from ..analysis.interface import fed_names, fetched_names
 from ..transforms.islands import set_controls
 from .marks import LEGACY_REPLICATION
 

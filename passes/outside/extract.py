@@ -11,6 +11,7 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from tfdialect.dialects import tf, tf_type
 from tfdialect.dialects.device import ClusterOp, LaunchOp, ParallelExecuteOp, ReplicateOp, ReturnOp
 from tfdialect.ir import attrs, types
+from tfdialect.ir.devices import has_tpu, module_devices
 from tfdialect.ir.diagnostics import CompileError, try_each
 from tfdialect.ir.marks import COMPILE_DEVICE_TYPE
 from tfdialect.ir.symbols import SymbolTable
@@ -19,7 +20,6 @@ from tfdialect.rewrite import edit
 
 from ..analysis import topology
 from ..analysis.calls import called_functions
-from ..analysis.devices import has_tpu, module_devices
 from ..analysis.effects import Effects
 from ..base import Pass
 from . import sharded

@@ -10,11 +10,11 @@ from xdsl.ir import Operation, SSAValue
 from tfdialect.dialects import tf
 from tfdialect.dialects.device import ClusterOp, LaunchOp
 from tfdialect.ir import attrs
+from tfdialect.ir.devices import module_devices
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import captured_values, defining_block, ops_of_type, users, walk, walk_inner_first
 from tfdialect.rewrite import edit
 
-from ..analysis.devices import module_devices
 from ..analysis.effects import Effects, Order
 from ..analysis.fetches import inherit_fetches
 from ..analysis.topology import host_of

@@ -13,7 +13,7 @@ from tfdialect.ir.traversal import ops_of_type, walk
 from tfdialect.rewrite import edit
 
 from ..base import Pass
-from .formulas import Builder, Term, Variable
+from .arithmetic import Builder, Term, Variable
 from .updates import RULES
 
 # Nothing else tells these what the variable holds.

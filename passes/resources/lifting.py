@@ -10,12 +10,12 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from tfdialect.dialects import device, tf
 from tfdialect.ir import attrs, elements, functions, types
-from tfdialect.ir.marks import COMPILE_DEVICE_TYPE, OUTSIDE_COMPILATION
+from tfdialect.ir.marks import ANONYMOUS_NAME, COMPILE_DEVICE_TYPE, OUTSIDE_COMPILATION
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import blocks_of, enclosing, ops_of_type, walk
 from tfdialect.rewrite import edit
 
-from ..analysis.aliases import ANONYMOUS_NAME, UNKNOWN, Aliases
+from ..analysis.aliases import UNKNOWN, Aliases
 from ..base import Pass
 from .hoisting import FunctionHoister, hoist_from_regions
 from .promotion import promote, usages

@@ -7,11 +7,11 @@ from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects.device import ReplicateOp
 from tfdialect.ir import attrs
+from tfdialect.ir.devices import core_alias
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import captured_values, defining_block, ops_of_type
 from tfdialect.rewrite import edit
 
-from ..analysis.devices import core_alias
 from ..base import FunctionPass
 from ..transforms.outline import wrap_in_launch
 from .variables import is_assign, is_read

@@ -13,7 +13,7 @@ from tfdialect.dialects import executor, tf, tf_type
 from tfdialect.ir import attrs, elements, types
 from tfdialect.ir.diagnostics import OpError
 
-from .formulas import Term, Variable, sqrt, square
+from .arithmetic import Term, Variable, sqrt, square
 
 Rule = Callable[..., Term | None]
 RULES: dict[str, Rule] = {}

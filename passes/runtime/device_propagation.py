@@ -7,11 +7,11 @@ from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects import executor
 from tfdialect.dialects.base import terminator_of
+from tfdialect.dialects.executor.graph_view import OUTSIDE, Edge, GraphView
 from tfdialect.ir import attrs, functions
+from tfdialect.ir.devices import device_type
 from tfdialect.ir.symbols import SymbolTable
 
-from ..analysis.devices import device_type
-from ..analysis.graph_view import OUTSIDE, Edge, GraphView
 from ..base import FunctionPass
 
 _FORWARDERS = {"Identity", "IdentityN", "Shape", "Enter", "Exit", "Merge", "Switch", "NextIteration"}

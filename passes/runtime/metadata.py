@@ -8,15 +8,14 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
 
-from tfdialect.ir import attrs, dtypes, functions, types
+from tfdialect.ir import attrs, dtypes, functions, tpu_protos, types
 from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.shardings import Sharding, decode_sharding
 from tfdialect.ir.symbols import SymbolTable, rename_references
 from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
 from tfdialect.text.printer import PrintOptions, print_op
 
-from ..analysis import tpu_protos
-from ..analysis.shardings import Sharding, decode_sharding
 from ..analysis.topology import Placement, missing_attribute
 from .parameter_replication import SAME_DATA
 

@@ -12,10 +12,10 @@ from tfdialect.dialects.device import ClusterFuncOp
 from tfdialect.dialects.tf import kind_of
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.shardings import REPLICATED, decode_sharding, on_core
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import defining_op, ops_of_type
 
-from ..analysis.shardings import REPLICATED, decode_sharding, on_core
 from ..analysis.topology import missing_attribute
 from ..base import Pass
 from .metadata import INPUT_SHARDINGS, OUTPUT_SHARDINGS, USE_SPMD, cluster_function

@@ -9,10 +9,9 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from tfdialect.dialects import tf
 from tfdialect.ir import attrs, elements, types
 from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.shardings import Sharding
 from tfdialect.ir.traversal import defining_op
 from tfdialect.rewrite.builder import helper_location
-
-from ..analysis.shardings import Sharding
 
 PARTITIONED_INPUT = "TPUPartitionedInputV2"
 PARTITIONED_OUTPUT = "TPUPartitionedOutputV2"

@@ -17,18 +17,17 @@ from tfdialect.dialects.device import (
     ReplicateOp,
     ReturnOp,
 )
-from tfdialect.ir import attrs, types
+from tfdialect.ir import attrs, tpu_protos, types
+from tfdialect.ir.devices import DeviceName, core_alias, host_alias, module_devices
 from tfdialect.ir.diagnostics import CompileError, OpError
 from tfdialect.ir.marks import REPLICATION_INFO, check_compilation_attributes
+from tfdialect.ir.shardings import Sharding
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import defining_op, enclosing, users, walk
 from tfdialect.rewrite import edit
 from tfdialect.rewrite.builder import helper_location
 
-from ..analysis import tpu_protos
-from ..analysis.devices import DeviceName, core_alias, host_alias, module_devices
 from ..analysis.fetches import inherit_fetches
-from ..analysis.shardings import Sharding
 from ..analysis.topology import Placement, missing_attribute, place
 from ..base import Pass
 from ..transforms.unwrap import resolved

@@ -8,13 +8,13 @@ from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import GraphOp, IslandOp, NodeOp, SwitchNOp, SwitchOp
+from tfdialect.dialects.executor.graph_view import OUTSIDE, GraphView
 from tfdialect.ir import types
 from tfdialect.ir.traversal import captured_values, ops_of_type
 from tfdialect.rewrite import edit
 from tfdialect.rewrite.builder import helper_location
 
 from ..analysis.effects import Effects
-from ..analysis.graph_view import OUTSIDE, GraphView
 from . import islands
 
 

@@ -6,14 +6,13 @@ from xdsl.ir import Attribute, SSAValue
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of
+from tfdialect.dialects.executor.graph_view import GraphView
+from tfdialect.dialects.executor.interface import PLACEHOLDERS, fed_names, is_open_graph, output_nodes
 from tfdialect.dialects.tf_type import ShapeAttr
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.locations import name_location, node_location, node_name
 from tfdialect.ir.node_names import EntryNames
 from tfdialect.rewrite import edit
-
-from ..analysis.graph_view import GraphView
-from ..analysis.interface import PLACEHOLDERS, fed_names, is_open_graph, output_nodes
 
 
 def make_entry_function(function: FuncOp) -> bool:

@@ -9,6 +9,8 @@ from xdsl.ir import SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import NodeOp, graph_of, is_control
+from tfdialect.dialects.executor.graph_view import GraphView
+from tfdialect.dialects.executor.interface import is_open_graph
 from tfdialect.ir import attrs, functions
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.locations import node_name
@@ -16,8 +18,6 @@ from tfdialect.ir.node_names import FEEDS, FETCHES, KEPT, MAIN, EntryNames, spli
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.rewrite import edit
 
-from ..analysis.graph_view import GraphView
-from ..analysis.interface import is_open_graph
 from .entry import set_fetches
 
 

@@ -10,7 +10,8 @@ from tfdialect.dialects import op_table
 from tfdialect.dialects import tf as dialect
 from tfdialect.dialects.tf_type import ShapeAttr
 from tfdialect.ir import attrs, dtypes, types
-from tfdialect.tools.interpreter import program, run
+from tfdialect.runtime import program
+from tfdialect.runtime.session import run
 
 RANDOM = np.random.default_rng(0)
 CASES = {}

@@ -6,7 +6,7 @@ import pytest
 import tfdialect
 from support.commands import tf_opt
 from support.tensorflow import SHARED, needs_shared, read_graph_def, session, tf, v1
-from tfdialect.tools.interpreter import run
+from tfdialect.runtime.session import run
 
 MADE, PUBLIC = SHARED / "graphs/made", SHARED / "graphs/public"
 ROWS = (MADE / "expected.tsv").read_text().splitlines()[1:] if SHARED.is_dir() else []

@@ -8,7 +8,8 @@ from support.commands import tf_opt
 from support.graphs import assert_same_graph
 from support.tensorflow import SHARED, needs_shared, session, tf, v1
 from tfdialect.ir import arrays
-from tfdialect.translate import protos, tensors
+from tfdialect.translate import protos
+from tfdialect.translate.graphdef import tensors
 from tfdialect.translate.models import read_model
 
 X = np.array([[1.0, 2.0]], np.float32)

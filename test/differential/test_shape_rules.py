@@ -12,7 +12,7 @@ from tfdialect.dialects import tf as dialect
 from tfdialect.ir import types
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.traversal import ops_of_type
-from tfdialect.passes.analysis.shapes import stablehlo
+from tfdialect.ops import bytecode as stablehlo
 
 SHAPES = {
     "image": (2, 9, 8, 4),

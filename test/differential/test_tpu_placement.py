@@ -8,7 +8,7 @@ import pytest
 
 from support.tensorflow import tf
 from tfdialect.dialects.tf import create
-from tfdialect.passes.analysis.devices import parse_device
+from tfdialect.ir.devices import parse_device
 from tfdialect.passes.analysis.topology import place
 
 

@@ -2,7 +2,8 @@
 
 from google.protobuf import text_format
 
-from tfdialect.translate import protos, tensors
+from tfdialect.translate import protos
+from tfdialect.translate.graphdef import tensors
 
 
 def graph_def(text):

@@ -10,8 +10,8 @@ import pytest
 import tfdialect
 from support.random_computations import graph_form
 from tfdialect.ir import attrs
+from tfdialect.tools.check.snapshot import Snapshot
 from tfdialect.tools.features.devices import device_names
-from tfdialect.tools.interpreter.check import Snapshot
 
 METADATA = (
     'num_replicas = 1, num_cores_per_replica = 1, topology = "", device_assignment = [], '

@@ -15,10 +15,10 @@ from support.commands import ROOT, SCRIPTS, refusal, tf_opt
 from tfdialect.dialects.tf import TFOp
 from tfdialect.ir import attrs, locations
 from tfdialect.ir.traversal import ops_of_type
-from tfdialect.translate import dot
-from tfdialect.translate.dot_folding import DEFAULT_BOXES, fold
-from tfdialect.translate.dot_nodes import Edge, Graph, Node, read_graph
-from tfdialect.translate.dot_scopes import scope_tree
+from tfdialect.tools.drawing import dot
+from tfdialect.tools.drawing.folding import DEFAULT_BOXES, fold
+from tfdialect.tools.drawing.nodes import Edge, Graph, Node, read_graph
+from tfdialect.tools.drawing.scopes import scope_tree
 
 EXAMPLE = ROOT / "examples/old_model.pbtxt"
 needs_graphviz = pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")

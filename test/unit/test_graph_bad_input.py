@@ -11,8 +11,8 @@ from support.commands import refusal
 from support.graphs import graph_def, node
 from tfdialect.ir.diagnostics import handling_warnings
 from tfdialect.translate import file_kinds, protos
-from tfdialect.translate.exporter import export_graph
-from tfdialect.translate.importer import import_graph
+from tfdialect.translate.graphdef.exporter import export_graph
+from tfdialect.translate.graphdef.importer import import_graph
 
 FLOAT = "type: DT_FLOAT"
 X = node("x", "Placeholder", dtype=FLOAT)

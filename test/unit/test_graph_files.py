@@ -9,14 +9,14 @@ from google.protobuf import text_format
 import tfdialect
 from support.commands import command, refusal, tf_opt
 from support.graphs import assert_same_graph, graph_def, node
+from tfdialect.dialects.executor.interface import kept_names
 from tfdialect.ir.diagnostics import handling_warnings
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.passes.analysis.interface import kept_names
 from tfdialect.passes.transforms.entry import make_entry_function
 from tfdialect.passes.transforms.select import keep_only
 from tfdialect.translate import protos
-from tfdialect.translate.exporter import export_graph
-from tfdialect.translate.importer import import_graph
+from tfdialect.translate.graphdef.exporter import export_graph
+from tfdialect.translate.graphdef.importer import import_graph
 from tfdialect.translate.models import read_model
 
 FLOAT = "type: DT_FLOAT"

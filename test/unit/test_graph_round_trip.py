@@ -10,11 +10,12 @@ import tfdialect
 from support.graphs import assert_same_graph, graph_def, node
 from tfdialect.ir import dtypes, elements
 from tfdialect.ir.diagnostics import handling_warnings
-from tfdialect.translate import protos, tensors
-from tfdialect.translate.export_nodes import ExportOptions
-from tfdialect.translate.exporter import export_graph
-from tfdialect.translate.import_nodes import ImportOptions
-from tfdialect.translate.importer import import_graph
+from tfdialect.translate import protos
+from tfdialect.translate.graphdef import tensors
+from tfdialect.translate.graphdef.export_nodes import ExportOptions
+from tfdialect.translate.graphdef.exporter import export_graph
+from tfdialect.translate.graphdef.import_nodes import ImportOptions
+from tfdialect.translate.graphdef.importer import import_graph
 
 FLOAT = "type: DT_FLOAT"
 X = node("x", "Placeholder", dtype=FLOAT)

@@ -9,7 +9,7 @@ import pytest
 
 import tfdialect
 from support.random_computations import cluster_form, graph_form
-from tfdialect.tools.interpreter.check import Snapshot
+from tfdialect.tools.check.snapshot import Snapshot
 
 SEEDS = range(int(os.environ.get("TFDIALECT_SEEDS", "8")))
 GRAPH = "tf-graph-extract-outside-compilation"

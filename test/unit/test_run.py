@@ -7,8 +7,8 @@ import pytest
 
 import tfdialect
 from support.commands import ROOT, command, refusal
-from tfdialect.tools.interpreter import register_kernel, run
-from tfdialect.tools.interpreter.variants import TensorList
+from tfdialect import register_kernel, run
+from tfdialect.runtime.variants import TensorList
 
 SCALE = """func.func @f(%x: tensor<?xi32>, %k: tensor<i32>) -> tensor<?xi32> {
   %0 = "tf.Mul"(%x, %k) : (tensor<?xi32>, tensor<i32>) -> tensor<?xi32> loc("file")

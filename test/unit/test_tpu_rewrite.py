@@ -9,9 +9,8 @@ import tfdialect
 from support.commands import refusal, tf_opt
 from tfdialect import kernels
 from tfdialect.dialects import tf
-from tfdialect.ir import arrays, attrs
+from tfdialect.ir import arrays, attrs, tpu_protos
 from tfdialect.ir.traversal import walk
-from tfdialect.passes.analysis import tpu_protos
 from tfdialect.tools.features.devices import device_names
 
 HOST = "/job:localhost/replica:0/task:0/device"

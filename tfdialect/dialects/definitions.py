@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
 from . import op_table
+from .effects import Effects
 
 if TYPE_CHECKING:
     from xdsl.pattern_rewriter import RewritePattern
@@ -35,9 +36,28 @@ class Definition:
     compute: Hook | None = None
     """The kernel, for running and folding. It gets arrays, and returns one for each result."""
     execute: Hook | None = None
-    """In place of a kernel, for an op with state or control flow. It gets the runtime's context first."""
+    """In place of a kernel, for an op with state. It gets the runtime's `Context` first. An op that runs
+    other ops, or waits for them, has a generator here."""
+    effects: Effects | None = None
+    """Without it, they follow from the signature: an op that is stateful or has no results is not pure."""
     forwards: bool = False
     """Each result is the operand at its place. The shape rule and the kernel follow from that."""
+    moves: slice | None = None
+    """The operands whose elements the op copies to its results, if that is all it does."""
+    views: bool = False
+    """A result may share the buffer of an operand, as that of a Reshape does."""
+    overwrites: bool = False
+    """It writes into the buffer of its first operand, and returns that."""
+    selects: bool = False
+    """Only running it tells the shapes of its results, but those are in proportion to its operands."""
+    computes_sizes: bool = False
+    """Shapes are often computed with it, so shape inference runs its kernel on small tensors."""
+    cost: Hook | None = None
+    """How many elements the kernel touches, where that can be far more than its operands and results have.
+    It gets arrays."""
+    ambiguous: Hook | None = None
+    """Whether TensorFlow's results for these arrays are unspecified or depend on the machine. If so, the op
+    is not folded. It need not look for NaN and subnormals, which only an op that `moves` is folded on."""
     folds: Sequence["RewritePattern"] = ()
     """Canonicalizations that make no op but a constant. They are tried before the kernel is."""
     patterns: Sequence["RewritePattern"] = ()
@@ -96,4 +116,4 @@ def all_definitions() -> dict[str, Definition]:
 def register_kernel(kind: str, function: Hook) -> None:
     """Make `function` compute the op `kind`, in place of any kernel that it has."""
     kind = kind.removeprefix("tf.")
-    _definitions[kind] = replace(definition(kind), compute=function)
+    _definitions[kind] = replace(definition(kind), compute=function, execute=None)

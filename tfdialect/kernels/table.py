@@ -16,7 +16,7 @@ from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Attribute, Operation
 
 from ..dialects import tf
-from ..dialects.definitions import definition
+from ..dialects.definitions import definition, homes
 from ..dialects.tf_type import ShapeAttr
 from ..ir import arrays, attrs, dtypes, types
 from ..ir.arrays import Array
@@ -49,11 +49,20 @@ def kernel(*kinds: str) -> Callable[[_KernelT], _KernelT]:
 
 
 def has_kernel(kind: str | None) -> bool:
-    return kind in _KERNELS or definition(kind or "").compute is not None
+    return _kernel(kind or "") is not None
+
+
+def _kernel(kind: str) -> Kernel | None:
+    defined = definition(kind)
+    return defined.compute or (_forward if defined.forwards else _KERNELS.get(kind))
+
+
+def _forward(*inputs: Array, result_count: int) -> Sequence[Array]:
+    return inputs[:result_count]
 
 
 def kernel_kinds() -> KeysView[str]:
-    return _KERNELS.keys()
+    return {**_KERNELS, **{kind: 0 for kind in homes() if _kernel(kind)}}.keys()
 
 
 def require(holds: object, message: str) -> None:
@@ -121,6 +130,8 @@ def keyword_values(op: Operation, function: Kernel) -> dict[str, Any]:
         found = op.attribute_or_default(name) if isinstance(op, tf.TFOp) else attrs.get(op, name)
         if name == "result_dtype" and op.results:
             values[name] = numpy_type_of(op.results[0].type)
+        elif name == "op":
+            values[name] = op
         elif name == "result_count":
             values[name] = len(op.results)
         elif name == "result_shapes":
@@ -156,9 +167,7 @@ def failure(op: Operation, error: Exception) -> KernelError:
 
 def bind(op: Operation, function: Kernel | None = None) -> Callable[[Sequence[Array]], list[Array]]:
     """The op as a function of its inputs, with its attributes read once. Call it under `np.errstate`."""
-    if (
-        compute := function or definition(kind := tf.kind_of(op) or "").compute or _KERNELS.get(kind)
-    ) is None:
+    if (compute := function or _kernel(tf.kind_of(op) or "")) is None:
         raise KernelError(op, "has no kernel")
     keywords = keyword_values(op, compute)
     result_dtypes = [numpy_type_of(type_) for type_ in op.result_types]

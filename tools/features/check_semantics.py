@@ -15,7 +15,7 @@ from . import Feature
 
 @contextmanager
 def checking(step: ModulePass, module: ModuleOp) -> Generator[None]:
-    from ..interpreter.check import Snapshot  # It imports NumPy.
+    from ..check.snapshot import Snapshot  # It imports NumPy.
 
     snapshot = Snapshot(module)
     yield

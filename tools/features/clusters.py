@@ -37,8 +37,8 @@ def _describe(step: ModulePass | None, module: ModuleOp, args: Namespace) -> str
 
 def _warn_of_several_outputs(module: ModuleOp) -> None:
     """A session keeps a cluster's kernel by name, and reuses it when other fetches prune the cluster."""
-    from tfdialect.passes.analysis.graph_view import GraphView
-    from tfdialect.passes.analysis.interface import is_open_graph, output_nodes
+    from tfdialect.dialects.executor.graph_view import GraphView
+    from tfdialect.dialects.executor.interface import is_open_graph, output_nodes
     from tfdialect.passes.clustering.decision import CLUSTER
 
     for function in filter(is_open_graph, SymbolTable(module).functions()):

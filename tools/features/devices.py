@@ -6,8 +6,8 @@ from argparse import ArgumentParser, Namespace
 from xdsl.dialects.builtin import ModuleOp
 
 from tfdialect.ir import attrs
+from tfdialect.ir.devices import DEVICES, DeviceName, parse_device
 from tfdialect.ir.diagnostics import CompileError
-from tfdialect.passes.analysis.devices import DEVICES, DeviceName, parse_device
 
 from . import Feature
 

@@ -19,7 +19,7 @@ from . import Feature
 
 def _inputs(module: ModuleOp) -> dict[str, SSAValue]:
     """The arguments and placeholders of the graph, by name."""
-    from tfdialect.passes.analysis.interface import PLACEHOLDERS
+    from tfdialect.dialects.executor.interface import PLACEHOLDERS
 
     main = SymbolTable(module).get(MAIN)
     if main is None or main.is_declaration:

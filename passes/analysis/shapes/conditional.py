@@ -4,9 +4,9 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from tfdialect.dialects import executor, tf
+from tfdialect.dialects.executor.graph_view import GraphView
 from tfdialect.ir.traversal import walk
 
-from ..graph_view import GraphView
 from .flows import Flows
 
 

@@ -13,6 +13,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from tfdialect.dialects import executor, tf
+from tfdialect.dialects.executor.interface import fed_names
 from tfdialect.ir import dims, facts, types
 from tfdialect.ir.dims import Contradiction
 from tfdialect.ir.facts import UNKNOWN, Fact
@@ -20,7 +21,6 @@ from tfdialect.ir.locations import node_name
 from tfdialect.ir.node_names import MAIN
 from tfdialect.ir.traversal import blocks_of, walk
 
-from ..interface import fed_names
 from . import contents
 from .containers import Containers
 from .flows import Flows, listed_shapes

@@ -8,6 +8,7 @@ from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, NodeOp
+from tfdialect.dialects.executor.graph_view import OUTSIDE
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.locations import node_location, node_name
 from tfdialect.ir.marks import COMPILATION_MARKS
@@ -15,7 +16,6 @@ from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
 
-from ...analysis.graph_view import OUTSIDE
 from ...analysis.predicates import is_switch
 from ...transforms.colocation import drop_stale_colocations
 from ...transforms.islands import set_controls

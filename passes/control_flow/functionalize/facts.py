@@ -8,15 +8,15 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from tfdialect.dialects import executor, tf
+from tfdialect.dialects.executor import interface
+from tfdialect.dialects.executor.graph_view import GraphView
+from tfdialect.dialects.op_effects import Channel
 from tfdialect.ir import attrs, symbols, types
 from tfdialect.ir.locations import node_location, node_name
 from tfdialect.ir.node_names import FETCHES, MAIN, split_tensor_name
 
-from ...analysis import interface
 from ...analysis.effects import Effects
 from ...analysis.frames import Frames
-from ...analysis.graph_view import GraphView
-from ...analysis.op_effects import Channel
 from ...analysis.predicates import Conditions, Liveness, is_switch
 
 _PER_RUN_STATE = ("TensorArray", "StackV2", "StackPush", "StackPop", "StackClose")

@@ -1,10 +1,10 @@
 """Why a graph cannot be converted, in words that a user can act on."""
 
+from tfdialect.dialects.executor.graph_view import OUTSIDE, Edge, GraphView
 from tfdialect.ir import types
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.limits import MAX_NESTING
 
-from ...analysis.graph_view import OUTSIDE, Edge, GraphView
 from ...analysis.predicates import is_switch
 from .plan import Fork, Guard
 

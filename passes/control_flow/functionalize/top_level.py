@@ -4,10 +4,10 @@ from bisect import bisect_left
 from functools import reduce
 from typing import NamedTuple
 
+from tfdialect.dialects.executor.graph_view import Edge
 from tfdialect.ir.diagnostics import warn
 from tfdialect.ir.traversal import dependency_order
 
-from ...analysis.graph_view import Edge
 from ...analysis.predicates import is_switch
 from . import refusals
 from .arrange import Level

@@ -7,11 +7,11 @@ from xdsl.dialects.builtin import i32
 from xdsl.ir import Attribute
 
 from tfdialect.dialects import executor, tf
+from tfdialect.dialects.executor.graph_view import OUTSIDE, Edge
 from tfdialect.ir import attrs, elements, types
 from tfdialect.ir.limits import MAX_NESTING
 
 from ...analysis.formulas import NEVER, Predicate
-from ...analysis.graph_view import OUTSIDE, Edge
 from ...analysis.predicates import is_switch
 from . import refusals
 from .facts import Facts

@@ -6,14 +6,14 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import IslandOp, graph_of
+from tfdialect.dialects.executor.graph_view import GraphView
+from tfdialect.dialects.executor.interface import PLACEHOLDERS
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.locations import node_location, node_name
 from tfdialect.ir.node_names import MAIN, split_tensor_name
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.rewrite import edit
 
-from ...analysis.graph_view import GraphView
-from ...analysis.interface import PLACEHOLDERS
 from ...registry import suggestion
 from .decisions import Decisions
 from .prune import prune

@@ -8,12 +8,12 @@ import numpy as np
 
 from tfdialect import kernels
 from tfdialect.dialects import executor, tf
+from tfdialect.dialects.executor.graph_view import OUTSIDE, Edge, GraphView
 from tfdialect.ir import arrays, elements
 from tfdialect.ir.diagnostics import CompileError
 
 from ...analysis.formulas import NEVER
 from ...analysis.frames import Frames, is_loop_merge
-from ...analysis.graph_view import OUTSIDE, Edge, GraphView
 from ...analysis.predicates import Liveness, is_switch
 
 _LARGEST_VALUE = 1 << 16  # Predicates come from flags and shapes, never from weights.

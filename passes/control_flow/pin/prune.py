@@ -9,6 +9,8 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from tfdialect.dialects import executor, tf
 from tfdialect.dialects.executor import IslandOp
+from tfdialect.dialects.executor.graph_view import OUTSIDE, Edge
+from tfdialect.dialects.executor.interface import fetched_names
 from tfdialect.ir import attrs, elements, types
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.locations import node_location, node_name
@@ -17,8 +19,6 @@ from tfdialect.rewrite import edit
 from tfdialect.rewrite.builder import inherited_attributes
 
 from ...analysis.effects import Effects
-from ...analysis.graph_view import OUTSIDE, Edge
-from ...analysis.interface import fetched_names
 from ...analysis.predicates import is_switch
 from ...transforms.calls import branch_call
 from ...transforms.colocation import drop_stale_colocations

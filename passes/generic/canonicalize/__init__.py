@@ -107,10 +107,16 @@ class Canonicalize(FunctionPass):
 
         def patterns_for(op: Operation) -> list[RewritePattern]:
             if isinstance(op, tf.TFOp):
-                own = [
-                    each
-                    for each in canonical_patterns(type(op))
-                    if not isinstance(each, Pattern) or self._uses(each)
+                defined = [each for each in canonical_patterns(type(op)) if isinstance(each, Pattern)]
+                ported, first = {each.name for each in defined}, len(op.definition.folds)
+                ordered = [
+                    *defined[:first],
+                    *(rule for rule in rules if rule.selects(op) and rule.name not in ported),
+                    *defined[first:],
+                ]
+                return [
+                    *(each for each in ordered if isinstance(each, Rule) or self._uses(each)),
+                    *self.patterns,
                 ]
             else:
                 traits = op.get_traits_of_type(HasCanonicalizationPatternsTrait)

@@ -4,12 +4,12 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects import device, executor, tf, tf_type
+from tfdialect.dialects.executor.interface import is_open_graph, kept_names
 from tfdialect.ir import types
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.node_names import EntryNames
 from tfdialect.ir.traversal import defining_block
 
-from ...analysis.interface import is_open_graph, kept_names
 from .control_flow import drop_operands, drop_results
 from .rules import Match, Outcome, rule
 

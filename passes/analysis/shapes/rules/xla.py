@@ -8,8 +8,8 @@ from tfdialect.ir import attrs, dims
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.dims import Contradiction, Size
 from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ops import bytecode as stablehlo
 
-from .. import stablehlo
 from ..patterns import define
 from ..table import Results, Site, rule
 

@@ -1,0 +1,124 @@
+"""A `tf_executor.graph` as numbered nodes and edges. It is a snapshot: plan with it, then edit the IR."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from xdsl.ir import Operation, OpResult, SSAValue
+
+from ...ir import attrs
+from ...ir.locations import node_name
+from ...ir.traversal import captured_values
+from .. import tf
+from . import GraphOp, IslandOp, NextIterationSinkOp, NodeOp, is_control
+
+OUTSIDE = -1
+
+
+class Edge(NamedTuple):
+    """An output of a node. For a value from outside the graph, `port` is its index in `outside`."""
+
+    node: int
+    port: int
+
+
+class GraphView:
+    """Nodes are numbered in block order, so every edge runs upwards, except those in `back_edges`."""
+
+    def __init__(self, graph: GraphOp):
+        self.graph = graph
+        self.nodes = [op for op in graph.block.ops if isinstance(op, NodeOp)]
+        self.number: dict[Operation, int] = {op: number for number, op in enumerate(self.nodes)}
+        self.outside: list[SSAValue] = []
+        self._outside_ports: dict[SSAValue, int] = {}
+        self.ops: list[Operation] = []
+        """The one op that an island wraps, and otherwise the node itself."""
+        self.inputs: list[list[Edge]] = []
+        """In operand order. For an island of several ops, the values that it captures."""
+        self.control_inputs: list[list[int]] = []
+        self.back_edges: dict[int, int] = {}
+        """The NextIteration.Sink of each Source."""
+        for number, node in enumerate(self.nodes):
+            wrapped = node.wrapped_op() if isinstance(node, IslandOp) else None
+            self.ops.append(node if wrapped is None else wrapped)
+            self.inputs.append([self.edge(value) for value in _data_inputs(node, wrapped)])
+            self.control_inputs.append(self._producers(node.control_inputs))
+            if isinstance(node, NextIterationSinkOp):
+                self.back_edges[self.number[node.source]] = number
+        self.fetched = [self.edge(value) for value in graph.fetch.operands if not is_control(value)]
+        self.fetched_controls = self._producers(filter(is_control, graph.fetch.operands))
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    def _producers(self, controls: Iterable[SSAValue]) -> list[int]:
+        return [node for value in controls if (node := self.edge(value).node) != OUTSIDE]
+
+    def edge(self, value: SSAValue) -> Edge:
+        if isinstance(value, OpResult) and (node := self.number.get(value.op)) is not None:
+            return Edge(node, value.index)
+        if value not in self._outside_ports:
+            self._outside_ports[value] = len(self.outside)
+            self.outside.append(value)
+        return Edge(OUTSIDE, self._outside_ports[value])
+
+    def value(self, edge: Edge) -> SSAValue:
+        return self.outside[edge.port] if edge.node == OUTSIDE else self.nodes[edge.node].results[edge.port]
+
+    def kind(self, node: int) -> str:
+        """The op's name in a GraphDef: `AddV2`, `Switch`, `NextIteration`. It is `island` for several ops."""
+        op = self.ops[node]
+        return tf.kind_of(op) or op.name.split(".")[1]
+
+    def name(self, node: int) -> str:
+        """The node's name, or for one that has none, its kind and number."""
+        return node_name(self.ops[node]) or f"{self.kind(node)}#{node}"
+
+    def device(self, node: int) -> str:
+        return attrs.get_str(self.ops[node], "device") or ""
+
+    @cached_property
+    def predecessors(self) -> list[list[int]]:
+        """Over data and control edges, once each."""
+        return [
+            list(dict.fromkeys([edge.node for edge in inputs if edge.node != OUTSIDE] + controls))
+            for inputs, controls in zip(self.inputs, self.control_inputs, strict=True)
+        ]
+
+    @cached_property
+    def successors(self) -> list[list[int]]:
+        successors: list[list[int]] = [[] for _ in self.nodes]
+        for node, predecessors in enumerate(self.predecessors):
+            for predecessor in predecessors:
+                successors[predecessor].append(node)
+        return successors
+
+    def needed_by(self, roots: Iterable[int]) -> set[int]:
+        """`roots` and all that they depend on, through back edges too."""
+        needed: set[int] = set()
+        pending = list(roots)
+        while pending:
+            if (node := pending.pop()) != OUTSIDE and node not in needed:
+                needed.add(node)
+                pending += self.predecessors[node]
+                pending.append(self.back_edges.get(node, OUTSIDE))
+        return needed
+
+    def depths(self, steps: Mapping[str, int]) -> list[int]:
+        """How deep in v1 control flow each node's outputs are, if a node of each kind goes `steps` deeper.
+
+        The Merge that heads a loop closes no branch, so it takes no step.
+        """
+        depths: list[int] = []
+        for node, predecessors in enumerate(self.predecessors):
+            kind = self.kind(node)
+            heads_a_loop = kind == "Merge" and any(other in self.back_edges for other in predecessors)
+            deepest = max((depths[other] for other in predecessors), default=0)
+            depths.append(max(deepest + (0 if heads_a_loop else steps.get(kind, 0)), 0))
+        return depths
+
+
+def _data_inputs(node: NodeOp, wrapped: Operation | None) -> Iterable[SSAValue]:
+    if not isinstance(node, IslandOp):
+        return node.data_inputs
+    return captured_values(node.block) if wrapped is None or wrapped.regions else wrapped.operands

@@ -1,0 +1,299 @@
+"""Turns each op into a step, once, and runs the steps of blocks and functions."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from inspect import isgeneratorfunction
+from typing import Any, NamedTuple, TypeVar
+
+from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.traits import IsTerminator
+
+from .. import kernels
+from ..dialects import tf
+from ..ir import attrs, types
+from ..ir.diagnostics import OpError
+from ..ir.symbols import SymbolTable
+from ..kernels import table as table
+from . import handlers
+from .scheduler import Task
+from .state import Context, Environment, Value, Variable
+
+Values = list[Value]
+Handler = Callable[..., Any]
+Control = Callable[[Context, Any, Values, Environment], Task[Values]]
+_HandlerT = TypeVar("_HandlerT", bound=Handler)
+_T = TypeVar("_T")
+
+STATEFUL: dict[str, Handler] = {}
+"""By op name: `handler(context, op, *inputs, **attributes)`, which is otherwise like a kernel."""
+CONTROLS: dict[str, Control] = {}
+"""By op name: `handler(context, op, inputs, environment)`, a task, for ops that run others or wait."""
+SCALARS: dict[str, table.Kernel] = {}
+"""By op name: kernels of ops that are not TensorFlow's."""
+REWRAPPERS: list[Callable[["Program", "Step"], "Step"]] = []
+"""Each may put another step in the place of that of an op."""
+
+
+def _registering(registry: dict[str, Any], names: Iterable[str]) -> Callable[[_HandlerT], _HandlerT]:
+    def register(handler: _HandlerT) -> _HandlerT:
+        registry.update({name if "." in name else f"tf.{name}": handler for name in names})
+        return handler
+
+    return register
+
+
+def stateful(*names: str) -> Callable[[_HandlerT], _HandlerT]:
+    return _registering(STATEFUL, names)
+
+
+def control(*names: str) -> Callable[[_HandlerT], _HandlerT]:
+    return _registering(CONTROLS, names)
+
+
+def can_run(op: Operation) -> bool:
+    handlers.load()
+    name = op.name
+    if isinstance(op, tf.TFOp) and op.definition.execute is not None:
+        return True
+    return name in STATEFUL or name in CONTROLS or name in SCALARS or kernels.has_kernel(tf.kind_of(op))
+
+
+def name_of(op: Operation) -> str:
+    return op.op_name.data if isinstance(op, UnregisteredOp) else op.name
+
+
+def ends_block(op: Operation) -> bool:
+    return op.next_op is None and op.has_trait(IsTerminator)
+
+
+class Step(NamedTuple):
+    op: Operation
+    operands: tuple[SSAValue, ...]
+    call: Callable[[Context, Values], Values] | None
+    task: Control | None = None
+    """In place of `call`, for an op that may have to wait."""
+
+
+def _kernel_step(op: Operation) -> Callable[[Context, Values], Values]:
+    compute = kernels.bind(op, SCALARS.get(op.name))
+    if not any(map(types.is_ref, op.operand_types)):
+        return lambda _, inputs: compute(inputs)
+    return lambda context, inputs: compute(list(map(context.tensor, inputs, op.operand_types)))
+
+
+def _stateful_step(op: Operation, handler: Handler) -> Callable[[Context, Values], Values]:
+    keywords, dtypes = table.keyword_values(op, handler), list(map(table.numpy_type_of, op.result_types))
+
+    def call(context: Context, inputs: Values) -> Values:
+        results = table.as_results(handler(context, op, *inputs, **keywords), len(dtypes))
+        return [
+            value if type(value) is Variable else table.as_array(value, dtype)
+            for value, dtype in zip(results, dtypes, strict=True)
+        ]
+
+    return call
+
+
+def _executing_step(op: tf.TFOp, execute: Handler) -> Step:
+    """A ref is read, unless the op takes it by reference."""
+    keywords, dtypes = table.keyword_values(op, execute), list(map(table.numpy_type_of, op.result_types))
+    inputs = () if op.signature is None else op.signature.inputs
+    by_reference = {index for index, arg in enumerate(inputs) if arg.is_ref}
+
+    def start(context: Context, inputs: Values) -> Any:
+        read = [
+            value if index in by_reference else context.tensor(value, operand.type)
+            for index, (value, operand) in enumerate(zip(inputs, op.operands, strict=True))
+        ]
+        return execute(context, *read, **keywords)
+
+    def finish(returned: Any) -> Values:
+        return [
+            value if type(value) is Variable else table.as_array(value, dtype)
+            for value, dtype in zip(table.as_results(returned, len(dtypes)), dtypes, strict=True)
+        ]
+
+    def task(context: Context, _: Operation, inputs: Values, environment: Environment) -> Task[Values]:
+        context.environment = environment
+        return finish((yield from start(context, inputs)))
+
+    if isgeneratorfunction(execute):
+        return Step(op, tuple(op.operands), None, task)
+    return Step(op, tuple(op.operands), lambda context, inputs: finish(start(context, inputs)))
+
+
+def _fed(op: Operation, context: Context, inputs: Values) -> Values:
+    return [context.run.fed.get(result) for result in op.results]
+
+
+def _uninterpreted(op: Operation, context: Context, inputs: Values) -> Values:
+    return context.run.world.call(context, op, inputs)
+
+
+class Program:
+    """A module, with the values that are fed and fetched. It can be run many times."""
+
+    def __init__(self, module: ModuleOp, fed: Iterable[SSAValue] = (), watched: Iterable[SSAValue] = ()):
+        handlers.load()
+        self.module = module
+        self.fed, self.watched = set(fed), set(watched)
+        self.selections: dict[Operation | Block, Sequence[Operation]] = {}
+        """For some graphs and blocks, the ops to run in place of the usual ones."""
+        self.runs_unfetched_nodes = False
+        self._cache: dict[tuple[Callable[..., Any], object], Any] = {}
+
+    def cached(self, make: Callable[["Program", Any], _T], subject: object) -> _T:
+        """`make(self, subject)`, computed once."""
+        key = make, subject
+        if key not in self._cache:
+            self._cache[key] = make(self, subject)
+        return self._cache[key]
+
+    def symbols(self, op: Operation) -> SymbolTable:
+        """Those that `op` sees. It may be in a module that this one embeds."""
+        return self.cached(_symbols, self.cached(_module_of, op))
+
+    def callee(self, op: Operation, reference: Any) -> FuncOp:
+        return self.symbols(op).callee(op, reference)
+
+    def steps(self, block: Block) -> list[Step]:
+        return self.cached(Program._steps, block)
+
+    def is_fed(self, op: Operation) -> bool:
+        """Whether feeds stand in for `op`, so that it does not run."""
+        return any(result in self.fed for result in op.results) and all(
+            result in self.fed or (result.first_use is None and result not in self.watched)
+            for result in op.results
+        )
+
+    def _steps(self, block: Block) -> list[Step]:
+        ops = self.selections.get(block, block.ops)
+        return [self._step(op) for op in ops if not ends_block(op) and not self._is_idle_placeholder(op)]
+
+    def _is_idle_placeholder(self, op: Operation) -> bool:
+        unused = all(result.first_use is None and result not in self.watched for result in op.results)
+        return unused and op.name == "tf.Placeholder"
+
+    def _step(self, op: Operation) -> Step:
+        operands = tuple(op.operands)
+        if self.fed and self.is_fed(op):
+            return Step(op, (), partial(_fed, op))
+        if isinstance(op, tf.TFOp) and (execute := op.definition.execute) is not None:
+            step = _executing_step(op, execute)
+        elif op.name in CONTROLS:
+            step = Step(op, operands, None, CONTROLS[op.name])
+        elif op.name in STATEFUL:
+            step = Step(op, operands, _stateful_step(op, STATEFUL[op.name]))
+        else:
+            step = Step(op, operands, _kernel_step(op) if can_run(op) else partial(_uninterpreted, op))
+        for rewrap in REWRAPPERS:
+            step = rewrap(self, step)
+        return step
+
+
+def _module_of(program: Program, op: Operation) -> Operation:
+    while not isinstance(op, ModuleOp) and (parent := op.parent_op()) is not None:
+        op = parent
+    return op
+
+
+def _symbols(program: Program, module: ModuleOp) -> SymbolTable:
+    return SymbolTable(module)
+
+
+def _record(context: Context, op: Operation, results: Values, environment: Environment) -> None:
+    run = context.run
+    run.step(op)
+    if len(results) != len(op.results):
+        raise OpError(op, f"has {len(op.results)} results, but running it gives {len(results)}")
+    for result, value in zip(op.results, results, strict=True):
+        if type(value) is Variable and not types.is_ref(result.type):
+            value = context.tensor(value, result.type)
+        environment[result] = value = run.fed.get(result, value)
+        if result in run.program.watched:
+            run.fetched[result] = value
+    if run.world.interprets_everything:
+        run.world.computed(op, results)
+
+
+def _inputs(step: Step, environment: Environment) -> Values:
+    try:
+        return [environment[operand] for operand in step.operands]
+    except KeyError:
+        raise OpError(step.op, "uses a value that is not computed before it") from None
+
+
+def run_step(context: Context, step: Step, environment: Environment) -> None:
+    """Run a step that never waits."""
+    assert step.call is not None
+    try:
+        _record(context, step.op, step.call(context, _inputs(step, environment)), environment)
+    except table.FAILURES as error:
+        raise table.failure(step.op, error) from None
+
+
+def guarded(op: Operation, task: Task[_T]) -> Task[_T]:
+    """`task`, with its failures reported as those of `op`."""
+    try:
+        return (yield from task)
+    except table.FAILURES as error:
+        raise table.failure(op, error) from None
+
+
+def _run_task(context: Context, step: Step, environment: Environment) -> Task[None]:
+    assert step.task is not None
+    context.run.step(step.op)
+    was_stateless = context.stateless
+    context.stateless |= bool(attrs.get_bool(step.op, "is_stateless"))
+    results = yield from step.task(context, step.op, _inputs(step, environment), environment)
+    context.stateless = was_stateless
+    _record(context, step.op, results, environment)
+
+
+def run_block(context: Context, block: Block, environment: Environment) -> Task[Values]:
+    """Run the ops of a block, and give the operands of its terminator."""
+    for step in context.run.program.steps(block):
+        if step.task is None:
+            run_step(context, step, environment)
+        else:
+            yield guarded(step.op, _run_task(context, step, environment))
+    last = block.last_op
+    return [] if last is None or not ends_block(last) else [environment.get(each) for each in last.operands]
+
+
+def run_region(context: Context, region: Region, arguments: Values, environment: Environment) -> Task[Values]:
+    block, outer_copies = region.first_block, context.copies
+    context.copies = {}
+    while block is not None:
+        if len(arguments) != len(block.args):
+            raise ValueError(f"a body that takes {len(block.args)} values is given {len(arguments)}")
+        for argument, value in zip(block.args, arguments, strict=True):
+            environment[argument] = (
+                value if types.is_ref(argument.type) else context.tensor(value, argument.type)
+            )
+        arguments = yield run_block(context, block, environment)
+        if (last := block.last_op) is None or not last.successors:
+            break
+        context.run.step(last)
+        if last.name == "cf.cond_br":
+            split = 1 + len(last.successors[0].args)
+            block, arguments = (
+                (last.successors[0], arguments[1:split])
+                if arguments[0]
+                else (last.successors[1], arguments[split:])
+            )
+        elif last.name == "cf.br":
+            block = last.successors[0]
+        else:
+            raise OpError(last, "is a branch that cannot be run")
+    context.copies = outer_copies
+    return arguments
+
+
+def call_function(context: Context, function: FuncOp, arguments: Values) -> Task[Values]:
+    context.run.world.entered(function)
+    if function.is_declaration:
+        return context.run.world.call(context, function, arguments)
+    return (yield from run_region(context, function.body, arguments, {}))

@@ -1,0 +1,194 @@
+"""Running a module on values that a user gives by name."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Attribute, Operation, SSAValue
+
+from ..dialects.executor import GraphOp, NodeOp
+from ..dialects.executor.interface import is_open_graph
+from ..ir import types
+from ..ir.arrays import Array
+from ..ir.diagnostics import CompileError, warn
+from ..ir.limits import room_for_nesting
+from ..ir.node_names import MAIN
+from ..ir.symbols import SymbolTable, is_private, references
+from ..ir.traversal import blocks_of, defining_op
+from ..kernels.table import FAILURES, numpy_type_of
+from .channels import unreceived
+from .entry import Entry, Selection
+from .graphs import Plan, dead_value
+from .program import Program, can_run, ends_block, name_of
+from .state import Value, Variable, World, boxed
+from .tpu import compiled
+from .variants import TensorList
+
+DEFAULT_MAX_STEPS = 2_000_000
+
+
+def run(
+    module: ModuleOp,
+    feeds: Mapping[str, Any] | None = None,
+    fetches: str | Sequence[str] | None = None,
+    *,
+    targets: str | Sequence[str] = (),
+    init: str | Sequence[str] = (),
+    function: str | None = None,
+    seed: int = 0,
+    max_steps: int = DEFAULT_MAX_STEPS,
+) -> dict[str, Array]:
+    """The value of each of `fetches`, by that name. With no fetches and no targets, the function's results.
+
+    `targets` are nodes to run for their effects along with the fetches, and `init` are nodes to run before.
+    """
+    with room_for_nesting():
+        entry, world = Entry(_entry_function(module, function)), World(seed)
+        fed = _fed_values(entry, feeds or {})
+        names, targets = _listed(fetches or ()), _listed(targets)
+        if not names and not targets and is_open_graph(entry.function):
+            raise CompileError("the graph has no results of its own; name a tensor with --fetch")
+        wanted = [entry.require(name) for name in names + targets]
+        by_position = not wanted or not entry.is_one_block
+        stages = [Selection(module, entry, fed, [entry.require(name)]) for name in _listed(init)]
+        stages.append(Selection(module, entry, fed, None if by_position else wanted))
+        _require_inputs(stages, fed)
+        for stage in stages[:-1]:
+            stage.run(world, fed, max_steps)
+        finished, returned = stages[-1].run(world, fed, max_steps)
+    for key, sender in unreceived(finished):
+        warn(f"nothing received the value sent under key '{key}'", sender)
+    if not wanted:
+        return {name: _tensor(name, value) for name, value in zip(entry.result_names, returned, strict=True)}
+    results: dict[str, Array] = {}
+    for name, source in zip(names, wanted, strict=False):
+        if isinstance(source, Operation):
+            raise CompileError(f"'{name}' has no outputs to fetch; run it with --target", source)
+        if source not in finished.fetched:
+            raise dead_value(f"'{name}'", defining_op(source) or entry.function)
+        results[name] = _tensor(name, finished.fetched[source])
+    return results
+
+
+def _listed(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _entry_function(module: ModuleOp, name: str | None) -> FuncOp:
+    symbols = SymbolTable(module)
+    defined = [function for function in symbols.functions() if not function.is_declaration]
+    public = [function for function in defined if not is_private(function)] or defined
+    found = symbols.get((name or MAIN).removeprefix("@")) or (
+        public[0] if len(public) == 1 and not name else None
+    )
+    if found is None or found.is_declaration:
+        listed = ", ".join(function.sym_name.data for function in public[:20]) or "none"
+        raise CompileError(
+            f"no function '{name or MAIN}' to run; choose one with --function (there are: {listed})"
+        )
+    return found
+
+
+def _fed_values(entry: Entry, feeds: Mapping[str, Any]) -> dict[SSAValue, Value]:
+    fed: dict[SSAValue, Value] = {}
+    for name, given in feeds.items():
+        target = entry.require(name)
+        if isinstance(target, Operation):
+            raise CompileError(f"'{name}' has no output to feed", target)
+        if target in fed:
+            raise CompileError(f"'{name}' is fed twice")
+        inner = types.subtypes(target.type) if types.is_resource(target.type) else (target.type,)
+        try:
+            value = _converted(given, inner[0] if inner else None)
+        except FAILURES as error:
+            raise CompileError(f"cannot feed '{name}', of type '{target.type}': {error}") from None
+        if types.is_resource(target.type):
+            value = boxed(Variable(name, value))
+        fed[target] = Variable(name, value) if types.is_ref(target.type) else value
+    return fed
+
+
+def _converted(given: Any, type_: Attribute | None) -> Array:
+    """Floats may be rounded. Any other change of value is refused."""
+    source: Array = np.asarray(given)
+    if type_ is not None and not types.shapes_compatible(source.shape, types.shape_of(type_)):
+        raise ValueError(f"the value has shape {list(source.shape)}")
+    dtype = None if type_ is None else numpy_type_of(type_)
+    if dtype is None:  # Python's numbers get the types that TensorFlow gives them.
+        narrow = {"f": np.float32, "i": np.int32}.get(source.dtype.kind) if source is not given else None
+        dtype = np.dtype(narrow or (object if source.dtype.kind in "SU" else source.dtype))
+    if dtype.hasobject:
+        items = np.asarray(given, object).ravel().tolist()
+        if not all(isinstance(item, str | bytes) for item in items):
+            raise ValueError("the value is not made of strings")
+        encoded = [item.encode(errors="surrogateescape") if isinstance(item, str) else item for item in items]
+        return np.array(encoded, object).reshape(source.shape)
+    if source.dtype.kind in "OSU" or (source.dtype.kind == "c" and dtype.kind != "c"):
+        raise ValueError(f"the value is not made of {dtype} numbers")
+    with np.errstate(all="ignore"):
+        value = source.astype(dtype)
+    if dtype.kind in "biu" and not (value == source).all():
+        raise ValueError(f"{dtype} cannot hold the value")
+    return value
+
+
+def _tensor(name: str, value: Array) -> Array:
+    """A variable is fetched as its value, and a TensorList as its elements stacked."""
+    item: object = value.flat[0] if value.dtype.hasobject and value.size else b""
+    if isinstance(item, Variable) and item.value is not None:
+        return item.value.copy()
+    if isinstance(item, TensorList):
+        parts = [each for each in item.items() if each is not None]
+        if len(parts) == item.length and len({each.shape for each in parts}) == 1:
+            return np.stack(parts)
+    if not isinstance(item, bytes):
+        raise CompileError(f"'{name}' is a {type(item).__name__.lstrip('_')}, and has no tensor to give")
+    return value.copy()
+
+
+def _reached_ops(program: Program, function: FuncOp) -> Iterator[Operation]:
+    """Every op that may run, and the declarations that may be called."""
+    pending: list[Operation] = [function]
+    seen = {function}
+    for op in pending:
+        if program.is_fed(op):
+            continue
+        yield op
+        if isinstance(op, GraphOp):
+            plan = program.cached(Plan, op)
+            pending += [plan.view.nodes[node] for node in plan.needed]
+        else:
+            pending += [
+                inner for block in blocks_of(op) for inner in program.selections.get(block, block.ops)
+            ]
+        callees = [program.cached(compiled, op).main] if op.name == "tf._TPUCompileMlir" else []
+        if can_run(op) and op.name != "tf.XlaHostCompute":
+            callees += [found for name in references(op) if (found := program.symbols(op).get(name))]
+        pending += [callee for callee in dict.fromkeys(callees) if callee not in seen]
+        seen.update(callees)
+
+
+def _require_inputs(stages: Iterable[Selection], fed: Mapping[SSAValue, Value]) -> None:
+    """Fail before anything runs if a kernel or an argument is missing."""
+    missing: dict[str, Operation] = {}
+    for stage in stages:
+        function = stage.entry.function
+        for op in _reached_ops(stage.program, function):
+            if isinstance(op, FuncOp):
+                if op.is_declaration:
+                    missing.setdefault(f"@{op.sym_name.data}", op)
+            elif not (can_run(op) or isinstance(op, NodeOp) or ends_block(op)):
+                missing.setdefault(name_of(op), op)
+        unfed = [stage.entry.argument_names[each.index] for each in stage.arguments if each not in fed]
+        if unfed and not missing:
+            flags = " ".join(f"--feed {name}=VALUE" for name in unfed)
+            raise CompileError(
+                f"@{function.sym_name.data} needs a value for each argument: {flags}", function
+            )
+    if missing:
+        error = CompileError(f"no kernel for {', '.join(sorted(missing))}")
+        for name, op in sorted(missing.items()):
+            error.note(f"{name} is first needed here", op)
+        raise error

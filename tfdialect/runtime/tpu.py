@@ -1,0 +1,136 @@
+"""Compiled TPU programs, simulated. One that is sharded over several cores runs once, on whole tensors."""
+
+import re
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
+
+from ..ir import attrs, tpu_protos, types
+from ..ir.devices import parse_device
+from ..ir.diagnostics import CompileError, OpError
+from ..ir.marks import BRANCH_IDS
+from ..ir.symbols import SymbolTable
+from ..ir.traversal import walk
+from ..text.parser import parse_module
+from . import sharding
+from .channels import device_of
+from .program import Program, Values, call_function, control, stateful
+from .replicas import meet
+from .scheduler import Task
+from .state import Context, Environment, Value, Variable, boxed, unboxed
+
+
+@dataclass(frozen=True, eq=False)
+class Compiled:
+    """What a `_TPUCompileMlir` compiles."""
+
+    main: FuncOp
+    metadata: Any
+    cores: int
+
+
+def compiled(program: Program, op: Operation) -> Compiled:
+    try:
+        module = parse_module(attrs.get_str(op, "mlir_module") or "", "<mlir_module>")
+    except CompileError as error:
+        raise OpError(op, "has an 'mlir_module' that cannot be read").also(error) from None
+    if (main := SymbolTable(module).get("main")) is None:
+        raise OpError(op, "has an 'mlir_module' with no @main")
+    return Compiled(main, _metadata(op), len(op.results) - 1)
+
+
+def _metadata(op: Operation) -> Any:
+    """For debugging, `-tf-tpu-rewrite` can write it as text."""
+    from google.protobuf import text_format
+
+    data = attrs.get_bytes(op, "metadata") or b""
+    message = tpu_protos.new(tpu_protos.COMPILE_METADATA)
+    try:
+        return text_format.Parse(data, message)
+    except (text_format.ParseError, UnicodeDecodeError):
+        return tpu_protos.decode(tpu_protos.COMPILE_METADATA, data) or message
+
+
+class _CoreProgram(bytes):
+    """A program key. To any op but an execute it is an empty string, as its placeholder is."""
+
+    whole: Compiled
+    core: int
+
+
+@stateful("_TPUCompileMlir")
+def compile_(context: Context, op: Operation, *shapes: Value) -> Values:
+    whole = context.run.program.cached(compiled, op)
+    keys = [_CoreProgram() for _ in range(whole.cores)]
+    for core, key in enumerate(keys):
+        key.whole, key.core = whole, core
+    return [b"", *(np.repeat(boxed(key), 3) for key in keys)]
+
+
+def _tpu_order(program: Program, module: Operation) -> list[tuple[int, int]]:
+    """The task and ordinal of each TPU that anything is placed on."""
+    names = (parse_device(attrs.get_str(op, "device") or "") for op in walk(module))
+    return sorted({(name.task or 0, name.id or 0) for name in names if name and name.type == "TPU"})
+
+
+def _replica_of(context: Context, op: Operation, whole: Compiled) -> int:
+    """Once replicas are ops of their own, the lowering's mark or else the device tells them apart."""
+    if context.replica is not None or whole.metadata.num_replicas < 2:
+        return context.replica or 0
+    for holder in op, op.parent_op() or op:
+        if marks := re.findall(r"r\d+:(\d+)", attrs.get_str(holder, BRANCH_IDS) or ""):
+            return int(marks[-1])
+    name, program = device_of(context, op), context.run.program
+    return program.cached(_tpu_order, program.module).index((name.task or 0, name.id or 0)) // whole.cores
+
+
+@control("TPUExecute", "TPUExecuteAndUpdateVariables")
+def execute(context: Context, op: Operation, inputs: Values, _: Environment) -> Task[Values]:
+    key, world = unboxed(inputs[-1], _CoreProgram), context.run.world
+    reads, updates = (attrs.get_ints(op, f"device_var_{name}_indices") or [] for name in ("reads", "updates"))
+    arguments, whole = inputs[:-1], key.whole
+    for index in reads:
+        like = types.subtypes(op.operands[index].type) or whole.main.function_type.inputs.data[index:]
+        arguments[index] = world.read(context, unboxed(inputs[index], Variable), like[0])
+    strand = context.fork(
+        device=str(device_of(context, op)),
+        replica=_replica_of(context, op, whole),
+        replicas=max(whole.metadata.num_replicas, context.replicas),
+        team=context.team or whole,
+        lane=object(),
+    )
+    if whole.cores == 1:
+        results = yield from call_function(strand, whole.main, arguments)
+    else:
+        results = yield from _execute_sharded(strand, op, key, arguments)
+    context.past |= strand.past
+    for index, output in zip(reads, updates, strict=True):
+        if output >= 0:
+            world.write(context, unboxed(inputs[index], Variable), results[output])
+    return [value for index, value in enumerate(results) if index not in updates]
+
+
+def _execute_sharded(context: Context, op: Operation, key: _CoreProgram, arguments: Values) -> Task[Values]:
+    whole, cores = key.whole, list(range(key.whole.cores))
+    place = whole, context.team, context.replica
+    brought: list[Values] = yield from meet(context, op, place, cores, key.core, arguments)
+    results: Values = []
+    if key.core == 0:
+        shards = [deque(each) for each in brought]
+        joined = [
+            sharding.joined(
+                arg.sharding, {n: shards[n].popleft() for n in sharding.holders(arg.sharding, cores)}, type_
+            )
+            for arg, type_ in zip(whole.metadata.args, whole.main.function_type.inputs, strict=True)
+        ]
+        results = yield from call_function(context, whole.main, joined)
+    results = (yield from meet(context, op, place, cores, key.core, results))[0]
+    return [
+        sharding.shard(retval.sharding, value, key.core)
+        for retval, value in zip(whole.metadata.retvals, results, strict=True)
+        if key.core in sharding.holders(retval.sharding, cores)
+    ]

@@ -1,0 +1,1 @@
+"""GraphDef to the `tf_executor` dialect, and back."""

@@ -1,0 +1,1 @@
+"""Meta graphs and SavedModels: all that a model holds around its graph."""
