@@ -16,17 +16,16 @@ from ..device.cluster_formation import DeviceClusterFormation
 from ..executor.coarsening import IslandCoarsening
 from ..executor.conversion import lift_function
 from ..executor.pruning import GraphPruning
-from ..generic.canonicalize import RULES, Canonicalize
+from ..generic.canonicalize import Canonicalize
 from ..generic.cse import CSE
 from ..generic.inline import Inline
 from ..generic.symbol_dce import SymbolDCE
 from ..shapes.inference import ShapeInference
 from ..transforms.entry import make_entry_function
 
-_INEXACT = ",".join(rule.name for rule in RULES if rule.caveat)
 # A pipeline leaves out the rules that can change a result.
 SIMPLIFY = Canonicalize(exact=True)
-INLINE = Inline(default_pipeline=f"canonicalize{{disable-patterns={_INEXACT}}}")
+INLINE = Inline(default_pipeline="canonicalize{exact=true}")
 
 
 @dataclass(frozen=True)

@@ -130,6 +130,16 @@ def _rule(kind: str) -> Effects | None:
     return WRITES_HANDLES if takes_resources and "declares_effects" in declaration.traits else ANY_EFFECT
 
 
+def is_pure_kind(kind: str) -> bool:
+    """Whether every op of this kind does nothing but compute its results from its operands' values."""
+    rule = _rule(kind)
+    return (
+        definition(kind).compute is not None
+        if rule is None
+        else rule.flags in Effect.CHECKS and rule == Effects(rule.flags)
+    )
+
+
 def _ref_inputs(op: tf.TFOp) -> list[SSAValue]:
     """The operands that the op takes by reference. In every op they come before any list."""
     inputs = () if (signature := op.signature) is None else signature.inputs

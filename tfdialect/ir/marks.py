@@ -15,6 +15,8 @@ COMPILATION_MARKS = (*CLUSTER_MARKS, COMPILE_DEVICE_TYPE)
 BRANCH_IDS = "_parallel_execution_ids"
 """Such as `r0:1,p2:0`: replica 1 of the first replicate, and within it region 0 of the third
 parallel_execute. Ops in different branches of one group are never ordered by their effects."""
+CUSTOM_GRADIENT = "_gradient_op_type"
+"""Names the gradient that TensorFlow takes for this node, in place of that of its op."""
 ANONYMOUS_NAME = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 """The `shared_name` that asks for a new resource each time."""
 

@@ -13,8 +13,10 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern
 from xdsl.rewriter import InsertPoint
 from xdsl.transforms.dead_code_elimination import is_trivially_dead
 
+from ..dialects import tf
 from ..dialects.base import Op
 from ..dialects.buffers import Buffers
+from ..ir.marks import CUSTOM_GRADIENT
 from ..ir.symbols import SymbolTable
 from ..ir.traversal import walk
 from . import edit
@@ -126,6 +128,8 @@ class Driver:
     is_dead: Callable[[Operation], bool] | None = None
     """Which ops to erase on sight. By default, only those with no effects that a rewrite leaves unused."""
     before_sweep: Callable[[Operation], None] = lambda root: None
+    ignores_gradients: bool = True
+    """Whether to rewrite an op that has a custom gradient."""
     top_down: bool = True
     max_sweeps: int = 10
     max_rewrites: int = -1
@@ -167,6 +171,8 @@ class Driver:
         if attempts:
             if not op.regions and any(map(self.buffers.may_be_overwritten, op.results)):
                 return False
+            if CUSTOM_GRADIENT in op.attributes and not isinstance(op, tf.FunctionalOp | tf.RegionOp):
+                attempts = attempts if self.ignores_gradients else ()
             rewriter.has_done_action = False
             rewriter.current_operation = op
             rewriter.insertion_point = InsertPoint.before(op)

@@ -26,11 +26,11 @@ from xdsl.rewriter import InsertPoint
 
 from ..dialects import tf
 from ..dialects.buffers import Buffers, shared_with
-from ..ir import types
+from ..ir import attrs, types
 from ..ir.diagnostics import OpError, warn
 from ..ir.dims import Contradiction
 from ..ir.elements import Elements
-from ..ir.marks import CLUSTER_MARKS
+from ..ir.marks import CLUSTER_MARKS, CUSTOM_GRADIENT
 from ..ir.symbols import SymbolTable
 from ..ir.traversal import enclosing
 from . import edit
@@ -74,7 +74,7 @@ class Rewriter(Builder):
     def producer(self, value: SSAValue, kind: "type[_OpT] | tuple[type[_OpT], ...]") -> _OpT | None:
         """The op that defines `value`, if it is of `kind` and may be fused with the matched op."""
         op = value.owner
-        if not isinstance(op, kind) or self.reads_variable(op):
+        if not isinstance(op, kind) or self.reads_variable(op) or CUSTOM_GRADIENT in op.attributes:
             return None
         marks = (name for name in CLUSTER_MARKS if name in op.attributes)
         return op if all(op.attributes[name] == self.op.attributes.get(name) for name in marks) else None
@@ -82,6 +82,20 @@ class Rewriter(Builder):
     def forward(self, value: SSAValue) -> SSAValue | None:
         """`value`, if it has the type of the result."""
         return value if value.type == self.type else None
+
+    def become(
+        self,
+        kind: str,
+        operands: Sequence[SSAValue] | None = None,
+        more_results: Sequence[Attribute] = (),
+        **given: attrs.Value,
+    ) -> Operation:
+        """A newer version of the matched op: with the attributes that both have, and the same operands."""
+        old, names = self.op, tf.op_class(kind).get_irdl_definition().properties
+        assert isinstance(old, tf.TFOp)
+        shared = {name: value for name in names if (value := old.attribute_or_default(name)) is not None}
+        operands = tuple(old.operands) if operands is None else operands
+        return self.add(tf.create(kind, operands, [*old.result_types, *more_results], {**shared, **given}))
 
     def at(self, op: Operation) -> "Rewriter":
         """A rewriter for another op that changes together with this one. End it with `replace`."""
@@ -172,12 +186,18 @@ class Pattern(RewritePattern):
     function: _Function
     caveat: str = ""
     """How the pattern can change a result, if it can by more than rounding."""
+    changes_gradient: bool = False
+    """It gives the same results, but TensorFlow would differentiate them differently."""
     options: tuple[tuple[str, object], ...] = ()
     """For the function's keyword parameters."""
 
     @property
     def name(self) -> str:
         return self.function.__name__.title().replace("_", "")
+
+    @property
+    def is_exact(self) -> bool:
+        return not self.caveat and not self.changes_gradient
 
     @cached_property
     def root(self) -> Any:
@@ -211,9 +231,9 @@ class Pattern(RewritePattern):
 @overload
 def pattern(function: _Function, /) -> Pattern: ...
 @overload
-def pattern(*, caveat: str) -> Callable[[_Function], Pattern]: ...
-def pattern(function: _Function | None = None, /, *, caveat: str = "") -> Any:
+def pattern(*, caveat: str = "", changes_gradient: bool = False) -> Callable[[_Function], Pattern]: ...
+def pattern(function: _Function | None = None, /, *, caveat: str = "", changes_gradient: bool = False) -> Any:
     def make(function: _Function) -> Pattern:
-        return Pattern(function, caveat)
+        return Pattern(function, caveat, changes_gradient)
 
     return make if function is None else make(function)

@@ -151,3 +151,8 @@ def like(value: SSAValue, distinct: "Array") -> Elements:
 
 def is_complex(type_: Attribute) -> bool:
     return isinstance(types.element_type(type_), ComplexType)
+
+
+def is_handle(type_: Attribute) -> bool:
+    """A resource or a variant."""
+    return isinstance(types.plain_element(type_), tf_type.HandleType)

@@ -8,7 +8,6 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
-from .. import kernels
 from ..dialects import device, op_table, tf
 from ..dialects.executor import GraphOp, IslandOp, NextIterationSinkOp, NodeOp
 from ..dialects.executor.interface import PLACEHOLDERS
@@ -17,7 +16,8 @@ from ..ir.diagnostics import CompileError
 from ..ir.locations import name_in, node_name
 from ..ir.node_names import EntryNames, split_tensor_name
 from ..ir.traversal import blocks_of, captured_values, defining_op
-from ..kernels import table as table
+from . import kernels
+from . import kernels as table
 from .graphs import Plan
 from .program import Program, ends_block, run_block, run_region
 from .scheduler import Task

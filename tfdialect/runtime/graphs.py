@@ -14,7 +14,7 @@ from ..dialects.executor.graph_view import OUTSIDE, Edge, GraphView
 from ..ir import types
 from ..ir.diagnostics import CompileError, OpError
 from ..ir.marks import computation_of
-from ..kernels import table as table
+from . import kernels as table
 from .program import Program, Values, control, run_block, run_step
 from .scheduler import Fork, Signal, Task, Wait
 from .state import Context, Copies, Environment, Value

@@ -10,13 +10,12 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.traits import IsTerminator
 
-from .. import kernels
 from ..dialects import tf
 from ..ir import attrs, types
 from ..ir.diagnostics import OpError
 from ..ir.symbols import SymbolTable
-from ..kernels import table as table
-from . import handlers
+from . import handlers, kernels
+from . import kernels as table
 from .scheduler import Task
 from .state import Context, Environment, Value, Variable
 

@@ -15,7 +15,7 @@ from tfdialect.dialects.executor import GraphOp
 from tfdialect.ir.diagnostics import CompileError, try_each
 from tfdialect.ir.symbols import SymbolTable, references
 from tfdialect.ir.traversal import ops_of_type, post_order
-from tfdialect.rewrite.canonical import canonical_patterns
+from tfdialect.rewrite.canonical import all_patterns, canonical_patterns
 from tfdialect.rewrite.constants import gather_constants
 from tfdialect.rewrite.driver import Driver
 from tfdialect.rewrite.pattern import Pattern
@@ -23,12 +23,12 @@ from tfdialect.rewrite.pattern import Pattern
 from ...analysis.effects import Effects
 from ...base import FunctionPass
 from ...transforms.dependencies import keeping_dependencies
-from . import algebra, control_flow, evaluate, folds, layout, structure, upgrades
+from . import algebra, control_flow, folds, layout, structure, upgrades
 from .rules import Rule
 
 RULES = tuple(
     member
-    for module in (folds, evaluate, algebra, layout, upgrades, control_flow, structure)
+    for module in (folds, algebra, layout, upgrades, control_flow, structure)
     for member in vars(module).values()
     if isinstance(member, Rule)
 )
@@ -65,7 +65,7 @@ class Canonicalize(FunctionPass):
 
     Floating-point results may round differently, and `x + 0` is `x` even for -0.0. The few rules that change
     more than that, such as `not (x < y)` to `x >= y`, which differs on NaN, warn where they apply;
-    `-tf-standard-pipeline` leaves them out.
+    `exact`, which the pipelines set, leaves out those and the ones that change a gradient.
 
     `max-iterations` limits the sweeps over a function (-1 for no limit), and `test-convergence` makes it an
     error to reach that limit. `max-num-rewrites` limits the rewrites in a sweep, and `top-down=false` sweeps
@@ -82,8 +82,7 @@ class Canonicalize(FunctionPass):
     test_convergence: bool = False
     disable_patterns: tuple[str, ...] = ()
     enable_patterns: tuple[str, ...] = ()
-    exact: bool = field(default=False, metadata={"option": False})
-    """Leave out the rules that would warn."""
+    exact: bool = False
     patterns: tuple[RewritePattern, ...] = field(default=(), metadata={"option": False})
     """A caller's own, which are tried on every op after ours."""
 
@@ -98,7 +97,8 @@ class Canonicalize(FunctionPass):
 
     def driver(self, effects: Effects) -> Driver:
         """Its `run` takes one function at a time, and keeps what it learns of callees for the next."""
-        known = {rule.name for rule in RULES}
+        names = RULES + tuple(all_patterns()) if self.disable_patterns or self.enable_patterns else RULES
+        known = {rule.name for rule in names}
         for name in (*self.disable_patterns, *self.enable_patterns):
             if name not in known:
                 raise CompileError(f"pass '{self.name}' has no pattern '{name}'")
@@ -108,11 +108,15 @@ class Canonicalize(FunctionPass):
         def patterns_for(op: Operation) -> list[RewritePattern]:
             if isinstance(op, tf.TFOp):
                 defined = [each for each in canonical_patterns(type(op)) if isinstance(each, Pattern)]
-                ported, first = {each.name for each in defined}, len(op.definition.folds)
+                ported = {each.name for each in defined}
+                first = len(op.definition.folds)
+                old = [rule for rule in rules if rule.selects(op) and rule.name not in ported]
+                early = [rule for rule in old if rule.rewrite.__module__.endswith(".folds")]
                 ordered = [
                     *defined[:first],
-                    *(rule for rule in rules if rule.selects(op) and rule.name not in ported),
+                    *early,
                     *defined[first:],
+                    *(rule for rule in old if rule not in early),
                 ]
                 return [
                     *(each for each in ordered if isinstance(each, Rule) or self._uses(each)),
@@ -129,6 +133,7 @@ class Canonicalize(FunctionPass):
             buffers=effects.buffers,
             is_dead=partial(_is_dead, effects),
             before_sweep=self._tidy,
+            ignores_gradients=not self.exact,
             top_down=self.top_down,
             max_sweeps=self.max_iterations,
             max_rewrites=self.max_num_rewrites,
@@ -137,7 +142,7 @@ class Canonicalize(FunctionPass):
     def _uses(self, pattern: Pattern) -> bool:
         is_enabled = not self.enable_patterns or pattern.name in self.enable_patterns
         return (
-            is_enabled and pattern.name not in self.disable_patterns and not (self.exact and pattern.caveat)
+            is_enabled and pattern.name not in self.disable_patterns and (pattern.is_exact or not self.exact)
         )
 
     def _tidy(self, function: Operation) -> None:

@@ -37,7 +37,7 @@ class _Canonicalizes(HasCanonicalizationPatternsTrait):
 
     def get_patterns(self, op: type[Operation]) -> "tuple[RewritePattern, ...]":
         patterns = import_module("tfdialect.rewrite.canonical").canonical_patterns(op)  # They build on ops.
-        return tuple(each for each in patterns if not getattr(each, "caveat", ""))
+        return tuple(each for each in patterns if getattr(each, "is_exact", True))
 
     @classmethod
     def get_canonicalization_patterns(cls) -> "tuple[RewritePattern, ...]":
