@@ -34,3 +34,7 @@ def is_integer(value: Array) -> bool:
 def widened(value: Array) -> Array:
     """Floats under 32 bits as float32, which is what TensorFlow accumulates them in."""
     return value.astype(np.float32) if value.dtype.kind in "fV" and value.itemsize < 4 else value
+
+
+def check_indices(indices: Array, limit: Any) -> None:
+    require(((indices >= 0) & (indices < limit)).all(), f"an index is not in [0, {limit})")
