@@ -1,0 +1,110 @@
+"""Sums, products, powers and bounds of elements, with broadcasting."""
+
+from __future__ import annotations
+
+from functools import reduce
+
+from xdsl.dialects.builtin import i32
+
+from ..dialects import tf
+from ..dialects.definitions import define
+from ..dialects.inference import Inferred, broadcast
+from ..ir import attrs, dims, facts, types
+from ..ir.arrays import Array, np
+from ..ir.dims import require
+from ..ir.facts import Fact
+from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter, pattern
+from ..rewrite.values import is_all, never_broadcasts
+from .elementwise import SAME_SHAPE, binary
+
+
+@pattern
+def neutral_operand(
+    op: tf.AddV2Op | tf.SubOp | tf.MulOp | tf.DivOp | tf.RealDivOp | tf.PowOp, rw: Rewriter
+) -> Outcome:
+    """x + 0, x - 0, x * 1, x / 1 and x ** 1. A constant on the left of + or * is first moved to the right."""
+    if is_all(op.y, 0 if isinstance(op, tf.AddV2Op | tf.SubOp) else 1) and never_broadcasts(op.x, op.y):
+        return None if values.is_complex(rw.type) else rw.forward(op.x)
+
+
+@pattern
+def add_to_add_v2(op: tf.AddOp, rw: Rewriter) -> Outcome:
+    if values.is_number(rw.type):
+        return rw.AddV2(op.x, op.y, result_type=rw.type)
+
+
+@pattern
+def add_of_neg(op: tf.AddV2Op, rw: Rewriter) -> Outcome:
+    for x, y in (op.y, op.x), (op.x, op.y):
+        if neg := rw.producer(y, tf.NegOp):
+            return rw.Sub(x, neg.x)
+
+
+@pattern
+def sub_of_neg(op: tf.SubOp, rw: Rewriter) -> Outcome:
+    if neg := rw.producer(op.y, tf.NegOp):
+        return rw.AddV2(op.x, neg.x)
+
+
+@pattern
+def power_of_zero(op: tf.PowOp, rw: Rewriter) -> Outcome:
+    if is_all(op.y, 0) and (shape := types.static_shape(rw.type)) is not None:
+        return values.filled(1, shape, rw.type)
+
+
+@pattern
+def no_nan_with_constant(op: tf.DivNoNanOp | tf.MulNoNanOp, rw: Rewriter) -> Outcome:
+    """These give 0 where y is 0, and so are plain ops where it never is."""
+    if (constant := values.distinct_numbers(op.y)) is None:
+        return None
+    if not constant.any():
+        shape = types.static_shape(rw.type)
+        return None if shape is None else rw.forward(op.y) or values.filled(0, shape, rw.type)
+    if constant.all():
+        return (rw.Div if isinstance(op, tf.DivNoNanOp) else rw.Mul)(op.x, op.y)
+
+
+@pattern
+def maximum_of_zero_to_relu(op: tf.MaximumOp, rw: Rewriter) -> Outcome:
+    if is_all(op.y, 0) and never_broadcasts(op.x, op.y):
+        # A GPU has no Relu for int32.
+        on_gpu = "GPU" in (attrs.get_str(op, "device") or "").upper().replace("/", ":").split(":")
+        return None if on_gpu and types.element_type(rw.type) == i32 else rw.Relu(op.x)
+
+
+@pattern
+def add_n_of_zeros(op: tf.AddNOp, rw: Rewriter) -> Outcome:
+    terms = [value for value in op.inputs if not is_all(value, 0)] or op.inputs[:1]
+    if len(terms) == 1 and (len(op.inputs) == 1 or values.static_shape(terms[0]) is not None):
+        return rw.forward(terms[0])
+
+
+def _infer_sum(first: Fact, *others: Fact) -> Inferred:
+    shape = dims.merge_all(term.shape for term in (first, *others))
+    return Fact(shape, reduce(facts.join, others, first).subtypes)
+
+
+def add_n(*terms: Array) -> Array:
+    require(len({term.shape for term in terms}) == 1, "the inputs must have one shape")
+    return reduce(np.add, terms)
+
+
+def clip_by_value(x: Array, low: Array, high: Array) -> Array:
+    return np.maximum(np.minimum(x, high), low)
+
+
+define("Add", compute=binary("add"), computes_sizes=True, patterns=[add_to_add_v2])
+define("AddV2", compute=binary("add"), computes_sizes=True, folds=[neutral_operand], patterns=[add_of_neg])
+define("Sub", compute=binary("subtract"), computes_sizes=True, folds=[neutral_operand], patterns=[sub_of_neg])
+define("Mul", compute=binary("multiply"), computes_sizes=True, folds=[neutral_operand])
+define("Pow", compute=binary("power"), folds=[neutral_operand, power_of_zero])
+define("AddN", infer=_infer_sum, compute=add_n, views=True, computes_sizes=True, folds=[add_n_of_zeros])
+define("AccumulateNV2", infer=_infer_sum)
+define("SquaredDifference", compute=binary(lambda x, y: (x - y) * np.conjugate(x - y)))
+define("MulNoNan", compute=binary(lambda x, y: np.where(y == 0, 0, x * y)), patterns=[no_nan_with_constant])
+define("Xlogy", compute=binary(lambda x, y: np.where(x == 0, 0, x * np.log(y))))
+define("Xlog1py", infer=broadcast, compute=binary(lambda x, y: np.where(x == 0, 0, x * np.log1p(y))))
+define("Maximum", compute=binary("maximum"), computes_sizes=True, patterns=[maximum_of_zero_to_relu])
+define("Minimum", compute=binary("minimum"), computes_sizes=True)
+define("ClipByValue", infer=SAME_SHAPE, compute=clip_by_value)

@@ -1,0 +1,100 @@
+"""Conversions between element types."""
+
+from __future__ import annotations
+
+from xdsl.ir import Attribute
+
+from ..dialects import tf
+from ..dialects.definitions import define
+from ..dialects.inference import Inferred
+from ..dialects.tf_type import ElementType, QuantizedType
+from ..ir import elements, types
+from ..ir.arrays import Array, NumpyType, np
+from ..ir.dims import require
+from ..ir.facts import Fact
+from ..ir.traversal import users
+from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter, pattern
+from .elementwise import SAME_SHAPE
+
+
+@pattern
+def cast_to_same_type(op: tf.CastOp | tf.BitcastOp, rw: Rewriter) -> Outcome:
+    return rw.forward(op.x if isinstance(op, tf.CastOp) else op.input)
+
+
+@pattern
+def read_variable_of_cast(op: tf.CastOp, rw: Rewriter) -> Outcome:
+    if types.is_resource(op.x.type) and all(isinstance(use.operation, tf.ReadVariableOp) for use in op.y.uses):
+        for read in users(op.y):
+            read.operands = [op.x]
+            rw.modified(read)
+            rw.modified()
+
+
+def _infer_cast(x: Fact, *, op: tf.CastOp) -> Inferred:
+    return x.without_items() if types.plain_element(op.x.type) == types.plain_element(op.y.type) else x.shape
+
+
+def cast(x: Array, *, result_dtype: NumpyType, Truncate: bool = False) -> Array:
+    require(x.dtype.hasobject == result_dtype.hasobject, f"cannot cast {x.dtype} to {result_dtype}")
+    if x.dtype.kind == "c" and result_dtype.kind != "c":
+        x = np.real(x)
+    if Truncate and result_dtype.kind in "fcV" and x.dtype.kind in "fc" and result_dtype.itemsize < x.itemsize:
+        require(x.dtype.kind == "f", "cannot truncate complex numbers")
+        rounded = x.astype(result_dtype)
+        is_larger = np.isfinite(rounded) & (np.abs(rounded.astype(x.dtype)) > np.abs(x))
+        return np.where(is_larger, np.nextafter(rounded, np.zeros_like(rounded)), rounded)
+    return x
+
+
+define(
+    "Cast",
+    infer=_infer_cast,
+    compute=cast,
+    views=True,
+    computes_sizes=True,
+    folds=[cast_to_same_type],
+    patterns=[read_variable_of_cast],
+)
+define("_HostCast", infer=SAME_SHAPE)
+
+
+def item_bytes(type_: Attribute) -> int | None:
+    element = types.plain_element(type_)
+    element = element.STORAGE if isinstance(element, QuantizedType) else element
+    has_size = not isinstance(element, ElementType) and not 1 < getattr(element, "bitwidth", 8) < 8
+    return elements.item_size(element) if has_size else None
+
+
+@pattern
+def bitcast_nested(op: tf.BitcastOp, rw: Rewriter) -> Outcome:
+    if inner := rw.producer(op.input, tf.BitcastOp):
+        steps = inner.input.type, op.input.type, rw.type
+        # With three widths, the two casts give another shape than one does.
+        if all(map(values.is_number, steps)) and len(set(map(item_bytes, steps))) < 3:
+            return rw.Bitcast(inner.input, result_type=rw.type)
+
+
+def _infer_bitcast(x: Fact, *, op: tf.BitcastOp) -> Inferred:
+    before, after = item_bytes(op.input.type), item_bytes(op.output.type)
+    if x.shape is None or not before or not after:
+        return None
+    return x.shape if before == after else (*x.shape, before // after) if before > after else x.shape[:-1]
+
+
+def bitcast(x: Array, *, result_dtype: NumpyType) -> Array:
+    flat = np.ascontiguousarray(x).reshape(-1).view(result_dtype)
+    if result_dtype.itemsize < x.itemsize:
+        return flat.reshape(*x.shape, x.itemsize // result_dtype.itemsize)
+    return flat.reshape(x.shape if result_dtype.itemsize == x.itemsize else x.shape[:-1])
+
+
+define(
+    "Bitcast",
+    infer=_infer_bitcast,
+    compute=bitcast,
+    views=True,
+    folds=[cast_to_same_type],
+    patterns=[bitcast_nested],
+)

@@ -1,0 +1,91 @@
+"""Quotients and remainders."""
+
+from __future__ import annotations
+
+from xdsl.ir import SSAValue
+
+from ..dialects import tf
+from ..dialects.definitions import define
+from ..ir.arrays import Array, np
+from ..ir.dims import require
+from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter, pattern
+from .arithmetic import neutral_operand, no_nan_with_constant
+from .elementwise import binary
+from .support import is_integer
+
+
+def _inverse_root(divisor: SSAValue, rw: Rewriter) -> SSAValue | None:
+    if root := rw.producer(divisor, tf.SqrtOp):
+        return rw.Rsqrt(root.x, result_type=divisor.type)
+
+
+@pattern
+def div_with_sqrt_divisor(op: tf.DivOp | tf.RealDivOp, rw: Rewriter) -> Outcome:
+    if factor := _inverse_root(op.y, rw):
+        return rw.Mul(op.x, factor)
+
+
+@pattern(caveat="truncate_div(x, sqrt(y)) became x * rsqrt(y), which is not truncated")
+def truncate_div_with_sqrt_divisor(op: tf.TruncateDivOp, rw: Rewriter) -> Outcome:
+    return div_with_sqrt_divisor.function(op, rw)
+
+
+@pattern
+def xdivy_with_sqrt_divisor(op: tf.XdivyOp, rw: Rewriter) -> Outcome:
+    if factor := _inverse_root(op.y, rw):
+        return rw.MulNoNan(factor, op.x)
+
+
+@pattern
+def real_div_with_const_divisor(op: tf.RealDivOp, rw: Rewriter) -> Outcome:
+    """Only for powers of two. With any other divisor, 41 / 41 can come out below 1."""
+    if not values.is_float(rw.type) or (divisor := values.distinct_numbers(op.y)) is None:
+        return None
+    fraction, exponent = np.frexp(divisor.astype(np.float64))
+    # Further out, a half-precision reciprocal would be subnormal, which TensorFlow may flush to zero.
+    if not values.is_float8(rw.type) and (abs(fraction) == 0.5).all() and (abs(exponent - 1) <= 14).all():
+        return rw.Mul(op.x, rw.constant(values.like(op.y, 1 / divisor.astype(np.float64))))
+
+
+def _check_divisor(x: Array, y: Array) -> None:
+    require(not (is_integer(y) and x.size and (y == 0).any()), "integer division by zero")
+
+
+def truncate_mod(x: Array, y: Array) -> Array:
+    _check_divisor(x, y)
+    return np.fmod(x, y)
+
+
+def floor_mod(x: Array, y: Array) -> Array:
+    _check_divisor(x, y)
+    return np.mod(x, y)
+
+
+def divide(x: Array, y: Array) -> Array:
+    return (x - truncate_mod(x, y)) // y if is_integer(x) else x / y
+
+
+def truncate_div(x: Array, y: Array) -> Array:
+    return divide(x, y) if is_integer(x) else np.trunc(x / y)
+
+
+def floor_div(x: Array, y: Array) -> Array:
+    _check_divisor(x, y)
+    return x // y if is_integer(x) else np.floor(x / y)
+
+
+define("Div", compute=divide, computes_sizes=True, folds=[neutral_operand], patterns=[div_with_sqrt_divisor])
+define(
+    "RealDiv",
+    compute=divide,
+    computes_sizes=True,
+    folds=[neutral_operand],
+    patterns=[div_with_sqrt_divisor, real_div_with_const_divisor],
+)
+define("TruncateDiv", compute=truncate_div, computes_sizes=True, patterns=[truncate_div_with_sqrt_divisor])
+define("FloorDiv", compute=floor_div, computes_sizes=True)
+define("Mod TruncateMod", compute=truncate_mod, computes_sizes=True)
+define("FloorMod", compute=floor_mod, computes_sizes=True)
+define("DivNoNan", compute=binary(lambda x, y: np.where(y == 0, 0, x / y)), patterns=[no_nan_with_constant])
+define("Xdivy", compute=binary(lambda x, y: np.where(x == 0, 0, x / y)), patterns=[xdivy_with_sqrt_divisor])

@@ -1,0 +1,168 @@
+"""Comparisons, truth values, choices between elements, and bits."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from xdsl.dialects.builtin import IntegerType, i1
+from xdsl.ir import SSAValue
+
+from ..dialects import tf, tf_type
+from ..dialects.definitions import define
+from ..dialects.inference import Inferred
+from ..ir import attrs, dims, elements, types
+from ..ir.arrays import Array, np
+from ..ir.dims import require
+from ..ir.facts import Fact
+from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter, pattern
+from .elementwise import binary, unary
+
+
+@pattern
+def equality_of_compatible_shapes(op: tf.EqualOp | tf.NotEqualOp, rw: Rewriter) -> Outcome:
+    """Shapes that do not broadcast give a scalar, so a result of any other rank shows that they do."""
+    rank = values.rank(op.z)
+    if not op.incompatible_shape_error and (rank or rank == values.rank(op.x) == values.rank(op.y) == 0):
+        op.incompatible_shape_error = True
+        rw.modified()
+
+
+def _infer_equality(x: Fact, y: Fact, *, op: tf.TFOp) -> Inferred:
+    # Unless the op says otherwise, upstream allows for shapes that do not broadcast, which give a scalar.
+    if attrs.get_bool(op, "incompatible_shape_error") or () in (x.shape, y.shape):
+        return dims.broadcast(x.shape, y.shape)
+
+
+def equal(x: Array, y: Array, *, incompatible_shape_error: bool = True) -> Any:
+    if not incompatible_shape_error and types.broadcast_dims(x.shape, y.shape) is None:
+        return False
+    return np.equal(x, y)
+
+
+def not_equal(x: Array, y: Array, *, incompatible_shape_error: bool = True) -> Array:
+    return np.logical_not(equal(x, y, incompatible_shape_error=incompatible_shape_error))
+
+
+def approximate_equal(x: Array, y: Array, *, tolerance: float) -> Array:
+    return np.abs(x - y) < tolerance
+
+
+define(
+    "Equal",
+    infer=_infer_equality,
+    compute=equal,
+    computes_sizes=True,
+    patterns=[equality_of_compatible_shapes],
+)
+define(
+    "NotEqual",
+    infer=_infer_equality,
+    compute=not_equal,
+    computes_sizes=True,
+    patterns=[equality_of_compatible_shapes],
+)
+define("ApproximateEqual", infer="*s *s -> *s", compute=approximate_equal)
+define("Less", compute=binary("less"), computes_sizes=True)
+define("LessEqual", compute=binary("less_equal"), computes_sizes=True)
+define("Greater", compute=binary("greater"), computes_sizes=True)
+define("GreaterEqual", compute=binary("greater_equal"), computes_sizes=True)
+
+
+@pattern
+def and_with_false(op: tf.LogicalAndOp, rw: Rewriter) -> Outcome:
+    for value in op.x, op.y:
+        if values.is_all(value, 0) and value.type == rw.type:
+            return values.spread(value, values.static_shape(value))
+
+
+@pattern
+def logical_not_of_equality(op: tf.LogicalNotOp, rw: Rewriter) -> Outcome:
+    if test := rw.producer(op.x, (tf.EqualOp, tf.NotEqualOp)):
+        opposite = rw.NotEqual if isinstance(test, tf.EqualOp) else rw.Equal
+        return opposite(test.x, test.y, incompatible_shape_error=test.incompatible_shape_error)
+
+
+def _opposite_order(op: tf.LogicalNotOp, rw: Rewriter, *, of_integers: bool) -> SSAValue | None:
+    for order, opposite in (
+        (tf.LessOp, rw.GreaterEqual),
+        (tf.LessEqualOp, rw.Greater),
+        (tf.GreaterOp, rw.LessEqual),
+        (tf.GreaterEqualOp, rw.Less),
+    ):
+        test = rw.producer(op.x, order)
+        if test and isinstance(types.element_type(test.x.type), IntegerType) == of_integers:
+            return opposite(test.x, test.y)
+
+
+@pattern
+def logical_not_of_integer_order(op: tf.LogicalNotOp, rw: Rewriter) -> Outcome:
+    return _opposite_order(op, rw, of_integers=True)
+
+
+@pattern(caveat="a negated comparison became the opposite comparison, which differs on NaN")
+def logical_not_of_float_order(op: tf.LogicalNotOp, rw: Rewriter) -> Outcome:
+    return _opposite_order(op, rw, of_integers=False)
+
+
+@pattern
+def to_bool_of_known_shape(op: tf.ToBoolOp, rw: Rewriter) -> Outcome:
+    if (shape := values.shape(op.input)) == ():
+        return rw.forward(op.input)
+    if (count := dims.product(shape)) is not None:
+        return values.filled(int(count > 0), (), i1)
+
+
+@pattern
+def to_bool_of_scalar(op: tf.ToBoolOp, rw: Rewriter) -> Outcome:
+    type_ = op.input.type
+    is_number = values.is_number(type_)
+    if values.rank(op.input) == 0 and (is_number or types.element_type(type_) == tf_type.string):
+        zero = values.filled(0, (), type_) if is_number else elements.from_strings(type_, [b""])
+        return rw.NotEqual(op.input, rw.constant(zero), incompatible_shape_error=True)
+
+
+def to_bool(x: Array) -> bool:
+    """A scalar is true unless it is zero or an empty string; any other tensor, unless it is empty."""
+    return bool(x.item()) if x.ndim == 0 else x.size > 0
+
+
+define("LogicalAnd", compute=binary("logical_and"), computes_sizes=True, folds=[and_with_false])
+define("LogicalOr", compute=binary("logical_or"), computes_sizes=True)
+define(
+    "LogicalNot",
+    compute=unary("logical_not"),
+    computes_sizes=True,
+    patterns=[logical_not_of_equality, logical_not_of_integer_order, logical_not_of_float_order],
+)
+define("ToBool", infer="-> []", compute=to_bool, folds=[to_bool_of_known_shape], patterns=[to_bool_of_scalar])
+
+
+def _infer_select(condition: Fact, x: Fact, y: Fact) -> Inferred:
+    shape = dims.merge(x.shape, y.shape)
+    if not condition.shape:
+        return shape
+    if len(condition.shape) > 1:
+        return dims.merge(condition.shape, shape)
+    return shape and dims.replaced(shape, 0, dims.same(condition.size(0), shape[0]))
+
+
+def select(condition: Array, x: Array, y: Array) -> Array:
+    require(x.shape == y.shape, "both choices must have one shape")
+    require(condition.shape in ((), x.shape[:1], x.shape), "the condition does not fit the choices")
+    return np.where(condition.reshape(condition.shape + (1,) * (x.ndim - condition.ndim)), x, y)
+
+
+def select_v2(condition: Array, x: Array, y: Array) -> Array:
+    return np.where(condition, x, y)
+
+
+define("Select", infer=_infer_select, compute=select, moves=slice(1, None), computes_sizes=True)
+define("SelectV2", compute=select_v2, moves=slice(1, None), computes_sizes=True)
+
+define("BitwiseAnd", compute=binary("bitwise_and"))
+define("BitwiseOr", compute=binary("bitwise_or"))
+define("BitwiseXor", compute=binary("bitwise_xor"))
+define("Invert", compute=unary("invert"))
+define("LeftShift", compute=binary(lambda x, y: x << np.clip(y, 0, 8 * x.itemsize - 1)))
+define("RightShift", compute=binary(lambda x, y: x >> np.clip(y, 0, 8 * x.itemsize - 1)))

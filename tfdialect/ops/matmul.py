@@ -1,0 +1,77 @@
+"""Products of matrices."""
+
+from __future__ import annotations
+
+from ..dialects import tf
+from ..dialects.definitions import define
+from ..dialects.inference import Inferred
+from ..dialects.tf_type import Dims
+from ..ir import dims
+from ..ir.arrays import Array, NumpyType
+from ..ir.dims import require
+from ..ir.facts import Fact
+from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter, pattern
+from .support import widened
+
+
+def _product_shape(a: Dims, b: Dims, transpose_a: bool, transpose_b: bool) -> Dims:
+    message = f"cannot multiply matrices of shapes {dims.text(a)} and {dims.text(b)}"
+    require(min(len(a), len(b)) >= 2, message)
+    rows, inner = a[-2:][:: -1 if transpose_a else 1]
+    other, columns = b[-2:][:: -1 if transpose_b else 1]
+    require(None in (inner, other) or inner == other, message)
+    return rows, columns
+
+
+def infer_mat_mul(a: Fact, b: Fact, *_: Fact, transpose_a: bool, transpose_b: bool) -> Inferred:
+    return _product_shape(dims.with_rank(a.shape, 2), dims.with_rank(b.shape, 2), transpose_a, transpose_b)
+
+
+def mat_mul(a: Array, b: Array, *, transpose_a: bool, transpose_b: bool) -> Array:
+    require(a.ndim == b.ndim == 2, "both inputs must be matrices")
+    return widened(a.T if transpose_a else a) @ widened(b.T if transpose_b else b)
+
+
+define("MatMul", infer=infer_mat_mul, compute=mat_mul)
+define("SparseMatMul _FusedMatMul", infer=infer_mat_mul)
+
+
+@pattern
+def batch_mat_mul_to_mat_mul(op: tf.BatchMatMulOp | tf.BatchMatMulV2Op, rw: Rewriter) -> Outcome:
+    # An adjoint also conjugates, and MatMul takes no integers under 32 bits.
+    is_plain = values.is_float(rw.type) or values.is_index(rw.type)
+    is_plain = is_plain or (values.is_complex(rw.type) and not op.adj_x and not op.adj_y)
+    if is_plain and values.rank(op.x) == values.rank(op.y) == 2:
+        return rw.MatMul(
+            op.x, op.y, transpose_a=op.adj_x, transpose_b=op.adj_y, grad_a=op.grad_x, grad_b=op.grad_y
+        )
+
+
+@pattern
+def batch_mat_mul_to_v2(op: tf.BatchMatMulOp, rw: Rewriter) -> Outcome:
+    """V2 would broadcast where V1 fails, so the shapes must be known."""
+    if None not in (values.static_shape(op.x), values.static_shape(op.y)):
+        return rw.BatchMatMulV2(op.x, op.y, adj_x=op.adj_x, adj_y=op.adj_y, grad_x=op.grad_x, grad_y=op.grad_y)
+
+
+def _infer_batch(x: Fact, y: Fact, *, adj_x: bool, adj_y: bool, op: tf.TFOp) -> Inferred:
+    combine = dims.merge if isinstance(op, tf.BatchMatMulOp) else dims.broadcast
+    matrix = _product_shape(x.shape or (None, None), y.shape or (None, None), adj_x, adj_y)
+    return dims.concat(combine(x.shape and x.shape[:-2], y.shape and y.shape[:-2]), matrix)
+
+
+def batch_mat_mul(x: Array, y: Array, *, adj_x: bool, adj_y: bool, result_dtype: NumpyType) -> Array:
+    require(min(x.ndim, y.ndim) >= 2, "both inputs must have two dimensions or more")
+    x, y = widened(x.astype(result_dtype, copy=False)), widened(y.astype(result_dtype, copy=False))
+    return (x.mT.conj() if adj_x else x) @ (y.mT.conj() if adj_y else y)
+
+
+define(
+    "BatchMatMul",
+    infer=_infer_batch,
+    compute=batch_mat_mul,
+    patterns=[batch_mat_mul_to_mat_mul, batch_mat_mul_to_v2],
+)
+define("BatchMatMulV2", infer=_infer_batch, compute=batch_mat_mul, patterns=[batch_mat_mul_to_mat_mul])
+define("BatchMatMulV3", infer=_infer_batch, compute=batch_mat_mul)

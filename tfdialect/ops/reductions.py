@@ -1,0 +1,84 @@
+"""Reductions and scans along axes."""
+
+from __future__ import annotations
+
+from functools import partial
+from math import prod
+from typing import Any
+
+from ..dialects import tf
+from ..dialects.definitions import define
+from ..dialects.inference import Inferred
+from ..ir import dims
+from ..ir.arrays import Array, np
+from ..ir.facts import Fact
+from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter, pattern
+from .division import divide
+from .elementwise import SAME_SHAPE
+from .support import axis_of, ints, is_integer, widened
+
+
+def infer_reduction(x: Fact, axes: Fact, *, keep_dims: bool) -> Inferred:
+    if not x.shape:
+        return x.shape
+    if axes.ints is None:
+        if keep_dims:
+            return tuple(1 if size == 1 else None for size in x.shape)
+        return dims.unknown(len(x.shape) - 1) if dims.product(axes.shape) == 1 else None
+    reduced = {dims.axis(index, len(x.shape)) for index in axes.ints}
+    return tuple(1 if at in reduced else size for at, size in enumerate(x.shape) if keep_dims or at not in reduced)
+
+
+def neutral(combiner: str, x: Array) -> Any:
+    """The result of combining no elements with NumPy's function of this name."""
+    if combiner not in ("maximum", "minimum"):
+        return getattr(np, combiner).identity
+    low, high = (np.iinfo(x.dtype).min, np.iinfo(x.dtype).max) if is_integer(x) else (-np.inf, np.inf)
+    return low if combiner == "maximum" else high
+
+
+def _axes(x: Array, axes: Array) -> tuple[int, ...]:
+    return tuple(axis_of(axis, x.ndim) for axis in ints(axes))
+
+
+def _reduce(combiner: str, x: Array, axes: Array, *, keep_dims: bool) -> Array:
+    x = widened(x)
+    return getattr(np, combiner).reduce(x, _axes(x, axes), keepdims=keep_dims, initial=neutral(combiner, x))
+
+
+def mean(x: Array, axes: Array, *, keep_dims: bool) -> Array:
+    total = np.asarray(_reduce("add", x, axes, keep_dims=keep_dims))
+    count = prod(x.shape[axis] for axis in _axes(x, axes))
+    return divide(total, np.array(max(count, 1) if is_integer(x) else count, total.dtype))
+
+
+@pattern
+def sum_over_no_axes(op: tf.SumOp, rw: Rewriter) -> Outcome:
+    if values.shape(op.input) is not None and not op.keep_dims:
+        return rw.forward(op.input)
+
+
+define(
+    "Sum", infer=infer_reduction, compute=partial(_reduce, "add"), computes_sizes=True, folds=[sum_over_no_axes]
+)
+define("Prod", infer=infer_reduction, compute=partial(_reduce, "multiply"), computes_sizes=True)
+define("Max", infer=infer_reduction, compute=partial(_reduce, "maximum"), computes_sizes=True)
+define("Min", infer=infer_reduction, compute=partial(_reduce, "minimum"), computes_sizes=True)
+define("All", infer=infer_reduction, compute=partial(_reduce, "logical_and"), computes_sizes=True)
+define("Any", infer=infer_reduction, compute=partial(_reduce, "logical_or"), computes_sizes=True)
+define("Mean", infer=infer_reduction, compute=mean)
+define("EuclideanNorm", infer=infer_reduction)
+
+
+def _scan(combiner: str, x: Array, axis: Array, *, exclusive: bool, reverse: bool) -> Array:
+    along, step = axis_of(axis, x.ndim), -1 if reverse else 1
+    totals = getattr(np, combiner).accumulate(np.moveaxis(x, along, 0)[::step])
+    if exclusive:
+        totals = np.concatenate([np.full_like(totals[:1], neutral(combiner, x)), totals[:-1]])
+    return np.moveaxis(totals[::step], 0, along)
+
+
+define("Cumsum", infer=SAME_SHAPE, compute=partial(_scan, "add"), computes_sizes=True)
+define("Cumprod", infer=SAME_SHAPE, compute=partial(_scan, "multiply"), computes_sizes=True)
+define("CumulativeLogsumexp", infer=SAME_SHAPE)

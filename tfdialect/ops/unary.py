@@ -1,0 +1,98 @@
+"""Functions of one number: signs, rounding, roots, exponentials, angles, and the parts of a complex."""
+
+from __future__ import annotations
+
+from ..dialects import tf
+from ..dialects.definitions import define
+from ..dialects.effects import Effect, Effects
+from ..ir.arrays import Array, np
+from ..ir.dims import require
+from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter, pattern
+from .elementwise import SAME_SHAPE, binary, unary
+from .support import is_integer, widened
+
+
+@pattern
+def square_of_sub(op: tf.SquareOp, rw: Rewriter) -> Outcome:
+    # On complex numbers SquaredDifference is the squared magnitude, and it takes no narrow integers.
+    if (sub := rw.producer(op.x, tf.SubOp)) and (values.is_float(rw.type) or values.is_index(rw.type)):
+        return rw.SquaredDifference(sub.x, sub.y)
+
+
+@pattern
+def log_of_softmax(op: tf.LogOp, rw: Rewriter) -> Outcome:
+    if softmax := rw.producer(op.x, tf.SoftmaxOp):
+        return rw.LogSoftmax(softmax.logits)
+
+
+@pattern
+def log_to_log1p(op: tf.LogOp, rw: Rewriter) -> Outcome:
+    add = rw.producer(op.x, tf.AddV2Op)
+    if add and values.is_float(rw.type) and values.is_all(add.y, 1) and tf.known_fact(add.y).shape == ():
+        return rw.Log1p(add.x)
+
+
+def reciprocal(x: Array) -> Array:
+    require(not is_integer(x), "the input must not be an integer")
+    return 1 / x
+
+
+def check_numerics(x: Array, *, message: str = "") -> Array:
+    require(np.isfinite(x).all(), f"{message}: the tensor has NaN or infinite values")
+    return x
+
+
+def make_complex(real: Array, imag: Array) -> Array:
+    return np.stack(np.broadcast_arrays(real, imag), -1).view(f"c{2 * real.itemsize}")[..., 0]
+
+
+define("Abs", compute=unary("abs"), computes_sizes=True)
+define("Neg", compute=unary("negative"), computes_sizes=True)
+define("Sign", compute=unary("sign"))
+define("Ceil", compute=unary("ceil"), computes_sizes=True)
+define("Floor", compute=unary("floor"), computes_sizes=True)
+define("Round Rint", compute=unary(lambda x: x if is_integer(x) else np.rint(x)), computes_sizes=True)
+define("IsFinite", compute=unary("isfinite"))
+define("IsInf", compute=unary("isinf"))
+define("IsNan", compute=unary("isnan"))
+define(
+    "CheckNumerics CheckNumericsV2",
+    infer=SAME_SHAPE,
+    compute=check_numerics,
+    effects=Effects(Effect.CHECKS | Effect.MUST_RUN),
+    views=True,
+)
+
+define("Square", compute=unary("square"), computes_sizes=True, patterns=[square_of_sub])
+define("Sqrt", compute=unary("sqrt"))
+define("Rsqrt", compute=unary(lambda x: 1 / np.sqrt(widened(x))))
+define("Inv Reciprocal", compute=reciprocal)
+define("SqrtGrad", compute=binary(lambda y, dy: 0.5 * dy / np.conjugate(y)))
+define("RsqrtGrad", compute=binary(lambda y, dy: -0.5 * dy * np.conjugate(y * y * y)))
+define("InvGrad ReciprocalGrad", infer=SAME_SHAPE, compute=binary(lambda y, dy: -dy * np.conjugate(y * y)))
+
+define("Exp", compute=unary("exp"))
+define("Expm1", compute=unary("expm1"))
+define("Log", compute=unary("log"), patterns=[log_of_softmax, log_to_log1p])
+define("Log1p", compute=unary("log1p"))
+
+define("Sin", compute=unary("sin"))
+define("Cos", compute=unary("cos"))
+define("Tan", compute=unary("tan"))
+define("Asin", compute=unary("arcsin"))
+define("Acos", compute=unary("arccos"))
+define("Atan", compute=unary("arctan"))
+define("Atan2", compute=binary("arctan2"))
+define("Sinh", compute=unary("sinh"))
+define("Cosh", compute=unary("cosh"))
+define("Asinh", compute=unary("arcsinh"))
+define("Acosh", compute=unary("arccosh"))
+define("Atanh", compute=unary("arctanh"))
+
+define("Complex", compute=make_complex)
+define("Real", compute=unary("real"))
+define("Imag", compute=unary("imag"))
+define("Angle", compute=unary("angle"))
+define("Conj", compute=unary("conjugate"))
+define("ComplexAbs", compute=unary("abs"))
