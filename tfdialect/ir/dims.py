@@ -32,6 +32,11 @@ def unknown(rank: Size) -> Shape:
     return None if rank is None or not 0 <= rank <= MAX_RANK else (None,) * rank
 
 
+def same_rank(shape: Shape) -> Shape:
+    """As many dimensions as `shape` has, of unknown size."""
+    return None if shape is None else (None,) * len(shape)
+
+
 def with_rank(shape: Shape, rank: int) -> Dims:
     if shape is not None and len(shape) != rank:
         raise Contradiction(f"needs a tensor of rank {rank}, but gets shape {text(shape)}")
@@ -77,6 +82,14 @@ def replaced(shape: Dims, index: int, *sizes: Size) -> Dims:
     """`shape` with any number of `sizes` in place of one dimension."""
     index = axis(index, len(shape))
     return (*shape[:index], *sizes, *shape[index + 1 :])
+
+
+def inserted(shape: Shape, index: int, size: Size) -> Shape:
+    """`shape` with a new dimension, whose axis in the result is `index`."""
+    if shape is None:
+        return None
+    index = axis(index, len(shape) + 1)
+    return (*shape[:index], size, *shape[index:])
 
 
 def concat(*shapes: Shape) -> Shape:

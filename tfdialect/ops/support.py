@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from ..ir import dims
-from ..ir.arrays import Array, np
+from ..ir.arrays import Array, NumpyType, np
 from ..ir.dims import require
 
 
@@ -38,3 +39,7 @@ def widened(value: Array) -> Array:
 
 def check_indices(indices: Array, limit: Any) -> None:
     require(((indices >= 0) & (indices < limit)).all(), f"an index is not in [0, {limit})")
+
+
+def zeros(shape: Sequence[int], dtype: NumpyType) -> Array:
+    return np.full(shape, b"", dtype) if dtype.hasobject else np.zeros(shape, dtype)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from ..dialects import tf
 from ..dialects.definitions import define
-from ..dialects.effects import Effect, Effects
 from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..rewrite import values
@@ -38,11 +37,6 @@ def reciprocal(x: Array) -> Array:
     return 1 / x
 
 
-def check_numerics(x: Array, *, message: str = "") -> Array:
-    require(np.isfinite(x).all(), f"{message}: the tensor has NaN or infinite values")
-    return x
-
-
 def make_complex(real: Array, imag: Array) -> Array:
     return np.stack(np.broadcast_arrays(real, imag), -1).view(f"c{2 * real.itemsize}")[..., 0]
 
@@ -56,13 +50,6 @@ define("Round Rint", compute=unary(lambda x: x if is_integer(x) else np.rint(x))
 define("IsFinite", compute=unary("isfinite"))
 define("IsInf", compute=unary("isinf"))
 define("IsNan", compute=unary("isnan"))
-define(
-    "CheckNumerics CheckNumericsV2",
-    infer=SAME_SHAPE,
-    compute=check_numerics,
-    effects=Effects(Effect.CHECKS | Effect.MUST_RUN),
-    views=True,
-)
 
 define("Square", compute=unary("square"), computes_sizes=True, patterns=[square_of_sub])
 define("Sqrt", compute=unary("sqrt"))

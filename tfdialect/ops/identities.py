@@ -1,0 +1,63 @@
+"""Ops that return their operands, some of them after a check."""
+
+from __future__ import annotations
+
+from ..dialects import tf
+from ..dialects.definitions import define
+from ..dialects.effects import DISTINCT, Effect, Effects
+from ..dialects.inference import Inferred
+from ..dialects.tf_type import Shape
+from ..ir import facts, types
+from ..ir.arrays import Array, np
+from ..ir.dims import require
+from ..ir.facts import Fact
+from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter, pattern
+
+define("Identity IdentityN StopGradient PreventGradient GuaranteeConst", forwards=True, views=True)
+define(
+    """Snapshot Copy CopyHost DebugIdentity DebugIdentityV2 DebugIdentityV3 DebugGradientIdentity
+    DebugGradientRefIdentity _EagerConst _ArrayToList _ListToArray""",
+    forwards=True,
+)
+define("DeepCopy", forwards=True, effects=DISTINCT)
+
+
+def _infer_ensure_shape(x: Fact, *, shape: Shape) -> Inferred:
+    return facts.meet(x, Fact(shape))
+
+
+def _ensure_shape(x: Array, *, shape: Shape) -> Array:
+    require(types.shapes_compatible(x.shape, shape), f"shape {list(x.shape)} is not the expected one")
+    return x
+
+
+@pattern
+def ensure_known_shape(op: tf.EnsureShapeOp, rw: Rewriter) -> Outcome:
+    if types.join_shapes(op.shape, values.shape(op.input)) == op.shape:
+        return rw.forward(op.input)
+
+
+define(
+    "EnsureShape",
+    forwards=True,
+    views=True,
+    effects=Effects(Effect.CHECKS),
+    infer=_infer_ensure_shape,
+    compute=_ensure_shape,
+    folds=[ensure_known_shape],
+)
+
+
+def _check_numerics(x: Array, *, message: str = "") -> Array:
+    require(np.isfinite(x).all(), f"{message}: the tensor has NaN or infinite values")
+    return x
+
+
+define(
+    "CheckNumerics CheckNumericsV2",
+    forwards=True,
+    views=True,
+    effects=Effects(Effect.CHECKS | Effect.MUST_RUN),
+    compute=_check_numerics,
+)
