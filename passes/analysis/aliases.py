@@ -2,20 +2,20 @@
 
 from collections import deque
 from collections.abc import Hashable, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 
-from tfdialect.dialects import device, executor, tf
-from tfdialect.dialects.base import terminator_of
+from tfdialect.dialects import tf
 from tfdialect.dialects.effects import UNKNOWN_RESOURCE
+from tfdialect.dialects.value_flow import ValueFlow, value_flow
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.marks import ANONYMOUS_NAME
 from tfdialect.ir.symbols import SymbolTable, is_private
 
-from .calls import call_arguments, called_functions, callees_first
+from .calls import callees_first
 
 UNKNOWN = UNKNOWN_RESOURCE
 ANY = frozenset([UNKNOWN])
@@ -23,7 +23,6 @@ ANY = frozenset([UNKNOWN])
 _MOST_ALIASES = 32  # Past this a handle is unknown, which keeps the analysis linear.
 _IDENTITIES = {"Identity", "IdentityN", "RefIdentity", "Snapshot", "StopGradient"}
 _FRESH = {"TensorArrayV3", "StackV2", "TemporaryVariable", "MlirLocalVarOp"}
-_WRAPPERS = (device.LaunchOp, device.ClusterOp, executor.IslandOp, executor.GraphOp)
 
 
 def is_handle(type_: Attribute) -> bool:
@@ -45,16 +44,16 @@ class Aliases:
         self._local_origins: dict[SSAValue, SSAValue] = {}
         self._forwarded: dict[FuncOp, list[int | None]] = {}
         self._argument_attributes: dict[FuncOp, list[dict[str, Attribute]]] = {}
-        self._calls: dict[Operation, tuple[Sequence[SSAValue], list[FuncOp]]] = {}
+        self._flow = cache(partial(value_flow, symbols=symbols))
 
     def origin(self, value: SSAValue) -> SSAValue:
         """The earliest value of the same function that `value` is sure to be: through identities, wrappers,
         calls and branches that return an argument, and loops that do not change it."""
         while isinstance(value := self._local_origin(value), BlockArgument):
-            loop = value.block.parent_op()
-            if not isinstance(loop, tf.WhileRegionOp) or not self._is_invariant(loop, value.index):
+            flow = self._flow(value.block.parent_op())
+            if flow is None or not flow.is_loop or not self._is_invariant(flow, value.index):
                 break
-            value = loop.operands[value.index]
+            value = flow.arguments[value.index]
         return value
 
     def forwarded_arguments(self, function: FuncOp) -> list[int | None]:
@@ -91,59 +90,49 @@ class Aliases:
         self._local_origins.update(dict.fromkeys([*path, value], found))
         return found
 
-    def _is_invariant(self, loop: tf.WhileRegionOp, index: int) -> bool:
-        condition, body = (region.block.args for region in loop.regions)
-        passed_on = loop.yielded(0)
-        if len(passed_on) > 1 and self._local_origin(passed_on[index + 1]) is not condition[index]:
-            return False
-        return self._local_origin(loop.yielded(1)[index]) is body[index]
-
-    def _call(self, op: Operation) -> tuple[Sequence[SSAValue], list[FuncOp]]:
-        if op not in self._calls:
-            self._calls[op] = call_arguments(op) or (), called_functions(op, self._symbols)
-        return self._calls[op]
+    def _is_invariant(self, loop: ValueFlow, index: int) -> bool:
+        if loop.functions:
+            return self.forwarded_arguments(loop.functions[1])[index] == index
+        sources = zip(loop.leaving(loop.op.results[index]), reversed(loop.bodies), strict=False)
+        return all(self._local_origin(source) is body.args[index] for source, body in sources)
 
     def _same_as(self, value: OpResult) -> SSAValue | None:
         op, index = value.op, value.index
         if tf.kind_of(op) in _IDENTITIES:
             return op.operands[index] if index < len(op.operands) else None
-        if isinstance(op, _WRAPPERS):
-            return op.last_op.operands[index] if index < len(op.last_op.operands) else None
-        if isinstance(op, executor.FORWARDING_NODES):
-            return None if executor.is_control(value) else op.operands[0]
-        if isinstance(op, tf.WhileRegionOp):
-            return op.operands[index] if self._is_invariant(op, index) else None
-        if isinstance(op, tf.WhileOp):
-            return (
-                op.operands[index] if self.forwarded_arguments(self._call(op)[1][1])[index] == index else None
-            )
-        if isinstance(op, tf.IfRegionOp | tf.CaseRegionOp):
-            first, *others = (self._yielded_from_outside(op, each, index) for each in range(len(op.regions)))
-            return first if all(other is first for other in others) else None
-        if isinstance(op, tf.TFOp) and types.is_ref(value.type) and (signature := op.signature) is not None:
+        if (flow := self._flow(op)) is None:
             # Assign and its like return the variable that they changed.
-            return op.operands[0] if op.operands and signature.inputs and signature.inputs[0].is_ref else None
-        choices = self._returned_arguments(value)
+            inputs = op.signature.inputs if isinstance(op, tf.TFOp) and op.signature else ()
+            return (
+                op.operands[0]
+                if types.is_ref(value.type) and op.operands and inputs and inputs[0].is_ref
+                else None
+            )
+        if flow.is_loop:
+            return flow.arguments[index] if self._is_invariant(flow, index) else None
+        if flow.forwards:
+            choices = flow.into(value)
+        elif isinstance(op, tf.RegionOp):
+            choices = [self._from_outside(op, each) for each in flow.into(value)]
+        else:
+            choices = self._returned_arguments(flow, index)
         return choices[0] if choices and all(choice is choices[0] for choice in choices) else None
 
-    def _yielded_from_outside(self, op: tf.RegionOp, region: int, index: int) -> SSAValue | None:
+    def _from_outside(self, op: Operation, value: SSAValue | None) -> SSAValue | None:
         # Only steps inside the branch are taken here, so that a chain of branches costs no recursion.
-        value: SSAValue | None = op.yielded(region)[index]
         while isinstance(value, OpResult) and op.is_ancestor(value.op):
             value = self._same_as(value)
         return value
 
-    def _returned_arguments(self, value: OpResult) -> list[SSAValue] | None:
-        """The operand that each function of a call or a branch returns as `value`, if they all return one."""
-        arguments, callees = self._call(value.op)
+    def _returned_arguments(self, flow: ValueFlow, result: int) -> list[SSAValue]:
+        """The operand that each function of a call or a branch returns there, if they all return one."""
         found: list[SSAValue] = []
-        for callee in callees:
-            forwarded = self.forwarded_arguments(callee)
-            index = forwarded[value.index] if value.index < len(forwarded) else None
-            if index is None or index >= len(arguments):
-                return None
-            found.append(arguments[index])
-        return found or None
+        for forwarded in map(self.forwarded_arguments, flow.functions):
+            index = forwarded[result] if result < len(forwarded) else None
+            if index is None or index >= len(flow.arguments):
+                return []
+            found.append(flow.arguments[index])
+        return found
 
     def _solve(self, root: SSAValue) -> None:
         """Find what `root` flows from, then push the resources forward until nothing changes."""
@@ -183,21 +172,14 @@ class Aliases:
         sources = self._choices(value)
         return (frozenset(), sources) if sources else (ANY, ())
 
-    def _choices(self, value: OpResult) -> Sequence[SSAValue] | None:
-        op, index = value.op, value.index
-        if isinstance(op, tf.WhileRegionOp):
-            return [op.regions[1].block.args[index]]
-        if isinstance(op, tf.IfRegionOp | tf.CaseRegionOp):
-            return [op.yielded(region)[index] for region in range(len(op.regions))]
-        if isinstance(op, executor.MergeOp):
-            return op.data_inputs
-        if isinstance(op, executor.NextIterationSourceOp):
-            return op.sink.data_inputs
-        if isinstance(op, device.ParallelExecuteOp):
-            return [[each for region in op.regions for each in terminator_of(region).operands][index]]
-        if tf.kind_of(op) in ("TensorArrayGradV3", "TensorArrayGradWithShape"):
-            return op.operands[:1]  # Every request for an array's gradient gives the same one.
-        return None if isinstance(op, tf.WhileOp) else self._returned_arguments(value)
+    def _choices(self, value: OpResult) -> Sequence[SSAValue]:
+        if (flow := self._flow(value.op)) is None:
+            # Every request for an array's gradient gives the same one.
+            is_gradient = tf.kind_of(value.op) in ("TensorArrayGradV3", "TensorArrayGradWithShape")
+            return value.op.operands[:1] if is_gradient else ()
+        if flow.functions:
+            return () if flow.is_loop else self._returned_arguments(flow, value.index)
+        return flow.into(value)
 
     def _created(self, op: tf.TFOp, value: OpResult) -> frozenset[int] | None:
         if op.kind in _FRESH or op.is_declared("unique_resource"):
@@ -217,21 +199,16 @@ class Aliases:
 
     def _argument_sources(self, argument: BlockArgument) -> tuple[frozenset[int], Sequence[SSAValue]]:
         owner, index = argument.block.parent_op(), argument.index
-        if isinstance(owner, tf.WhileRegionOp):
-            passed_on = owner.yielded(0)
-            carried = [passed_on[index + 1]] if len(passed_on) > 1 else []
-            return frozenset(), [owner.operands[index], owner.yielded(1)[index], *carried]
-        if isinstance(owner, device.ReplicateOp):
-            return frozenset(), owner.operands_of(argument)
+        if (flow := self._flow(owner)) is not None:
+            return frozenset(), flow.into(argument)
         if not isinstance(owner, FuncOp) or argument.block is not owner.body.first_block:
             return ANY, ()
         users = [op for op in self._users.get(owner.sym_name.data, ()) if op.parent is not None]
         passed: list[SSAValue] = []
-        for op in users:
-            arguments, callees = self._call(op)
-            if index < len(arguments) and owner in callees:
-                passed.append(arguments[index])
-                if isinstance(op, tf.WhileOp) and self.forwarded_arguments(callees[1])[index] != index:
+        for flow in filter(None, map(self._flow, users)):
+            if index < len(flow.arguments) and owner in flow.functions:
+                passed.append(flow.arguments[index])
+                if flow.is_loop and not self._is_invariant(flow, index):
                     return ANY, ()
         if is_private(owner) and users and len(passed) == len(users):
             return frozenset(), passed

@@ -2,31 +2,12 @@
 
 from collections.abc import Container, Mapping, Sequence
 
-from xdsl.dialects import func
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, SSAValue
 
-from tfdialect.dialects import device, tf
+from tfdialect.dialects.value_flow import call_arguments as call_arguments
+from tfdialect.dialects.value_flow import called_functions as called_functions
 from tfdialect.ir.symbols import SymbolTable, references
 from tfdialect.ir.traversal import post_order, walk
-
-_PLAIN_CALLS = (func.CallOp, device.ClusterFuncOp, device.LaunchFuncOp)
-
-
-def call_arguments(op: Operation) -> Sequence[SSAValue] | None:
-    """What a call, If, Case or While passes to its functions. None for any other op."""
-    if isinstance(op, tf.FunctionalOp):
-        return op.arguments
-    return tuple(op.operands) if isinstance(op, _PLAIN_CALLS) else None
-
-
-def called_functions(op: Operation, symbols: SymbolTable) -> list[FuncOp]:
-    """The functions that get `call_arguments(op)`, in the op's order."""
-    if isinstance(op, tf.FunctionalOp):
-        return op.functions(symbols)
-    if isinstance(op, _PLAIN_CALLS):
-        return [symbols.callee(op, "callee" if isinstance(op, func.CallOp) else "func")]
-    return []
 
 
 def callees_first(root: FuncOp, symbols: SymbolTable, done: Container[FuncOp] = ()) -> list[FuncOp]:

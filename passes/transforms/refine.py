@@ -4,6 +4,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from tfdialect.dialects import executor, tf
+from tfdialect.dialects.value_flow import value_flow
 from tfdialect.ir import attrs, diagnostics, facts, types
 from tfdialect.ir.diagnostics import OpError, try_each, warn
 from tfdialect.rewrite import edit
@@ -53,17 +54,6 @@ def _warn_of_shared_branches(inference: Inference) -> None:
             )
 
 
-def _loop_variables(op: Operation, inference: Inference) -> list[list[SSAValue]]:
-    """Each result of a loop, then the arguments that stand for it."""
-    if isinstance(op, tf.WhileOp):
-        blocks = [
-            each.body.blocks[0] for each in op.functions(inference.flows.symbols) if not each.is_declaration
-        ]
-    else:
-        blocks = [region.block for region in op.regions]
-    return [[result, *(block.args[result.index] for block in blocks)] for result in op.results]
-
-
 def _wanted_types(inference: Inference) -> dict[SSAValue, Attribute]:
     wanted = {value: inference.type_of(value) for value in inference.facts}
     for op in inference.flows.ops:
@@ -74,11 +64,15 @@ def _wanted_types(inference: Inference) -> dict[SSAValue, Attribute]:
             for result in op.results:
                 if types.shape_of(result.type) is not None:
                     wanted.pop(result, None)
-        elif isinstance(op, tf.WhileOp | tf.WhileRegionOp) and attrs.has(op, "shape_invariant"):
+        elif (
+            attrs.has(op, "shape_invariant")
+            and (loop := value_flow(op, inference.flows.symbols))
+            and loop.is_loop
+        ):
             # The result types are the loop's invariants, which its variables keep.
-            for values in _loop_variables(op, inference):
-                invariant = types.shape_of(values[0].type)
-                for value in values:
+            for result in op.results:
+                invariant = types.shape_of(result.type)
+                for value in (result, *(body.args[result.index] for body in loop.bodies)):
                     fact = inference.facts[value]
                     widened = facts.Fact(types.join_shapes(fact.shape, invariant), fact.subtypes)
                     if types.shapes_compatible(widened.shape, types.shape_of(value.type)):

@@ -1,6 +1,6 @@
 """Gives values new types, and keeps the IR valid around them."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
@@ -8,7 +8,8 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from tfdialect.dialects import device, executor, tf
-from tfdialect.dialects.base import Op, terminator_of
+from tfdialect.dialects.base import Op
+from tfdialect.dialects.value_flow import value_flow
 from tfdialect.ir import facts, functions, symbols, types
 from tfdialect.ir.diagnostics import OpError
 from tfdialect.ir.dims import Contradiction
@@ -19,15 +20,13 @@ from tfdialect.rewrite import edit
 from .inline import cast_to
 
 
-def _mirrored(op: Operation) -> Iterator[tuple[OpResult, SSAValue]]:
+def _mirrored(op: Operation) -> dict[OpResult, SSAValue]:
     """The results of `op` that must have exactly the type of a value inside it, with that value."""
-    if isinstance(op, executor.IslandOp | executor.GraphOp):
-        yield from zip(op.results, op.last_op.operands, strict=False)
-    elif isinstance(op, device.ParallelExecuteOp):
-        returned = (value for region in op.regions for value in terminator_of(region).operands)
-        yield from zip(op.results, returned, strict=True)
-    elif isinstance(op, device.ReplicateOp):
-        yield from ((result, op.last_op.operands[result.index // op.n]) for result in op.results)
+    is_exact = isinstance(
+        op, executor.IslandOp | executor.GraphOp | device.ParallelExecuteOp | device.ReplicateOp
+    )
+    flow = value_flow(op) if is_exact else None
+    return {result: inner for result in op.results for inner in flow.into(result)} if flow else {}
 
 
 def _takes_any_shape(op: Operation) -> bool:
@@ -81,7 +80,7 @@ class _Editor:
             if isinstance(value.op, func.CallOp):
                 self._fixed_results.add(self._table.callee(value.op, "callee"))
             if value.op not in self._inside:
-                self._inside[value.op] = dict(_mirrored(value.op))
+                self._inside[value.op] = _mirrored(value.op)
             value = self._inside[value.op].get(value)
 
     def edit_function(self, function: FuncOp, has_fixed_type: bool) -> None:
@@ -125,8 +124,8 @@ class _Editor:
                 op.results, functions.output_types(self._table.callee(op, "callee")), strict=True
             ):
                 self._set(result, type_)
-        elif mirrored := list(_mirrored(op)):
-            for result, inner in mirrored:
+        elif mirrored := _mirrored(op):
+            for result, inner in mirrored.items():
                 self._set(result, inner.type)
         elif _is_cast(op):
             # Refining a cast whose users all need its old type would only add another.

@@ -8,23 +8,23 @@ loop.op                                  # the op that has replaced `while_op`
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TypeVar
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
+from tfdialect.dialects.value_flow import ValueFlow, called_functions, value_flow
 from tfdialect.ir import functions, types
 from tfdialect.ir.diagnostics import OpError
 from tfdialect.ir.symbols import SymbolTable, is_private, references
 from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
-
-from ..analysis.calls import call_arguments, called_functions
 
 _Item = TypeVar("_Item")
 # Each has an entry for every operand or result. The exporter works them out again from the types.
@@ -130,14 +130,12 @@ class Editor:
     def __init__(self, op: Operation, owned: Sequence[FuncOp]):
         self.op = op
         """An edit of the results replaces it."""
-        self.functions = owned
-        self.bodies: list[Block] = [each.body.block for each in owned] or [each.block for each in op.regions]
-        """Then and else; the branches; condition and body; or the callee."""
-        self.is_loop = isinstance(op, tf.WhileOp | tf.WhileRegionOp)
+        flow = replace(value_flow(op) or ValueFlow(op), functions=owned)
+        self.functions, self.bodies, self.is_loop = owned, flow.bodies, flow.is_loop
 
     @property
     def arguments(self) -> Sequence[SSAValue]:
-        return tuple(self.op.operands) if self.is_loop else call_arguments(self.op) or ()
+        return flow.arguments if (flow := value_flow(self.op)) else ()
 
     def returned(self, body: int) -> Sequence[SSAValue]:
         return tuple(terminator_of(self.bodies[body]).operands)

@@ -13,8 +13,9 @@ from xdsl.traits import IsTerminator
 
 from ..ir import types
 from ..ir.symbols import is_private
-from ..ir.traversal import blocks_of, post_order, walk
+from ..ir.traversal import post_order, walk
 from . import executor, tf
+from .value_flow import ValueFlow, value_flow
 
 _VIEWS = """Identity IdentityN StopGradient PreventGradient PlaceholderWithDefault EnsureShape CheckNumerics
 Print Reshape Squeeze ExpandDims Bitcast Cast Transpose Slice StridedSlice Split SplitV Unpack AddN"""
@@ -26,21 +27,15 @@ _NONE: dict[SSAValue, None] = {}
 def shared_with(value: SSAValue) -> Sequence[SSAValue]:
     """The values whose buffer `value` may have, one step back."""
     if isinstance(value, BlockArgument):
-        loop = value.block.parent_op()
-        return [loop.operands[value.index]] if isinstance(loop, tf.WhileRegionOp) else ()
+        return flow.entering(value) if (flow := value_flow(value.block.parent_op())) else ()
     if not isinstance(value, OpResult) or types.is_ref(value.type) or executor.is_control(value):
         return ()
-    op, element = value.op, types.plain_element(value.type)
-    if isinstance(op, executor.NextIterationSourceOp):
-        return op.sink.data_inputs
-    ends = [end.operands for block in blocks_of(op) if (end := block.last_op) is not None]
-    inside = [yielded[value.index] for yielded in ends if value.index < len(yielded)]
-    passes_on = tf.kind_of(op) in _VIEW_KINDS or isinstance(op, tf.FunctionalOp | CallOp | executor.NodeOp)
-    given = op.operands if passes_on or isinstance(op, tf.WhileRegionOp) else ()
-    if isinstance(op, tf.WhileOp | tf.WhileRegionOp):
-        given = given[value.index : value.index + 1]
+    flow = value_flow(op := value.op)
+    is_call = flow is not None and not flow.is_loop and bool(flow.arguments)
+    given = op.operands if is_call or tf.kind_of(op) in _VIEW_KINDS else (flow or ValueFlow(op)).into(value)
+    element = types.plain_element(value.type)
     is_any = isinstance(op, tf.BitcastOp)
-    return [each for each in (*inside, *given) if is_any or types.plain_element(each.type) == element]
+    return [each for each in given if is_any or types.plain_element(each.type) == element]
 
 
 class Buffers:

@@ -1,33 +1,22 @@
 """Where values go unchanged: through regions, graph nodes, calls and loops. These need no shape rule."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, OpResult, SSAValue
 
 from tfdialect.dialects import device, executor, tf
-from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.tf_type import ShapeAttr
+from tfdialect.dialects.value_flow import ValueFlow, call_arguments, called_functions, value_flow
 from tfdialect.ir import attrs, facts, symbols, types
 from tfdialect.ir.facts import SCALAR, Fact
 from tfdialect.ir.node_names import CALLED_FROM_OUTSIDE, ENTRY_FUNCTION, MAIN
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import enclosing, walk
-
-from ..calls import call_arguments, called_functions
-
-_BODIES = (
-    executor.IslandOp,
-    executor.GraphOp,
-    device.LaunchOp,
-    device.ClusterOp,
-    tf.IfRegionOp,
-    tf.CaseRegionOp,
-)
 
 _SCALAR_FUNCTIONS = frozenset(
     {
@@ -105,10 +94,6 @@ class Flows:
         self.callers: dict[FuncOp, list[Operation]] = {}
         self.fixed_loop_values: dict[SSAValue, SSAValue] = {}
         """For each value that goes round a loop whose shapes cannot change, the one that it starts as."""
-        self._returns: dict[FuncOp, list[Operation]] = {}
-        for op in self.ops:
-            if isinstance(op, func.ReturnOp) and isinstance(function := op.parent_op(), FuncOp):
-                self._returns.setdefault(function, []).append(op)
         unseen_callers: set[FuncOp] = set()
         for op in self.ops:
             if not self._connect(op) and (op.attributes or op.properties):
@@ -119,98 +104,50 @@ class Flows:
                 self.seeds += [(argument, facts.UNKNOWN) for argument in function.args]
 
     def add(self, source: SSAValue, edge: Edge) -> None:
-        self.edges.setdefault(source, []).append(edge)
+        if types.is_tensor(edge.target.type):
+            self.edges.setdefault(source, []).append(edge)
 
-    def _link(
-        self, sources: Iterable[SSAValue], targets: Iterable[SSAValue], call: Operation | None = None
-    ) -> None:
+    def _link(self, sources: Iterable[SSAValue], targets: Iterable[SSAValue]) -> None:
         for source, target in zip(sources, targets, strict=False):
-            if types.is_tensor(target.type):
-                self.add(source, Edge(target, None, call))
-
-    def _leave(self, terminator: Operation, targets: Sequence[SSAValue]) -> None:
-        self.structural.add(terminator)
-        self._link(terminator.operands, targets)
+            self.add(source, Edge(target))
 
     def _connect(self, op: Operation) -> bool:
         """Add the edges of `op`, and say whether they cover all that it passes to functions."""
-        if isinstance(op, tf.TFOp) and not isinstance(op, tf.FunctionalOp | tf.RegionOp):
-            return self._connect_functions(op)
-        if isinstance(op, _BODIES):
-            for region in op.regions:
-                terminator = terminator_of(region)
-                self._leave(terminator, op.results)
-                self.seeds += [(result, facts.UNKNOWN) for result in op.results[len(terminator.operands) :]]
-        elif isinstance(op, executor.FORWARDING_NODES):
-            self._link([op.operands[0]] * len(op.outputs), op.outputs)
-        elif isinstance(op, executor.MergeOp):
-            self._link(op.data_inputs, [op.results[0]] * len(op.operands))
-            self.seeds.append((op.results[1], SCALAR))
-        elif isinstance(op, executor.LoopCondOp):
-            self.seeds.append((op.results[0], SCALAR))
-        elif isinstance(op, executor.NextIterationSinkOp):
-            self._link(op.data_inputs, op.source.outputs)
-        elif isinstance(op, device.ParallelExecuteOp):
-            for region, results in zip(op.regions, op.results_by_region(), strict=True):
-                self._leave(terminator_of(region), results)
-        elif isinstance(op, device.ReplicateOp):
-            for argument in op.block.args:
-                self._link(op.operands_of(argument), [argument] * op.n)
-            for replica in range(op.n):
-                self._leave(op.last_op, op.results[replica :: op.n])
-        elif isinstance(op, tf.WhileRegionOp):
-            condition, body = (region.block for region in op.regions)
-            self._connect_loop(op, condition.args, body.args, [terminator_of(body)])
-            self._leave(terminator_of(condition), ())
-            for targets in body.args, op.results:
-                self._link(op.yielded(0)[1:], targets)
-        elif (arguments := call_arguments(op)) is not None:
-            return self._connect_call(op, arguments)
-        elif not isinstance(op, executor.NextIterationSourceOp):
-            return False
-        self.structural.add(op)
-        return False
+        if isinstance(op, executor.LoopCondOp):
+            self.seeds.append((op.output, SCALAR))
+            self.structural.add(op)
+        if (flow := value_flow(op)) is None:
+            return isinstance(op, tf.TFOp) and self._connect_functions(op)
+        if call_arguments(op) is not None:
+            if any(name not in self.symbols for name in symbols.references(op)):
+                return False
+            flow = replace(flow, functions=called_functions(op, self.symbols))
+        return self._follow(flow) and len(self.symbols.callees(op)) == len(set(flow.functions))
 
-    def _connect_call(self, op: Operation, arguments: Sequence[SSAValue]) -> bool:
-        if any(name not in self.symbols for name in symbols.references(op)):
+    def _follow(self, flow: ValueFlow) -> bool:
+        op = flow.op
+        if any(each.is_declaration or len(each.args) != len(flow.arguments) for each in flow.functions):
             return False
-        callees = called_functions(op, self.symbols)
-        if any(callee.is_declaration or len(callee.args) != len(arguments) for callee in callees):
-            return False
-        self._call(op, callees, arguments)
-        return len(self.symbols.callees(op)) == len(set(callees))
-
-    def _call(self, op: Operation, callees: Sequence[FuncOp], arguments: Sequence[SSAValue]) -> None:
-        self.structural.add(op)
-        for callee in callees:
+        self.structural.update([op], *flow.exits)
+        for callee in flow.functions:
             self.callers.setdefault(callee, []).append(op)
-        if isinstance(op, tf.WhileOp):
-            condition, body = callees
-            return self._connect_loop(op, condition.args, body.args, self._returns.get(body, ()))
-        always_runs = not isinstance(op, tf.IfOp | tf.CaseOp)
-        for callee in callees:
-            self._link(arguments, callee.args, op if always_runs else None)
-            for returned in self._returns.get(callee, ()):
-                self._leave(returned, op.results)
-        return None
-
-    def _connect_loop(
-        self,
-        op: Operation,
-        condition_arguments: Sequence[SSAValue],
-        body_arguments: Sequence[SSAValue],
-        terminators: Sequence[Operation],
-    ) -> None:
-        may_change = attrs.has(op, "shape_invariant")
-        for targets in condition_arguments, body_arguments, op.results:
-            for first, target, result in zip(op.operands, targets, op.results, strict=True):
-                change = partial(_widened, facts.of_type(result.type)) if may_change else None
-                self.add(first, Edge(target, change))
-                # XLA compiles a loop only if its shapes stay the same.
-                if not may_change and enclosing(op, device.ClusterOp) is not None:
-                    self.fixed_loop_values[target] = first
-            for terminator in terminators:
-                self._leave(terminator, targets)
+        always_runs = flow.functions and not isinstance(op, tf.IfOp | tf.CaseOp | tf.WhileOp)
+        may_change = flow.is_loop and attrs.has(op, "shape_invariant")
+        # XLA compiles a loop only if its shapes stay the same.
+        is_fixed = flow.is_loop and not may_change and enclosing(op, device.ClusterOp) is not None
+        for target in (*(argument for body in flow.bodies for argument in body.args), *op.results):
+            entering, leaving = flow.entering(target), flow.leaving(target)
+            stated = facts.of_type(op.results[cast(OpResult, target).index].type) if may_change else None
+            for source in entering:
+                self.add(
+                    source, Edge(target, stated and partial(_widened, stated), op if always_runs else None)
+                )
+                if is_fixed:
+                    self.fixed_loop_values[target] = source
+            self._link(leaving, [target] * len(leaving))
+            if not entering and not leaving:
+                self.seeds.append((target, SCALAR if isinstance(op, executor.MergeOp) else facts.UNKNOWN))
+        return True
 
     def _connect_functions(self, op: tf.TFOp) -> bool:
         """For ops that give their functions something other than their operands."""
@@ -231,8 +168,7 @@ class Flows:
             if len(callees) != 1 or not self._connect_dataset(op, callees[0]):
                 return False
         elif len(callees) == 1 and len(callees[0].args) == len(op.operands) - 1:
-            self._call(op, callees, op.operands[:-1])
-            return True
+            return self._follow(ValueFlow(op, callees, op.operands[:-1]))
         else:
             return False
         for callee in callees:
