@@ -66,8 +66,12 @@ class PatternPass(FunctionPass):
         names = [name for name in parameters(pattern.function).keywords if hasattr(self, name)]
         return replace(pattern, options=tuple((name, getattr(self, name)) for name in names))
 
+    def rewrite(self, root: Operation, symbols: SymbolTable) -> None:
+        """Apply the patterns to what is inside `root`."""
+        Driver(self.patterns_for, symbols, Buffers(root)).run(root)
+
     def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
-        Driver(self.patterns_for, symbols, Buffers(function)).run(function)
+        self.rewrite(function, symbols)
 
 
 @dataclass(frozen=True)

@@ -5,31 +5,17 @@ ops. When a graph becomes one, the ops with effects are marked with the fetches 
 the marks keep the fetches apart when it becomes a graph again.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation
-from xdsl.traits import IsTerminator
 
-from tfdialect.dialects import tf
 from tfdialect.dialects.executor import GraphOp, is_control
 from tfdialect.dialects.executor.graph_view import OUTSIDE, GraphView
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.node_names import EntryNames, split_tensor_name
-from tfdialect.ir.traversal import walk
 
-FETCHED_BY = "_fetched_by"
-"""On an op with effects: the names of the fetches that need it, with commas between."""
 SEPARATE_FETCHES = "tf.separate_fetches"
 """On an entry function whose ops have those marks."""
-
-
-def inherit_fetches(source: Operation, ops: Iterable[Operation]) -> None:
-    """`ops`, and those in them, take over part of the work of `source`, and so run when it would have."""
-    if (mark := source.attributes.get(FETCHED_BY)) is not None:
-        for op in (inner for each in ops for inner in walk(each)):
-            if not isinstance(op, tf.ConstOp) and not op.has_trait(IsTerminator):
-                op.attributes[FETCHED_BY] = mark
 
 
 def has_node_names(graph: GraphOp) -> bool:

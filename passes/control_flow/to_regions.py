@@ -12,13 +12,14 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.diagnostics import OpError
+from tfdialect.ir.marks import PLACEMENT
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import ops_of_type
 from tfdialect.rewrite import edit
 from tfdialect.rewrite.builder import helper_location
 
 from ..base import FunctionPass
-from ..transforms.inline import PLACEMENT, cast_all
+from ..transforms.inline import cast_all
 from .to_common import GENERATOR_FUNCTIONS, carried_attributes
 
 

@@ -10,10 +10,10 @@ from tfdialect.dialects.device import LaunchFuncOp
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import ops_of_type
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.calls import call_attributes
 
 from ..analysis.effects import Effects
 from ..base import Pass
-from ..transforms.calls import call_attributes
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,12 @@ from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of
 from tfdialect.dialects.executor.graph_view import GraphView
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import CompileError, OpError
-from tfdialect.ir.marks import BRANCH_IDS
+from tfdialect.ir.marks import BRANCH_IDS, FETCHED_BY
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
-from ..analysis.fetches import FETCHED_BY
 from ..analysis.ordering import Moment, Resource, Timeline
 from ..base import Pass
 from ..transforms import islands

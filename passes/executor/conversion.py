@@ -14,21 +14,20 @@ from tfdialect.dialects.executor.graph_view import GraphView
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import try_each
 from tfdialect.ir.locations import node_name
-from tfdialect.ir.marks import COMPILE_DEVICE_TYPE, LEGACY_REPLICATION, REPLICATION_INFO, computation_of
+from tfdialect.ir.marks import (
+    COMPILE_DEVICE_TYPE,
+    FETCHED_BY,
+    LEGACY_REPLICATION,
+    REPLICATION_INFO,
+    computation_of,
+)
 from tfdialect.ir.node_names import EntryNames
 from tfdialect.ir.symbols import SymbolTable, is_private
 from tfdialect.ir.traversal import dependency_order, ops_of_type, walk, walk_inner_first
 from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
-from ..analysis.fetches import (
-    FETCHED_BY,
-    SEPARATE_FETCHES,
-    fetch_bits,
-    has_node_names,
-    members,
-    needing_fetches,
-)
+from ..analysis.fetches import SEPARATE_FETCHES, fetch_bits, has_node_names, members, needing_fetches
 from ..base import Pass
 from ..transforms import islands
 from ..transforms.entry import make_entry_function

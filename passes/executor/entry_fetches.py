@@ -12,13 +12,14 @@ from tfdialect.dialects.executor.graph_view import OUTSIDE, GraphView
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import OpError
 from tfdialect.ir.locations import node_location, node_name
+from tfdialect.ir.marks import FETCHED_BY
 from tfdialect.ir.node_names import EntryNames, split_tensor_name
 from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
 from tfdialect.rewrite.builder import helper_location
 
 from ..analysis.effects import Effects
-from ..analysis.fetches import FETCHED_BY, SEPARATE_FETCHES, fetch_bits, members
+from ..analysis.fetches import SEPARATE_FETCHES, fetch_bits, members
 from ..transforms import islands
 
 

@@ -9,11 +9,10 @@ from xdsl.ir import Operation
 from tfdialect.dialects.device import ClusterOp
 from tfdialect.ir import attrs
 from tfdialect.ir.devices import device_type
-from tfdialect.ir.marks import COMPILE_DEVICE_TYPE, REPLICATION_INFO, check_compilation_attributes
+from tfdialect.ir.marks import COMPILE_DEVICE_TYPE, FETCHED_BY, REPLICATION_INFO, check_compilation_attributes
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import ops_of_type, walk
 
-from ..analysis.fetches import FETCHED_BY
 from ..base import FunctionPass, Pass
 from .marks import LEGACY_REPLICATION
 

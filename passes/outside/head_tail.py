@@ -14,9 +14,9 @@ from tfdialect.ir.devices import module_devices
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import captured_values, defining_block, ops_of_type, users, walk, walk_inner_first
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.builder import inherit_fetches
 
 from ..analysis.effects import Effects, Order
-from ..analysis.fetches import inherit_fetches
 from ..analysis.topology import host_of
 from ..base import FunctionPass, Pass
 from ..transforms.outline import wrap_ops

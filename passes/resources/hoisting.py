@@ -17,9 +17,8 @@ from tfdialect.ir.diagnostics import CompileError, OpError
 from tfdialect.ir.symbols import SymbolTable, references
 from tfdialect.ir.traversal import defining_block, walk
 from tfdialect.rewrite import edit
-from tfdialect.rewrite.builder import helper_location
+from tfdialect.rewrite.builder import helper_location, inherit_fetches
 
-from ..analysis.fetches import inherit_fetches
 from ..transforms.inline import cast_to
 from ..transforms.signatures import Editor
 from .promotion import Usage, final_values, promote, usages, value_type

@@ -15,9 +15,9 @@ from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import captured_values, enclosing, ops_of_type
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.builder import inherit_fetches
 
 from ..analysis.aliases import UNKNOWN, Aliases
-from ..analysis.fetches import inherit_fetches
 from ..base import Pass
 from .variables import is_read, only_assignment
 

@@ -25,9 +25,8 @@ from tfdialect.ir.shardings import Sharding
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import defining_op, enclosing, users, walk
 from tfdialect.rewrite import edit
-from tfdialect.rewrite.builder import helper_location
+from tfdialect.rewrite.builder import helper_location, inherit_fetches
 
-from ..analysis.fetches import inherit_fetches
 from ..analysis.topology import Placement, missing_attribute, place
 from ..base import Pass
 from ..transforms.unwrap import resolved

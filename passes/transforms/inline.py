@@ -7,15 +7,10 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.ir import attrs
-from tfdialect.ir.marks import COMPILATION_MARKS
+from tfdialect.ir.marks import PLACEMENT
 from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
-from tfdialect.rewrite.builder import helper_location
-
-from ..analysis.fetches import FETCHED_BY, inherit_fetches
-
-PLACEMENT = ("device", *COMPILATION_MARKS, FETCHED_BY)
-"""Where and when an op runs. Ops that take over its work inherit these."""
+from tfdialect.rewrite.builder import helper_location, inherit_fetches
 
 
 def cast_to(value: SSAValue, type_: Attribute, before: Operation) -> SSAValue:

@@ -6,13 +6,13 @@ import pytest
 import tfdialect
 from support.tensorflow import read_graph_def, session, tf, v1
 from tfdialect.dialects import op_table
-from tfdialect.passes.resources.updates import RULES
+from tfdialect.dialects.definitions import all_definitions
 
 FLAGS = ("use_nesterov", "update_slots", "multiply_linear_by_lr")
 OPTIMIZERS = [
     (kind, {name: value for name in FLAGS if name in op_table.signature(kind).attrs})
-    for kind in RULES
-    if kind.startswith("ResourceApply")
+    for kind, defined in all_definitions().items()
+    if kind.startswith("ResourceApply") and defined.decompose
     for value in ((False, True) if op_table.signature(kind).attrs.keys() & set(FLAGS) else (None,))
 ]
 

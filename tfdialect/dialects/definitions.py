@@ -5,6 +5,7 @@ A hook may also ask for `op`, `result_count`, `result_shapes` and `result_dtype`
 with `require`. docs/adding-an-op.md has an example.
 """
 
+import fnmatch
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -72,10 +73,18 @@ _NOTHING = Definition()
 _definitions: dict[str, Definition] = {}
 
 
+def _named(kinds: str) -> list[str]:
+    return [
+        kind
+        for name in kinds.split()
+        for kind in (fnmatch.filter(op_table.known_ops(), name) if "*" in name else [name])
+    ]
+
+
 def _registering(make: Callable[_Fields, Definition]) -> Callable[Concatenate[str, _Fields], None]:
     def define(kinds: str, /, *args: _Fields.args, **fields: _Fields.kwargs) -> None:
         made = make(*args, **fields)
-        for kind in kinds.split():
+        for kind in _named(kinds):
             if kind in _definitions:
                 raise ValueError(f"op '{kind}' is defined twice")
             if made.signature:
@@ -86,18 +95,18 @@ def _registering(make: Callable[_Fields, Definition]) -> Callable[Concatenate[st
 
 
 define = _registering(Definition)
-"""`define("Sin Cos", ...)` gives the fields of `Definition` to each op that it names."""
+"""`define("Sin Cos", ...)` gives the fields of `Definition` to each op that it names. `*` is a wildcard."""
 
 
 @cache
 def homes() -> dict[str, str]:
     """The module of each of our definitions. Searching their text is far quicker than importing them all."""
-    call = re.compile(rb'\ndefine\(\s*"+([\w\s]+)"')
+    call = re.compile(rb'\ndefine\(\s*"+([\w\s*]+)"')
     return {
         kind: f"tfdialect.ops.{path.stem}"
         for path in sorted((Path(__file__).parent.parent / "ops").glob("*.py"))
         for kinds in call.findall(path.read_bytes())
-        for kind in kinds.decode().split()
+        for kind in _named(kinds.decode())
     }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import reduce
 from typing import TYPE_CHECKING
 
+from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute
 
 from ..ir import attrs, dims, types
@@ -12,8 +13,9 @@ from ..ir.dims import Contradiction
 from ..ir.facts import UNKNOWN, Fact
 from ..ir.limits import MAX_SIZE
 from . import hooks, shape_notation
+from .definitions import Hook
 from .op_table import Arg
-from .tf_type import Shape
+from .tf_type import Shape, ShapeAttr
 
 if TYPE_CHECKING:
     from .tf import TFOp
@@ -41,6 +43,17 @@ def broadcast(*operands: Fact) -> Inferred:
     return reduce(dims.broadcast, [operand.shape for operand in operands], ())
 
 
+def listed_shapes(attribute: str) -> Hook:
+    """The rule of an op that has the shapes of its results in an attribute."""
+
+    def rule(*operands: Fact, op: "TFOp") -> Inferred:
+        return [
+            each.data if isinstance(each, ShapeAttr) else None for each in attrs.get_list(op, attribute) or ()
+        ]
+
+    return rule
+
+
 def _apply_rule(op: "TFOp", operands: Sequence[Fact]) -> Inferred:
     rule = op.definition.infer
     if isinstance(rule, str):
@@ -51,6 +64,11 @@ def _apply_rule(op: "TFOp", operands: Sequence[Fact]) -> Inferred:
         return list(operands[: len(op.results)])
     if op.is_declared("broadcasts"):
         return broadcast(*operands)
+    if (signature := op.signature) is not None and len(signature.outputs) == 1 and len(op.results) == 1:
+        if signature.outputs[0].is_ref and signature.inputs and signature.inputs[0].is_ref and operands:
+            return operands[0].shape  # It updates a variable, and gives that.
+        if "Dataset" in op.kind and types.is_variant(signature.outputs[0].type or i1):
+            return ()
     is_same = op.is_declared("same_type") or op.is_declared("same_shape")
     return dims.merge_all(operand.shape for operand in operands) if is_same else None
 

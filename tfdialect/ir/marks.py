@@ -12,6 +12,10 @@ OUTSIDE_COMPILATION = "_xla_outside_compilation"
 CLUSTER_MARKS = (LEGACY_REPLICATION, REPLICATION_INFO, OUTSIDE_COMPILATION)
 """Ops that differ in one of these end up in different programs."""
 COMPILATION_MARKS = (*CLUSTER_MARKS, COMPILE_DEVICE_TYPE)
+FETCHED_BY = "_fetched_by"
+"""On an op with effects: the names of the fetches that need it, with commas between."""
+PLACEMENT = ("device", *COMPILATION_MARKS, FETCHED_BY)
+"""Where and when an op runs. Ops that take over its work inherit these."""
 BRANCH_IDS = "_parallel_execution_ids"
 """Such as `r0:1,p2:0`: replica 1 of the first replicate, and within it region 0 of the third
 parallel_execute. Ops in different branches of one group are never ordered by their effects."""

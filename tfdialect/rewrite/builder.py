@@ -1,15 +1,18 @@
 """Builds the ops that serve or replace an op, with the one policy for their device, marks and location."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, TypeVar, cast
 
 from xdsl.dialects.builtin import IntegerType, LocationAttr, f32, i1, i32
 from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.traits import IsTerminator
 
 from ..dialects import op_table, tf
 from ..ir import arrays, attrs, elements, types
 from ..ir.locations import node_location, node_name
+from ..ir.marks import FETCHED_BY
+from ..ir.traversal import walk
 from . import edit
 
 _OpT = TypeVar("_OpT", bound=Operation)
@@ -24,6 +27,14 @@ def inherited_attributes(op: Operation) -> dict[str, Attribute]:
         for name, value in op.attributes.items()
         if name == "device" or (name.startswith("_") and name != "_output_shapes")
     }
+
+
+def inherit_fetches(source: Operation, ops: Iterable[Operation]) -> None:
+    """`ops`, and those in them, take over part of the work of `source`, and so run when it would have."""
+    if (mark := source.attributes.get(FETCHED_BY)) is not None:
+        for op in (inner for each in ops for inner in walk(each)):
+            if not isinstance(op, tf.ConstOp) and not op.has_trait(IsTerminator):
+                op.attributes[FETCHED_BY] = mark
 
 
 def helper_location(op: Operation, kind: str) -> LocationAttr:

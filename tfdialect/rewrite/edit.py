@@ -1,6 +1,6 @@
 """Small edits of the IR, in bulk where xDSL's one-at-a-time forms would be quadratic."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from xdsl.ir import Attribute, Block, Operation, OpResult, SSAValue
@@ -74,6 +74,10 @@ def move_after(anchor: Operation, ops: Iterable[Operation]) -> None:
 
 def move_to_end(block: Block, ops: Iterable[Operation]) -> None:
     block.add_ops(_detached(ops))
+
+
+def drop_operands(op: Operation, dropped: Collection[int]) -> None:
+    op.operands = [value for index, value in enumerate(op.operands) if index not in dropped]
 
 
 def with_results(op: _OpT, types: Sequence[Attribute]) -> _OpT:

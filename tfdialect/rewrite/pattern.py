@@ -11,7 +11,7 @@ it made until then are taken out again.
 """
 
 import inspect
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -117,6 +117,18 @@ class Rewriter(Builder):
         edit.remap_operands(users, replacements)
         for user in users:
             self.modified(user)
+
+    def drop_results(self, dropped: Collection[int], forwarded: Mapping[int, SSAValue] = {}) -> Operation:
+        """The matched op without some results. Each is unused, or has its value in `forwarded`."""
+        kept = [result for result in self.op.results if result.index not in dropped]
+        smaller = edit.with_results(self.op, [result.type for result in kept])
+        self.modified(smaller)
+        replacements: dict[SSAValue, SSAValue] = {
+            self.op.results[at]: value for at, value in forwarded.items()
+        }
+        self.substitute(replacements | dict(zip(kept, smaller.results, strict=True)))
+        self.erase()
+        return smaller
 
     def erase(self, op: Operation | None = None) -> None:
         self.stock.erase(op or self.op)

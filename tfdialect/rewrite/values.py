@@ -5,9 +5,9 @@ from math import prod
 from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import AnyFloat, ComplexType, IntegerType, i32, i64
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Attribute, OpResult, SSAValue
 
-from ..dialects import tf, tf_type
+from ..dialects import executor, tf, tf_type
 from ..ir import dtypes, elements, types
 from ..ir.elements import Elements
 
@@ -28,6 +28,18 @@ def static_shape(value: SSAValue) -> tuple[int, ...] | None:
 def rank(value: SSAValue) -> int | None:
     dims = shape(value)
     return None if dims is None else len(dims)
+
+
+def origin(value: SSAValue) -> SSAValue:
+    """The tensor `value`, or what it is a copy of."""
+    while isinstance(value, OpResult):
+        if isinstance(value.op, executor.IslandOp):
+            value = value.op.last_op.operands[value.index]
+        elif isinstance(value.op, tf.IdentityOp):
+            value = value.op.input
+        else:
+            break
+    return value
 
 
 def is_float(type_: Attribute) -> bool:

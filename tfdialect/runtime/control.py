@@ -1,41 +1,33 @@
 """Branches, loops and calls in their functional and region forms, and the regions of `tf_device`."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from ..dialects import device, tf
 from ..ir import attrs
+from ..ir.arrays import np
+from ..ir.dims import require
 from ..ir.traversal import captured_values
-from ..kernels.elementwise import to_bool
-from ..kernels.table import require, scalar
-from .program import Program, Values, call_function, control, run_region, stateful
+from ..ops.support import scalar
+from .program import Handler, Program, Values, call_function, handles, run_region
 from .scheduler import Task
 from .state import Context, Environment, Value, boxed, unboxed
 
-CALLEE_ATTRIBUTES = {
-    "func.call": "callee",
-    "tf.PartitionedCall": "f",
-    "tf.StatefulPartitionedCall": "f",
-    "tf.LegacyCall": "f",
-    "tf.XlaLaunch": "function",
-    "tf.XlaLaunchV2": "function",
-    "tf_device.cluster_func": "func",
-    "tf_device.launch_func": "func",
-    "tf_device.remote_run": "callee",
-}
+
+def is_true(context: Context, value: Value) -> bool:
+    """A scalar is true unless it is zero or an empty string; any other tensor, unless it is empty."""
+    tensor = context.tensor(value)
+    return bool(tensor.item()) if tensor.ndim == 0 else tensor.size > 0
 
 
-def _is_true(context: Context, values: Values) -> bool:
-    return to_bool(context.tensor(values[0]))
-
-
-def _branch(context: Context, op: Operation, selector: Value, count: int) -> int:
-    if op.name not in ("tf.Case", "tf.CaseRegion"):
-        return 0 if _is_true(context, [selector]) else 1
+def branch_taken(context: Context, op: Operation, selector: Value, count: int) -> int:
+    if not isinstance(op, tf.CaseOp | tf.CaseRegionOp):
+        return 0 if is_true(context, selector) else 1
     index = int(scalar(context.tensor(selector)))
     return index if 0 <= index < count else count - 1
 
@@ -48,79 +40,67 @@ def on_device(context: Context, name: str | None, task: Task[Values]) -> Task[Va
     return results
 
 
-@control(*CALLEE_ATTRIBUTES)
-def call(context: Context, op: Operation, inputs: Values, _: Environment) -> Task[Values]:
-    function = context.run.program.callee(op, CALLEE_ATTRIBUTES[op.name])
-    return on_device(context, attrs.get_str(op, "device"), call_function(context, function, inputs))
+def calling(attribute: str) -> Handler:
+    """The handler of an op that calls the function in `attribute`."""
+
+    def call(context: Context, *inputs: Value, op: Operation) -> Task[Values]:
+        task = call_function(context, context.run.program.callee(op, attribute), list(inputs))
+        return (yield from on_device(context, attrs.get_str(op, "device"), task))
+
+    return call
 
 
-@control("TPUPartitionedCall")
-def call_with_ordinal(context: Context, op: Operation, inputs: Values, _: Environment) -> Task[Values]:
-    return call_function(context, context.run.program.callee(op, "f"), inputs[:-1])
+handles("func.call", "tf_device.remote_run")(calling("callee"))
+handles("tf_device.cluster_func", "tf_device.launch_func")(calling("func"))
 
 
-@stateful("func.constant")
-def function_value(context: Context, op: Operation) -> Value:
+@handles("func.constant")
+def function_value(context: Context, *, op: Operation) -> Value:
     return boxed(context.run.program.callee(op, "value"))
 
 
-@control("func.call_indirect")
-def call_indirect(context: Context, op: Operation, inputs: Values, _: Environment) -> Task[Values]:
-    return call_function(context, unboxed(inputs[0], FuncOp), inputs[1:])
+@handles("func.call_indirect")
+def call_indirect(context: Context, function: Value, *inputs: Value) -> Task[Values]:
+    return (yield from call_function(context, unboxed(function, FuncOp), list(inputs)))
 
 
-@control("If", "Case")
-def choose_function(context: Context, op: tf.FunctionalOp, inputs: Values, _: Environment) -> Task[Values]:
-    references = op.function_references()
-    chosen = references[_branch(context, op, inputs[0], len(references))]
-    return (yield from call_function(context, context.run.program.callee(op, chosen), inputs[1:]))
+@handles("scf.if")
+def choose_region(context: Context, selector: Value, *, op: Operation) -> Task[Values]:
+    chosen = op.regions[branch_taken(context, op, selector, len(op.regions))]
+    return (yield from run_region(context, chosen, [], context.environment))
 
 
-@control("IfRegion", "CaseRegion", "scf.if")
-def choose_region(context: Context, op: Operation, inputs: Values, environment: Environment) -> Task[Values]:
-    chosen = op.regions[_branch(context, op, inputs[0], len(op.regions))]
-    return (yield from run_region(context, chosen, [], environment))
-
-
-@control("While")
-def loop_on_functions(context: Context, op: tf.WhileOp, values: Values, _: Environment) -> Task[Values]:
-    condition, body = (context.run.program.callee(op, each) for each in op.function_references())
-    while _is_true(context, (yield from call_function(context, condition, values))):
-        context.run.step(op)
-        values = yield from call_function(context, body, values)
-    return values
-
-
-@control("WhileRegion", "scf.while")
-def loop_on_regions(
-    context: Context, op: Operation, values: Values, environment: Environment
-) -> Task[Values]:
+@handles("scf.while")
+def loop_on_regions(context: Context, *inputs: Value, op: Operation) -> Task[Values]:
+    values, environment = list(inputs), context.environment
     while True:
         context.run.step(op)
-        decision = yield from run_region(context, op.regions[0], values, environment)
-        if len(decision) > 1 or op.name == "scf.while":
-            values = decision[1:]
-        if not _is_true(context, decision):
+        decision, *passed = yield from run_region(context, op.regions[0], values, environment)
+        if passed or not isinstance(op, tf.WhileRegionOp):
+            values = passed
+        if not is_true(context, decision):
             return values
         values = yield from run_region(context, op.regions[1], values, environment)
 
 
-@control("scf.for")
-def counted_loop(context: Context, op: Operation, inputs: Values, environment: Environment) -> Task[Values]:
-    values = inputs[3:]
-    require(inputs[2] > 0, "the step must be positive")
-    for index in range(*map(int, inputs[:3])):
+@handles("scf.for")
+def counted_loop(
+    context: Context, start: Value, end: Value, step: Value, *inputs: Value, op: Operation
+) -> Task[Values]:
+    values, environment = list(inputs), context.environment
+    require(step > 0, "the step must be positive")
+    for index in range(int(start), int(end), int(step)):
         context.run.step(op)
-        counter = np.array(index, inputs[0].dtype)
-        values = yield from run_region(context, op.regions[0], [counter, *values], environment)
+        values = yield from run_region(
+            context, op.regions[0], [np.array(index, start.dtype), *values], environment
+        )
     return values
 
 
-@control("tf_device.launch", "tf_device.cluster", "scf.execute_region")
-def enter_region(context: Context, op: Operation, inputs: Values, environment: Environment) -> Task[Values]:
-    return on_device(
-        context, attrs.get_str(op, "device"), run_region(context, op.regions[0], [], environment)
-    )
+@handles("tf_device.launch", "tf_device.cluster", "scf.execute_region")
+def enter_region(context: Context, *, op: Operation) -> Task[Values]:
+    task = run_region(context, op.regions[0], [], context.environment)
+    return (yield from on_device(context, attrs.get_str(op, "device"), task))
 
 
 def side_by_side(
@@ -150,11 +130,9 @@ def replicate(
     return side_by_side(context, changes, start)
 
 
-@control("tf_device.parallel_execute")
-def parallel_execute(
-    context: Context, op: Operation, inputs: Values, environment: Environment
-) -> Task[Values]:
-    lanes = [{"lane": object()} for _ in op.regions]
+@handles("tf_device.parallel_execute")
+def parallel_execute(context: Context, *, op: Operation) -> Task[Values]:
+    lanes, environment = [{"lane": object()} for _ in op.regions], context.environment
     results = yield from side_by_side(
         context, lanes, lambda strand, index: run_region(strand, op.regions[index], [], environment)
     )
@@ -170,10 +148,10 @@ def own_environment(context: Context, op: Operation, environment: Environment) -
     return {value: environment.get(value) for value in context.run.program.cached(_captured, op)}
 
 
-@control("tf_device.replicate")
-def run_replicas(
-    context: Context, op: device.ReplicateOp, _: Values, environment: Environment
-) -> Task[Values]:
+@handles("tf_device.replicate")
+def run_replicas(context: Context, *inputs: Value, op: device.ReplicateOp) -> Task[Values]:
+    environment = context.environment
+
     def start(strand: Context, replica: int) -> Task[Values]:
         arguments = [environment[op.operand_of(argument, replica)] for argument in op.block.args]
         return run_region(strand, op.regions[0], arguments, own_environment(context, op, environment))

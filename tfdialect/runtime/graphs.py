@@ -14,8 +14,9 @@ from ..dialects.executor.graph_view import OUTSIDE, Edge, GraphView
 from ..ir import types
 from ..ir.diagnostics import CompileError, OpError
 from ..ir.marks import computation_of
+from ..ops.support import scalar
 from . import kernels as table
-from .program import Program, Values, control, run_block, run_step
+from .program import Program, Values, handles, run_block, run_step
 from .scheduler import Fork, Signal, Task, Wait
 from .state import Context, Copies, Environment, Value
 
@@ -278,7 +279,7 @@ def _route(context: Context, op: NodeOp, inputs: Values) -> Values | None:
         return [data, np.array(slot, np.int32)]
     if isinstance(op, executor.SwitchOp | executor.SwitchNOp):
         choice, ports = (
-            int(table.scalar(context.tensor(inputs[1], op.operands[1].type))),
+            int(scalar(context.tensor(inputs[1], op.operands[1].type))),
             range(len(op.outputs)),
         )
         return [data if port == (choice if choice in ports else ports[-1]) else None for port in ports]
@@ -289,9 +290,9 @@ def dead_value(what: str, at: Operation) -> CompileError:
     return CompileError(f"{what} has no value: it is in a branch that was not taken, or in a loop", at)
 
 
-@control("tf_executor.graph")
-def run_graph(context: Context, graph: GraphOp, inputs: Values, environment: Environment) -> Task[Values]:
-    plan = context.run.program.cached(Plan, graph)
+@handles("tf_executor.graph")
+def run_graph(context: Context, *, op: GraphOp) -> Task[Values]:
+    plan, environment = context.run.program.cached(Plan, op), context.environment
     execution = _Execution(context, plan, environment)
     yield execution.run()
     results: Values = []

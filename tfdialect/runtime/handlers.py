@@ -3,11 +3,12 @@
 from importlib import import_module
 
 _HANDLERS = (
-    *("channels", "control", "graphs", "optimizers", "replicas", "sampling", "scalars", "tensor_arrays"),
-    *("tpu", "variables", "variants"),
+    *("control", "graphs", "replicas", "scalars", "tensor_arrays"),
+    *("variants",),
 )
 
 
 def load() -> None:
     for module in _HANDLERS:
         import_module(f".{module}", __package__)
+    import_module("..ops.transfers", __package__)

@@ -27,8 +27,8 @@ _T = TypeVar("_T")
 
 STATEFUL: dict[str, Handler] = {}
 """By op name: `handler(context, op, *inputs, **attributes)`, which is otherwise like a kernel."""
-CONTROLS: dict[str, Control] = {}
-"""By op name: `handler(context, op, inputs, environment)`, a task, for ops that run others or wait."""
+HANDLERS: dict[str, Handler] = {}
+"""By op name, what `execute` is for a `tf` op."""
 SCALARS: dict[str, table.Kernel] = {}
 """By op name: kernels of ops that are not TensorFlow's."""
 REWRAPPERS: list[Callable[["Program", "Step"], "Step"]] = []
@@ -47,8 +47,8 @@ def stateful(*names: str) -> Callable[[_HandlerT], _HandlerT]:
     return _registering(STATEFUL, names)
 
 
-def control(*names: str) -> Callable[[_HandlerT], _HandlerT]:
-    return _registering(CONTROLS, names)
+def handles(*names: str) -> Callable[[_HandlerT], _HandlerT]:
+    return _registering(HANDLERS, names)
 
 
 def can_run(op: Operation) -> bool:
@@ -56,7 +56,7 @@ def can_run(op: Operation) -> bool:
     name = op.name
     if isinstance(op, tf.TFOp) and op.definition.execute is not None:
         return True
-    return name in STATEFUL or name in CONTROLS or name in SCALARS or kernels.has_kernel(tf.kind_of(op))
+    return name in STATEFUL or name in HANDLERS or name in SCALARS or kernels.has_kernel(tf.kind_of(op))
 
 
 def name_of(op: Operation) -> str:
@@ -95,10 +95,10 @@ def _stateful_step(op: Operation, handler: Handler) -> Callable[[Context, Values
     return call
 
 
-def _executing_step(op: tf.TFOp, execute: Handler) -> Step:
-    """A ref is read, unless the op takes it by reference."""
+def _executing_step(op: Operation, execute: Handler) -> Step:
+    """A generator gets and gives values as they are. For others a ref is read, unless it is taken as one."""
     keywords, dtypes = table.keyword_values(op, execute), list(map(table.numpy_type_of, op.result_types))
-    inputs = () if op.signature is None else op.signature.inputs
+    inputs = op.signature.inputs if isinstance(op, tf.TFOp) and op.signature is not None else ()
     by_reference = {index for index, arg in enumerate(inputs) if arg.is_ref}
 
     def start(context: Context, inputs: Values) -> Any:
@@ -116,7 +116,7 @@ def _executing_step(op: tf.TFOp, execute: Handler) -> Step:
 
     def task(context: Context, _: Operation, inputs: Values, environment: Environment) -> Task[Values]:
         context.environment = environment
-        return finish((yield from start(context, inputs)))
+        return list((yield from execute(context, *inputs, **keywords)))
 
     if isgeneratorfunction(execute):
         return Step(op, tuple(op.operands), None, task)
@@ -181,8 +181,8 @@ class Program:
             return Step(op, (), partial(_fed, op))
         if isinstance(op, tf.TFOp) and (execute := op.definition.execute) is not None:
             step = _executing_step(op, execute)
-        elif op.name in CONTROLS:
-            step = Step(op, operands, None, CONTROLS[op.name])
+        elif op.name in HANDLERS:
+            step = _executing_step(op, HANDLERS[op.name])
         elif op.name in STATEFUL:
             step = Step(op, operands, _stateful_step(op, STATEFUL[op.name]))
         else:

@@ -1,21 +1,20 @@
 """Replicated TPU clusters that are not yet compiled, and the collectives in which replicas meet."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from functools import reduce
 from typing import Any
 
-import numpy as np
 from xdsl.ir import Operation
 
 from ..ir import attrs, types
-from ..ir.arrays import Array
+from ..ir.arrays import np
 from ..ir.marks import OUTSIDE_COMPILATION, computation_of
 from ..ir.traversal import walk
-from ..kernels.table import ints, require
 from .control import own_environment, replicate
-from .program import REWRAPPERS, Program, Step, Values, call_function, control, guarded, stateful
+from .program import REWRAPPERS, Program, Step, Values, guarded
 from .scheduler import Signal, Task, Wait
 from .state import Context, Environment, Value, Variable, boxed
 
@@ -28,22 +27,22 @@ class PerReplica:
 
 
 _FORWARDS_HANDLES = "tf.VarHandleOp", "tf.Identity", "tf.IdentityN"
-_PACKED = "packed"
+PACKED = "packed"
 
 
-def _item(value: Value) -> object:
+def item_of(value: Value) -> object:
     return value.item() if type(value) is not Variable and value.dtype.hasobject and not value.ndim else None
 
 
-def _own(value: Value, replica: int) -> Value:
-    item = _item(value)
+def of_replica(value: Value, replica: int) -> Value:
+    item = item_of(value)
     return item.values[replica] if isinstance(item, PerReplica) else value
 
 
 def _unshared(context: Context, cluster: str, count: int, value: Value) -> Value:
     """The first replica works on a variable that all share, and each other on a copy that is then dropped."""
-    variable = _item(value)
-    if not isinstance(variable, Variable) or (_PACKED, variable) in context.run.shared:
+    variable = item_of(value)
+    if not isinstance(variable, Variable) or (PACKED, variable) in context.run.shared:
         return value
     if (key := (cluster, variable)) not in context.copies:
         copies = [Variable(variable.name, variable.value, variable) for _ in range(1, count)]
@@ -52,7 +51,7 @@ def _unshared(context: Context, cluster: str, count: int, value: Value) -> Value
 
 
 def _original(value: Value) -> Value:
-    item = _item(value)
+    item = item_of(value)
     return boxed(item.original) if isinstance(item, Variable) and item.original else value
 
 
@@ -105,14 +104,14 @@ def _for_each_replica(program: Program, step: Step) -> Step:
             captured = {key: _unshared(context, cluster, count, value) for key, value in captured.items()}
 
         def start(strand: Context, replica: int) -> Task[Values]:
-            own = {key: _own(value, replica) for key, value in captured.items()}
-            return guarded(op, _once(step, strand, [_own(value, replica) for value in inputs], own))
+            own = {key: of_replica(value, replica) for key, value in captured.items()}
+            return guarded(op, _once(step, strand, [of_replica(value, replica) for value in inputs], own))
 
         results = yield from replicate(context, count, {}, start)
         gathered = [_gathered(list(values)) for values in zip(*results, strict=True)]
         if forwards:  # A handle that the replicas share stays one handle, until an op uses its variable.
             for index, source in enumerate(inputs or results[0]):
-                if isinstance(_item(source), Variable):
+                if isinstance(item_of(source), Variable):
                     gathered[index] = source
         return gathered
 
@@ -130,47 +129,6 @@ def _gathered(values: Values) -> Value:
 
 
 REWRAPPERS.extend([_on_host, _for_each_replica])
-
-
-@control("TPUReplicatedInput")
-def replicated_input(context: Context, op: Operation, inputs: Values, _: Environment) -> Task[Values]:
-    yield from ()  # Unlike a stateful op's, the result of a task need not be of the op's element type.
-    if attrs.get_bool(op, "is_packed") and isinstance(variable := _item(inputs[0]), Variable):
-        context.run.shared[_PACKED, variable] = True
-    return inputs if len(inputs) == 1 else [boxed(PerReplica(list(map(context.tensor, inputs))))]
-
-
-@stateful("TPUReplicatedOutput")
-def replicated_output(context: Context, op: Operation, value: Value) -> Values:
-    return [_own(value, replica) for replica in range(len(op.results))]
-
-
-@stateful("TPUCompilationResult")
-def compilation_result(context: Context, op: Operation) -> bytes:
-    return b""
-
-
-@stateful("TPUOrdinalSelector", "XlaReplicaId")
-def replica_id(context: Context, op: Operation) -> int:
-    return context.replica or 0
-
-
-@stateful("XlaSharding", "TPUCopyWithLayout")
-def annotation(context: Context, op: Operation, value: Value, *_: Value) -> Value:
-    return value
-
-
-@control("_TPUReplicate")
-def replicated_call(context: Context, op: Operation, inputs: Values, _: Environment) -> Task[Values]:
-    function, count = context.run.program.callee(op, "computation"), attrs.get_int(op, "num_replicas") or 1
-    own = (len(inputs) - len(function.function_type.inputs)) // (count - 1) if count > 1 else 0
-
-    def start(strand: Context, replica: int) -> Task[Values]:
-        arguments = inputs[replica * own : (replica + 1) * own] + inputs[count * own :]
-        return guarded(op, call_function(strand, function, arguments))
-
-    results = yield from replicate(context, count, {}, start)
-    return [value for values in results for value in values]
 
 
 @dataclass
@@ -198,18 +156,3 @@ def meet(
         context.run.scheduler.wake(meeting.complete)
     context.past |= meeting.past
     return [meeting.values[member] for member in members]
-
-
-_REDUCTIONS: dict[str, np.ufunc] = {"Min": np.minimum, "Max": np.maximum, "Mul": np.multiply}
-
-
-@control("CrossReplicaSum", "XlaAllReduce")
-def all_reduce(context: Context, op: Operation, inputs: Values, _: Environment) -> Task[Values]:
-    me, (value, assignment) = context.replica or 0, inputs
-    groups = [ints(row) for row in assignment] if assignment.size else [list(range(context.replicas))]
-    members = next((group for group in groups if me in group), list[int]())
-    require(members and max(members) < context.replicas, f"the groups do not fit {context.replicas} replicas")
-    values: list[Array] = yield from meet(context, op, (context.team, *members), members, me, value)
-    kind = attrs.get_str(op, "reduce_op") or "Add"
-    total = reduce(_REDUCTIONS.get(kind, np.add), values)
-    return [np.asarray(total / len(values) if kind == "Mean" else total).astype(value.dtype)]

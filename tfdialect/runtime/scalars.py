@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..ir.arrays import Array
-from ..kernels import elementwise, shapes
+from ..ops import division, logic
 from .program import SCALARS
 
 
@@ -42,9 +42,9 @@ _KERNELS: dict[str, Any] = {
     "arith.addi arith.addf": np.add,
     "arith.subi arith.subf": np.subtract,
     "arith.muli arith.mulf": np.multiply,
-    "arith.divsi arith.divf": elementwise.divide,
-    "arith.floordivsi": elementwise.floor_div,
-    "arith.remsi": elementwise.truncate_mod,
+    "arith.divsi arith.divf": division.divide,
+    "arith.floordivsi": division.floor_div,
+    "arith.remsi": division.truncate_mod,
     "arith.negf": np.negative,
     "arith.andi": np.bitwise_and,
     "arith.ori": np.bitwise_or,
@@ -53,10 +53,10 @@ _KERNELS: dict[str, Any] = {
     "arith.minsi arith.minimumf": np.minimum,
     "arith.cmpi": _compare_integers,
     "arith.cmpf": _compare_floats,
-    "arith.select": elementwise.select_v2,
+    "arith.select": logic.select_v2,
     "arith.extsi arith.sitofp arith.index_cast": _extend_sign,
     "arith.extui arith.uitofp": _unsigned,
-    "arith.extf arith.truncf arith.fptosi tensor.cast": shapes.identity,
+    "arith.extf arith.truncf arith.fptosi tensor.cast": _extract,
     "tensor.extract": _extract,
 }
 SCALARS.update({name: function for names, function in _KERNELS.items() for name in names.split()})

@@ -12,7 +12,7 @@ from xdsl.ir import Attribute
 from tfdialect.ir import types
 from tfdialect.ir.arrays import Array
 from tfdialect.kernels.table import numpy_type_of
-from tfdialect.runtime.sampling import seeded
+from tfdialect.ops.sampling import seeded
 from tfdialect.runtime.state import Unsupported
 
 from .comparing import agree

@@ -17,10 +17,10 @@ from tfdialect.ir.locations import node_location, node_name
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.rewrite import edit
 from tfdialect.rewrite.builder import inherited_attributes
+from tfdialect.rewrite.calls import branch_call
 
 from ...analysis.effects import Effects
 from ...analysis.predicates import is_switch
-from ...transforms.calls import branch_call
 from ...transforms.colocation import drop_stale_colocations
 from ...transforms.islands import set_controls
 from .decisions import Decisions

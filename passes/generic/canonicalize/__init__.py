@@ -23,12 +23,12 @@ from tfdialect.rewrite.pattern import Pattern
 from ...analysis.effects import Effects
 from ...base import FunctionPass
 from ...transforms.dependencies import keeping_dependencies
-from . import algebra, control_flow, folds, layout, structure, upgrades
+from . import algebra, folds, layout, structure, upgrades
 from .rules import Rule
 
 RULES = tuple(
     member
-    for module in (folds, algebra, layout, upgrades, control_flow, structure)
+    for module in (folds, algebra, layout, upgrades)
     for member in vars(module).values()
     if isinstance(member, Rule)
 )
@@ -97,7 +97,11 @@ class Canonicalize(FunctionPass):
 
     def driver(self, effects: Effects) -> Driver:
         """Its `run` takes one function at a time, and keeps what it learns of callees for the next."""
-        names = RULES + tuple(all_patterns()) if self.disable_patterns or self.enable_patterns else RULES
+        names = (
+            (*RULES, *all_patterns(), *structure.PATTERNS)
+            if self.disable_patterns or self.enable_patterns
+            else RULES
+        )
         known = {rule.name for rule in names}
         for name in (*self.disable_patterns, *self.enable_patterns):
             if name not in known:
@@ -125,7 +129,11 @@ class Canonicalize(FunctionPass):
             else:
                 traits = op.get_traits_of_type(HasCanonicalizationPatternsTrait)
                 own = [each for trait in traits for each in trait.get_patterns(type(op))]
-            return [*(rule for rule in rules if rule.selects(op)), *own, *self.patterns]
+            return [
+                *(each for each in structure.PATTERNS if isinstance(op, each.root) and self._uses(each)),
+                *own,
+                *self.patterns,
+            ]
 
         return Driver(
             patterns_for,

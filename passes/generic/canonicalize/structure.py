@@ -9,9 +9,8 @@ from tfdialect.ir import types
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.node_names import EntryNames
 from tfdialect.ir.traversal import defining_block
-
-from .control_flow import drop_operands, drop_results
-from .rules import Match, Outcome, rule
+from tfdialect.rewrite import edit
+from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
 
 def _kept_names(graph: Operation) -> frozenset[str]:
@@ -27,16 +26,14 @@ def _named_targets(graph: executor.GraphOp) -> set[SSAValue]:
     return set(graph.fetch.operands) if names is not None and names.control_outputs else set()
 
 
-@rule(executor.GraphOp.name)
-def graph_of_one_island(m: Match) -> Outcome:
+@pattern
+def graph_of_one_island(graph: executor.GraphOp, rw: Rewriter) -> Outcome:
     """Or of none."""
-    graph = m.op
-    assert isinstance(graph, executor.GraphOp)
     if _kept_names(graph):
         return None
     island, inner = graph.block.first_op, dict[SSAValue, SSAValue]()
     if isinstance(island, executor.IslandOp) and island.next_op is graph.fetch:
-        m.hoist(island.body_ops())
+        rw.hoist(island.body_ops())
         inner.update(zip(island.outputs, island.last_op.operands, strict=True))
     elif island is not graph.fetch:
         return None
@@ -47,15 +44,14 @@ def _is_empty(node: Operation) -> bool:
     return isinstance(node, executor.IslandOp) and node.block.first_op is node.last_op
 
 
-@rule(executor.GraphOp.name)
-def idle_nodes(m: Match) -> Outcome:
+@pattern
+def idle_nodes(op: executor.GraphOp, rw: Rewriter) -> Outcome:
     """Nodes that wait for nothing and do nothing, or that only hand on one control token or one value."""
-    assert isinstance(m.op, executor.GraphOp)
     tokens: dict[SSAValue, SSAValue | None] = {}
     data: dict[SSAValue, SSAValue] = {}
     idle: list[Operation] = []
-    kept, targets = _kept_names(m.op), _named_targets(m.op)
-    for node in m.op.block.ops:
+    kept, targets = _kept_names(op), _named_targets(op)
+    for node in op.block.ops:
         if any(value in tokens for value in node.operands):
             node.operands = [
                 token for value in node.operands if (token := tokens.get(value, value)) is not None
@@ -73,31 +69,32 @@ def idle_nodes(m: Match) -> Outcome:
             value = node.last_op.operands[0]
             data[node.results[0]] = data.get(value, value)
             idle.append(node)
-    m.substitute(data)
+    rw.substitute(data)
     for node in idle:
-        m.rewriter.erase(node)
+        rw.erase(node)
 
 
-@rule(device.LaunchOp.name)
-def empty_launch(m: Match) -> Outcome:
-    assert isinstance(m.op, device.LaunchOp)
-    if m.op.block.first_op is m.op.last_op and m.op.last_op.operand_types == m.op.result_types:
-        return tuple(m.op.last_op.operands)
+@pattern
+def empty_launch(op: device.LaunchOp, rw: Rewriter) -> Outcome:
+    if op.block.first_op is op.last_op and op.last_op.operand_types == op.result_types:
+        return tuple(op.last_op.operands)
 
 
-@rule(device.ClusterOp.name)
-def strings_around_cluster(m: Match) -> Outcome:
+@pattern
+def strings_around_cluster(op: device.ClusterOp, rw: Rewriter) -> Outcome:
     """A string that a cluster only returns need not enter it, and no accelerator could hold it."""
-    assert isinstance(m.op, device.ClusterOp)
-    if m.op.last_op.operand_types != m.op.result_types:
+    if op.last_op.operand_types != op.result_types:
         return None
     forwarded = {
         index: value
-        for index, value in enumerate(m.op.last_op.operands)
-        if types.element_type(value.type) == tf_type.string and defining_block(value) is not m.op.block
+        for index, value in enumerate(op.last_op.operands)
+        if types.element_type(value.type) == tf_type.string and defining_block(value) is not op.block
         # An assignment is later merged with the program that gives its value.
-        if not any(tf.kind_of(use.operation) == "AssignVariableOp" for use in m.op.results[index].uses)
+        if not any(isinstance(use.operation, tf.AssignVariableOp) for use in op.results[index].uses)
     }
     if forwarded:
-        drop_operands(m.op.last_op, forwarded)
-        drop_results(m, forwarded, forwarded)
+        edit.drop_operands(op.last_op, forwarded)
+        rw.drop_results(forwarded, forwarded)
+
+
+PATTERNS = graph_of_one_island, idle_nodes, empty_launch, strings_around_cluster

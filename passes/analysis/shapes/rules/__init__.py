@@ -28,7 +28,7 @@ def _is_possible(fact: Fact) -> bool:
 
 def results_of(op: TFOp, operands: Sequence[Fact]) -> list[Fact]:
     """What is known of each result of `op`. Raises a Contradiction if it cannot take these operands."""
-    if op.kind in homes() or op.kind not in RULES:
+    if (op.kind in homes() and op.kind != "_XlaHostComputeMlir") or op.kind not in RULES:
         return infer_results(op, operands)
     rule = RULES.get(op.kind) or rule_from_traits(op)
     try:

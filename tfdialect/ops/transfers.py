@@ -3,21 +3,27 @@
 As in TensorFlow, tensor `i` of a host transfer travels under `KEY_dtoh_i` or `KEY_htod_i`.
 """
 
+from __future__ import annotations
+
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import numpy as np
 from xdsl.ir import Operation
 
+from ..dialects.definitions import define
+from ..dialects.effects import Effects
+from ..dialects.inference import listed_shapes
 from ..ir import attrs, types
+from ..ir.arrays import known_numpy_type
 from ..ir.devices import DeviceName, core_alias, parse_device
-from ..kernels.table import numpy_type_of, require, scalar
-from .program import Values, control, stateful
-from .scheduler import Signal, Task, Wait
-from .state import Context, Environment, Run, Unsupported, Value
+from ..ir.dims import require
+from ..runtime.program import Values, handles
+from ..runtime.scheduler import Signal, Task, Wait
+from ..runtime.state import Context, Run, Unsupported, Value
+from .support import scalar
 
 _TO_HOST, _TO_DEVICE = "dtoh", "htod"
 
@@ -29,7 +35,7 @@ class _Address(NamedTuple):
     task: int | None = None
     ordinal: int | None = None
 
-    def meets(self, other: "_Address") -> bool:
+    def meets(self, other: _Address) -> bool:
         if self.replica is not None and other.replica is not None:
             return self.replica == other.replica
         for one, two in (self, other), (other, self):
@@ -62,7 +68,9 @@ def unreceived(run: Run) -> Iterator[tuple[str, Operation]]:
             yield str(key), channel.messages[0].sender
 
 
-def _send(context: Context, op: Operation, keys: list[str], address: _Address, values: Values) -> None:
+def _send(
+    context: Context, op: Operation, keys: list[str], address: _Address, values: Sequence[Value]
+) -> None:
     for key, value in zip(keys, values, strict=True):
         channel = _channel(context, key)
         channel.messages.append(_Message(address, context.tensor(value), context.past, op))
@@ -80,7 +88,7 @@ def _receive(context: Context, op: Operation, keys: list[str], address: _Address
             yield Wait(channel.arrival, op, f"key '{key}'{where}")
         value, context.past = channel.messages[at].value, context.past | channel.messages[at].past
         del channel.messages[at]
-        fits = value.dtype == numpy_type_of(type_) and types.shapes_compatible(
+        fits = value.dtype == known_numpy_type(type_) and types.shapes_compatible(
             value.shape, types.shape_of(type_)
         )
         require(fits, f"key '{key}' brings {value.dtype}{list(value.shape)}, which is no '{type_}'")
@@ -98,7 +106,7 @@ def _device_end(context: Context) -> _Address:
     return _Address(context.replica, name.task, name.id) if name.type == "TPU" else _Address(context.replica)
 
 
-def _host_end(context: Context, op: Operation, inputs: Values) -> _Address:
+def _host_end(context: Context, op: Operation, inputs: Sequence[Value]) -> _Address:
     ordinal = int(scalar(inputs[-1])) if op.name.endswith("V2") else attrs.get_int(op, "device_ordinal")
     return _Address(context.replica, device_of(context, op).task, ordinal)
 
@@ -113,9 +121,10 @@ def _single_key(op: Operation, direction: str) -> list[str]:
     return [key] if re.search(rf"_{direction}_\d+$", key) else _keys(key, direction, 1)
 
 
-@control("_XlaHostComputeMlir", "XlaHostCompute")
-def host_compute(context: Context, op: Operation, inputs: Values, _: Environment) -> Task[Values]:
-    if attrs.get_bool(op, "manual_sharding"):
+def _host_compute(
+    context: Context, *inputs: Value, op: Operation, manual_sharding: bool = False
+) -> Task[Values]:
+    if manual_sharding:
         raise Unsupported("manual sharding is not simulated", op)
     out, back = (
         attrs.get_str(op, name) or attrs.get_str(op, "key") or "" for name in ("send_key", "recv_key")
@@ -124,43 +133,59 @@ def host_compute(context: Context, op: Operation, inputs: Values, _: Environment
     return (yield from _receive(context, op, _keys(back, _TO_DEVICE, len(op.results)), _device_end(context)))
 
 
-@stateful("XlaSendToHost")
-def send_to_host(context: Context, op: Operation, value: Value) -> None:
+def _send_to_host(context: Context, value: Value, *, op: Operation) -> None:
     _send(context, op, _single_key(op, _TO_HOST), _device_end(context), [value])
 
 
-@control("XlaRecvFromHost")
-def receive_from_host(context: Context, op: Operation, inputs: Values, _: Environment) -> Task[Values]:
-    return _receive(context, op, _single_key(op, _TO_DEVICE), _device_end(context))
+def _receive_from_host(context: Context, *, op: Operation) -> Task[Values]:
+    return (yield from _receive(context, op, _single_key(op, _TO_DEVICE), _device_end(context)))
 
 
-@control("_XlaRecvAtHost", "_XlaRecvAtHostV2")
-def receive_at_host(context: Context, op: Operation, inputs: Values, _: Environment) -> Task[Values]:
-    keys = _keys(attrs.get_str(op, "key") or "", _TO_HOST, len(op.results))
+def _receive_at_host(context: Context, *inputs: Value, op: Operation, key: str) -> Task[Values]:
+    keys = _keys(key, _TO_HOST, len(op.results))
     return (yield from _receive(context, op, keys, _host_end(context, op, inputs)))
 
 
-@stateful("_XlaSendFromHost", "_XlaSendFromHostV2")
-def send_from_host(context: Context, op: Operation, *inputs: Value, key: str) -> None:
-    values = list(inputs[: -2 if op.name.endswith("V2") else -1])
-    _send(context, op, _keys(key, _TO_DEVICE, len(values)), _host_end(context, op, list(inputs)), values)
+def _send_from_host(context: Context, *inputs: Value, op: Operation, key: str) -> None:
+    values = inputs[: -2 if op.name.endswith("V2") else -1]
+    _send(context, op, _keys(key, _TO_DEVICE, len(values)), _host_end(context, op, inputs), values)
 
 
-@stateful("_TPUDeviceOrdinalPlaceholder")
-def device_ordinal(context: Context, op: Operation, *, logical_core: int = 0) -> Value:
+def _device_ordinal(context: Context, *, logical_core: int = 0) -> int:
     name = parse_device(context.aliases.get(core_alias(logical_core), "")) or DeviceName()
-    return np.array((context.replica or 0) if name.id is None else name.id)
+    return (context.replica or 0) if name.id is None else name.id
 
 
-def _name(op: Operation) -> list[str]:
-    return [attrs.get_str(op, "tensor_name") or attrs.get_str(op, "key") or ""]
+def send(context: Context, value: Value, *, op: Operation, tensor_name: str = "", key: str = "") -> None:
+    _send(context, op, [tensor_name or key], _Address(context.replica), [value])
 
 
-@stateful("tf_device.send", "Send", "_Send", "_HostSend", "XlaSend")
-def send(context: Context, op: Operation, value: Value) -> None:
-    _send(context, op, _name(op), _Address(context.replica), [value])
+def receive(context: Context, *, op: Operation, tensor_name: str = "", key: str = "") -> Task[Values]:
+    return (yield from _receive(context, op, [tensor_name or key], _Address(context.replica)))
 
 
-@control("tf_device.receive", "Recv", "_Recv", "_HostRecv", "XlaRecv")
-def receive(context: Context, op: Operation, inputs: Values, _: Environment) -> Task[Values]:
-    return _receive(context, op, _name(op), _Address(context.replica))
+def _sends(instance: str = "") -> Effects:
+    return Effects(writes=("send",), instance=instance)
+
+
+def _receives(instance: str = "") -> Effects:
+    return Effects(writes=("recv",), instance=instance)
+
+
+_BOTH_WAYS = Effects(writes=("send", "recv", "host compute"))
+define("XlaHostCompute", infer=listed_shapes("shapes"), execute=_host_compute, effects=_BOTH_WAYS)
+define("_XlaHostComputeMlir", execute=_host_compute, effects=_BOTH_WAYS)
+define("XlaSendToHost", execute=_send_to_host, effects=_sends())
+define("XlaRecvFromHost", infer="-> *@shape", execute=_receive_from_host, effects=_receives())
+define("_XlaSendFromHost _XlaSendFromHostV2", execute=_send_from_host, effects=_sends("key"))
+define("_XlaRecvAtHost _XlaRecvAtHostV2", execute=_receive_at_host, effects=_receives("key"))
+define("_TPUDeviceOrdinalPlaceholder", infer="-> []", execute=_device_ordinal)
+define("Send XlaSend", execute=send, effects=_sends())
+define("_Send _HostSend", execute=send, effects=_sends("tensor_name"))
+define("Recv", execute=receive, effects=_receives())
+define("XlaRecv", infer="-> *@shape", execute=receive, effects=_receives())
+define("_Recv _HostRecv", execute=receive, effects=_receives("tensor_name"))
+define("InfeedDequeue OutfeedDequeue OutfeedDequeueV2", infer="-> *@shape")
+define("InfeedDequeueTuple OutfeedDequeueTuple OutfeedDequeueTupleV2", infer=listed_shapes("shapes"))
+handles("tf_device.send")(send)
+handles("tf_device.receive")(receive)

@@ -1,27 +1,32 @@
 """Compiled TPU programs, simulated. One that is sharded over several cores runs once, on whole tensors."""
 
+from __future__ import annotations
+
 import re
 from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
+from ..dialects.definitions import define
+from ..dialects.effects import MUST_RUN, Effects
 from ..ir import attrs, tpu_protos, types
+from ..ir.arrays import np
 from ..ir.devices import parse_device
 from ..ir.diagnostics import CompileError, OpError
 from ..ir.marks import BRANCH_IDS
 from ..ir.symbols import SymbolTable
 from ..ir.traversal import walk
+from ..runtime.program import Program, Values, call_function
+from ..runtime.replicas import meet
+from ..runtime.scheduler import Task
+from ..runtime.state import Context, Value, Variable, boxed, unboxed
 from ..text.parser import parse_module
 from . import sharding
-from .channels import device_of
-from .program import Program, Values, call_function, control, stateful
-from .replicas import meet
-from .scheduler import Task
-from .state import Context, Environment, Value, Variable, boxed, unboxed
+from .inputs import nothing
+from .transfers import device_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +67,7 @@ class _CoreProgram(bytes):
     core: int
 
 
-@stateful("_TPUCompileMlir")
-def compile_(context: Context, op: Operation, *shapes: Value) -> Values:
+def _compile(context: Context, *shapes: Value, op: Operation) -> Values:
     whole = context.run.program.cached(compiled, op)
     keys = [_CoreProgram() for _ in range(whole.cores)]
     for core, key in enumerate(keys):
@@ -88,11 +92,10 @@ def _replica_of(context: Context, op: Operation, whole: Compiled) -> int:
     return program.cached(_tpu_order, program.module).index((name.task or 0, name.id or 0)) // whole.cores
 
 
-@control("TPUExecute", "TPUExecuteAndUpdateVariables")
-def execute(context: Context, op: Operation, inputs: Values, _: Environment) -> Task[Values]:
+def _execute(context: Context, *inputs: Value, op: Operation) -> Task[Values]:
     key, world = unboxed(inputs[-1], _CoreProgram), context.run.world
     reads, updates = (attrs.get_ints(op, f"device_var_{name}_indices") or [] for name in ("reads", "updates"))
-    arguments, whole = inputs[:-1], key.whole
+    arguments, whole = list(inputs[:-1]), key.whole
     for index in reads:
         like = types.subtypes(op.operands[index].type) or whole.main.function_type.inputs.data[index:]
         arguments[index] = world.read(context, unboxed(inputs[index], Variable), like[0])
@@ -134,3 +137,18 @@ def _execute_sharded(context: Context, op: Operation, key: _CoreProgram, argumen
         for retval, value in zip(whole.metadata.retvals, results, strict=True)
         if key.core in sharding.holders(retval.sharding, cores)
     ]
+
+
+def _program_key(context: Context) -> Value:
+    return np.full(3, b"", object)
+
+
+define("_TPUCompileMlir", execute=_compile, effects=MUST_RUN)
+define("TPUCompileSucceededAssert", execute=nothing, effects=MUST_RUN)
+define("_XlaCompileMlirPlaceholderProgramKey", execute=_program_key, effects=MUST_RUN)
+define("_TPUCompileMlirPlaceholderProgramKey", execute=_program_key)
+define(
+    "TPUExecute TPUExecuteAndUpdateVariables",
+    execute=_execute,
+    effects=Effects(writes_handles=True, writes=("TPU execute",)),
+)

@@ -1,31 +1,31 @@
 """Lets an update be a formula: each operator on a `Term` adds one op, in the order of evaluation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
 from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute, Operation, SSAValue
 
-from tfdialect.dialects import tf
-from tfdialect.dialects.tf_type import Shape
-from tfdialect.ir import arrays, attrs, types
-from tfdialect.rewrite import edit
-from tfdialect.rewrite.builder import helper_location
-
-from ..transforms.inline import PLACEMENT
-from .variables import make_assign, make_read
+from ..dialects import tf
+from ..dialects.definitions import Hook
+from ..dialects.tf_type import Shape
+from ..ir import arrays, attrs, types
+from ..ir.marks import PLACEMENT
+from . import edit
+from .builder import helper_location
+from .pattern import Outcome, Rewriter
 
 
 def _broadcast(a: Shape, b: Shape) -> Shape:
     return None if a is None or b is None else types.broadcast_dims(a, b)
 
 
-class Builder:
+class TermBuilder:
     """Adds ops in front of the one that they replace."""
 
-    def __init__(self, op: tf.TFOp):
-        self.op = op
+    def __init__(self, rw: Rewriter, op: tf.TFOp):
+        self.rw, self.op = rw, op
         self._placement = {name: op.attributes[name] for name in PLACEMENT if attrs.get_str(op, name)}
         self._constants: dict[Attribute, Term] = {}
 
@@ -34,6 +34,7 @@ class Builder:
 
     def add(self, op: Operation) -> Operation:
         op.attributes.update(self._placement)
+        self.rw.made.append(op)
         op.location = helper_location(self.op, tf.kind_of(op) or "")
         return edit.insert_before(self.op, op)
 
@@ -64,7 +65,7 @@ class Builder:
 
 @dataclass(frozen=True)
 class Term:
-    builder: Builder
+    builder: TermBuilder
     value: SSAValue
 
     @property
@@ -111,20 +112,42 @@ class Term:
 
 
 @dataclass(frozen=True)
-class Variable:
-    builder: Builder
-    handle: SSAValue
+class Handle:
+    builder: TermBuilder
+    value: SSAValue
     element: Attribute
     """What it holds, for a handle whose type does not say."""
 
     def read(self) -> Term:
-        type_ = next(iter(types.subtypes(self.handle.type)), types.unranked_type(self.element))
-        read = self.builder.add(make_read(self.handle, type_, self.builder.op.location))
+        type_ = next(iter(types.subtypes(self.value.type)), types.unranked_type(self.element))
+        read = self.builder.add(tf.ReadVariableOp(self.value, result_types=[type_]))
         return Term(self.builder, read.results[0])
 
     def assign(self, term: Term) -> Term:
-        self.builder.add(make_assign(self.handle, term.value, self.builder.op.location))
+        self.builder.add(tf.AssignVariableOp(self.value, term.value, validate_shape=False))
         return term
+
+
+def in_terms(formula: Callable[..., Term | None]) -> Hook:
+    """A `decompose` hook. `formula` gets a `Handle` for each resource and a `Term` for each other operand."""
+
+    def decompose(rw: Rewriter, *operands: SSAValue, op: tf.TFOp) -> Outcome:
+        assert op.signature is not None
+        for index, (value, declared) in enumerate(zip(operands, op.signature.inputs, strict=True)):
+            if types.is_resource(value.type) != (
+                declared.type is not None and types.is_resource(declared.type)
+            ):
+                op.fail(f"operand #{index} ('{declared.name}') cannot be of type '{value.type}'")
+        builder, element = TermBuilder(rw, op), types.plain_element((op.results or operands)[-1].type)
+        result = formula(
+            *(
+                Handle(builder, each, element) if types.is_resource(each.type) else Term(builder, each)
+                for each in operands
+            )
+        )
+        return [] if result is None else result.value
+
+    return decompose
 
 
 def sqrt(term: Term) -> Term:

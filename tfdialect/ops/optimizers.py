@@ -1,50 +1,43 @@
 """The optimizer updates, on resources and on refs. Each formula gives the new values of its variables."""
 
-from collections.abc import Callable, Sequence
-from functools import wraps
-from typing import Any
+from __future__ import annotations
 
-import numpy as np
+from collections.abc import Callable, Sequence
+
 from xdsl.ir import Operation
 
-from ..ir.arrays import Array
-from ..kernels.table import require
-from .program import stateful
-from .state import Context, Value
+from ..dialects.definitions import Hook, define
+from ..ir.arrays import Array, np
+from ..ir.dims import require
+from ..rewrite.terms import in_terms
+from ..runtime.kernels import keyword_values
+from ..runtime.state import Context, Value
+from . import optimizer_steps as steps
 from .variables import read, variable_in, write
 
 Formula = Callable[..., Sequence[Array]]
 
 
-def _optimizer(name: str, slots: int, gradient: int = -1) -> Callable[[Formula], Formula]:
+def _applying(formula: Formula, slots: int, gradient: int = -1) -> Hook:
     """The op's first `slots` inputs are variables, and `gradient` is where the gradient is among all."""
 
-    def register(formula: Formula) -> Formula:
-        @stateful(f"ResourceApply{name}", f"Apply{name}")
-        @wraps(formula)  # The attributes to pass are read from the formula's signature.
-        def _(context: Context, op: Operation, *inputs: Value, **attributes: Any) -> Value:
-            require(len(set(map(variable_in, inputs[:slots]))) == slots, "two of its variables are the same")
-            grad = context.tensor(inputs[gradient])
-            old = [read(context, op, handle, grad) for handle in inputs[:slots]]
-            require(
-                all(each.shape == grad.shape for each in old), "the gradient's shape is not the variable's"
-            )
-            new = formula(*old, *map(context.tensor, inputs[slots:]), **attributes)
-            for handle, value in zip(inputs[:slots], new, strict=True):
-                write(context, op, handle, value)
-            return inputs[: len(op.results)]
+    def execute(context: Context, *inputs: Value, op: Operation) -> Value:
+        require(len(set(map(variable_in, inputs[:slots]))) == slots, "two of its variables are the same")
+        grad = inputs[gradient]
+        old = [read(context, op, handle, grad) for handle in inputs[:slots]]
+        require(all(each.shape == grad.shape for each in old), "the gradient's shape is not the variable's")
+        new = formula(*old, *inputs[slots:], **keyword_values(op, formula))
+        for handle, value in zip(inputs[:slots], new, strict=True):
+            write(context, op, handle, value)
+        return inputs[: len(op.results)]
 
-        return formula
-
-    return register
+    return execute
 
 
-@_optimizer("GradientDescent", 1)
 def gradient_descent(var: Array, rate: Array, grad: Array) -> Sequence[Array]:
     return [var - rate * grad]
 
 
-@_optimizer("Momentum", 2, gradient=3)
 def momentum(
     var: Array, accum: Array, rate: Array, grad: Array, mass: Array, *, use_nesterov: bool
 ) -> Sequence[Array]:
@@ -52,7 +45,6 @@ def momentum(
     return var - rate * (grad + accum * mass if use_nesterov else accum), accum
 
 
-@_optimizer("KerasMomentum", 2, gradient=3)
 def keras_momentum(
     var: Array, accum: Array, rate: Array, grad: Array, mass: Array, *, use_nesterov: bool
 ) -> Sequence[Array]:
@@ -60,7 +52,6 @@ def keras_momentum(
     return var + (accum * mass - rate * grad if use_nesterov else accum), accum
 
 
-@_optimizer("Adam", 3)
 def adam(var: Array, m: Array, v: Array, *inputs: Array, use_nesterov: bool) -> Sequence[Array]:
     power1, power2, rate, beta1, beta2, epsilon, grad = inputs
     m, v = m + (grad - m) * (1 - beta1), v + (grad * grad - v) * (1 - beta2)
@@ -68,14 +59,12 @@ def adam(var: Array, m: Array, v: Array, *inputs: Array, use_nesterov: bool) -> 
     return var - direction * (rate * np.sqrt(1 - power2) / (1 - power1)) / (np.sqrt(v) + epsilon), m, v
 
 
-@_optimizer("AdaMax", 3)
 def ada_max(var: Array, m: Array, v: Array, *inputs: Array) -> Sequence[Array]:
     power1, rate, beta1, beta2, epsilon, grad = inputs
     m, v = m + (grad - m) * (1 - beta1), np.maximum(beta2 * v, np.abs(grad))
     return var - rate / (1 - power1) * m / (v + epsilon), m, v
 
 
-@_optimizer("AdagradV2", 2)
 def adagrad_v2(
     var: Array, accum: Array, rate: Array, epsilon: Array, grad: Array, *, update_slots: bool
 ) -> Sequence[Array]:
@@ -83,12 +72,10 @@ def adagrad_v2(
     return var - rate * grad / (np.sqrt(accum) + epsilon), accum
 
 
-@_optimizer("Adagrad", 2)
 def adagrad(var: Array, accum: Array, rate: Array, grad: Array, *, update_slots: bool) -> Sequence[Array]:
     return adagrad_v2(var, accum, rate, np.zeros_like(rate), grad, update_slots=update_slots)
 
 
-@_optimizer("Adadelta", 3)
 def adadelta(var: Array, accum: Array, updates: Array, *inputs: Array) -> Sequence[Array]:
     rate, rho, epsilon, grad = inputs
     accum = accum * rho + grad * grad * (1 - rho)
@@ -96,7 +83,6 @@ def adadelta(var: Array, accum: Array, updates: Array, *inputs: Array) -> Sequen
     return var - update * rate, accum, updates * rho + update * update * (1 - rho)
 
 
-@_optimizer("RMSProp", 3)
 def rms_prop(var: Array, ms: Array, mom: Array, *inputs: Array) -> Sequence[Array]:
     rate, rho, mass, epsilon, grad = inputs
     ms = ms + (grad * grad - ms) * (1 - rho)
@@ -104,7 +90,6 @@ def rms_prop(var: Array, ms: Array, mom: Array, *inputs: Array) -> Sequence[Arra
     return var - mom, ms, mom
 
 
-@_optimizer("CenteredRMSProp", 4)
 def centered_rms_prop(var: Array, mg: Array, ms: Array, mom: Array, *inputs: Array) -> Sequence[Array]:
     rate, rho, mass, epsilon, grad = inputs
     mg, ms = mg + (grad - mg) * (1 - rho), ms + (grad * grad - ms) * (1 - rho)
@@ -116,12 +101,10 @@ def _shrunk(value: Array, rate: Array, l1: Array, l2: Array) -> Array:
     return np.sign(value) * np.maximum(np.abs(value) - rate * np.maximum(l1, 0), 0) / (1 + l2 * rate)
 
 
-@_optimizer("ProximalGradientDescent", 1)
 def proximal_descent(var: Array, rate: Array, l1: Array, l2: Array, grad: Array) -> Sequence[Array]:
     return [_shrunk(var - rate * grad, rate, l1, l2)]
 
 
-@_optimizer("ProximalAdagrad", 2)
 def proximal_adagrad(
     var: Array, accum: Array, rate: Array, l1: Array, l2: Array, grad: Array
 ) -> Sequence[Array]:
@@ -129,7 +112,6 @@ def proximal_adagrad(
     return *proximal_descent(var, rate / np.sqrt(accum), l1, l2, grad), accum
 
 
-@_optimizer("FtrlV2", 3, gradient=3)
 def ftrl_v2(
     var: Array, accum: Array, linear: Array, *inputs: Array, multiply_linear_by_lr: bool
 ) -> Sequence[Array]:
@@ -140,7 +122,53 @@ def ftrl_v2(
     return (np.clip(linear, -l1 * scale, l1 * scale) - linear) / quadratic, total, linear
 
 
-@_optimizer("Ftrl", 3, gradient=3)
 def ftrl(*inputs: Array, multiply_linear_by_lr: bool) -> Sequence[Array]:
     no_shrinkage = np.zeros_like(inputs[-1])
     return ftrl_v2(*inputs[:-1], no_shrinkage, inputs[-1], multiply_linear_by_lr=multiply_linear_by_lr)
+
+
+define("ApplyGradientDescent", infer="*s _ *s -> *s", execute=_applying(gradient_descent, 1))
+define(
+    "ResourceApplyGradientDescent",
+    execute=_applying(gradient_descent, 1),
+    decompose=in_terms(steps.gradient_descent),
+)
+define("ApplyMomentum", infer="*s *s _ *s -> *s", execute=_applying(momentum, 2, gradient=3))
+define(
+    "ResourceApplyMomentum", execute=_applying(momentum, 2, gradient=3), decompose=in_terms(steps.momentum)
+)
+define(
+    "ResourceApplyKerasMomentum",
+    execute=_applying(keras_momentum, 2, gradient=3),
+    decompose=in_terms(steps.keras_momentum),
+)
+define("ApplyAdam", infer="*s *s *s _ _ _ _ _ _ *s -> *s", execute=_applying(adam, 3))
+define("ResourceApplyAdam", execute=_applying(adam, 3), decompose=in_terms(steps.adam))
+define("ApplyAdaMax ResourceApplyAdaMax", execute=_applying(ada_max, 3))
+define("ApplyAdagradV2", execute=_applying(adagrad_v2, 2))
+define("ResourceApplyAdagradV2", execute=_applying(adagrad_v2, 2), decompose=in_terms(steps.adagrad_v2))
+define("ApplyAdagrad", execute=_applying(adagrad, 2))
+define("ResourceApplyAdagrad", execute=_applying(adagrad, 2), decompose=in_terms(steps.adagrad))
+define("ApplyAdadelta ResourceApplyAdadelta", execute=_applying(adadelta, 3))
+define("ApplyRMSProp", execute=_applying(rms_prop, 3))
+define("ResourceApplyRMSProp", execute=_applying(rms_prop, 3), decompose=in_terms(steps.rms_prop))
+define("ApplyCenteredRMSProp", execute=_applying(centered_rms_prop, 4))
+define(
+    "ResourceApplyCenteredRMSProp",
+    execute=_applying(centered_rms_prop, 4),
+    decompose=in_terms(steps.centered_rms_prop),
+)
+define(
+    "ApplyProximalGradientDescent ResourceApplyProximalGradientDescent",
+    execute=_applying(proximal_descent, 1),
+)
+define("ApplyProximalAdagrad", execute=_applying(proximal_adagrad, 2))
+define(
+    "ResourceApplyProximalAdagrad",
+    execute=_applying(proximal_adagrad, 2),
+    decompose=in_terms(steps.proximal_adagrad),
+)
+define("ApplyFtrlV2", execute=_applying(ftrl_v2, 3, gradient=3))
+define("ResourceApplyFtrlV2", execute=_applying(ftrl_v2, 3, gradient=3), decompose=in_terms(steps.ftrl_v2))
+define("ApplyFtrl", execute=_applying(ftrl, 3, gradient=3))
+define("ResourceApplyFtrl", execute=_applying(ftrl, 3, gradient=3), decompose=in_terms(steps.ftrl))

@@ -2,11 +2,11 @@
 
 from xdsl.ir import Attribute, Operation
 
-from tfdialect.dialects.effects import Effect
-from tfdialect.dialects.op_effects import own_effects
-from tfdialect.ir import attrs
-from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import walk
+from ..dialects.effects import Effect
+from ..dialects.op_effects import own_effects
+from ..ir import attrs
+from ..ir.symbols import SymbolTable
+from ..ir.traversal import walk
 
 
 def call_attributes(callee: Attribute) -> dict[str, attrs.Value]:

@@ -1,16 +1,20 @@
 """Cutting a tensor into the tiles that an `xla.OpSharding` gives each core, and joining them again."""
 
+from __future__ import annotations
+
 import math
+from functools import reduce
 from typing import Any
 
-import numpy as np
 from xdsl.ir import Attribute, Operation
 
-from ..ir import types
-from ..ir.arrays import Array
+from ..dialects.definitions import define
+from ..dialects.inference import Inferred
+from ..ir import dims, facts, types
+from ..ir.arrays import Array, np
+from ..ir.facts import Fact
 from ..ir.shardings import Sharding, decode_sharding
-from .program import Values, stateful
-from .state import Context, Value
+from .inputs import first_input, first_operand
 
 
 def _decoded(proto: Any) -> Sharding:
@@ -60,15 +64,32 @@ def joined(proto: Any, shards: dict[int, Array], type_: Attribute) -> Array:
     return whole[tuple(slice(size) for size in types.shape_of(type_) or ())]
 
 
-@stateful("XlaSplitND")
-def split(
-    context: Context, op: Operation, value: Value, *, num_splits: list[int], paddings: list[int]
-) -> Values:
+def _split(value: Array, *, num_splits: list[int], paddings: list[int]) -> list[Array]:
     return _tiles(np.pad(value, [(0, size) for size in paddings]) if paddings else value, num_splits)
 
 
-@stateful("XlaConcatND")
-def concat(
-    context: Context, op: Operation, *tiles: Value, num_concats: list[int], paddings: list[int]
-) -> Value:
+def _concat(*tiles: Array, num_concats: list[int], paddings: list[int]) -> Array:
     return _whole(list(tiles), num_concats)[tuple(slice(-size or None) for size in paddings)]
+
+
+def _joined_parts(first: Fact, *others: Fact, op: Operation, partition_dim: int) -> Inferred:
+    part = reduce(facts.join, others, first).without_items()
+    if partition_dim < 0 or types.is_resource(op.results[0].type):
+        return part if partition_dim < 0 else part.shape
+    size = dims.product([first.size(partition_dim), len(others) + 1])
+    return part.shape and dims.replaced(part.shape, partition_dim, size)
+
+
+def _one_part(x: Fact, *, partition_dim: int, result_count: int) -> Inferred:
+    if partition_dim < 0 or not x.shape:
+        return x.shape
+    return dims.replaced(x.shape, partition_dim, dims.divide(x.size(partition_dim), result_count))
+
+
+define("XlaSplitND", compute=_split)
+define("XlaConcatND", compute=_concat)
+define("XlaSharding", infer=first_operand, execute=first_input)
+define("TPUCopyWithLayout", execute=first_input)
+define("TPUPartitionedInput", infer=_joined_parts)
+define("TPUPartitionedOutput", infer=_one_part)
+define("XlaSpmdShardToFullShape", infer="-> *@full_shape")

@@ -1,0 +1,109 @@
+"""Where tensors come from and go to: placeholders, files, queues, datasets, summaries and the terminal."""
+
+from __future__ import annotations
+
+import sys
+
+from xdsl.ir import Operation
+
+from ..dialects import tf
+from ..dialects.definitions import define
+from ..dialects.effects import DISTINCT, MUST_RUN, READS_HANDLES, Effect, Effects
+from ..dialects.inference import Inferred, listed_shapes
+from ..dialects.tf_type import Shape
+from ..ir.arrays import Array, np
+from ..ir.facts import Fact
+from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter, pattern
+from ..runtime.state import Context, Value
+
+
+def nothing(context: Context, *inputs: Value) -> None:
+    return None
+
+
+def first_input(context: Context, value: Value, *others: Value) -> Value:
+    return value
+
+
+def old_shape(*, shape: Shape = None) -> Inferred:
+    """Old graphs write an unknown shape as a scalar's, so only the type can say that it is one."""
+    return shape or None
+
+
+def _placeholder(context: Context, *, op: Operation, _host_compute_call_node: str | None = None) -> Value:
+    # The runtime, not the user, gives the host's half of a computation its program key.
+    return context.run.world.placeholder(op) if _host_compute_call_node is None else np.full(2, b"", object)
+
+
+define("Placeholder", infer=old_shape, execute=_placeholder, effects=DISTINCT)
+define("PlaceholderV2", infer="-> *@shape", execute=_placeholder, effects=DISTINCT)
+define("PlaceholderWithDefault", infer="-> *@shape", execute=first_input, effects=DISTINCT, views=True)
+define("NoOp", execute=nothing)
+define("_InternalTestMustExecuteTrait_", effects=MUST_RUN)
+define("GlobalIterId", effects=Effects(Effect.WRITES))
+
+
+def _text(value: Array) -> str:
+    item: object = value.item() if value.ndim == 0 else None
+    return item.decode(errors="replace") if isinstance(item, bytes) else str(value)
+
+
+def _assert(context: Context, condition: Array, *data: Array) -> None:
+    if not condition.all():
+        raise ValueError("assertion failed: " + " ".join(map(_text, data)))
+
+
+@pattern
+def assert_true(op: tf.AssertOp, rw: Rewriter) -> Outcome:
+    if values.ints(op.condition) == [1]:
+        return []
+
+
+def _abort(context: Context, *, error_msg: str) -> None:
+    raise ValueError(f"aborted: {error_msg}")
+
+
+def _print(context: Context, *inputs: Array, op: Operation, message: str = "", end: str = "\n") -> Value:
+    if context.run.world.output(context, op, inputs[len(op.results) :]):
+        print(message + " ".join(map(_text, inputs[len(op.results) :])), end=end, file=sys.stderr)
+    return inputs[: len(op.results)]
+
+
+def first_operand(first: Fact, *others: Fact) -> Inferred:
+    return first
+
+
+define("Assert", execute=_assert, folds=[assert_true])
+define("Abort", execute=_abort)
+define("Print", infer=first_operand, execute=_print, views=True)
+define("PrintV2", execute=_print)
+
+define(
+    """AudioSummary AudioSummaryV2 HistogramSummary ImageSummary MergeSummary ScalarSummary TensorSummary
+    TensorSummaryV2 SummaryWriter ShardedFilename ShardedFilespec Timestamp ReaderRead ReaderReadV2 QueueSize
+    QueueSizeV2 QueueIsClosed QueueIsClosedV2 FIFOQueueV2 PaddingFIFOQueueV2 PriorityQueueV2
+    RandomShuffleQueueV2 FixedLengthRecordReaderV2 IdentityReaderV2 TextLineReaderV2 TFRecordReaderV2
+    WholeFileReaderV2 Iterator IteratorV2 IteratorGetDevice IteratorGetNextAsOptional MultiDeviceIterator
+    MultiDeviceIteratorInit DatasetCardinality DatasetToGraph DatasetToGraphV2 DeviceIndex""",
+    infer="-> []",
+)
+define("MatchingFiles ReaderReadUpTo ReaderReadUpToV2", infer="-> [?]")
+define(
+    """AnonymousIterator* AnonymousMultiDeviceIterator* AnonymousMemoryCache Anonymous*SeedGenerator Dummy*
+    OneShotIterator *IteratorFromStringHandle*""",
+    infer="-> []",
+    effects=DISTINCT,
+)
+define("*IteratorToStringHandle", infer="-> []", effects=READS_HANDLES)
+define("SerializeIterator", effects=READS_HANDLES)
+define(
+    """IteratorGetNext IteratorGetNextSync MultiDeviceIteratorGetNextFromShard DatasetToSingleElement
+    ReduceDataset GetElementAtIndex""",
+    infer=listed_shapes("output_shapes"),
+)
+define("GeneratorDataset GeneratorDatasetRegion", effects=Effects(writes_handles=True, writes=("generator",)))
+
+_STAGING = Effects(writes=("staging",))
+define("*MapStage *MapUnstage* *MapPeek *MapClear Stage StagePeek StageClear Unstage", effects=_STAGING)
+define("MapSize OrderedMapSize *MapIncompleteSize StageSize", infer="-> []", effects=_STAGING)
