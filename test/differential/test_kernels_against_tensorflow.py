@@ -1,39 +1,20 @@
 """Every kernel against TensorFlow's own, on seeded inputs. Where TensorFlow refuses an input, so must we."""
 
+from importlib import import_module
+from pathlib import Path
+
 import numpy as np
 import pytest
 
 import tfdialect
+from support.kernel_cases import COVERED, RANDOM, Cases, assert_same, f, here, i, in_tensorflow, positive
 from support.tensorflow import tf
-from tfdialect import kernels
 from tfdialect.dialects import op_table
-from tfdialect.dialects import tf as dialect
-from tfdialect.dialects.tf_type import ShapeAttr
-from tfdialect.ir import attrs, dtypes, types
-from tfdialect.runtime import program
+from tfdialect.runtime import kernels, program
 from tfdialect.runtime.session import run
 
-RANDOM = np.random.default_rng(0)
-CASES = {}
-
-
-def f(*shape):
-    return np.asarray(RANDOM.uniform(-2, 2, shape), np.float32)
-
-
-def positive(*shape):
-    return np.asarray(np.abs(f(*shape)) + 0.1, np.float32)
-
-
-def i(value):
-    return np.array(value, np.int32)
-
-
-def case(kinds, *inputs, **attributes):
-    for kind in kinds.split():
-        CASES.setdefault(kind, []).append((inputs, attributes))
-
-
+cases = Cases()
+case = cases.add
 EDGES = i([0, 1, -1, 7, -7, 2**31 - 1, -(2**31)])
 SPECIAL = np.array([0, -0.0, 0.5, 1.5, -2.5, np.inf, -np.inf, np.nan], np.float32)
 TRUTHS, COMPLEX = f(2, 3) > 0, (f(2, 3) + 1j * f(2, 3)).astype(np.complex64)
@@ -220,8 +201,25 @@ case("BiasAdd", IMAGE, f(5), data_format="NCHW")
 case("BiasAddGrad LRN", IMAGE)
 case("SoftmaxCrossEntropyWithLogits", f(2, 3), positive(2, 3))
 case("SparseSoftmaxCrossEntropyWithLogits", f(2, 3), i([2, 0]))
+
+
+def first_three(ours, theirs):
+    """The later results of a batch norm are scratch space for its gradient."""
+    for at in range(3):
+        assert_same(ours[at], theirs[at])
+
+
 for options in {"is_training": False}, {}, {"exponential_avg_factor": 0.25}:
-    case("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", IMAGE, f(4), f(4), f(4), positive(4), **options)
+    case(
+        "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3",
+        IMAGE,
+        f(4),
+        f(4),
+        f(4),
+        positive(4),
+        _compare=first_three,
+        **options,
+    )
 case("GRUBlockCell", f(2, 3), f(2, 4), f(7, 8), f(7, 4), f(8), f(4))
 for options in {}, {"align_corners": True}, {"half_pixel_centers": True}:
     case("ResizeBilinear ResizeNearestNeighbor", IMAGE, i([8, 4]), **options)
@@ -232,57 +230,7 @@ case("NonMaxSuppressionV2", *BOXES)
 case("NonMaxSuppressionV3", *BOXES, np.float32(0.5))
 
 
-def in_tensorflow(kind, inputs, attributes):
-    names = [argument.name for argument in op_table.signature(kind).inputs]
-    attributes = {"axis" if key == "squeeze_dims" else key: value for key, value in attributes.items()}
-    function = getattr(tf.raw_ops, kind)
-    parameters = list(function.__signature__.parameters)[: len(names)]
-    results = function(**dict(zip(parameters, inputs, strict=True)), **attributes)
-    return [
-        np.asarray(each) if each.dtype != tf.string else np.array(each.numpy(), object)
-        for each in tf.nest.flatten(results)
-    ]
-
-
-def tensor_of(dtype):
-    return types.unranked_type(dtypes.by_numpy_name[np.dtype(dtype).name].element)
-
-
-def here(kind, inputs, attributes, result_dtypes):
-    given = {
-        key: ShapeAttr(value) if key == "shape" else attrs.to_attribute(value)
-        for key, value in attributes.items()
-        if not isinstance(value, tf.DType)
-    }
-    op = dialect.create(kind, [], list(map(tensor_of, result_dtypes)), given)
-    return kernels.evaluate(op, [np.asarray(each) for each in tf.nest.flatten(inputs)])
-
-
-def assert_same(ours, theirs):
-    assert (ours.shape, ours.dtype) == (theirs.shape, theirs.dtype)
-    if ours.dtype.kind in "fc":
-        tolerance = 1e-5 if ours.itemsize > 2 else 4e-3
-        np.testing.assert_allclose(ours, theirs, rtol=tolerance, atol=tolerance)
-    else:
-        np.testing.assert_array_equal(ours, theirs)
-
-
-@pytest.mark.parametrize("kind", sorted(CASES))
-def test_kernel(kind):
-    compared = 0
-    for inputs, attributes in CASES[kind]:
-        try:
-            expected = in_tensorflow(kind, inputs, attributes)
-        except (tf.errors.InvalidArgumentError, tf.errors.InternalError):
-            with pytest.raises(kernels.KernelError):
-                here(kind, inputs, attributes, [attributes.get("out_type", tf.float32).as_numpy_dtype])
-            continue
-        results = here(kind, inputs, attributes, [each.dtype for each in expected])
-        # The later results of a batch norm are scratch space for its gradient.
-        for ours, theirs in list(zip(results, expected, strict=True))[: 3 if "BatchNorm" in kind else None]:
-            assert_same(ours, theirs)
-        compared += 1
-    assert compared
+test_kernel = cases.test()
 
 
 def test_a_parsed_number_is_rounded_once():
@@ -290,7 +238,7 @@ def test_a_parsed_number_is_rounded_once():
         [b"1.00000005960464477539062500001", b"1.000000059604644775390625", b"-1.0000001788139343261718749"],
         object,
     )
-    (ours,) = here("StringToNumber", [texts], {}, [np.float32])
+    (ours,) = here("StringToNumber", [texts], {})
     assert ours.tobytes() == in_tensorflow("StringToNumber", [texts], {})[0].tobytes()
 
 
@@ -308,12 +256,14 @@ def test_a_parsed_number_is_rounded_once():
 )
 def test_text_that_is_not_reproduced_is_refused(kind, value, attributes):
     with pytest.raises(kernels.KernelError, match=r"supported|not a decimal"):
-        here(kind, [value], attributes, [np.float32 if kind == "StringToNumber" else object])
+        here(kind, [value], attributes)
 
 
 def test_every_kernel_has_a_case():
+    for path in Path(__file__).parent.glob("test_*kernels*.py"):
+        import_module(f"differential.{path.stem}")
     builtin = {kind for kind in kernels.kernel_kinds() if op_table.signature(kind)}
-    assert builtin - set(CASES) == {"Const", "HostConst"}
+    assert sorted(builtin - COVERED - {"Const", "HostConst"}) == []
 
 
 OPTIMIZERS = sorted(name[3:] for name in program.STATEFUL if name.startswith("tf.ResourceApply"))
