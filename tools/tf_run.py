@@ -8,6 +8,7 @@ import tokenize
 import zipfile
 from argparse import Namespace
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
@@ -32,7 +33,11 @@ def _make_parser() -> CommandParser:
         "-o", dest="output", metavar="FILE", help="an .npz file for the results, in place of printing"
     )
     for flag, metavar, description in (
-        ("--feed", "NAME=VALUE", "a literal such as 0.75, true, [1,2] or '\"text\"', or an .npy file"),
+        (
+            "--feed",
+            "NAME=VALUE",
+            "0.75, true, [1,2], '\"text\"', an .npy file, or @FILE for a file's bytes",
+        ),
         ("--fetch", "NAME", "a tensor to compute; by default, the function's results"),
         ("--target", "NAME", "a node to run for its effect, along with the fetches"),
         ("--init", "NAME", "a node to run first, such as a variable's initializer"),
@@ -57,6 +62,8 @@ class _Words(ast.NodeTransformer):
 
 
 def _value(text: str) -> Any:
+    if text.startswith("@"):
+        return Path(text[1:]).read_bytes()
     if text.lower().endswith(".npy"):
         with open(text, "rb") as file:
             try:
@@ -66,7 +73,7 @@ def _value(text: str) -> Any:
     try:
         return ast.literal_eval(_Words().visit(ast.parse(text.strip(), mode="eval")))
     except (ValueError, SyntaxError, TypeError, RecursionError):
-        forms = "a number, true, false, a quoted string, a list of those, or an .npy file"
+        forms = "a number, true, false, a quoted string, a list of those, an .npy file, or @FILE for a file's bytes"
         raise CompileError(f"cannot read the value '{text[:80]}': expected {forms}") from None
 
 

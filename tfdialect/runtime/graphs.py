@@ -29,12 +29,14 @@ class Plan:
 
     def __init__(self, program: Program, graph: GraphOp):
         view = self.view = GraphView(graph)
-        self.fed = {node for node, op in enumerate(view.ops) if program.fed and program.is_fed(op)}
+        self.fed = {node for node, op in enumerate(view.ops) if not program.fed.isdisjoint(op.results)}
+        """The nodes that feeds stand in for. One runs after all if an output that is not fed is wanted."""
         self.is_selection = graph in program.selections
         roots = [edge.node for edge in view.fetched] + view.fetched_controls
         if self.is_selection:
             roots = [view.number[node] for node in program.selections[graph]]
-        self.needed = list(range(len(view))) if program.runs_unfetched_nodes else self._needed_by(roots)
+        self.needed = self._needed_by(program, list(range(len(view))) if program.runs_unfetched_nodes else roots)
+        program.replaced.update(view.ops[node] for node in self.fed)
         self.fetched = {edge.node for edge in view.fetched}
         self.consumers: dict[int, list[tuple[int, int, int]]] = {node: [] for node in self.needed}
         """The port that a value leaves by, the node that takes it, and which of its inputs it is."""
@@ -46,13 +48,24 @@ class Plan:
         for node in self.needed:
             self._connect(node)
 
-    def _needed_by(self, roots: list[int]) -> list[int]:
-        needed: set[int] = set()
-        while roots:
-            if (node := roots.pop()) != OUTSIDE and node not in needed:
-                needed.add(node)
-                if node not in self.fed:
-                    roots += [*self.view.predecessors[node], self.view.back_edges.get(node, OUTSIDE)]
+    def _needed_by(self, program: Program, roots: list[int]) -> list[int]:
+        view, needed = self.view, set[int]()
+        wanted = [Edge(node, _CONTROL) for node in roots] + view.fetched
+        for node in self.fed:
+            results = enumerate(view.ops[node].results)
+            wanted += [Edge(node, port) for port, result in results if result in program.watched]
+        chosen = set(roots)
+        wanted = [edge for edge in wanted if edge.node in chosen]
+        while wanted:
+            node, port = wanted.pop()
+            if node in self.fed and port != _CONTROL and view.ops[node].results[port] not in program.fed:
+                self.fed.remove(node)
+            elif node == OUTSIDE or node in needed:
+                continue
+            needed.add(node)
+            if node not in self.fed:
+                controls = [*view.control_inputs[node], view.back_edges.get(node, OUTSIDE)]
+                wanted += [*view.inputs[node], *(Edge(other, _CONTROL) for other in controls)]
         return sorted(needed)
 
     def _connect(self, node: int) -> None:

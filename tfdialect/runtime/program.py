@@ -138,6 +138,8 @@ class Program:
         handlers.load()
         self.module = module
         self.fed, self.watched = set(fed), set(watched)
+        self.replaced: set[Operation] = set()
+        """Nodes of which all the outputs that a run needs are fed."""
         self.selections: dict[Operation | Block, Sequence[Operation]] = {}
         """For some graphs and blocks, the ops to run in place of the usual ones."""
         self.runs_unfetched_nodes = False
@@ -162,6 +164,8 @@ class Program:
 
     def is_fed(self, op: Operation) -> bool:
         """Whether feeds stand in for `op`, so that it does not run."""
+        if op in self.replaced:
+            return True
         return any(result in self.fed for result in op.results) and all(
             result in self.fed or (result.first_use is None and result not in self.watched)
             for result in op.results

@@ -71,6 +71,8 @@ class World:
     def __init__(self, seed: int = 0):
         self.seed = seed
         self.variables: dict[str, Variable] = {}
+        self.tables: dict[Hashable, Any] = {}
+        """The lookup tables of `ops/tables.py`, by container and name."""
         self.draws: Counter[str] = Counter()
         """How often each random op has run."""
 

@@ -1,28 +1,22 @@
-"""Kernels on byte strings."""
+"""Numbers to text and back."""
+
+from __future__ import annotations
 
 import math
 import re
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
-
-from ..ir.arrays import Array
-from .table import kernel, require, widened
+from ..dialects.definitions import define
+from ..ir.arrays import Array, NumpyType, np
+from ..ir.dims import require
+from .support import widened
 
 _INTEGER = re.compile(rb"[+-]?\d+")
 _FLOAT = re.compile(rb"[+-]?((\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)", re.IGNORECASE)
 _ESCAPED = re.compile(rb"""[\x00-\x1f\x7f"'\\]""")
 _ESCAPES = {b"\n": b"n", b"\r": b"r", b"\t": b"t", b'"': b'"', b"'": b"'", b"\\": b"\\"}
 _MAX_FIELD = 1 << 16
-
-
-@kernel("StringJoin")
-def string_join(*inputs: Array, separator: str) -> Array:
-    first, *others = np.broadcast_arrays(*inputs)
-    rows = zip(first.flat, *(each.flat for each in others), strict=True)
-    joint = separator.encode(errors="surrogateescape")
-    return np.array([joint.join(row) for row in rows], object).reshape(first.shape)
 
 
 def _require_normal(value: Array) -> None:
@@ -41,7 +35,6 @@ def _printf(number: float, flag: str, width: int, conversion: str) -> bytes:
     return text.ljust(width) if flag == "-" else text.rjust(width)
 
 
-@kernel("AsString")
 def as_string(x: Array, *, precision: int, scientific: bool, shortest: bool, width: int, fill: str) -> Array:
     x = widened(x)
     kind = x.dtype.kind
@@ -63,7 +56,7 @@ def as_string(x: Array, *, precision: int, scientific: bool, shortest: bool, wid
     return np.array(texts, object).reshape(x.shape)
 
 
-def _parse_float(text: bytes, dtype: np.dtype[Any]) -> float:
+def _parse_float(text: bytes, dtype: NumpyType) -> float:
     """A double that rounds to the `dtype` that is nearest to `text`."""
     number = float(text)
     # Half-way between two floats, the digits that the double has lost decide.
@@ -73,7 +66,7 @@ def _parse_float(text: bytes, dtype: np.dtype[Any]) -> float:
     return number
 
 
-def _element(item: Any, dtype: np.dtype[Any]) -> bytes:
+def _element(item: Any, dtype: NumpyType) -> bytes:
     if isinstance(item, bytes):
         return b'"%s"' % _ESCAPED.sub(lambda c: b"\\" + _ESCAPES.get(c[0], b"%03o" % ord(c[0])), item)
     if dtype.kind != "f":
@@ -96,7 +89,6 @@ def _summary(value: Array, ends: int, depth: int = 0) -> bytes:
     )
 
 
-@kernel("StringFormat")
 def string_format(
     *inputs: Array, template: str = "%s", strtemplate: str = "%s", placeholder: str, summarize: int
 ) -> Array:
@@ -119,7 +111,7 @@ def string_format(
     return np.array(b"".join(parts), object)
 
 
-def _parse(text: bytes, dtype: np.dtype[Any]) -> float:
+def parse_number(text: bytes, dtype: NumpyType) -> float:
     problem = f"'{text.decode(errors='replace')}' is not a decimal {dtype.name}"
     text = text.strip()
     if dtype.kind == "f":
@@ -131,8 +123,12 @@ def _parse(text: bytes, dtype: np.dtype[Any]) -> float:
     return int(text)
 
 
-@kernel("StringToNumber")
-def string_to_number(x: Array, *, result_dtype: np.dtype[Any]) -> Array:
-    numbers = np.array([_parse(each, result_dtype) for each in x.flat], result_dtype).reshape(x.shape)
+def string_to_number(x: Array, *, result_dtype: NumpyType) -> Array:
+    numbers = np.array([parse_number(each, result_dtype) for each in x.flat], result_dtype).reshape(x.shape)
     _require_normal(numbers)
     return numbers
+
+
+define("AsString", infer="*s -> *s", compute=as_string)
+define("StringFormat", infer="-> []", compute=string_format)
+define("StringToNumber", infer="*s -> *s", compute=string_to_number)
