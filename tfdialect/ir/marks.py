@@ -5,6 +5,8 @@ from xdsl.ir import Operation
 from . import attrs
 from .diagnostics import OpError
 
+VERSIONS = "tf.versions"
+"""On a module that was imported from a graph."""
 REPLICATION_INFO = "_replication_info"
 COMPILE_DEVICE_TYPE = "_xla_compile_device_type"
 LEGACY_REPLICATION = "_tpu_replicate"

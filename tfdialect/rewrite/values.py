@@ -42,6 +42,10 @@ def origin(value: SSAValue) -> SSAValue:
     return value
 
 
+def may_have_rank(value: SSAValue, *ranks: int) -> bool:
+    return rank(value) in (None, *ranks)
+
+
 def is_float(type_: Attribute) -> bool:
     return isinstance(types.element_type(type_), AnyFloat)
 

@@ -12,6 +12,7 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.executor.graph_form import FORM_RULE, graph_problem
 from tfdialect.ir import attrs, locations
 from tfdialect.ir.diagnostics import CompileError, OpError
+from tfdialect.ir.marks import VERSIONS
 from tfdialect.ir.node_names import MAIN
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import post_order, walk
@@ -137,7 +138,7 @@ def _library_names(symbols: SymbolTable, options: ExportOptions) -> dict[str, st
 
 
 def _write_module_attributes(module: ModuleOp, graph: Message) -> None:
-    versions = attrs.get_typed(module, marks.VERSIONS, DictionaryAttr)
+    versions = attrs.get_typed(module, VERSIONS, DictionaryAttr)
     try:
         graph.MergeFromString(attrs.get_bytes(module, marks.GRAPH_EXTRAS) or b"")
         if versions is None:
@@ -147,4 +148,4 @@ def _write_module_attributes(module: ModuleOp, graph: Message) -> None:
         graph.versions.min_consumer = attrs.as_int(versions.data.get("min_consumer")) or 0
         graph.versions.bad_consumers.extend(attrs.as_ints(versions.data.get("bad_consumers")) or ())
     except (DecodeError, ValueError) as error:
-        raise CompileError(f"{marks.VERSIONS} or {marks.GRAPH_EXTRAS} is damaged: {error}", module) from None
+        raise CompileError(f"{VERSIONS} or {marks.GRAPH_EXTRAS} is damaged: {error}", module) from None

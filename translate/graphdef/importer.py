@@ -10,6 +10,7 @@ from tfdialect.dialects import op_table, tf
 from tfdialect.dialects.derived import UNKNOWN_ELEMENT
 from tfdialect.ir import attrs, functions
 from tfdialect.ir.diagnostics import CompileError, warn
+from tfdialect.ir.marks import VERSIONS
 from tfdialect.ir.node_names import MAIN
 from tfdialect.ir.verifier import verify
 
@@ -134,7 +135,7 @@ def _mark_module(module: ModuleOp, graph: Message, state: ImportState) -> None:
         "min_consumer": attrs.integer(graph.versions.min_consumer, i32),
         "producer": attrs.integer(graph.versions.producer, i32),
     }
-    attrs.put(module, marks.VERSIONS, versions)
+    attrs.put(module, VERSIONS, versions)
     if state.options.as_upstream:
         return
     extras = protos.new("GraphDef", version=graph.version)

@@ -7,7 +7,6 @@ PREFIX = "tf."
 """Starts the name of a function's or an argument's attribute, and of a node's that would clash with ours."""
 
 # On the module.
-VERSIONS = "tf.versions"
 GRAPH_EXTRAS = "tf.graph_extras"
 OMITTED_DEFAULTS = "tf.omitted_defaults"
 

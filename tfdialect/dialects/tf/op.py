@@ -18,6 +18,7 @@ from ...ir.xdsl_internals import set_type
 from .. import derived, hooks, inference, op_table
 from ..base import Op, traits_of
 from ..definitions import Definition, definition
+from ..leniency import is_excused
 from ..op_table import Declaration, Signature, Trait
 from . import checks, fields
 
@@ -210,7 +211,8 @@ class TFOp(Op):
             try:
                 verify(*self.operands, **hooks.keywords(self, verify))
             except Contradiction as error:
-                raise OpError(self, str(error)) from None
+                if not is_excused(self, error):
+                    raise OpError(self, str(error)) from None
 
 
 class ConstOp(TFOp):

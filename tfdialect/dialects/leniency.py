@@ -1,0 +1,37 @@
+"""Where an op may break its own constraints: a graph that TensorFlow loads and runs must verify."""
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation
+
+from ..ir.dims import Contradiction
+from ..ir.marks import VERSIONS
+from ..ir.symbols import is_private
+from ..ir.traversal import walk
+
+_SWITCHES = ("tf_executor.Switch", "tf_executor._SwitchN")
+
+
+class _OnlyInMlir(Contradiction):
+    pass
+
+
+def require_in_mlir(holds: object, message: str) -> None:
+    """`require`, for a constraint that upstream's verifier has and TensorFlow's kernel has not."""
+    if not holds:
+        raise _OnlyInMlir(message)
+
+
+def _may_skip_its_ops(op: Operation) -> bool:
+    if op.name == "tf_executor.graph":
+        return any(node.name in _SWITCHES for node in walk(op))
+    return is_private(op) if isinstance(op, FuncOp) else op.dialect_name() in ("tf", "scf")
+
+
+def is_excused(op: Operation, broken: Contradiction) -> bool:
+    """Only in a module that was a graph. A branch there may exist just for shapes other than those it gets."""
+    around: list[Operation] = []
+    while (parent := (around[-1] if around else op).parent_op()) is not None:
+        around.append(parent)
+    was_graph = any(isinstance(each, ModuleOp) and VERSIONS in each.attributes for each in around)
+    return was_graph and (isinstance(broken, _OnlyInMlir) or any(map(_may_skip_its_ops, around)))
