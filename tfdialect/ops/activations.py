@@ -13,7 +13,7 @@ from .support import widened
 _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 
 
-@pattern
+@pattern(changes_gradient=True)
 def relu_of_minimum6_to_relu6(op: tf.ReluOp, rw: Rewriter) -> Outcome:
     least = rw.producer(op.features, tf.MinimumOp)
     if least and is_all(least.y, 6) and never_broadcasts(least.x, least.y):
@@ -39,18 +39,18 @@ def leaky_relu_grad(dy: Array, x: Array, *, alpha: float) -> Array:
 
 
 define("Relu", compute=unary(lambda x: np.maximum(x, 0)), patterns=[relu_of_minimum6_to_relu6])
-define("ReluGrad", compute=binary(lambda dy, x: np.where(x > 0, dy, 0)))
+define("ReluGrad", compute=binary(lambda dy, x: dy * (x > 0)))
 define("Relu6", compute=unary(lambda x: np.minimum(np.maximum(x, 0), 6)))
-define("Relu6Grad", compute=binary(lambda dy, x: np.where((x > 0) & (x < 6), dy, 0)))
+define("Relu6Grad", compute=binary(lambda dy, x: dy * ((x > 0) & (x < 6))))
 define("LeakyRelu", compute=leaky_relu, folds=[leaky_relu_of_slope_one])
 define("LeakyReluGrad", compute=leaky_relu_grad)
 define("Elu", compute=unary(lambda x: np.where(x < 0, np.expm1(x), x)))
 define("EluGrad", compute=binary(lambda dy, y: np.where(y < 0, dy * (y + 1), dy)))
 define("Selu", compute=unary(lambda x: _SELU_SCALE * np.where(x < 0, _SELU_ALPHA * np.expm1(x), x)))
 define("Sigmoid", compute=sigmoid)
-define("SigmoidGrad", compute=binary(lambda y, dy: dy * np.conjugate(y * (1 - y))))
+define("SigmoidGrad", compute=binary(lambda y, dy: dy * y * (1 - y)))
 define("Tanh", compute=unary("tanh"))
-define("TanhGrad", compute=binary(lambda y, dy: dy * np.conjugate(1 - y * y)))
+define("TanhGrad", compute=binary(lambda y, dy: dy * (1 - y * y)))
 define("Softplus", compute=unary(lambda x: np.logaddexp(widened(x), 0)))
 define("SoftplusGrad", compute=binary(lambda dy, x: dy * sigmoid(x)))
 define("Softsign", compute=unary(lambda x: x / (1 + np.abs(x))))

@@ -17,6 +17,7 @@ from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from ..rewrite.values import is_all, never_broadcasts
 from .elementwise import SAME_SHAPE, binary
+from .support import is_long_sum
 
 
 @pattern
@@ -47,7 +48,7 @@ def sub_of_neg(op: tf.SubOp, rw: Rewriter) -> Outcome:
         return rw.AddV2(op.x, neg.x)
 
 
-@pattern
+@pattern(changes_gradient=True)
 def power_of_zero(op: tf.PowOp, rw: Rewriter) -> Outcome:
     if is_all(op.y, 0) and (shape := types.static_shape(rw.type)) is not None:
         return values.filled(1, shape, rw.type)
@@ -61,11 +62,12 @@ def no_nan_with_constant(op: tf.DivNoNanOp | tf.MulNoNanOp, rw: Rewriter) -> Out
     if not constant.any():
         shape = types.static_shape(rw.type)
         return None if shape is None else rw.forward(op.y) or values.filled(0, shape, rw.type)
-    if constant.all():
+    # TensorFlow may take a subnormal for 0.
+    if (abs(constant).astype(np.float64) >= np.finfo(np.float32).tiny).all():
         return (rw.Div if isinstance(op, tf.DivNoNanOp) else rw.Mul)(op.x, op.y)
 
 
-@pattern
+@pattern(changes_gradient=True)
 def maximum_of_zero_to_relu(op: tf.MaximumOp, rw: Rewriter) -> Outcome:
     if is_all(op.y, 0) and never_broadcasts(op.x, op.y):
         # A GPU has no Relu for int32.
@@ -90,6 +92,14 @@ def add_n(*terms: Array) -> Array:
     return reduce(np.add, terms)
 
 
+def _has_crossed_bounds(_: Array, low: Array, high: Array) -> bool:
+    return bool((low > high).any())
+
+
+def _has_many_terms(*terms: Array) -> bool:
+    return is_long_sum(terms[0], len(terms))
+
+
 def clip_by_value(x: Array, low: Array, high: Array) -> Array:
     return np.maximum(np.minimum(x, high), low)
 
@@ -99,7 +109,15 @@ define("AddV2", compute=binary("add"), computes_sizes=True, folds=[neutral_opera
 define("Sub", compute=binary("subtract"), computes_sizes=True, folds=[neutral_operand], patterns=[sub_of_neg])
 define("Mul", compute=binary("multiply"), computes_sizes=True, folds=[neutral_operand])
 define("Pow", compute=binary("power"), folds=[neutral_operand, power_of_zero])
-define("AddN", infer=_infer_sum, compute=add_n, views=True, computes_sizes=True, folds=[add_n_of_zeros])
+define(
+    "AddN",
+    infer=_infer_sum,
+    compute=add_n,
+    ambiguous=_has_many_terms,
+    views=True,
+    computes_sizes=True,
+    folds=[add_n_of_zeros],
+)
 define("AccumulateNV2", infer=_infer_sum)
 define("SquaredDifference", compute=binary(lambda x, y: (x - y) * np.conjugate(x - y)))
 define("MulNoNan", compute=binary(lambda x, y: np.where(y == 0, 0, x * y)), patterns=[no_nan_with_constant])
@@ -107,4 +125,4 @@ define("Xlogy", compute=binary(lambda x, y: np.where(x == 0, 0, x * np.log(y))))
 define("Xlog1py", infer=broadcast, compute=binary(lambda x, y: np.where(x == 0, 0, x * np.log1p(y))))
 define("Maximum", compute=binary("maximum"), computes_sizes=True, patterns=[maximum_of_zero_to_relu])
 define("Minimum", compute=binary("minimum"), computes_sizes=True)
-define("ClipByValue", infer=SAME_SHAPE, compute=clip_by_value)
+define("ClipByValue", infer=SAME_SHAPE, compute=clip_by_value, ambiguous=_has_crossed_bounds)

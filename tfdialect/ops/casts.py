@@ -9,13 +9,15 @@ from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..dialects.tf_type import ElementType, QuantizedType
 from ..ir import elements, types
-from ..ir.arrays import Array, NumpyType, np
+from ..ir.arrays import Array, LazyModule, NumpyType, np
 from ..ir.dims import require
 from ..ir.facts import Fact
 from ..ir.traversal import users
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .elementwise import SAME_SHAPE
+
+_ml_dtypes = LazyModule("ml_dtypes")
 
 
 @pattern
@@ -25,7 +27,9 @@ def cast_to_same_type(op: tf.CastOp | tf.BitcastOp, rw: Rewriter) -> Outcome:
 
 @pattern
 def read_variable_of_cast(op: tf.CastOp, rw: Rewriter) -> Outcome:
-    if types.is_resource(op.x.type) and all(isinstance(use.operation, tf.ReadVariableOp) for use in op.y.uses):
+    if types.is_resource(op.x.type) and all(
+        isinstance(use.operation, tf.ReadVariableOp) for use in op.y.uses
+    ):
         for read in users(op.y):
             read.operands = [op.x]
             rw.modified(read)
@@ -36,28 +40,44 @@ def _infer_cast(x: Fact, *, op: tf.CastOp) -> Inferred:
     return x.without_items() if types.plain_element(op.x.type) == types.plain_element(op.y.type) else x.shape
 
 
+def _dropped_bits(source: NumpyType, target: NumpyType) -> int:
+    """How many low bits of the mantissa `Truncate` zeroes. A double is always rounded to bfloat16."""
+    if not all("float" in each.name or each.kind == "c" for each in (source, target)):
+        return 0
+    if target.name == "bfloat16" and source != np.float32:
+        return 0
+    return max(_ml_dtypes.finfo(source).nmant - _ml_dtypes.finfo(target).nmant, 0) * (source.itemsize > 1)
+
+
 def cast(x: Array, *, result_dtype: NumpyType, Truncate: bool = False) -> Array:
     require(x.dtype.hasobject == result_dtype.hasobject, f"cannot cast {x.dtype} to {result_dtype}")
+    if Truncate and (dropped := _dropped_bits(x.dtype, result_dtype)):
+        bits = np.ascontiguousarray(x).view(f"u{np.real(x).itemsize}")
+        x = np.where(np.isnan(x), x, (bits >> dropped << dropped).view(x.dtype).reshape(x.shape))
     if x.dtype.kind == "c" and result_dtype.kind != "c":
         x = np.real(x)
-    if Truncate and result_dtype.kind in "fcV" and x.dtype.kind in "fc" and result_dtype.itemsize < x.itemsize:
-        require(x.dtype.kind == "f", "cannot truncate complex numbers")
-        rounded = x.astype(result_dtype)
-        is_larger = np.isfinite(rounded) & (np.abs(rounded.astype(x.dtype)) > np.abs(x))
-        return np.where(is_larger, np.nextafter(rounded, np.zeros_like(rounded)), rounded)
-    return x
+    return x.astype(np.float32) if result_dtype == np.float16 else x  # TensorFlow rounds twice too.
+
+
+def _is_out_of_range(x: Array, *, result_dtype: NumpyType) -> bool:
+    """C++ leaves the conversion of a float undefined where the integer type cannot hold it."""
+    if "int" not in result_dtype.name or not x.size or not ("float" in x.dtype.name or x.dtype.kind == "c"):
+        return False
+    whole, limits = np.trunc(np.real(x).astype(np.float64)), _ml_dtypes.iinfo(result_dtype)
+    return not limits.min <= float(whole.min()) <= float(whole.max()) <= limits.max
 
 
 define(
     "Cast",
     infer=_infer_cast,
     compute=cast,
+    ambiguous=_is_out_of_range,
     views=True,
     computes_sizes=True,
     folds=[cast_to_same_type],
     patterns=[read_variable_of_cast],
 )
-define("_HostCast", infer=SAME_SHAPE)
+define("_HostCast", infer=SAME_SHAPE, compute=cast, ambiguous=_is_out_of_range)
 
 
 def item_bytes(type_: Attribute) -> int | None:

@@ -16,7 +16,7 @@ from .support import is_integer
 
 
 def _inverse_root(divisor: SSAValue, rw: Rewriter) -> SSAValue | None:
-    if root := rw.producer(divisor, tf.SqrtOp):
+    if (root := rw.producer(divisor, tf.SqrtOp)) and values.is_float(divisor.type):
         return rw.Rsqrt(root.x, result_type=divisor.type)
 
 
@@ -31,7 +31,7 @@ def truncate_div_with_sqrt_divisor(op: tf.TruncateDivOp, rw: Rewriter) -> Outcom
     return div_with_sqrt_divisor.function(op, rw)
 
 
-@pattern
+@pattern(changes_gradient=True)
 def xdivy_with_sqrt_divisor(op: tf.XdivyOp, rw: Rewriter) -> Outcome:
     if factor := _inverse_root(op.y, rw):
         return rw.MulNoNan(factor, op.x)

@@ -3,39 +3,65 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..dialects.tf_type import Shape
 from ..ir import dims
 from ..ir.arrays import Array, np
-from ..ir.dims import Size, require
+from ..ir.dims import require
 from ..ir.facts import Fact
-from .support import widened
+from .support import is_long_sum, widened
 
 
-def infer_einsum(*operands: Fact, equation: str) -> Inferred:
+def _parse(equation: str) -> tuple[list[str], str]:
+    """The labels of each operand and of the result, with `.` for an ellipsis."""
     inputs, arrow, output = equation.replace(" ", "").replace("...", ".").partition("->")
     if not arrow:
         output = "".join(sorted(label for label, n in Counter(inputs).items() if n == 1 and label != ","))
-    require(inputs.count(",") + 1 == len(operands), f"has {len(operands)} operands for '{equation}'")
-    sizes: dict[str, Size] = {}
-    batch: Shape = ()
-    for labels, (shape, *_) in zip(inputs.split(","), operands, strict=True):
+    return inputs.split(","), output
+
+
+def _label_shapes(equation: str, shapes: Sequence[Shape]) -> dict[str, Shape]:
+    """The dimensions that each label stands for."""
+    inputs, _ = _parse(equation)
+    require(len(inputs) == len(shapes), f"has {len(shapes)} operands for '{equation}'")
+    found: dict[str, Shape] = {".": ()}
+    for labels, shape in zip(inputs, shapes, strict=True):
         before, dot, after = labels.partition(".")
         if shape is None:
-            batch = None if dot else batch
+            found["."] = None if dot else found["."]
             continue
-        end = max(len(shape) - len(after), len(before))
-        batch = dims.broadcast(batch, shape[len(before) : end]) if dot else batch
-        named = dims.with_rank((*shape[: len(before)], *shape[end:]) if dot else shape, len(before + after))
-        for label, size in zip(before + after, named, strict=True):
-            sizes[label] = dims.same(sizes.get(label), size)
-    return dims.concat(*(batch if label == "." else (sizes.get(label),) for label in output))
+        if dot:
+            end = max(len(shape) - len(after), len(before))
+            found["."] = dims.broadcast(found["."], shape[len(before) : end])
+            shape = (*shape[: len(before)], *shape[end:])
+        for label, size in zip(before + after, dims.with_rank(shape, len(before + after)), strict=True):
+            found[label] = (dims.same(dims.size_at(found.get(label), 0), size),)
+    return found
+
+
+def _infer(*operands: Fact, equation: str) -> Inferred:
+    found = _label_shapes(equation, [operand.shape for operand in operands])
+    return dims.concat(*(found.get(label, (None,)) for label in _parse(equation)[1]))
+
+
+def _count(inputs: Sequence[Array], equation: str, without: str = "") -> int:
+    found = _label_shapes(equation, [x.shape for x in inputs])
+    return dims.product(dims.concat(*(found[label] for label in found if label not in without))) or 0
+
+
+def _cost(*inputs: Array, equation: str) -> int:
+    return _count(inputs, equation)
+
+
+def _is_long(*inputs: Array, equation: str) -> bool:
+    return is_long_sum(inputs[0], _count(inputs, equation, without=_parse(equation)[1]))
 
 
 def einsum(*inputs: Array, equation: str) -> Array:
     return np.einsum(equation, *map(widened, inputs))
 
 
-define("Einsum XlaEinsum", infer=infer_einsum, compute=einsum)
+define("Einsum XlaEinsum", infer=_infer, compute=einsum, cost=_cost, ambiguous=_is_long)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from xdsl.dialects.builtin import IntegerType, i1
@@ -164,5 +165,15 @@ define("BitwiseAnd", compute=binary("bitwise_and"))
 define("BitwiseOr", compute=binary("bitwise_or"))
 define("BitwiseXor", compute=binary("bitwise_xor"))
 define("Invert", compute=unary("invert"))
-define("LeftShift", compute=binary(lambda x, y: x << np.clip(y, 0, 8 * x.itemsize - 1)))
-define("RightShift", compute=binary(lambda x, y: x >> np.clip(y, 0, 8 * x.itemsize - 1)))
+
+
+def _shift(function: str, x: Array, y: Array) -> Array:
+    return getattr(np, function)(x, np.clip(y, 0, 8 * x.itemsize - 1))
+
+
+def _shifts_too_far(x: Array, y: Array) -> bool:
+    return bool(((y < 0) | (y >= 8 * x.itemsize)).any())
+
+
+define("LeftShift", compute=partial(_shift, "left_shift"), ambiguous=_shifts_too_far)
+define("RightShift", compute=partial(_shift, "right_shift"), ambiguous=_shifts_too_far)

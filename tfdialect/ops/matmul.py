@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from math import prod
+
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..dialects.tf_type import Dims
 from ..ir import dims
-from ..ir.arrays import Array, NumpyType
+from ..ir.arrays import Array, NumpyType, np
 from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
-from .support import widened
+from .support import is_long_sum, widened
 
 
 def _product_shape(a: Dims, b: Dims, transpose_a: bool, transpose_b: bool) -> Dims:
@@ -33,7 +35,16 @@ def mat_mul(a: Array, b: Array, *, transpose_a: bool, transpose_b: bool) -> Arra
     return widened(a.T if transpose_a else a) @ widened(b.T if transpose_b else b)
 
 
-define("MatMul", infer=infer_mat_mul, compute=mat_mul)
+def _cost(a: Array, b: Array, *_: Array, transpose_b: bool = False, adj_y: bool = False) -> int:
+    batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    return prod((*batch, *a.shape[-2:], b.shape[-2 if transpose_b or adj_y else -1]))
+
+
+def _is_long(a: Array, *_: Array, transpose_a: bool = False, adj_x: bool = False) -> bool:
+    return is_long_sum(a, a.shape[-2 if transpose_a or adj_x else -1])
+
+
+define("MatMul", infer=infer_mat_mul, compute=mat_mul, cost=_cost, ambiguous=_is_long)
 define("SparseMatMul _FusedMatMul", infer=infer_mat_mul)
 
 
@@ -52,7 +63,9 @@ def batch_mat_mul_to_mat_mul(op: tf.BatchMatMulOp | tf.BatchMatMulV2Op, rw: Rewr
 def batch_mat_mul_to_v2(op: tf.BatchMatMulOp, rw: Rewriter) -> Outcome:
     """V2 would broadcast where V1 fails, so the shapes must be known."""
     if None not in (values.static_shape(op.x), values.static_shape(op.y)):
-        return rw.BatchMatMulV2(op.x, op.y, adj_x=op.adj_x, adj_y=op.adj_y, grad_x=op.grad_x, grad_y=op.grad_y)
+        return rw.BatchMatMulV2(
+            op.x, op.y, adj_x=op.adj_x, adj_y=op.adj_y, grad_x=op.grad_x, grad_y=op.grad_y
+        )
 
 
 def _infer_batch(x: Fact, y: Fact, *, adj_x: bool, adj_y: bool, op: tf.TFOp) -> Inferred:
@@ -71,7 +84,16 @@ define(
     "BatchMatMul",
     infer=_infer_batch,
     compute=batch_mat_mul,
+    cost=_cost,
+    ambiguous=_is_long,
     patterns=[batch_mat_mul_to_mat_mul, batch_mat_mul_to_v2],
 )
-define("BatchMatMulV2", infer=_infer_batch, compute=batch_mat_mul, patterns=[batch_mat_mul_to_mat_mul])
-define("BatchMatMulV3", infer=_infer_batch, compute=batch_mat_mul)
+define(
+    "BatchMatMulV2",
+    infer=_infer_batch,
+    compute=batch_mat_mul,
+    cost=_cost,
+    ambiguous=_is_long,
+    patterns=[batch_mat_mul_to_mat_mul],
+)
+define("BatchMatMulV3", infer=_infer_batch, compute=batch_mat_mul, cost=_cost, ambiguous=_is_long)

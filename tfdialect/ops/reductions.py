@@ -16,7 +16,7 @@ from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .division import divide
 from .elementwise import SAME_SHAPE
-from .support import axis_of, ints, is_integer, widened
+from .support import axis_of, ints, is_integer, is_long_sum, widened
 
 
 def infer_reduction(x: Fact, axes: Fact, *, keep_dims: bool) -> Inferred:
@@ -27,7 +27,9 @@ def infer_reduction(x: Fact, axes: Fact, *, keep_dims: bool) -> Inferred:
             return tuple(1 if size == 1 else None for size in x.shape)
         return dims.unknown(len(x.shape) - 1) if dims.product(axes.shape) == 1 else None
     reduced = {dims.axis(index, len(x.shape)) for index in axes.ints}
-    return tuple(1 if at in reduced else size for at, size in enumerate(x.shape) if keep_dims or at not in reduced)
+    return tuple(
+        1 if at in reduced else size for at, size in enumerate(x.shape) if keep_dims or at not in reduced
+    )
 
 
 def neutral(combiner: str, x: Array) -> Any:
@@ -42,14 +44,28 @@ def _axes(x: Array, axes: Array) -> tuple[int, ...]:
     return tuple(axis_of(axis, x.ndim) for axis in ints(axes))
 
 
+def _count(x: Array, axes: Array) -> int:
+    return prod(x.shape[axis] for axis in _axes(x, axes))
+
+
+def _is_long(x: Array, axes: Array) -> bool:
+    return is_long_sum(x, _count(x, axes))
+
+
+def _is_long_or_overflows(x: Array, axes: Array) -> bool:
+    """Whether a total of integers wraps before it is divided depends on the device."""
+    if not is_integer(x):
+        return _is_long(x, axes)
+    return bool((abs(x.astype(np.float64)).sum(_axes(x, axes)) > np.iinfo(x.dtype).max).any())
+
+
 def _reduce(combiner: str, x: Array, axes: Array, *, keep_dims: bool) -> Array:
     x = widened(x)
     return getattr(np, combiner).reduce(x, _axes(x, axes), keepdims=keep_dims, initial=neutral(combiner, x))
 
 
 def mean(x: Array, axes: Array, *, keep_dims: bool) -> Array:
-    total = np.asarray(_reduce("add", x, axes, keep_dims=keep_dims))
-    count = prod(x.shape[axis] for axis in _axes(x, axes))
+    total, count = np.asarray(_reduce("add", x, axes, keep_dims=keep_dims)), _count(x, axes)
     return divide(total, np.array(max(count, 1) if is_integer(x) else count, total.dtype))
 
 
@@ -60,14 +76,25 @@ def sum_over_no_axes(op: tf.SumOp, rw: Rewriter) -> Outcome:
 
 
 define(
-    "Sum", infer=infer_reduction, compute=partial(_reduce, "add"), computes_sizes=True, folds=[sum_over_no_axes]
+    "Sum",
+    infer=infer_reduction,
+    compute=partial(_reduce, "add"),
+    ambiguous=_is_long,
+    computes_sizes=True,
+    folds=[sum_over_no_axes],
 )
-define("Prod", infer=infer_reduction, compute=partial(_reduce, "multiply"), computes_sizes=True)
+define(
+    "Prod",
+    infer=infer_reduction,
+    compute=partial(_reduce, "multiply"),
+    ambiguous=_is_long,
+    computes_sizes=True,
+)
 define("Max", infer=infer_reduction, compute=partial(_reduce, "maximum"), computes_sizes=True)
 define("Min", infer=infer_reduction, compute=partial(_reduce, "minimum"), computes_sizes=True)
 define("All", infer=infer_reduction, compute=partial(_reduce, "logical_and"), computes_sizes=True)
 define("Any", infer=infer_reduction, compute=partial(_reduce, "logical_or"), computes_sizes=True)
-define("Mean", infer=infer_reduction, compute=mean)
+define("Mean", infer=infer_reduction, compute=mean, ambiguous=_is_long_or_overflows)
 define("EuclideanNorm", infer=infer_reduction)
 
 
@@ -79,6 +106,8 @@ def _scan(combiner: str, x: Array, axis: Array, *, exclusive: bool, reverse: boo
     return np.moveaxis(totals[::step], 0, along)
 
 
-define("Cumsum", infer=SAME_SHAPE, compute=partial(_scan, "add"), computes_sizes=True)
-define("Cumprod", infer=SAME_SHAPE, compute=partial(_scan, "multiply"), computes_sizes=True)
+define("Cumsum", infer=SAME_SHAPE, compute=partial(_scan, "add"), ambiguous=_is_long, computes_sizes=True)
+define(
+    "Cumprod", infer=SAME_SHAPE, compute=partial(_scan, "multiply"), ambiguous=_is_long, computes_sizes=True
+)
 define("CumulativeLogsumexp", infer=SAME_SHAPE)

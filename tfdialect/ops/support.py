@@ -37,6 +37,11 @@ def widened(value: Array) -> Array:
     return value.astype(np.float32) if value.dtype.kind in "fV" and value.itemsize < 4 else value
 
 
+def is_long_sum(value: Array, terms: int) -> bool:
+    """Some kernels accumulate 16-bit floats in 16 bits and some in 32, and over many terms that shows."""
+    return value.dtype.kind in "fV" and value.itemsize < 4 and terms > 8
+
+
 def check_indices(indices: Array, limit: Any) -> None:
     require(((indices >= 0) & (indices < limit)).all(), f"an index is not in [0, {limit})")
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from ..dialects import tf
-from ..dialects.definitions import define
+from ..dialects.definitions import Hook, define
 from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..rewrite import values
@@ -37,6 +39,11 @@ def reciprocal(x: Array) -> Array:
     return 1 / x
 
 
+def _gradient(formula: Callable[[Array, Array], Array]) -> Hook:
+    """The formula gets the conjugate of y. Where dy is 0, so is the result, even at a pole."""
+    return binary(lambda y, dy: np.where(dy == 0, 0, formula(np.conjugate(y), dy)))
+
+
 def make_complex(real: Array, imag: Array) -> Array:
     return np.stack(np.broadcast_arrays(real, imag), -1).view(f"c{2 * real.itemsize}")[..., 0]
 
@@ -46,7 +53,12 @@ define("Neg", compute=unary("negative"), computes_sizes=True)
 define("Sign", compute=unary("sign"))
 define("Ceil", compute=unary("ceil"), computes_sizes=True)
 define("Floor", compute=unary("floor"), computes_sizes=True)
-define("Round Rint", compute=unary(lambda x: x if is_integer(x) else np.rint(x)), computes_sizes=True)
+define(
+    "Round Rint",
+    compute=unary(lambda x: x if is_integer(x) else np.rint(x)),
+    ambiguous=is_integer,  # TensorFlow's CPU kernel gives zeros.
+    computes_sizes=True,
+)
 define("IsFinite", compute=unary("isfinite"))
 define("IsInf", compute=unary("isinf"))
 define("IsNan", compute=unary("isnan"))
@@ -55,9 +67,9 @@ define("Square", compute=unary("square"), computes_sizes=True, patterns=[square_
 define("Sqrt", compute=unary("sqrt"))
 define("Rsqrt", compute=unary(lambda x: 1 / np.sqrt(widened(x))))
 define("Inv Reciprocal", compute=reciprocal)
-define("SqrtGrad", compute=binary(lambda y, dy: 0.5 * dy / np.conjugate(y)))
-define("RsqrtGrad", compute=binary(lambda y, dy: -0.5 * dy * np.conjugate(y * y * y)))
-define("InvGrad ReciprocalGrad", infer=SAME_SHAPE, compute=binary(lambda y, dy: -dy * np.conjugate(y * y)))
+define("SqrtGrad", compute=_gradient(lambda y, dy: 0.5 * dy / y))
+define("RsqrtGrad", compute=_gradient(lambda y, dy: -0.5 * (dy * y) * (y * y)))
+define("InvGrad ReciprocalGrad", infer=SAME_SHAPE, compute=_gradient(lambda y, dy: -y * y * dy))
 
 define("Exp", compute=unary("exp"))
 define("Expm1", compute=unary("expm1"))

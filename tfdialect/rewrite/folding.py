@@ -75,8 +75,9 @@ def _is_foreseen_within(op: tf.TFOp, limit: int) -> bool:
 
 def _holds_special_floats(array: Array, *, nan: bool) -> bool:
     """TensorFlow flushes subnormals to zero or not, and passes NaN on or not, by kernel and by machine."""
-    if array.dtype.kind == "c":
-        return any(_holds_special_floats(part, nan=nan) for part in (array.real, array.imag))
+    if array.dtype.kind == "c":  # Each library has its own complex infinities too.
+        parts = array.real, array.imag
+        return not np.isfinite(array).all() or any(_holds_special_floats(part, nan=nan) for part in parts)
     if array.dtype.kind != "f" and array.dtype.name != "bfloat16":
         return False
     if array.size and not any(array.strides):
@@ -101,7 +102,7 @@ def _evaluate(op: tf.TFOp, constants: Sequence[Elements], work: int) -> list[Arr
     require(not is_special and not _ask(defined.ambiguous, op, inputs), "it has no one answer")
     results = kernels.evaluate(op, inputs)
     is_special = not only_moves and any(_holds_special_floats(each, nan=False) for each in results)
-    require(not is_special, "its result is subnormal")
+    require(not is_special, "its result depends on the machine")
     return results
 
 
