@@ -14,6 +14,8 @@ FAMILIES = (
     "generic",
     "executor",
     "shapes",
+    "layout",
+    "fusion",
     "device",
     "clustering",
     "outside",

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
 from . import op_table
 from .effects import Effects
+from .layouts import Layout
 
 if TYPE_CHECKING:
     from xdsl.pattern_rewriter import RewritePattern
@@ -59,6 +60,8 @@ class Definition:
     ambiguous: Hook | None = None
     """Whether TensorFlow's results for these arrays are unspecified or depend on the machine. If so, the op
     is not folded. It need not look for NaN and subnormals, which only an op that `moves` is folded on."""
+    layout: Layout | None = None
+    """How it changes to work on transposed data. An op that broadcasts or forwards need not say."""
     folds: Sequence["RewritePattern"] = ()
     """Canonicalizations that make no op but a constant. They are tried before the kernel is."""
     patterns: Sequence["RewritePattern"] = ()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..dialects import tf
 from ..dialects.definitions import define
+from ..dialects.layouts import ELEMENTWISE
 from ..ir.arrays import Array, np
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from ..rewrite.values import is_all, never_broadcasts
@@ -38,19 +39,28 @@ def leaky_relu_grad(dy: Array, x: Array, *, alpha: float) -> Array:
     return np.where(x > 0, dy, dy * alpha)
 
 
-define("Relu", compute=unary(lambda x: np.maximum(x, 0)), patterns=[relu_of_minimum6_to_relu6])
-define("ReluGrad", compute=binary(lambda dy, x: dy * (x > 0)))
-define("Relu6", compute=unary(lambda x: np.minimum(np.maximum(x, 0), 6)))
-define("Relu6Grad", compute=binary(lambda dy, x: dy * ((x > 0) & (x < 6))))
-define("LeakyRelu", compute=leaky_relu, folds=[leaky_relu_of_slope_one])
+define(
+    "Relu",
+    compute=unary(lambda x: np.maximum(x, 0)),
+    patterns=[relu_of_minimum6_to_relu6],
+    layout=ELEMENTWISE,
+)
+define("ReluGrad", compute=binary(lambda dy, x: dy * (x > 0)), layout=ELEMENTWISE)
+define("Relu6", compute=unary(lambda x: np.minimum(np.maximum(x, 0), 6)), layout=ELEMENTWISE)
+define("Relu6Grad", compute=binary(lambda dy, x: dy * ((x > 0) & (x < 6))), layout=ELEMENTWISE)
+define("LeakyRelu", compute=leaky_relu, folds=[leaky_relu_of_slope_one], layout=ELEMENTWISE)
 define("LeakyReluGrad", compute=leaky_relu_grad)
-define("Elu", compute=unary(lambda x: np.where(x < 0, np.expm1(x), x)))
+define("Elu", compute=unary(lambda x: np.where(x < 0, np.expm1(x), x)), layout=ELEMENTWISE)
 define("EluGrad", compute=binary(lambda dy, y: np.where(y < 0, dy * (y + 1), dy)))
-define("Selu", compute=unary(lambda x: _SELU_SCALE * np.where(x < 0, _SELU_ALPHA * np.expm1(x), x)))
-define("Sigmoid", compute=sigmoid)
+define(
+    "Selu",
+    compute=unary(lambda x: _SELU_SCALE * np.where(x < 0, _SELU_ALPHA * np.expm1(x), x)),
+    layout=ELEMENTWISE,
+)
+define("Sigmoid", compute=sigmoid, layout=ELEMENTWISE)
 define("SigmoidGrad", compute=binary(lambda y, dy: dy * y * (1 - y)))
-define("Tanh", compute=unary("tanh"))
+define("Tanh", compute=unary("tanh"), layout=ELEMENTWISE)
 define("TanhGrad", compute=binary(lambda y, dy: dy * (1 - y * y)))
-define("Softplus", compute=unary(lambda x: np.logaddexp(widened(x), 0)))
+define("Softplus", compute=unary(lambda x: np.logaddexp(widened(x), 0)), layout=ELEMENTWISE)
 define("SoftplusGrad", compute=binary(lambda dy, x: dy * sigmoid(x)))
-define("Softsign", compute=unary(lambda x: x / (1 + np.abs(x))))
+define("Softsign", compute=unary(lambda x: x / (1 + np.abs(x))), layout=ELEMENTWISE)

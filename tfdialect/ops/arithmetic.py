@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import i32
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred, broadcast
+from ..dialects.layouts import ELEMENTWISE
 from ..ir import attrs, dims, facts, types
 from ..ir.arrays import Array, np
 from ..ir.dims import require
@@ -117,6 +118,7 @@ define(
     views=True,
     computes_sizes=True,
     folds=[add_n_of_zeros],
+    layout=ELEMENTWISE,
 )
 define("AccumulateNV2", infer=_infer_sum)
 define("SquaredDifference", compute=binary(lambda x, y: (x - y) * np.conjugate(x - y)))
@@ -125,4 +127,6 @@ define("Xlogy", compute=binary(lambda x, y: np.where(x == 0, 0, x * np.log(y))))
 define("Xlog1py", infer=broadcast, compute=binary(lambda x, y: np.where(x == 0, 0, x * np.log1p(y))))
 define("Maximum", compute=binary("maximum"), computes_sizes=True, patterns=[maximum_of_zero_to_relu])
 define("Minimum", compute=binary("minimum"), computes_sizes=True)
-define("ClipByValue", infer=SAME_SHAPE, compute=clip_by_value, ambiguous=_has_crossed_bounds)
+define(
+    "ClipByValue", infer=SAME_SHAPE, compute=clip_by_value, ambiguous=_has_crossed_bounds, layout=ELEMENTWISE
+)

@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import i64
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
+from ..dialects.layouts import CHANNELS
 from ..dialects.tf_type import Dims
 from ..ir import dims, facts
 from ..ir.arrays import Array, np
@@ -99,5 +100,5 @@ def _space_to_depth(x: Array, *, block_size: int, data_format: str) -> Array:
     return x.reshape(n, h // b, b, w // b, b, c).swapaxes(2, 3).reshape(n, h // b, w // b, c * b * b)
 
 
-define("DepthToSpace", infer=_infer_space_and_depth, compute=_depth_to_space, moves=slice(1))
-define("SpaceToDepth", infer=_infer_space_and_depth, compute=_space_to_depth, moves=slice(1))
+define("DepthToSpace", infer=_infer_space_and_depth, compute=_depth_to_space, moves=slice(1), layout=CHANNELS)
+define("SpaceToDepth", infer=_infer_space_and_depth, compute=_space_to_depth, moves=slice(1), layout=CHANNELS)

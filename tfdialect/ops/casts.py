@@ -7,6 +7,7 @@ from xdsl.ir import Attribute
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
+from ..dialects.layouts import ELEMENTWISE
 from ..dialects.tf_type import ElementType, QuantizedType
 from ..ir import elements, types
 from ..ir.arrays import Array, LazyModule, NumpyType, np
@@ -76,6 +77,7 @@ define(
     computes_sizes=True,
     folds=[cast_to_same_type],
     patterns=[read_variable_of_cast],
+    layout=ELEMENTWISE,
 )
 define("_HostCast", infer=SAME_SHAPE, compute=cast, ambiguous=_is_out_of_range)
 

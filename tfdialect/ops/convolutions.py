@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from functools import reduce
 
+from xdsl.dialects.builtin import f16, f32
+
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
-from ..ir import dims
+from ..dialects.layouts import Layout, channels_first_on_gpu
+from ..ir import dims, types
 from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.facts import Fact
 from .support import ints, widened
-from .windows import Window, channel_axis
+from .windows import PER_DIMENSION, Window, channel_axis
 
 
 def _infer(x: Fact, filters: Fact, *_: Fact, op: tf.TFOp) -> Inferred:
@@ -48,8 +51,23 @@ def _convolve_depthwise(x: Array, filters: Array, *, op: tf.TFOp) -> Array:
     return np.moveaxis(total.reshape(*total.shape[:-2], filters.shape[-2] * filters.shape[-1]), -1, at)
 
 
-define("Conv2D Conv3D", infer=_infer, compute=_convolve)
-define("DepthwiseConv2dNative", infer=_infer, compute=_convolve_depthwise)
+def _fastest_on_gpu(op: tf.Conv2DOp, has_tensor_cores: bool) -> str | None:
+    shape = types.shape_of(op.filter.type)
+    if types.plain_element(op.input.type) not in (f16, f32) or shape is None:
+        return None
+    is_matrix_product = {*shape[:2], *op.strides, *op.dilations} == {1}
+    return "NHWC" if is_matrix_product else channels_first_on_gpu(op, has_tensor_cores)
+
+
+_FORWARD = Layout(per_dimension=PER_DIMENSION)
+define(
+    "Conv2D",
+    infer=_infer,
+    compute=_convolve,
+    layout=Layout(per_dimension=PER_DIMENSION, on_gpu=_fastest_on_gpu),
+)
+define("Conv3D", infer=_infer, compute=_convolve, layout=_FORWARD)
+define("DepthwiseConv2dNative", infer=_infer, compute=_convolve_depthwise, layout=_FORWARD)
 define("_FusedConv2D _FusedConv3D _FusedDepthwiseConv2dNative", infer=_infer)
 
 
@@ -78,8 +96,20 @@ def _filter_gradient(x: Array, sizes: Array, dy: Array, *, op: tf.TFOp) -> Array
     return total
 
 
-define("Conv2DBackpropInput", infer=_infer_input_gradient, compute=_input_gradient)
-define("Conv2DBackpropFilter", infer="_ {a,b,c,d} -> [a,b,c,d]", compute=_filter_gradient)
+define(
+    "Conv2DBackpropInput",
+    infer=_infer_input_gradient,
+    compute=_input_gradient,
+    layout=Layout(data=slice(2, 3), per_dimension=PER_DIMENSION, on_gpu=channels_first_on_gpu),
+)
+define(
+    "Conv2DBackpropFilter",
+    infer="_ {a,b,c,d} -> [a,b,c,d]",
+    compute=_filter_gradient,
+    layout=Layout(
+        data=slice(0, 3, 2), results=slice(0), per_dimension=PER_DIMENSION, on_gpu=channels_first_on_gpu
+    ),
+)
 define("DepthwiseConv2dNativeBackpropFilter", infer="_ {a,b,c,d} -> [a,b,c,d]")
 define("DepthwiseConv2dNativeBackpropInput", infer="{a,b,c,d} -> [a,b,c,d]")
 define("Conv3DBackpropFilterV2", infer="_ {a,b,c,d,e} -> [a,b,c,d,e]")

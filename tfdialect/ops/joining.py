@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import i32
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
+from ..dialects.layouts import Layout
 from ..ir import dims, types
 from ..ir.arrays import Array, np
 from ..ir.dims import require
@@ -83,6 +84,7 @@ define(
     moves=slice(-1),
     computes_sizes=True,
     patterns=[unary_out_of_concat, binary_out_of_concat],
+    layout=Layout(data=slice(-1), axes="axis"),
 )
 
 

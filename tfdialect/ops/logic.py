@@ -11,6 +11,7 @@ from xdsl.ir import SSAValue
 from ..dialects import tf, tf_type
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
+from ..dialects.layouts import ELEMENTWISE
 from ..ir import attrs, dims, elements, types
 from ..ir.arrays import Array, np
 from ..ir.dims import require
@@ -135,6 +136,7 @@ define(
     compute=unary("logical_not"),
     computes_sizes=True,
     patterns=[logical_not_of_equality, logical_not_of_integer_order, logical_not_of_float_order],
+    layout=ELEMENTWISE,
 )
 define("ToBool", infer="-> []", compute=to_bool, folds=[to_bool_of_known_shape], patterns=[to_bool_of_scalar])
 

@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import f32
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
+from ..dialects.layouts import Layout, channels_first_on_gpu
 from ..ir import dims, types
 from ..ir.arrays import Array, np
 from ..ir.dims import require
@@ -48,9 +49,9 @@ def bias_add_v1_to_bias_add(op: tf.BiasAddV1Op, rw: Rewriter) -> Outcome:
     return rw.become("BiasAdd", data_format="NHWC")
 
 
-define("BiasAdd", infer=_infer_bias_add, compute=_bias_add)
+define("BiasAdd", infer=_infer_bias_add, compute=_bias_add, layout=Layout(on_gpu=lambda op, _: "NHWC"))
 define("BiasAddV1", infer=_infer_bias_add, compute=_bias_add, patterns=[bias_add_v1_to_bias_add])
-define("BiasAddGrad", infer=_infer_bias_add_grad, compute=_bias_add_grad)
+define("BiasAddGrad", infer=_infer_bias_add_grad, compute=_bias_add_grad, layout=Layout(results=slice(0)))
 
 
 def _infer_batch_norm(*given: Fact, op: tf.TFOp, data_format: str) -> Inferred:
@@ -77,19 +78,51 @@ def _fused_batch_norm(
     return [y, *running, mean, variance, np.zeros(())][:result_count]
 
 
+_LAYOUT = Layout(
+    absorbs=lambda op: not op.is_training,
+    on_gpu=lambda op, cores: channels_first_on_gpu(op, cores) if op.is_training else None,
+)
+
+
 @pattern
 def fused_batch_norm_to_v3(op: tf.FusedBatchNormOp, rw: Rewriter) -> Outcome:
     return rw.become("FusedBatchNormV3", more_results=[types.unranked_type(f32)])
 
 
 define(
-    "FusedBatchNorm", infer=_infer_batch_norm, compute=_fused_batch_norm, patterns=[fused_batch_norm_to_v3]
+    "FusedBatchNorm",
+    infer=_infer_batch_norm,
+    compute=_fused_batch_norm,
+    layout=_LAYOUT,
+    patterns=[fused_batch_norm_to_v3],
 )
-define("FusedBatchNormV2 FusedBatchNormV3", infer=_infer_batch_norm, compute=_fused_batch_norm)
 define(
-    "_FusedBatchNormEx FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3", infer=_infer_batch_norm
+    "FusedBatchNormV2 FusedBatchNormV3", infer=_infer_batch_norm, compute=_fused_batch_norm, layout=_LAYOUT
 )
-define("BatchNormWithGlobalNormalization", infer="[a,b,c,d] -> [a,b,c,d]")
+define(
+    "FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3",
+    infer=_infer_batch_norm,
+    layout=Layout(data=slice(2), on_gpu=channels_first_on_gpu),
+)
+define("_FusedBatchNormEx", infer=_infer_batch_norm)
+
+
+def _global_batch_norm(
+    x: Array,
+    mean: Array,
+    variance: Array,
+    offset: Array,
+    scale: Array,
+    *,
+    variance_epsilon: float,
+    scale_after_normalization: bool,
+) -> Array:
+    return (x - mean) * (
+        (scale if scale_after_normalization else 1) / np.sqrt(variance + variance_epsilon)
+    ) + offset
+
+
+define("BatchNormWithGlobalNormalization", infer="[a,b,c,d] -> [a,b,c,d]", compute=_global_batch_norm)
 
 
 def _local_response_norm(x: Array, *, depth_radius: int, bias: float, alpha: float, beta: float) -> Array:

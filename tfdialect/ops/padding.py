@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
+from ..dialects.layouts import Layout
 from ..dialects.tf_type import Shape
 from ..ir import dims
 from ..ir.arrays import Array, np
@@ -37,7 +38,14 @@ def pad(x: Array, paddings: Array, value: Array | None = None) -> Array:
     return padded
 
 
-define("Pad PadV2", infer=_infer_pad, compute=pad, moves=slice(0, None, 2), computes_sizes=True)
+define(
+    "Pad PadV2",
+    infer=_infer_pad,
+    compute=pad,
+    moves=slice(0, None, 2),
+    computes_sizes=True,
+    layout=Layout(per_dimension=("paddings",)),
+)
 
 
 def _mirror_pad(x: Array, paddings: Array, *, mode: str) -> Array:
@@ -49,5 +57,11 @@ def _infer_unpad(x: Fact, paddings: Fact) -> Inferred:
     return padded_shape(x.shape, paddings.entries, -1)
 
 
-define("MirrorPad", infer=_infer_pad, compute=_mirror_pad, moves=slice(1))
+define(
+    "MirrorPad",
+    infer=_infer_pad,
+    compute=_mirror_pad,
+    moves=slice(1),
+    layout=Layout(per_dimension=("paddings",)),
+)
 define("MirrorPadGrad", infer=_infer_unpad)

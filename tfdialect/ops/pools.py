@@ -7,11 +7,12 @@ from functools import reduce
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
+from ..dialects.layouts import Layout
 from ..ir import dims
 from ..ir.arrays import Array, np
 from ..ir.facts import Fact
 from .support import ints, is_integer, widened
-from .windows import Window
+from .windows import PER_DIMENSION, Window
 
 
 def _infer(x: Fact, *given: Fact, op: tf.TFOp) -> Inferred:
@@ -36,8 +37,15 @@ def _avg_pool(x: Array, *, op: tf.TFOp) -> Array:
     return total / count
 
 
-define("MaxPool MaxPoolV2 MaxPool3D", infer=_infer, compute=_max_pool)
-define("AvgPool AvgPool3D", infer=_infer, compute=_avg_pool)
+_LAYOUT = Layout(per_dimension=PER_DIMENSION)
+define(
+    "MaxPool",
+    infer=_infer,
+    compute=_max_pool,
+    layout=Layout(per_dimension=PER_DIMENSION, absorbs=lambda op: True, on_gpu=lambda op, _: "NCHW"),
+)
+define("MaxPoolV2 MaxPool3D", infer=_infer, compute=_max_pool, layout=_LAYOUT)
+define("AvgPool AvgPool3D", infer=_infer, compute=_avg_pool, layout=_LAYOUT)
 define("MaxPoolWithArgmax", infer=_infer)
 define("AvgPoolGrad", infer="{a,b,c,d} -> [a,b,c,d]")
 define("AvgPool3DGrad", infer="{a,b,c,d,e} -> [a,b,c,d,e]")

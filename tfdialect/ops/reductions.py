@@ -9,6 +9,7 @@ from typing import Any
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
+from ..dialects.layouts import REDUCTION
 from ..ir import dims
 from ..ir.arrays import Array, np
 from ..ir.facts import Fact
@@ -82,6 +83,7 @@ define(
     ambiguous=_is_long,
     computes_sizes=True,
     folds=[sum_over_no_axes],
+    layout=REDUCTION,
 )
 define(
     "Prod",
@@ -89,12 +91,29 @@ define(
     compute=partial(_reduce, "multiply"),
     ambiguous=_is_long,
     computes_sizes=True,
+    layout=REDUCTION,
 )
-define("Max", infer=infer_reduction, compute=partial(_reduce, "maximum"), computes_sizes=True)
-define("Min", infer=infer_reduction, compute=partial(_reduce, "minimum"), computes_sizes=True)
-define("All", infer=infer_reduction, compute=partial(_reduce, "logical_and"), computes_sizes=True)
-define("Any", infer=infer_reduction, compute=partial(_reduce, "logical_or"), computes_sizes=True)
-define("Mean", infer=infer_reduction, compute=mean, ambiguous=_is_long_or_overflows)
+define(
+    "Max", infer=infer_reduction, compute=partial(_reduce, "maximum"), computes_sizes=True, layout=REDUCTION
+)
+define(
+    "Min", infer=infer_reduction, compute=partial(_reduce, "minimum"), computes_sizes=True, layout=REDUCTION
+)
+define(
+    "All",
+    infer=infer_reduction,
+    compute=partial(_reduce, "logical_and"),
+    computes_sizes=True,
+    layout=REDUCTION,
+)
+define(
+    "Any",
+    infer=infer_reduction,
+    compute=partial(_reduce, "logical_or"),
+    computes_sizes=True,
+    layout=REDUCTION,
+)
+define("Mean", infer=infer_reduction, compute=mean, ambiguous=_is_long_or_overflows, layout=REDUCTION)
 define("EuclideanNorm", infer=infer_reduction)
 
 

@@ -10,6 +10,7 @@ from xdsl.ir import SSAValue
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
+from ..dialects.layouts import Layout
 from ..dialects.tf_type import Shape
 from ..ir import dims, types
 from ..ir.arrays import Array, np
@@ -182,4 +183,5 @@ define(
     computes_sizes=True,
     folds=[tile_once],
     patterns=[tile_into_broadcast],
+    layout=Layout(per_dimension=("multiples",)),
 )

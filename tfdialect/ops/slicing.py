@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
+from ..dialects.layouts import Layout
 from ..ir import dims, elements, types
 from ..ir.arrays import Array
 from ..ir.dims import Contradiction, Size, require
@@ -37,7 +38,15 @@ def _slice(x: Array, begin: Array, size: Array) -> Array:
     return x[(*index, ...)]
 
 
-define("Slice", infer=_infer_slice, compute=_slice, moves=slice(1), views=True, computes_sizes=True)
+define(
+    "Slice",
+    infer=_infer_slice,
+    compute=_slice,
+    moves=slice(1),
+    views=True,
+    computes_sizes=True,
+    layout=Layout(per_dimension=("begin", "size")),
+)
 
 
 def _infer_strided_slice(x: Fact, begin: Fact, end: Fact, strides: Fact, *, op: tf.TFOp) -> Inferred:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
+from ..dialects.layouts import Layout
 from ..ir import dims
 from ..ir.arrays import Array, np
 from ..ir.dims import require
@@ -63,7 +64,15 @@ def _split(axis: Array, x: Array, *, result_count: int) -> list[Array]:
     return np.split(x, result_count, axis_of(axis, x.ndim))
 
 
-define("Split", infer=_infer_split, compute=_split, moves=slice(1, 2), views=True, computes_sizes=True)
+define(
+    "Split",
+    infer=_infer_split,
+    compute=_split,
+    moves=slice(1, 2),
+    views=True,
+    computes_sizes=True,
+    layout=Layout(data=slice(1, 2), results=slice(None), axes="split_dim"),
+)
 
 
 def _infer_split_v(x: Fact, sizes: Fact, axis: Fact, *, result_count: int) -> Inferred:
@@ -85,4 +94,12 @@ def _split_v(x: Array, sizes: Array, axis: Array) -> list[Array]:
     return np.split(x, np.cumsum(lengths)[:-1], along)
 
 
-define("SplitV", infer=_infer_split_v, compute=_split_v, moves=slice(1), views=True, computes_sizes=True)
+define(
+    "SplitV",
+    infer=_infer_split_v,
+    compute=_split_v,
+    moves=slice(1),
+    views=True,
+    computes_sizes=True,
+    layout=Layout(results=slice(None), axes="split_dim"),
+)

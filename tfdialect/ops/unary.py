@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from ..dialects import tf
 from ..dialects.definitions import Hook, define
+from ..dialects.layouts import ELEMENTWISE
 from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..rewrite import values
@@ -48,36 +49,37 @@ def make_complex(real: Array, imag: Array) -> Array:
     return np.stack(np.broadcast_arrays(real, imag), -1).view(f"c{2 * real.itemsize}")[..., 0]
 
 
-define("Abs", compute=unary("abs"), computes_sizes=True)
-define("Neg", compute=unary("negative"), computes_sizes=True)
-define("Sign", compute=unary("sign"))
-define("Ceil", compute=unary("ceil"), computes_sizes=True)
-define("Floor", compute=unary("floor"), computes_sizes=True)
+define("Abs", compute=unary("abs"), computes_sizes=True, layout=ELEMENTWISE)
+define("Neg", compute=unary("negative"), computes_sizes=True, layout=ELEMENTWISE)
+define("Sign", compute=unary("sign"), layout=ELEMENTWISE)
+define("Ceil", compute=unary("ceil"), computes_sizes=True, layout=ELEMENTWISE)
+define("Floor", compute=unary("floor"), computes_sizes=True, layout=ELEMENTWISE)
 define(
     "Round Rint",
     compute=unary(lambda x: x if is_integer(x) else np.rint(x)),
     ambiguous=is_integer,  # TensorFlow's CPU kernel gives zeros.
     computes_sizes=True,
+    layout=ELEMENTWISE,
 )
-define("IsFinite", compute=unary("isfinite"))
-define("IsInf", compute=unary("isinf"))
-define("IsNan", compute=unary("isnan"))
+define("IsFinite", compute=unary("isfinite"), layout=ELEMENTWISE)
+define("IsInf", compute=unary("isinf"), layout=ELEMENTWISE)
+define("IsNan", compute=unary("isnan"), layout=ELEMENTWISE)
 
-define("Square", compute=unary("square"), computes_sizes=True, patterns=[square_of_sub])
-define("Sqrt", compute=unary("sqrt"))
-define("Rsqrt", compute=unary(lambda x: 1 / np.sqrt(widened(x))))
-define("Inv Reciprocal", compute=reciprocal)
+define("Square", compute=unary("square"), computes_sizes=True, patterns=[square_of_sub], layout=ELEMENTWISE)
+define("Sqrt", compute=unary("sqrt"), layout=ELEMENTWISE)
+define("Rsqrt", compute=unary(lambda x: 1 / np.sqrt(widened(x))), layout=ELEMENTWISE)
+define("Inv Reciprocal", compute=reciprocal, layout=ELEMENTWISE)
 define("SqrtGrad", compute=_gradient(lambda y, dy: 0.5 * dy / y))
 define("RsqrtGrad", compute=_gradient(lambda y, dy: -0.5 * (dy * y) * (y * y)))
 define("InvGrad ReciprocalGrad", infer=SAME_SHAPE, compute=_gradient(lambda y, dy: -y * y * dy))
 
-define("Exp", compute=unary("exp"))
-define("Expm1", compute=unary("expm1"))
-define("Log", compute=unary("log"), patterns=[log_of_softmax, log_to_log1p])
-define("Log1p", compute=unary("log1p"))
+define("Exp", compute=unary("exp"), layout=ELEMENTWISE)
+define("Expm1", compute=unary("expm1"), layout=ELEMENTWISE)
+define("Log", compute=unary("log"), patterns=[log_of_softmax, log_to_log1p], layout=ELEMENTWISE)
+define("Log1p", compute=unary("log1p"), layout=ELEMENTWISE)
 
-define("Sin", compute=unary("sin"))
-define("Cos", compute=unary("cos"))
+define("Sin", compute=unary("sin"), layout=ELEMENTWISE)
+define("Cos", compute=unary("cos"), layout=ELEMENTWISE)
 define("Tan", compute=unary("tan"))
 define("Asin", compute=unary("arcsin"))
 define("Acos", compute=unary("arccos"))

@@ -10,6 +10,9 @@ from ..ir import dims
 from ..ir.arrays import Array, np
 from ..ir.dims import Size, require
 
+PER_DIMENSION = ("ksize", "strides", "dilations", "explicit_paddings", "input_sizes", "orig_input_shape")
+"""The attributes and operands that are in the order of `data_format`."""
+
 
 class Axis(NamedTuple):
     """How a window goes along one dimension."""
