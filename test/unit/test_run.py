@@ -8,7 +8,7 @@ import pytest
 import tfdialect
 from support.commands import ROOT, command, refusal
 from tfdialect import register_kernel, run
-from tfdialect.runtime.variants import TensorList
+from tfdialect.ops.list_values import TensorList
 
 SCALE = """func.func @f(%x: tensor<?xi32>, %k: tensor<i32>) -> tensor<?xi32> {
   %0 = "tf.Mul"(%x, %k) : (tensor<?xi32>, tensor<i32>) -> tensor<?xi32> loc("file")

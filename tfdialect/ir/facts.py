@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import NamedTuple, cast
 
 from xdsl.dialects.builtin import IntegerType, NoneAttr, f32, f64
@@ -21,6 +21,19 @@ _MOST_FLOATS = 8
 _FLOAT_CODES: dict[Attribute, str] = {f32: "f", f64: "d"}
 
 
+class ListFact(NamedTuple):
+    """What has been put into a TensorList, which may be more than its type says."""
+
+    length: Size
+    written: tuple[Shape, ...] = ()
+    """The one shape that covers the elements that are set. It is empty if none is."""
+
+    def joined(self, other: "ListFact") -> "ListFact":
+        shapes = self.written + other.written
+        length = self.length if self.length == other.length else None
+        return ListFact(length, (reduce(types.join_shapes, shapes),) if shapes else ())
+
+
 class Fact(NamedTuple):
     """What a shape rule sees of an operand. Each reader gives None for what is not known."""
 
@@ -29,6 +42,8 @@ class Fact(NamedTuple):
     """The types of the tensors inside a resource or variant."""
     items: tuple[Item, ...] | None = None
     """The elements in order, for a small tensor of static shape of which some are known."""
+    as_list: ListFact | None = None
+    """Only where inference has been asked to follow lists."""
 
     def without_items(self) -> "Fact":
         return self if self.items is None else Fact(self.shape, self.subtypes)
@@ -74,6 +89,8 @@ class Fact(NamedTuple):
 
 UNKNOWN = Fact()
 SCALAR = Fact(())
+NEVER = Fact()
+"""From a shape rule: the op fails on all that has reached it so far. Compare with `is`."""
 
 
 def with_items(shape: Shape, items: Sequence[Item]) -> Fact:
@@ -130,7 +147,7 @@ def join(a: Fact, b: Fact) -> Fact:
         return a
     shape, subtypes = types.join_shapes(a.shape, b.shape), _join_subtypes(a.subtypes, b.subtypes)
     if a.items is None or b.items is None or a.shape != b.shape:
-        return Fact(shape, subtypes)
+        return Fact(shape, subtypes, None, a.as_list and b.as_list and a.as_list.joined(b.as_list))
     return with_items(shape, [m if m == n else None for m, n in zip(a.items, b.items, strict=True)])
 
 
@@ -149,7 +166,7 @@ def meet(stated: Fact, found: Fact) -> Fact:
     if len(subtypes) == len(found.subtypes) and subtypes != found.subtypes:
         subtypes = tuple(map(_meet_subtype, subtypes, found.subtypes))
     items = stated.items if found.items is None else found.items
-    return Fact(dims.merge(stated.shape, found.shape), subtypes, items)
+    return Fact(dims.merge(stated.shape, found.shape), subtypes, items, found.as_list)
 
 
 def known_items(fact: Fact) -> tuple[int | float, ...] | None:

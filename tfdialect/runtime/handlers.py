@@ -3,7 +3,7 @@
 from importlib import import_module
 
 _HANDLERS = (
-    *("control", "graphs", "replicas", "scalars", "tensor_arrays"),
+    *("control", "graphs", "replicas", "scalars"),
     *("variants",),
 )
 

@@ -18,13 +18,13 @@ from ..ir.node_names import MAIN
 from ..ir.symbols import SymbolTable, is_private, references
 from ..ir.traversal import blocks_of, defining_op
 from ..kernels.table import FAILURES, numpy_type_of
+from ..ops.list_values import TensorList
 from ..ops.tpu_programs import compiled
 from ..ops.transfers import unreceived
 from .entry import Entry, Selection
 from .graphs import Plan, dead_value
 from .program import Program, can_run, ends_block, name_of
 from .state import Value, Variable, World, boxed
-from .variants import TensorList
 
 DEFAULT_MAX_STEPS = 2_000_000
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from tfdialect.ir.arrays import Array
 from tfdialect.kernels.table import widened
+from tfdialect.ops.list_values import Optional, TensorList
 from tfdialect.runtime.state import Value, Variable
-from tfdialect.runtime.variants import Optional, TensorList
 
 
 def contents(value: Value) -> object:

@@ -18,10 +18,10 @@ from tfdialect.ir.arrays import Array
 from tfdialect.ir.diagnostics import OpError
 from tfdialect.ir.symbols import references
 from tfdialect.kernels.table import numpy_type_of
+from tfdialect.ops.list_values import list_of
 from tfdialect.runtime.entry import canonical
 from tfdialect.runtime.program import name_of
 from tfdialect.runtime.state import Context, Unsupported, Value, Variable, World, boxed, identity_of
-from tfdialect.runtime.variants import list_of
 
 from .comparing import agree, contents
 from .inventor import Call, Inventor

@@ -6,6 +6,7 @@ the shape that it enters with exactly when the body gives that shape back.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import reduce
 from heapq import heappop, heappush
 
 from xdsl.dialects.builtin import ModuleOp
@@ -47,22 +48,29 @@ class Inference:
         return facts.to_type(self.facts[value], value.type) if types.is_tensor(value.type) else value.type
 
 
-def infer(module: ModuleOp, rounds: int = DEFAULT_ROUNDS, given: Mapping[SSAValue, Fact] = {}) -> Inference:
+def infer(
+    module: ModuleOp,
+    rounds: int = DEFAULT_ROUNDS,
+    given: Mapping[SSAValue, Fact] = {},
+    *,
+    lists: bool = False,
+) -> Inference:
     """What is known of the tensors of `module`, taking its types, and what is `given`, on trust.
 
     What a list or variable holds is learnt from one round and used in the next, in at most `rounds`.
+    With `lists`, the length of each list and the shapes written to it are followed too, as upstream does not.
     """
     flows = Flows(module)
     stated = _stated_facts(flows)
     _state(stated, given)
-    inference = _Solver(flows, stated).solve()
+    inference = _Solver(flows, stated, lists).solve()
     for _ in range(rounds - 1):
         containers = Containers(flows, inference.facts)
         if not containers.hints:
             break
         _state(stated, containers.hints)
         element_shapes = inference.element_shapes | containers.element_shapes
-        inference = _Solver(flows, stated).solve()
+        inference = _Solver(flows, stated, lists).solve()
         inference.element_shapes = element_shapes
     return inference
 
@@ -99,8 +107,8 @@ def _fed_ops(flows: Flows) -> set[Operation]:
 
 
 class _Solver:
-    def __init__(self, flows: Flows, stated: dict[SSAValue, Fact]):
-        self._flows, self._stated = flows, stated
+    def __init__(self, flows: Flows, stated: dict[SSAValue, Fact], follows_lists: bool):
+        self._flows, self._stated, self._follows_lists = flows, stated, follows_lists
         self._inference = Inference(flows)
         self._facts = self._inference.facts
         self._fed = _fed_ops(flows)
@@ -182,7 +190,11 @@ class _Solver:
                 contradictions[op] = str(contradiction)
                 found = [UNKNOWN] * len(op.results)
             for result, fact in zip(op.results, found, strict=True):
-                self._reach(result, fact)
+                if fact is not facts.NEVER:
+                    self._reach(
+                        result,
+                        fact._replace(as_list=None) if fact.as_list and not self._follows_lists else fact,
+                    )
 
     def _results(self, op: Operation) -> list[Fact]:
         operands = [self._facts[value] for value in op.operands]
@@ -192,6 +204,8 @@ class _Solver:
             return [fact._replace(shape=stated) if dims.product(stated) == dims.product(fact.shape) else fact]
         if not isinstance(op, tf.TFOp):
             return operands or [UNKNOWN]
+        if operands and operands[0].as_list and isinstance(op, tf.AddNOp | tf.ZerosLikeOp | tf.CastOp):
+            return [reduce(facts.join, operands)]
         found = results_of(op, operands)
         for index, (result, fact) in enumerate(zip(op.results, found, strict=True)):
             if not types.shapes_compatible(fact.shape, self._stated[result].shape):
