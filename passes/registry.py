@@ -20,6 +20,7 @@ FAMILIES = (
     "clustering",
     "outside",
     "resources",
+    "variables",
     "runtime",
 )
 """Each is a package whose `PASSES` maps a pass's name to the module that defines it."""

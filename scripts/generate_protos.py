@@ -1,4 +1,4 @@
-"""Regenerate tfdialect/data/graph.desc, the layouts of graph files, from the installed TensorFlow wheel."""
+"""Regenerate tfdialect/data/graph.desc, the layouts of graphs and checkpoints, from TensorFlow's wheel."""
 
 from importlib import import_module
 from pathlib import Path
@@ -10,6 +10,10 @@ MODULES = [
     "core.protobuf.saved_model_pb2",
     "core.protobuf.control_flow_pb2",
     "core.protobuf.queue_runner_pb2",
+    "core.protobuf.tensor_bundle_pb2",
+    "core.protobuf.trackable_object_graph_pb2",
+    "core.util.saved_tensor_slice_pb2",
+    "python.training.checkpoint_state_pb2",
 ]
 
 

@@ -31,14 +31,22 @@ else:
         return run
 
 
-def load(path: str | os.PathLike[str], *, tags: Sequence[str] | None = None) -> ModuleOp:
-    """Read MLIR text, a graph file or a SavedModel, by its name. `tags` chooses a meta graph."""
-    if not files.is_graph_file(os.fspath(path)):
+def load(
+    path: str | os.PathLike[str],
+    *,
+    tags: Sequence[str] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+) -> ModuleOp:
+    """Read MLIR text, a graph file, a checkpoint or a SavedModel, by its name. `tags` chooses a meta graph.
+
+    The module remembers its weights: those of `checkpoint`, or else those beside the graph.
+    """
+    if not files.is_model(os.fspath(path)):
         return parse(Path(path).read_text("utf-8-sig", "surrogateescape"), name=os.fspath(path))
     from tfdialect.translate.models import read_model  # Text alone needs no protobuf.
 
     with room_for_nesting():
-        return read_model(Path(path), tags).to_module()
+        return read_model(Path(path), tags, None if checkpoint is None else Path(checkpoint)).to_module()
 
 
 def save(

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, Namespace, _ActionsContainer  # pyright: ignore[reportPrivateUsage]
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from tfdialect.ir.diagnostics import CompileError, warn
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.traversal import walk
 from tfdialect.text.printer import print_op
+from tfdialect.translate.checkpoint import paths
 
 from .command import SOURCES, print_options
 from .output import write_bytes
@@ -27,12 +28,21 @@ def comma_list(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
 
 
+def add_model_arguments(parser: _ActionsContainer) -> None:
+    parser.add_argument(
+        "--tags", type=comma_list, metavar="A,B", help="which meta graph of a SavedModel to read"
+    )
+    parser.add_argument(
+        "--checkpoint", type=Path, metavar="PATH", help="the weights, if they are not beside the graph"
+    )
+
+
 def add_file_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "input",
         nargs="?",
         default=STANDARD_STREAM,
-        help="MLIR text, a .pb, .pbtxt, .pbtxt.gz or .meta, or a SavedModel; standard input by default",
+        help="MLIR text, a .pb, .pbtxt or .meta, a checkpoint or a SavedModel; standard input by default",
     )
     parser.add_argument(
         "-o",
@@ -42,9 +52,7 @@ def add_file_arguments(parser: ArgumentParser) -> None:
     )
     parser.set_defaults(surroundings=None)
     group = parser.add_argument_group("graph files")
-    group.add_argument(
-        "--tags", type=comma_list, metavar="A,B", help="which meta graph of a SavedModel to read"
-    )
+    add_model_arguments(group)
     group.add_argument(
         "--like",
         metavar="MODEL",
@@ -84,6 +92,16 @@ def is_graph_file(path: str | None) -> bool:
     return path.lower().removesuffix(".gz").endswith((*_GRAPH_SUFFIXES, *SEPARATORS)) or os.path.isdir(path)
 
 
+def is_checkpoint(path: str) -> bool:
+    """Whether `path` names a checkpoint's weights, and not a graph."""
+    return path != STANDARD_STREAM and paths.is_checkpoint(Path(path))
+
+
+def is_model(path: str) -> bool:
+    """Whether the input `path` is one of TensorFlow's files, and not MLIR text."""
+    return is_graph_file(path) or is_checkpoint(path)
+
+
 def is_drawing(path: str | None) -> bool:
     return path is not None and path.lower().endswith((".dot", ".svg"))
 
@@ -107,7 +125,7 @@ def read_graph(args: Namespace) -> ModuleOp:
     """Also leaves in `args.surroundings` what the file holds beside the graph."""
     from tfdialect.translate.models import read_model  # Text alone needs no protobuf.
 
-    model = read_model(Path(args.input), args.tags)
+    model = read_model(Path(args.input), args.tags, args.checkpoint)
     module = model.to_module()
     args.surroundings = model.take_surroundings()
     return module

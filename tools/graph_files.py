@@ -4,12 +4,15 @@ import os
 import shutil
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
 from tfdialect.dialects.executor import IslandOp, graph_of
 from tfdialect.dialects.executor.graph_form import graph_problem
+from tfdialect.ir import attrs
+from tfdialect.ir.node_names import FROZEN
 from tfdialect.ir.diagnostics import CompileError, warn
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.passes.manager import run_passes
@@ -26,6 +29,8 @@ from .files import SEPARATORS
 from .output import write_bytes
 
 _COMPANIONS = ("variables", "assets", "assets.extra", "debug", "keras_metadata.pb")
+_EXTRAS = ("assets.extra",)
+"""Those that a frozen model still has."""
 _FINGERPRINT = "fingerprint.pb"
 """A hash of the graph, which would now be wrong. TensorFlow loads a model without it."""
 
@@ -51,6 +56,8 @@ def surroundings_of(path: str | os.PathLike[str], tags: Sequence[str] | None) ->
 
 def save_module(module: ModuleOp, path: str, around: Surroundings | None, strip_default_attrs: bool) -> None:
     """`module` is exportable."""
+    if around is not None and attrs.has(module, FROZEN):
+        around = replace(around, is_frozen=True)
     write_graph(export_graph(module, ExportOptions(strip_default_attrs=strip_default_attrs)), path, around)
 
 
@@ -75,7 +82,8 @@ def _write_saved_model(data: bytes, file: Path, around: Surroundings | None) -> 
     if source is None and around is not None and around.has_checkpoint:
         warn(f"a meta graph has no values for its variables; put its checkpoint in {folder / 'variables'}")
     in_place = source is not None and folder.exists() and folder.samefile(source)
-    copied = [] if source is None or in_place else [source / n for n in _COMPANIONS if (source / n).exists()]
+    companions = _EXTRAS if around is not None and around.is_frozen else _COMPANIONS
+    copied = [] if source is None or in_place else [source / n for n in companions if (source / n).exists()]
     copied = [entry for entry in copied if _has_contents(entry) or not _has_contents(folder / entry.name)]
     replaced = [] if in_place else _entries_to_replace(folder, source, copied)
     if file.name != SAVED_MODEL_FILES[0] and (folder / SAVED_MODEL_FILES[0]).exists():

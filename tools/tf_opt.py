@@ -105,10 +105,16 @@ class _Job:
         args = self.args
         if args.split_input_file or args.verify_diagnostics:
             return self.run_test_file()
+        if args.summarize and files.is_checkpoint(args.input):
+            from .checkpoint_summary import summarize_checkpoint  # It imports NumPy.
+
+            write_bytes(None, summarize_checkpoint(args.input).encode(errors="backslashreplace"))
+            if args.output is None and not self.passes:
+                return 0
         status.show(
             f"reading {files.display_name(args.input)}" if args.input != files.STANDARD_STREAM else None
         )
-        is_graph = files.is_graph_file(args.input)
+        is_graph = files.is_model(args.input)
         module = files.read_graph(args) if is_graph else self.parse(files.read_text(args.input))
         if self.transform(module):
             status.show("writing")
@@ -117,7 +123,7 @@ class _Job:
 
     def run_test_file(self) -> int:
         args = self.args
-        if files.is_graph_file(args.input) or files.is_graph_file(args.output):
+        if files.is_model(args.input) or files.is_graph_file(args.output):
             raise CompileError("-split-input-file and -verify-diagnostics work on MLIR text only")
         outputs: list[str] = []
         failed = False

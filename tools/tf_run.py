@@ -25,7 +25,9 @@ _WORDS = {"true": True, "false": False, "nan": float("nan"), "inf": float("inf")
 
 
 def _make_parser() -> CommandParser:
-    parser = CommandParser("tf-run", "Run MLIR text or a TensorFlow graph file, with no TensorFlow.")
+    parser = CommandParser(
+        "tf-run", "Run MLIR text or a TensorFlow model, with its weights and with no TensorFlow."
+    )
     parser.add_argument(
         "input", nargs="?", default=files.STANDARD_STREAM, help="a file; standard input by default"
     )
@@ -38,7 +40,11 @@ def _make_parser() -> CommandParser:
             "NAME=VALUE",
             "0.75, true, [1,2], '\"text\"', an .npy file, or @FILE for a file's bytes",
         ),
-        ("--fetch", "NAME", "a tensor to compute; by default, the function's results"),
+        (
+            "--fetch",
+            "NAME",
+            "a tensor to compute; by default, the model's outputs",
+        ),
         ("--target", "NAME", "a node to run for its effect, along with the fetches"),
         ("--init", "NAME", "a node to run first, such as a variable's initializer"),
     ):
@@ -46,9 +52,8 @@ def _make_parser() -> CommandParser:
     parser.add_argument(
         "--function", metavar="NAME", help="the function to run; main, or the only public one"
     )
-    parser.add_argument(
-        "--tags", type=files.comma_list, metavar="A,B", help="which meta graph of a SavedModel to read"
-    )
+    parser.add_argument("--signature", metavar="NAME", help="feed and fetch by the keys of this signature")
+    files.add_model_arguments(parser)
     parser.add_argument("--seed", type=int, default=0, metavar="N", help="the seed of random ops")
     parser.add_argument(
         "--max-steps", type=int, default=DEFAULT_MAX_STEPS, metavar="N", help="stop after N ops (%(default)s)"
@@ -119,15 +124,20 @@ def _text(name: str, value: Array) -> str:
 
 def _is_model(path: str, model: str) -> bool:
     is_input = os.path.exists(path) and os.path.exists(model) and os.path.samefile(path, model)
-    return is_input or files.is_graph_file(path) or path.lower().endswith(".mlir")
+    return (
+        is_input
+        or files.is_graph_file(path)
+        or (os.path.exists(path) and files.is_checkpoint(path))
+        or path.lower().endswith(".mlir")
+    )
 
 
 def _run(args: Namespace) -> int:
     feeds = _feeds(args.feed)
     if args.output is not None and _is_model(args.output, args.input):
         raise CompileError(f"-o writes the results as an .npz file, but {args.output} names a model")
-    if files.is_graph_file(args.input):
-        module = api.load(args.input, tags=args.tags)
+    if files.is_model(args.input):
+        module = api.load(args.input, tags=args.tags, checkpoint=args.checkpoint)
     else:
         module = api.parse(files.read_text(args.input), name=files.display_name(args.input))
     results = run(
@@ -137,6 +147,7 @@ def _run(args: Namespace) -> int:
         targets=args.target,
         init=args.init,
         function=args.function,
+        signature=args.signature,
         seed=args.seed,
         max_steps=args.max_steps,
     )

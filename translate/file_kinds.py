@@ -14,7 +14,7 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from xdsl.dialects.builtin import StringAttr
 
 from tfdialect.ir.diagnostics import CompileError
-from tfdialect.ir.limits import MAX_GRAPHDEF_BYTES
+from tfdialect.ir.limits import MAX_GRAPHDEF_BYTES, TOO_LARGE_ADVICE
 from tfdialect.ir.locations import file_location
 
 from . import protos
@@ -59,6 +59,10 @@ def kind_of_name(name: str) -> FileKind | None:
 
 def _too_large(name: str) -> CompileError:
     return CompileError(f"{name} is larger than 2 GB, the limit for a GraphDef")
+
+
+def _output_too_large() -> CompileError:
+    return _too_large("the output").note(TOO_LARGE_ADVICE)
 
 
 def read_bytes(path: Path, kind: FileKind) -> bytes:
@@ -204,7 +208,7 @@ def encode(message: Message, kind: FileKind) -> bytes:
     try:
         data = _text_of(message).encode() if kind.is_text else _binary_of(message)
     except EncodeError:
-        raise _too_large("the output") from None
+        raise _output_too_large() from None
     if len(data) > MAX_GRAPHDEF_BYTES:
-        raise _too_large("the output")
+        raise _output_too_large()
     return gzip.compress(data, compresslevel=6, mtime=0) if kind.is_compressed else data

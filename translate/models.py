@@ -1,19 +1,23 @@
 """A graph file as a whole: the graph, and for a meta graph or a SavedModel, all that stands around it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
 from tfdialect.ir.diagnostics import CompileError
+from tfdialect.runtime.saved_state import SavedState, attach
 
 from . import file_kinds, protos
+from .checkpoint import paths
 from .file_kinds import Container, FileKind
 from .graphdef.importer import import_graph
+from .graphdef.thaw import thaw_constants
 from .protos import Message
 from .saved_model import meta_graphs
 from .saved_model.object_graphs import ObjectReferences
+from .saved_model.state import read_state
 
 SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
 
@@ -29,10 +33,12 @@ class Surroundings:
     folder: Path | None
     """Where a SavedModel's variables and assets are."""
     objects: ObjectReferences
+    is_frozen: bool = False
+    """The graph has taken in the variables and the assets."""
 
     @property
     def has_checkpoint(self) -> bool:
-        return self.model.meta_graphs[self.index].HasField("saver_def")
+        return not self.is_frozen and self.model.meta_graphs[self.index].HasField("saver_def")
 
 
 @dataclass(frozen=True)
@@ -41,13 +47,15 @@ class Model:
     graph: Message
     saved_model: Message | None = None
     folder: Path | None = None
+    state: SavedState = field(default_factory=SavedState)
 
     @property
     def op_defs(self) -> Sequence[Message]:
         return () if self.meta is None else self.meta.meta_info_def.stripped_op_list.op
 
     def to_module(self) -> ModuleOp:
-        module = import_graph(self.graph, self.op_defs)
+        thaw_constants(self.graph)
+        attach(module := import_graph(self.graph, self.op_defs), self.state)
         if self.meta is not None:
             meta_graphs.mark_interface(self.meta, module)
         return module
@@ -66,21 +74,26 @@ class Model:
         return Surroundings(protos.copy(self.saved_model), index, names, self.folder, objects)
 
 
-def model_file(path: Path) -> Path:
-    """`path`, or for a SavedModel's folder, the file in it."""
-    if not path.is_dir():
-        return path
-    found = {file.name.lower(): file for file in path.iterdir()}
-    if name := next((name for name in SAVED_MODEL_FILES if name in found), None):
-        return found[name]
-    raise CompileError(f"{path} is a folder, but not a SavedModel: it has no saved_model.pb")
+def _find_files(path: Path, checkpoint: Path | None) -> tuple[Path, Path | None]:
+    """The file with the graph, and the checkpoint if `path` or the user names one."""
+    if not paths.is_checkpoint(path):
+        names = SAVED_MODEL_FILES if path.is_dir() else ()
+        return next(filter(None, (paths.beside(path / name) for name in names)), path), checkpoint
+    prefix = paths.prefix_of(path)
+    if (graph := paths.graph_for(prefix)) is None:
+        raise CompileError(f"{path} has weights but no graph: {prefix}.meta is missing").note(
+            f"give the graph as the input, with --checkpoint {prefix}; --summarize lists the weights"
+        )
+    return graph, checkpoint or (prefix if paths.has_data(prefix) else None)
 
 
-def read_model(path: Path, tags: Sequence[str] | None = None) -> Model:
-    """A file whose name says nothing is a GraphDef as text."""
-    path = model_file(path)
+def read_model(path: Path, tags: Sequence[str] | None = None, checkpoint: Path | None = None) -> Model:
+    """`path` is a graph file, a SavedModel or a checkpoint. A name that says nothing is a GraphDef as text."""
+    path, checkpoint = _find_files(path, checkpoint)
     kind = file_kinds.kind_of_name(path.name) or FileKind()
-    return model_of(file_kinds.decode(file_kinds.read_bytes(path, kind), kind, str(path)), path, tags)
+    message = file_kinds.decode(file_kinds.read_bytes(path, kind), kind, str(path))
+    model = model_of(message, path, tags)
+    return replace(model, state=read_state(model.graph, model.meta, path, checkpoint))
 
 
 def model_of(message: Message, path: Path, tags: Sequence[str] | None) -> Model:
@@ -104,7 +117,11 @@ def surround(graph: Message, container: Container, around: Surroundings | None) 
         meta = model.meta_graphs[around.index]
     meta.graph_def.CopyFrom(graph)
     if around is not None:
-        if container == "SavedModel":
+        if around.is_frozen:
+            meta_graphs.drop_saved_state(meta)
+            model = protos.new("SavedModel", saved_model_schema_version=1, meta_graphs=[meta])
+            meta = model.meta_graphs[0]  # The other meta graphs would still need the variables.
+        elif container == "SavedModel":
             around.objects.restore(meta)
         meta_graphs.drop_stale_entries(meta, around.node_names, must_load=container == "SavedModel")
     if container == "MetaGraphDef":

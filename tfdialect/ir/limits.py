@@ -13,6 +13,10 @@ MAX_SIZE = 2**63 - 1
 
 MAX_GRAPHDEF_BYTES = 2**31 - 1
 """Protocol buffers cannot be larger."""
+TOO_LARGE_ADVICE = (
+    "cut the model into parts with --inputs and --outputs, such as after its largest embedding lookup, "
+    "or keep the variables in their checkpoint by writing a SavedModel or a .meta that is not frozen"
+)
 
 MAX_EXPANDED_SPLAT_BYTES = 2**30
 """The most memory that one constant stored as a single repeated value may take when written out."""

@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import DictionaryAttr
 from xdsl.ir import Operation
 
 from . import attrs
+from .marks import ANONYMOUS_NAME
 
 MAIN = "main"
 """The function that is the graph itself. The others are its library."""
@@ -19,6 +20,12 @@ FETCHES = "tf.fetches"
 """On a module: the tensors and nodes that `main` is for, as its signatures or the user say."""
 KEPT = "tf.kept"
 """On a module: the other nodes of `main` that a saver or a collection names."""
+FROZEN = "tf.frozen"
+"""On a module whose variables have become constants, so that it needs no checkpoint and no assets."""
+INIT_ALL_TABLES = "init_all_tables"
+"""The node that fills the tables of a frozen graph."""
+THAWED = "_thawed"
+"""On the assignment that the importer adds where another freezer has left a constant in a handle's place."""
 COLOCATION_PREFIX = "loc:@"
 """In a node's `_class`, it comes before the name of a node to be placed with."""
 
@@ -27,6 +34,12 @@ def split_tensor_name(name: str) -> tuple[str, int]:
     """The node and the port in `node:1`. A bare node name is its port 0."""
     node, colon, port = name.rpartition(":")
     return (node, int(port)) if colon and port.isdecimal() and len(port) < 10 else (name, 0)
+
+
+def resource_name(container: str, shared_name: str, node: str) -> str:
+    """What tells a variable or a table from the others in a session."""
+    own = shared_name if shared_name not in ("", ANONYMOUS_NAME) else node
+    return f"{container}/{own}" if container else own
 
 
 @dataclass(frozen=True)

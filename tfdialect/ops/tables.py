@@ -8,18 +8,20 @@ from os import fsdecode
 from pathlib import Path
 from typing import Any
 
-from xdsl.ir import OpResult, SSAValue
+from xdsl.dialects.func import FuncOp
+from xdsl.ir import Operation, OpResult, SSAValue
 
 from ..dialects import executor, tf, tf_type
 from ..dialects.definitions import define
 from ..dialects.effects import DISTINCT, READS_HANDLES, WRITES_HANDLES
 from ..dialects.inference import Inferred
-from ..ir import types
+from ..ir import attrs, types
 from ..ir.arrays import Array, NumpyType, np
 from ..ir.dims import require
 from ..ir.facts import Fact
 from ..ir.locations import node_name
-from ..ir.traversal import users
+from ..ir.node_names import MAIN
+from ..ir.traversal import enclosing, users
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from ..runtime.state import Context, Value, Variable, boxed, identity_of
 from .formatting import parse_number
@@ -61,6 +63,16 @@ class Table:
         return list(zip(listed, values.reshape(len(listed), *self.value_shape).tolist(), strict=True))
 
 
+def table_key(op: Operation) -> tuple[bytes, bytes]:
+    """Where the world keeps the table that `op` makes. The old ops pass this around as two strings."""
+    name, node = attrs.get_str(op, "shared_name"), node_name(op)
+    if not name and not (node and attrs.get_bool(op, "use_node_name_sharing")):
+        # It belongs to its op. A model's initializers run in a copy of the graph, with the same names.
+        function = enclosing(op, FuncOp)
+        name = f"_{node if node and function and function.sym_name.data == MAIN else id(op)}"
+    return encoded(attrs.get_str(op, "container") or ""), encoded(name or node or "")
+
+
 def _create(
     context: Context,
     *reserved: Array,
@@ -68,22 +80,17 @@ def _create(
     key_dtype: NumpyType,
     value_dtype: NumpyType,
     value_shape: tuple[int, ...] = (),
-    container: str = "",
     shared_name: str = "",
-    use_node_name_sharing: bool = False,
 ) -> Value:
     world = context.run.world
     if world.interprets_everything:
         return world.call(context, op, reserved)
-    name = shared_name or (use_node_name_sharing and node_name(op))
-    table = Table(name or identity_of(op), key_dtype, value_dtype, value_shape, "Mutable" in op.kind)
+    table = Table(shared_name or identity_of(op), key_dtype, value_dtype, value_shape, "Mutable" in op.kind)
     if reserved:
         table.key_shape = reserved[0].shape
         table.reserved = tuple(table.listed(key)[0] for key in reserved)
     if not op.kind.startswith("Anonymous"):
-        # A table with no name belongs to its op. The old ops pass the key around as two strings.
-        key = encoded(container), encoded(name or f"_{id(op)}_{table.name}")
-        table = world.tables.setdefault(key, table)
+        table = world.tables.setdefault(key := table_key(op), table)
         if not types.is_resource(op.results[0].type):
             return Variable(table.name, np.array(key, object))
     return boxed(table)
@@ -223,7 +230,9 @@ define(
     execute=_create,
     effects=DISTINCT,
 )
-define("LookupTableFind LookupTableFindV2", infer=_infer_find, execute=_on_table(_find), effects=READS_HANDLES)
+define(
+    "LookupTableFind LookupTableFindV2", infer=_infer_find, execute=_on_table(_find), effects=READS_HANDLES
+)
 define("LookupTableSize LookupTableSizeV2", infer="-> []", execute=_on_table(_size), effects=READS_HANDLES)
 define("LookupTableExport LookupTableExportV2", execute=_on_table(_export), effects=READS_HANDLES)
 define("LookupTableInsert LookupTableInsertV2", execute=_on_table(_insert), effects=WRITES_HANDLES)

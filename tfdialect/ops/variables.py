@@ -15,13 +15,12 @@ from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.elements import StringElementsAttr
 from ..ir.facts import Fact
-from ..ir.locations import node_name
 from ..ir.marks import ANONYMOUS_NAME
-from ..ir.node_names import COLOCATION_PREFIX
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from ..rewrite.terms import Handle, Term, in_terms
 from ..rewrite.values import origin
-from ..runtime.state import Context, Value, Variable, boxed, identity_of, unboxed
+from ..runtime.saved_state import resource_of
+from ..runtime.state import Context, Value, Variable, boxed, unboxed
 from .gathering import gather, gather_nd, gathered_nd_shape, gathered_shape
 from .inputs import first_input, first_operand, nothing, old_shape
 from .scattering import scatter, scatter_nd
@@ -48,11 +47,9 @@ def write(context: Context, op: Operation, handle: Value, value: Array) -> Value
     return handle if op.results else None
 
 
-def _named_variable(context: Context, *, op: Operation, container: str = "", shared_name: str = "") -> Value:
-    colocated = (name.removeprefix(COLOCATION_PREFIX) for name in attrs.get_strs(op, "_class") or ())
-    name = shared_name or node_name(op) or next(colocated, "") or identity_of(op)
+def _named_variable(context: Context, *, op: Operation, shared_name: str = "") -> Value:
     is_new = shared_name == ANONYMOUS_NAME
-    variable = Variable("") if is_new else context.run.world.variable(f"{container}/{name}".removeprefix("/"))
+    variable = Variable("") if is_new else context.run.world.variable(resource_of(op))
     return boxed(variable) if isinstance(op, tf.VarHandleOp) else variable
 
 

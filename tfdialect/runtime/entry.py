@@ -23,6 +23,7 @@ from .program import Program, ends_block, run_block, run_region
 from .scheduler import Task
 from .state import Context, Environment, Run, Value, World
 
+DEFAULT_MAX_STEPS = 2_000_000
 _TRANSPARENT = (GraphOp, IslandOp, device.LaunchOp, device.ClusterOp, device.ParallelExecuteOp)
 """Ops whose bodies run once, so that what is in them can be fetched."""
 

@@ -1,5 +1,6 @@
 """Running a module on values that a user gives by name."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -21,12 +22,13 @@ from ..kernels.table import FAILURES, numpy_type_of
 from ..ops.list_values import TensorList
 from ..ops.tpu_programs import compiled
 from ..ops.transfers import unreceived
+from .entry import DEFAULT_MAX_STEPS as DEFAULT_MAX_STEPS
 from .entry import Entry, Selection
 from .graphs import Plan, dead_value
 from .program import Program, can_run, ends_block, name_of
+from .saved_state import Signature, saved_state_of
+from .startup import LoadedWorld
 from .state import Value, Variable, World, boxed
-
-DEFAULT_MAX_STEPS = 2_000_000
 
 
 def run(
@@ -37,38 +39,52 @@ def run(
     targets: str | Sequence[str] = (),
     init: str | Sequence[str] = (),
     function: str | None = None,
+    signature: str | None = None,
     seed: int = 0,
     max_steps: int = DEFAULT_MAX_STEPS,
 ) -> dict[str, Array]:
     """The value of each of `fetches`, by that name. With no fetches and no targets, the function's results.
 
     `targets` are nodes to run for their effects along with the fetches, and `init` are nodes to run before.
+    A module that was read from a model's files starts with that model's weights and tables. With a
+    `signature`, feeds and fetches may be its keys, and the fetches are by default all of its outputs.
     """
     with room_for_nesting():
-        entry, world = Entry(_entry_function(module, function)), World(seed)
-        fed = _fed_values(entry, feeds or {})
+        state = saved_state_of(module)
+        entry, world = Entry(_entry_function(module, function)), LoadedWorld(state, seed)
         names, targets = _listed(fetches or ()), _listed(targets)
+        is_default = not names and not targets and function is None and is_open_graph(entry.function)
+        uses_keys = signature is not None or (is_default and state.signatures)
+        keys = state.signature(signature) if uses_keys else Signature({}, {})
+        fed = _fed_values(entry, _by_tensor(feeds or {}, keys, entry))
+        for node, path in state.assets.items():
+            if isinstance(holder := entry.find(node), SSAValue):
+                fed.setdefault(holder, boxed(os.fsencode(path)))
+        names = names or ([] if targets else list(keys.outputs))
         if not names and not targets and is_open_graph(entry.function):
             raise CompileError("the graph has no results of its own; name a tensor with --fetch")
-        wanted = [entry.require(name) for name in names + targets]
+        wanted = [entry.require(name) for name in [*(keys.outputs.get(n, n) for n in names), *targets]]
         by_position = not wanted or not entry.is_one_block
         stages = [Selection(module, entry, fed, [entry.require(name)]) for name in _listed(init)]
         stages.append(Selection(module, entry, fed, None if by_position else wanted))
-        _require_inputs(stages, fed)
+        world.initialize(_require_inputs(stages, fed))
         for stage in stages[:-1]:
             stage.run(world, fed, max_steps)
         finished, returned = stages[-1].run(world, fed, max_steps)
     for key, sender in unreceived(finished):
         warn(f"nothing received the value sent under key '{key}'", sender)
     if not wanted:
-        return {name: _tensor(name, value) for name, value in zip(entry.result_names, returned, strict=True)}
+        return {
+            name: _tensor(name, value, world)
+            for name, value in zip(entry.result_names, returned, strict=True)
+        }
     results: dict[str, Array] = {}
     for name, source in zip(names, wanted, strict=False):
         if isinstance(source, Operation):
             raise CompileError(f"'{name}' has no outputs to fetch; run it with --target", source)
         if source not in finished.fetched:
             raise dead_value(f"'{name}'", defining_op(source) or entry.function)
-        results[name] = _tensor(name, finished.fetched[source])
+        results[name] = _tensor(name, finished.fetched[source], world)
     return results
 
 
@@ -91,9 +107,16 @@ def _entry_function(module: ModuleOp, name: str | None) -> FuncOp:
     return found
 
 
-def _fed_values(entry: Entry, feeds: Mapping[str, Any]) -> dict[SSAValue, Value]:
+def _by_tensor(feeds: Mapping[str, Any], keys: Signature, entry: Entry) -> list[tuple[str, Any]]:
+    for name in feeds if keys.inputs else ():
+        if name not in keys.inputs and entry.find(name) is None:
+            raise CompileError(f"the signature has no input '{name}'; it has: {', '.join(keys.inputs)}")
+    return [(keys.inputs.get(name, name), value) for name, value in feeds.items()]
+
+
+def _fed_values(entry: Entry, feeds: Iterable[tuple[str, Any]]) -> dict[SSAValue, Value]:
     fed: dict[SSAValue, Value] = {}
-    for name, given in feeds.items():
+    for name, given in feeds:
         target = entry.require(name)
         if isinstance(target, Operation):
             raise CompileError(f"'{name}' has no output to feed", target)
@@ -134,10 +157,10 @@ def _converted(given: Any, type_: Attribute | None) -> Array:
     return value
 
 
-def _tensor(name: str, value: Array) -> Array:
+def _tensor(name: str, value: Array, world: World) -> Array:
     """A variable is fetched as its value, and a TensorList as its elements stacked."""
     item: object = value.flat[0] if value.dtype.hasobject and value.size else b""
-    if isinstance(item, Variable) and item.value is not None:
+    if isinstance(item, Variable) and world.is_initialized(item) and item.value is not None:
         return item.value.copy()
     if isinstance(item, TensorList):
         parts = [each for each in item.items() if each is not None]
@@ -170,12 +193,14 @@ def _reached_ops(program: Program, function: FuncOp) -> Iterator[Operation]:
         seen.update(callees)
 
 
-def _require_inputs(stages: Iterable[Selection], fed: Mapping[SSAValue, Value]) -> None:
-    """Fail before anything runs if a kernel or an argument is missing."""
+def _require_inputs(stages: Iterable[Selection], fed: Mapping[SSAValue, Value]) -> list[Operation]:
+    """Fail before anything runs if a kernel or an argument is missing. Gives the ops that may run."""
+    reached: list[Operation] = []
     missing: dict[str, Operation] = {}
     for stage in stages:
         function = stage.entry.function
         for op in _reached_ops(stage.program, function):
+            reached.append(op)
             if isinstance(op, FuncOp):
                 if op.is_declaration:
                     missing.setdefault(f"@{op.sym_name.data}", op)
@@ -192,3 +217,4 @@ def _require_inputs(stages: Iterable[Selection], fed: Mapping[SSAValue, Value]) 
         for name, op in sorted(missing.items()):
             error.note(f"{name} is first needed here", op)
         raise error
+    return reached

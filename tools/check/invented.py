@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -21,6 +22,7 @@ from tfdialect.kernels.table import numpy_type_of
 from tfdialect.ops.list_values import list_of
 from tfdialect.runtime.entry import canonical
 from tfdialect.runtime.program import name_of
+from tfdialect.runtime.saved_state import NotSaved
 from tfdialect.runtime.state import Context, Unsupported, Value, Variable, World, boxed, identity_of
 
 from .comparing import agree, contents
@@ -135,6 +137,11 @@ class InventedWorld(World):
     def _initial(self, variable: Variable, like: Attribute | Array | None) -> Array:
         if isinstance(like, np.ndarray):
             like = types.tensor_type(like.shape, dtypes.by_numpy_name[like.dtype.name].element)
+        if self.initial_value(variable.name) is None:
+            with suppress(NotSaved):  # Real weights, where the model has some.
+                self.inventor.values[f"variable {variable.name}"] = [
+                    self.inventor.saved.read_variable(variable.name)
+                ]
         if not variable.name or (like is None and self.initial_value(variable.name) is None):
             raise ValueError("it reads a variable that has no value, or whose type is not known")
         return self.inventor.tensor(f"variable {variable.name}", like or i1, any_shape=True)

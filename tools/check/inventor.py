@@ -13,6 +13,7 @@ from tfdialect.ir import types
 from tfdialect.ir.arrays import Array
 from tfdialect.kernels.table import numpy_type_of
 from tfdialect.ops.sampling import seeded
+from tfdialect.runtime.saved_state import SavedState
 from tfdialect.runtime.state import Unsupported
 
 from .comparing import agree
@@ -45,8 +46,9 @@ class Call:
 class Inventor:
     """The invented values of one trial, which the runs before and after a pass share."""
 
-    def __init__(self, trial: int):
+    def __init__(self, trial: int, saved: SavedState):
         self.trial = trial
+        self.saved = saved
         self.values: dict[str, list[Array]] = {}
         """Those that have been asked for, by key, in each shape that was asked for."""
         self._calls: dict[Hashable, Call] = {}

@@ -19,6 +19,7 @@ from tfdialect.ir.traversal import walk
 from tfdialect.passes.analysis.fetches import SEPARATE_FETCHES
 from tfdialect.rewrite.edit import clone
 from tfdialect.runtime.entry import Entry, Selection, canonical
+from tfdialect.runtime.saved_state import saved_state_of
 from tfdialect.runtime.state import StepLimit, Unsupported
 
 from .comparing import contents
@@ -240,7 +241,7 @@ class _Pair:
         reason: _Unchecked | None = None
         for trial in range(_TRIALS):
             try:
-                steps += self._trial(old, new, Inventor(trial))
+                steps += self._trial(old, new, Inventor(trial, saved_state_of(new.module)))
                 passed += 1
             except _Inconclusive:
                 raise

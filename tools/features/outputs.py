@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import ModuleOp, StringAttr
 from tfdialect.ir.node_names import MAIN
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.passes.registry import pass_class
+from tfdialect.runtime.saved_state import saved_state_of
 
 from .. import files
 from . import Feature
@@ -23,8 +24,12 @@ class Outputs(Feature):
             metavar="A,B",
             help="keep only what these nodes or tensors need",
         )
+        parser.add_argument("--signature", metavar="NAME", help="as --outputs, with those of this signature")
 
     def before_passes(self, module: ModuleOp, args: Namespace) -> None:
+        if args.signature is not None:
+            keys = saved_state_of(module).signature(args.signature).outputs
+            args.outputs = [keys.get(name, name) for name in args.outputs or keys]
         if not args.outputs:
             return
         from tfdialect.passes.transforms.select import keep_only

@@ -72,7 +72,8 @@ def write_shape(shape: Shape, proto: Message) -> None:
         proto.dim.add(size=-1 if size is None else size)
 
 
-def _listed_numbers(tensor: Message, dtype: str) -> bytes:
+def listed_numbers(tensor: Message, dtype: str) -> bytes:
+    """The bytes of the values in the repeated field that `dtype` uses."""
     if dtype in _FLOAT_FIELDS:
         # A packed field's wire form is the bits themselves. Python's floats would quieten a NaN.
         field, code = _FLOAT_FIELDS[dtype]
@@ -96,7 +97,7 @@ def _number_bytes(tensor: Message, dtype: str, type_: Attribute, size: int, coun
         if len(content) != size * count:
             raise CompileError(f"{len(content)} bytes do not fit '{type_}', which takes {size * count}")
         return content
-    data = _listed_numbers(tensor, dtype)[: size * count]  # TensorFlow ignores any more.
+    data = listed_numbers(tensor, dtype)[: size * count]  # TensorFlow ignores any more.
     if len(data) % size:
         raise CompileError(f"{-(-len(data) // size)} values do not fit '{type_}', which takes {count}")
     if len(data) <= size:

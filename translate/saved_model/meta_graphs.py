@@ -7,10 +7,12 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import CompileError, warn
-from tfdialect.ir.node_names import CALLED_FROM_OUTSIDE, FEEDS, FETCHES, KEPT, split_tensor_name
+from tfdialect.ir.node_names import CALLED_FROM_OUTSIDE, FEEDS, FETCHES, INIT_ALL_TABLES, KEPT, split_tensor_name
 from tfdialect.ir.symbols import SymbolTable
+from tfdialect.runtime.saved_state import Signature
 
 from .. import protos
+from ..checkpoint.restorers import VARIABLE_OPS, Source
 from ..protos import Message
 
 _VARIABLE_COLLECTIONS = (
@@ -34,7 +36,7 @@ _NODE_FIELDS = {
 }
 _INITIALIZER_COLLECTIONS = ("saved_model_main_op", "legacy_init_op")
 _INITIALIZER_SIGNATURE = "__saved_model_init_op"
-_VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
+_TRAINING_SIGNATURE = "__saved_model_train_op"
 
 
 def select(model: Message, tags: Sequence[str] | None, name: str) -> Message:
@@ -93,6 +95,81 @@ def _names_in_entries(key: str, collection: Message) -> list[list[str]]:
 
 def _node_of(name: str) -> str:
     return split_tensor_name(name.removeprefix("^"))[0]
+
+
+def _by_key(infos: Message) -> dict[str, str]:
+    parts = {key: list(_tensors([infos[key]])) for key in sorted(infos)}
+    return {
+        key if infos[key].name else f"{key}/{index}": name
+        for key, names in parts.items()
+        for index, name in enumerate(names)
+    }
+
+
+def signatures(meta: Message) -> dict[str, Signature]:
+    """Those that a user can call."""
+    return {
+        key: Signature(_by_key(each.inputs), _by_key(each.outputs))
+        for key, each in sorted(meta.signature_def.items())
+        if key not in (_INITIALIZER_SIGNATURE, _TRAINING_SIGNATURE)
+    }
+
+
+def collected_nodes(meta: Message, key: str) -> list[str]:
+    return list(map(_node_of, meta.collection_def[key].node_list.value)) if key in meta.collection_def else []
+
+
+def _messages(meta: Message, key: str, kind: str) -> list[Message]:
+    collection = meta.collection_def[key] if key in meta.collection_def else protos.new("CollectionDef")
+    entries = [*collection.bytes_list.value, *(item.value for item in collection.any_list.value)]
+    try:
+        return list(map(protos.message_class(kind).FromString, entries))
+    except DecodeError:
+        return []  # Some other program's use of the same key.
+
+
+def _main_ops(meta: Message) -> list[str]:
+    found = [name for key in _INITIALIZER_COLLECTIONS for name in collected_nodes(meta, key)]
+    if _INITIALIZER_SIGNATURE in meta.signature_def:
+        found += map(_node_of, _tensors_by_key(meta.signature_def[_INITIALIZER_SIGNATURE].outputs))
+    return found
+
+
+def initializers(meta: Message) -> list[str]:
+    """The nodes that a SavedModel's loader runs, and those that a training script runs after restoring."""
+    found = _main_ops(meta)
+    for key in "serving_init_op", "table_initializer":
+        found += collected_nodes(meta, key)
+    local = _messages(meta, "local_variables", "VariableDef")
+    return list(dict.fromkeys([*found, *(_node_of(each.initializer_name) for each in local)]))
+
+
+def assets(meta: Message) -> list[Message]:
+    """Each has a `tensor_info` and a `filename`. TensorFlow Serving's old message has the same layout."""
+    collected = (_messages(meta, key, "AssetFileDef") for key in ("saved_model_assets", "serving_assets"))
+    return [*meta.asset_file_def, *(each for listed in collected for each in listed)]
+
+
+def partitions(meta: Message) -> dict[str, Source]:
+    """For each node that is a part of a partitioned variable, what a saver would restore it from."""
+    found: dict[str, Source] = {}
+    for variable in _messages(meta, "variables", "VariableDef"):
+        if (info := variable.save_slice_info_def).full_name:
+            extents = ":".join(f"{start},{size}" for start, size in zip(info.var_offset, info.var_shape, strict=False))
+            part = " ".join([*map(str, info.full_shape), extents])
+            found[_node_of(variable.variable_name)] = Source(info.full_name, part)
+    return found
+
+
+def drop_saved_state(meta: Message) -> None:
+    """Leave a frozen graph with its signatures, and with the node that fills its tables."""
+    for key in "saver_def", "asset_file_def", "object_graph_def", "collection_def":
+        meta.ClearField(key)
+    for key in _INITIALIZER_SIGNATURE, _TRAINING_SIGNATURE:
+        meta.signature_def.pop(key, None)
+    if any(node.name == INIT_ALL_TABLES for node in meta.graph_def.node):
+        for key in "saved_model_main_op", "table_initializer":
+            meta.collection_def[key].node_list.value.append(INIT_ALL_TABLES)
 
 
 def mark_interface(meta: Message, module: ModuleOp) -> None:
@@ -167,7 +244,7 @@ def _drop_from_collection(meta: Message, key: str, lost: Sequence[str | None]) -
 
 
 def has_variables(graph: Message) -> bool:
-    return any(node.op in _VARIABLE_OPS for node in graph.node)
+    return any(node.op in VARIABLE_OPS for node in graph.node)
 
 
 def _check_loadable(meta: Message, lost: Callable[[Sequence[str]], str | None]) -> None:
@@ -176,13 +253,5 @@ def _check_loadable(meta: Message, lost: Callable[[Sequence[str]], str | None]) 
     restorer = lost([meta.saver_def.restore_op_name, meta.saver_def.filename_tensor_name])
     if restorer and has_variables(graph):
         raise CompileError("is gone, so the SavedModel could not restore its variables", restorer).note(hint)
-    initializers = [
-        name
-        for key in _INITIALIZER_COLLECTIONS
-        if key in meta.collection_def
-        for name in meta.collection_def[key].node_list.value
-    ]
-    if _INITIALIZER_SIGNATURE in meta.signature_def:
-        initializers += _tensors_by_key(meta.signature_def[_INITIALIZER_SIGNATURE].outputs)
-    if (initializer := lost(initializers)) and any("HashTable" in kind for kind in kinds):
+    if (initializer := lost(_main_ops(meta))) and any("HashTable" in kind for kind in kinds):
         raise CompileError("is gone, so the SavedModel could not fill its tables", initializer).note(hint)

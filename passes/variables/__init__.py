@@ -1,0 +1,5 @@
+"""Freezing, and the forms that a variable can take."""
+
+PASSES: dict[str, str] = {
+    "tf-freeze-variables": "freeze",
+}

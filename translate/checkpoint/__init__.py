@@ -1,0 +1,1 @@
+"""Reads the files in which TensorFlow saves the values of variables."""
