@@ -22,6 +22,7 @@ FAMILIES = (
     "resources",
     "variables",
     "runtime",
+    "lowering",
 )
 """Each is a package whose `PASSES` maps a pass's name to the module that defines it."""
 

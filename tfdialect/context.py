@@ -1,6 +1,7 @@
 """An xDSL context with our dialects, in which any `tf.Name` is an op."""
 
 from collections.abc import Sequence
+from importlib import import_module
 
 from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
@@ -20,6 +21,7 @@ class TFContext(Context):
             self.load_registered_dialect(name)
         for dialect in tf_type.DIALECT, executor.DIALECT, device.DIALECT:
             self.load_dialect(dialect)
+        self.register_dialect("stablehlo", lambda: import_module("tfdialect.dialects.stablehlo").DIALECT)
         self.load_op(func_values.ConstantOp)
         self.load_op(func_values.CallIndirectOp)
 

@@ -8,6 +8,7 @@ from tfdialect.dialects import device, hooks, tf
 from tfdialect.ir import attrs, types
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import ops_of_type, walk
+from tfdialect.rewrite.decomposition import decompose
 from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
 from ..base import Pass, PatternPass
@@ -15,8 +16,8 @@ from ..base import Pass, PatternPass
 
 @pattern
 def decompose_resource_op(op: tf.TFOp, rw: Rewriter) -> Outcome:
-    if (hook := op.definition.decompose) is not None and any(map(types.is_resource, op.operand_types)):
-        return hook(rw, *op.operands, **hooks.keywords(op, hook, leading=1))
+    if op.definition.decompose is not None and any(map(types.is_resource, op.operand_types)):
+        return decompose.function(op, rw)
 
 
 @pattern

@@ -26,6 +26,8 @@ from .tensorflow import tf
 RANDOM = np.random.default_rng(0)
 COVERED = set()
 """The kinds that some imported test module has a case for."""
+CASES = {}
+"""Their cases, by kind."""
 
 
 def f(*shape):
@@ -129,6 +131,8 @@ class Case(NamedTuple):
     attributes: dict
     tolerance: float | None
     compare: Callable | None
+    hlo: float | bool | None = None
+    """The tolerance of the op's lowering, or False to leave the case out for that."""
 
     def check(self):
         """Whether TensorFlow took the case."""
@@ -157,14 +161,15 @@ class Case(NamedTuple):
 
 
 class Cases(dict):
-    def add(self, kinds, *inputs, _tolerance=None, _compare=None, **attributes):
+    def add(self, kinds, *inputs, _tolerance=None, _compare=None, _hlo=None, **attributes):
         """An input is an array, a tensor (for a quantized type) or a list of them, and a type a `tf.DType`.
 
         `_compare(ours, theirs)` asserts on the lists of results, where they need not be equal.
         """
         for kind in kinds.split():
             COVERED.add(kind)
-            self.setdefault(kind, []).append(Case(kind, inputs, attributes, _tolerance, _compare))
+            self.setdefault(kind, []).append(Case(kind, inputs, attributes, _tolerance, _compare, _hlo))
+            CASES.setdefault(kind, []).append(self[kind][-1])
 
     def test(self):
         """A test for each kind. Call it after the last `add`."""

@@ -68,8 +68,9 @@ class Definition:
     """The other canonicalizations, in the order in which they are tried."""
     decompose: Hook | None = None
     """Builds the op from simpler `tf` ops. It gets a `Rewriter` first, and returns as a pattern does."""
-    lower: Hook | None = None
-    """As `decompose`, from StableHLO ops."""
+    lower: Hook | str | None = None
+    """Builds the op from StableHLO ops. It gets a `lowering.Hlo` and then `Tensor`s, and returns as a kernel
+    does. A string names the method of `Hlo` that does it all: `"cosine"`."""
 
 
 _NOTHING = Definition()

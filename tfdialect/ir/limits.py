@@ -21,6 +21,12 @@ TOO_LARGE_ADVICE = (
 MAX_EXPANDED_SPLAT_BYTES = 2**30
 """The most memory that one constant stored as a single repeated value may take when written out."""
 
+MAX_LOWERED_OPS = 1_000_000
+"""The ops of a function that is lowered to StableHLO, once its calls are inlined."""
+
+MAX_UNROLLED_STEPS = 1000
+"""The steps, in one such function, of the loops that must be unrolled because their shapes change."""
+
 _FRAMES_PER_LEVEL = 40
 
 

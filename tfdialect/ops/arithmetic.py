@@ -19,6 +19,10 @@ from ..rewrite.pattern import Outcome, Rewriter, pattern
 from ..rewrite.values import is_all, never_broadcasts
 from .elementwise import SAME_SHAPE, binary
 from .support import is_long_sum
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 @pattern
@@ -105,10 +109,15 @@ def clip_by_value(x: Array, low: Array, high: Array) -> Array:
     return np.maximum(np.minimum(x, high), low)
 
 
-define("Add", compute=binary("add"), computes_sizes=True, patterns=[add_to_add_v2])
-define("AddV2", compute=binary("add"), computes_sizes=True, folds=[neutral_operand], patterns=[add_of_neg])
-define("Sub", compute=binary("subtract"), computes_sizes=True, folds=[neutral_operand], patterns=[sub_of_neg])
-define("Mul", compute=binary("multiply"), computes_sizes=True, folds=[neutral_operand])
+def _lower_squared_difference(hlo: Hlo, x: Tensor, y: Tensor) -> Tensor:
+    difference = x - y
+    return difference * hlo.conjugate(difference)
+
+
+define("Add", compute=binary("add"), computes_sizes=True, patterns=[add_to_add_v2], lower="add")
+define("AddV2", compute=binary("add"), computes_sizes=True, folds=[neutral_operand], patterns=[add_of_neg], lower="add")
+define("Sub", compute=binary("subtract"), computes_sizes=True, folds=[neutral_operand], patterns=[sub_of_neg], lower="subtract")
+define("Mul", compute=binary("multiply"), computes_sizes=True, folds=[neutral_operand], lower="multiply")
 define("Pow", compute=binary("power"), folds=[neutral_operand, power_of_zero])
 define(
     "AddN",
@@ -121,7 +130,7 @@ define(
     layout=ELEMENTWISE,
 )
 define("AccumulateNV2", infer=_infer_sum)
-define("SquaredDifference", compute=binary(lambda x, y: (x - y) * np.conjugate(x - y)))
+define("SquaredDifference", compute=binary(lambda x, y: (x - y) * np.conjugate(x - y)), lower=_lower_squared_difference)
 define("MulNoNan", compute=binary(lambda x, y: np.where(y == 0, 0, x * y)), patterns=[no_nan_with_constant])
 define("Xlogy", compute=binary(lambda x, y: np.where(x == 0, 0, x * np.log(y))))
 define("Xlog1py", infer=broadcast, compute=binary(lambda x, y: np.where(x == 0, 0, x * np.log1p(y))))

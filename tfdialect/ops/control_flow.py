@@ -17,6 +17,7 @@ from ..runtime.control import branch_taken, calling, choose_region, is_true, loo
 from ..runtime.program import Values, call_function
 from ..runtime.scheduler import Task
 from ..runtime.state import Context, Value
+from .control_lowering import lower_branches, lower_call, lower_loop
 
 
 def _constant_branch(op: tf.TFOp, count: int) -> int | None:
@@ -148,12 +149,12 @@ def _call_with_ordinal(context: Context, *inputs: Value, op: Operation) -> Task[
     return (yield from call_function(context, context.run.program.callee(op, "f"), list(inputs[:-1])))
 
 
-define("If Case", execute=_choose_function, patterns=[constant_branch_to_call, drop_output_shapes])
-define("IfRegion CaseRegion", execute=choose_region, patterns=[inline_constant_branch, same_in_every_branch])
-define("While", execute=_loop_on_functions)
-define("WhileRegion", execute=loop_on_regions, patterns=[cast_loop_operands, loop_invariant_or_unused])
-define("PartitionedCall StatefulPartitionedCall LegacyCall", execute=calling("f"))
+define("If Case", execute=_choose_function, patterns=[constant_branch_to_call, drop_output_shapes], lower=lower_branches)
+define("IfRegion CaseRegion", execute=choose_region, patterns=[inline_constant_branch, same_in_every_branch], lower=lower_branches)
+define("While", execute=_loop_on_functions, lower=lower_loop)
+define("WhileRegion", execute=loop_on_regions, patterns=[cast_loop_operands, loop_invariant_or_unused], lower=lower_loop)
+define("PartitionedCall StatefulPartitionedCall LegacyCall", execute=calling("f"), lower=lower_call)
 define("TPUPartitionedCall", execute=_call_with_ordinal)
-define("XlaLaunch", execute=calling("function"), effects=Effects(Effect.WRITES, writes_handles=True))
-define("XlaLaunchV2", execute=calling("function"))
+define("XlaLaunch", execute=calling("function"), effects=Effects(Effect.WRITES, writes_handles=True), lower=lower_call)
+define("XlaLaunchV2", execute=calling("function"), lower=lower_call)
 define("_XlaRun", effects=Effects(writes_handles=True, writes=("XLA run",)))

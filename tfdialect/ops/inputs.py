@@ -16,6 +16,10 @@ from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from ..runtime.state import Context, Value
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def nothing(context: Context, *inputs: Value) -> None:
@@ -23,6 +27,14 @@ def nothing(context: Context, *inputs: Value) -> None:
 
 
 def first_input(context: Context, value: Value, *others: Value) -> Value:
+    return value
+
+
+def lower_nothing(hlo: Hlo, *inputs: Tensor) -> None:
+    return None
+
+
+def lower_first(hlo: Hlo, value: Tensor, *others: Tensor) -> Tensor:
     return value
 
 
@@ -38,8 +50,8 @@ def _placeholder(context: Context, *, op: Operation, _host_compute_call_node: st
 
 define("Placeholder", infer=old_shape, execute=_placeholder, effects=DISTINCT)
 define("PlaceholderV2", infer="-> *@shape", execute=_placeholder, effects=DISTINCT)
-define("PlaceholderWithDefault", infer="-> *@shape", execute=first_input, effects=DISTINCT, views=True)
-define("NoOp", execute=nothing)
+define("PlaceholderWithDefault", infer="-> *@shape", execute=first_input, effects=DISTINCT, views=True, lower=lower_first)
+define("NoOp", execute=nothing, lower=lower_nothing)
 define("_InternalTestMustExecuteTrait_", effects=MUST_RUN)
 define("GlobalIterId", effects=Effects(Effect.WRITES))
 
@@ -70,14 +82,20 @@ def _print(context: Context, *inputs: Array, op: Operation, message: str = "", e
     return inputs[: len(op.results)]
 
 
+def _leave_out(hlo: Hlo, first: Tensor, *others: Tensor, op: Operation) -> list[Tensor]:
+    if not isinstance(op, tf.AssertOp) or first.constant is None or not first.constant.all():
+        hlo.drop(op)
+    return [first][: len(op.results)]
+
+
 def first_operand(first: Fact, *others: Fact) -> Inferred:
     return first
 
 
-define("Assert", execute=_assert, folds=[assert_true])
+define("Assert", execute=_assert, folds=[assert_true], lower=_leave_out)
 define("Abort", execute=_abort)
-define("Print", infer=first_operand, execute=_print, views=True)
-define("PrintV2", execute=_print)
+define("Print", infer=first_operand, execute=_print, views=True, lower=_leave_out)
+define("PrintV2", execute=_print, lower=_leave_out)
 
 define(
     """AudioSummary AudioSummaryV2 HistogramSummary ImageSummary MergeSummary ScalarSummary TensorSummary

@@ -65,7 +65,7 @@ define(
     patterns=[equality_of_compatible_shapes],
 )
 define("ApproximateEqual", infer="*s *s -> *s", compute=approximate_equal)
-define("Less", compute=binary("less"), computes_sizes=True)
+define("Less", compute=binary("less"), computes_sizes=True, lower="less")
 define("LessEqual", compute=binary("less_equal"), computes_sizes=True)
 define("Greater", compute=binary("greater"), computes_sizes=True)
 define("GreaterEqual", compute=binary("greater_equal"), computes_sizes=True)

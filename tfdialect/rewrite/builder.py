@@ -106,10 +106,10 @@ class Builder:
     ) -> SSAValue:
         """`builder.build("Mul", x, y)` is `builder.Mul(x, y)`."""
         result_types = None if result_type is None else [result_type]
-        made = tf.op_class(kind)(*self._as_values(kind, operands), result_types=result_types, **given)
+        made = tf.op_class(kind)(*self.as_values(kind, operands), result_types=result_types, **given)
         return SSAValue.get(self.add(made))
 
-    def _as_values(self, kind: str, operands: Sequence[Any]) -> Sequence[Any]:
+    def as_values(self, kind: str, operands: Sequence[Any]) -> Sequence[Any]:
         if (signature := op_table.signature(kind)) is None or len(signature.inputs) != len(operands):
             return operands
         runs = [

@@ -87,7 +87,7 @@ def _holds_special_floats(array: Array, *, nan: bool) -> bool:
         return bool((size[size < np.finfo(size.dtype).tiny]).any() or (nan and np.isnan(size).any()))
 
 
-def _ask(hook: Hook | None, op: tf.TFOp, inputs: Sequence[Array]) -> int:
+def ask(hook: Hook | None, op: tf.TFOp, inputs: Sequence[Array]) -> int:
     try:
         return 0 if hook is None else hook(*inputs, **kernels.keyword_values(op, hook))
     except kernels.FAILURES as error:
@@ -97,9 +97,9 @@ def _ask(hook: Hook | None, op: tf.TFOp, inputs: Sequence[Array]) -> int:
 def _evaluate(op: tf.TFOp, constants: Sequence[Elements], work: int) -> list[Array]:
     inputs, defined = list(map(arrays.to_array, constants)), op.definition
     only_moves = defined.forwards or defined.moves is not None
-    require(_ask(defined.cost, op, inputs) <= work, "computing it is too much work")
+    require(ask(defined.cost, op, inputs) <= work, "computing it is too much work")
     is_special = not only_moves and any(_holds_special_floats(each, nan=True) for each in inputs)
-    require(not is_special and not _ask(defined.ambiguous, op, inputs), "it has no one answer")
+    require(not is_special and not ask(defined.ambiguous, op, inputs), "it has no one answer")
     results = kernels.evaluate(op, inputs)
     is_special = not only_moves and any(_holds_special_floats(each, nan=False) for each in results)
     require(not is_special, "its result depends on the machine")
