@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 FAMILIES = (
     "pipelines",
+    "inference",
     "control_flow",
     "generic",
     "executor",

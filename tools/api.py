@@ -1,7 +1,7 @@
 """The public Python API, which `tfdialect` re-exports. docs/api.md describes it."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,6 +49,26 @@ def load(
         return read_model(Path(path), tags, None if checkpoint is None else Path(checkpoint)).to_module()
 
 
+def rescue(
+    path: str | os.PathLike[str],
+    *,
+    inputs: Sequence[str] | None = None,
+    outputs: Sequence[str] | None = None,
+    signature: str | None = None,
+    tags: Sequence[str] | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    pins: Mapping[str, object] | None = None,
+    input_shapes: Mapping[str, Sequence[int | None] | str] | None = None,
+    target: str = "tensorflow",
+) -> ModuleOp:
+    """What `tf-rescue` would write: the model as a frozen graph for inference, in the form that `target` takes."""
+    from .rescue import job, request
+
+    asked = request.from_python(path, inputs, outputs, signature, tags, checkpoint, pins, input_shapes, target)
+    with room_for_nesting():
+        return job.rescue(asked).module
+
+
 def save(
     module: ModuleOp,
     path: str | os.PathLike[str],
@@ -67,7 +87,7 @@ def save(
         return
     from . import graph_files
 
-    around = None if like is None else graph_files.surroundings_of(like, tags)
+    around = graph_files.serving_surroundings(module) if like is None else graph_files.surroundings_of(like, tags)
     if not files.is_graph_output(name, around is not None and around.folder is not None):
         write_bytes(path, f"{to_text(module, debug_info=True)}\n".encode())
         return

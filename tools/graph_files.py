@@ -27,6 +27,7 @@ from tfdialect.translate.saved_model.meta_graphs import has_variables
 
 from .files import SEPARATORS
 from .output import write_bytes
+from tfdialect.translate.saved_model import serving
 
 _COMPANIONS = ("variables", "assets", "assets.extra", "debug", "keras_metadata.pb")
 _EXTRAS = ("assets.extra",)
@@ -52,6 +53,12 @@ def lower_for_export(module: ModuleOp) -> None:
 
 def surroundings_of(path: str | os.PathLike[str], tags: Sequence[str] | None) -> Surroundings | None:
     return models.read_model(Path(path), tags).take_surroundings()
+
+
+def serving_surroundings(module: ModuleOp) -> Surroundings | None:
+    """For a rescued model: its signature, and nothing else."""
+    meta = serving.meta_graph_for(module)
+    return None if meta is None else replace(models.Model(meta, meta.graph_def).take_surroundings(), is_frozen=True)
 
 
 def save_module(module: ModuleOp, path: str, around: Surroundings | None, strip_default_attrs: bool) -> None:

@@ -20,4 +20,5 @@ def _start(command: str) -> None:
 
 tf_opt: Callable[[], None] = partial(_start, "tf_opt")
 tf_mlir_translate: Callable[[], None] = partial(_start, "tf_mlir_translate")
+tf_rescue: Callable[[], None] = partial(_start, "tf_rescue")
 tf_run: Callable[[], None] = partial(_start, "tf_run")

@@ -15,6 +15,8 @@ from tfdialect.ir.locations import node_name
 from tfdialect.ir.node_names import FETCHES, MAIN, EntryNames, split_tensor_name
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import walk
+from tfdialect.passes.analysis.roles import Roles, reads_data
+from tfdialect.passes.analysis.shapes.solver import infer
 
 _LONGEST_LIST = 20
 _V1_CONTROL_FLOW = ("Switch", "_SwitchN", "Merge", "Enter", "Exit", "NextIteration", "LoopCond")
@@ -29,7 +31,7 @@ _BOOKKEEPING = (
 def summarize(module: ModuleOp) -> str:
     symbols = SymbolTable(module)
     main = symbols.get(MAIN)
-    ops = [(kind, op) for op in walk(module) if (kind := _kind(op))]
+    ops = [(kind, op) for op in walk(module) if (kind := node_kind(op))]
     counts = Counter(kind for kind, _ in ops)
     unknown = [kind for kind in counts if kind not in op_table.known_ops() and kind not in symbols]
     library = [function for function in symbols.functions() if function is not main]
@@ -48,7 +50,7 @@ def summarize(module: ModuleOp) -> str:
     return "\n".join(lines)
 
 
-def _kind(op: Operation) -> str | None:
+def node_kind(op: Operation) -> str | None:
     """The op's name in a GraphDef, if it is a node."""
     if isinstance(op, executor.IslandOp | executor.NextIterationSourceOp | tf.YieldOp):
         return None
@@ -60,7 +62,7 @@ def _section(title: str, items: Sequence[str]) -> list[str]:
     return [f"{title}: {len(items) or 'none'}", *(f"  {item}" for item in [*items[:_LONGEST_LIST], *more])]
 
 
-def _type_text(type_: Attribute) -> str:
+def type_text(type_: Attribute) -> str:
     element, shape = types.plain_element(type_), types.shape_of(type_)
     dtype = dtypes.dtype_of(element)
     if dtype is None or isinstance(element, tf_type.ElementType):
@@ -74,12 +76,14 @@ def _type_text(type_: Attribute) -> str:
 def _inputs(main: FuncOp) -> Iterator[str]:
     names = (EntryNames.of(main) or EntryNames()).inputs
     for index, type_ in enumerate(functions.input_types(main)):
-        yield f"{names[index] if index < len(names) else f'%arg{index}'}: {_type_text(type_)}"
+        yield f"{names[index] if index < len(names) else f'%arg{index}'}: {type_text(type_)}"
     fed = set(fed_names(main))
     for op in walk(main):
+        if reads_data(op):
+            yield f"{node_name(op) or op.name}: {len(op.results)} tensor(s) from {tf.kind_of(op)}; --inputs cuts there"
         if isinstance(op, tf.TFOp) and op.results and (op.kind in PLACEHOLDERS or node_name(op) in fed):
             optional = "" if op.kind in ("Placeholder", "PlaceholderV2") else " (has a default)"
-            yield f"{node_name(op) or op.name}: {_type_text(op.results[0].type)}{optional}"
+            yield f"{node_name(op) or op.name}: {type_text(op.results[0].type)}{optional}"
 
 
 def _outputs(main: FuncOp | None, module: ModuleOp) -> list[str]:
@@ -87,28 +91,37 @@ def _outputs(main: FuncOp | None, module: ModuleOp) -> list[str]:
         return []
     names = (EntryNames.of(main) or EntryNames()).outputs
     returned = [
-        f"{names[index] if index < len(names) else f'result {index}'}: {_type_text(type_)}"
+        f"{names[index] if index < len(names) else f'result {index}'}: {type_text(type_)}"
         for index, type_ in enumerate(functions.output_types(main))
     ]
     if returned or (graph := executor.graph_of(main)) is None:
         return returned
     view = GraphView(graph)
 
-    def line(name: str, node: int, port: int) -> str:
-        outputs = view.nodes[node].outputs
-        value = f"{_type_text(outputs[port].type)}, " if port < len(outputs) else ""
-        return f"{name}: {value}from {view.kind(node)}"
-
     if declared := attrs.get_strs(module, FETCHES):
         numbers = {view.name(node): node for node in range(len(view))}
         tensors = [(name, *split_tensor_name(name)) for name in declared]
-        return [line(name, numbers[node], port) for name, node, port in tensors if node in numbers]
+        return _lines(module, view, [(name, numbers[node], port) for name, node, port in tensors if node in numbers])
     unused = unused_nodes(view)
-    likely = [node for node in unused if _may_be_output(view, node)]
-    return [line(view.name(node), node, 0) for node in likely or unused]
+    return output_lines(module, view, Roles(view).outputs or [n for n in unused if _may_be_output(view, n)] or unused)
+
+
+def output_lines(module: ModuleOp, view: GraphView, nodes: Sequence[int]) -> list[str]:
+    return _lines(module, view, [(view.name(node), node, 0) for node in nodes])
+
+
+def _lines(module: ModuleOp, view: GraphView, tensors: Sequence[tuple[str, int, int]]) -> list[str]:
+    """With inferred shapes. Each tensor is a name, a node and a port."""
+    inference = infer(module, rounds=2)
+    lines: list[str] = []
+    for name, node, port in tensors:
+        described = [f"{type_text(inference.type_of(value))}, " for value in view.nodes[node].outputs[port:][:1]]
+        lines.append(f"{name}: {''.join(described)}from {view.kind(node)}")
+    return lines
 
 
 def _may_be_output(view: GraphView, node: int) -> bool:
+    """For a graph that has no inputs."""
     if view.kind(node) in ("Identity", "ReadVariableOp") and view.predecessors[node]:
         node = view.predecessors[node][0]
     is_unknown = view.kind(node) not in op_table.known_ops()
@@ -124,7 +137,7 @@ def _bytes_in(type_: Attribute) -> int:
     return (types.element_count(type_) or 0) * elements.item_size(element)
 
 
-def _size_text(size: int) -> str:
+def size_text(size: int) -> str:
     for unit, scale in ("GB", 10**9), ("MB", 10**6), ("kB", 10**3):
         if size >= scale:
             return f"{size / scale:.1f} {unit}"
@@ -136,15 +149,15 @@ def _weights(constants: Sequence[Operation], variables: Sequence[Operation]) -> 
         tensors = [(op, (types.subtypes(op.result_types[0]) or op.result_types)[0]) for op in ops]
         tensors.sort(key=lambda pair: -_bytes_in(pair[1]))
         values = sum(types.element_count(type_) or 0 for _, type_ in tensors)
-        size = _size_text(sum(_bytes_in(type_) for _, type_ in tensors))
+        size = size_text(sum(_bytes_in(type_) for _, type_ in tensors))
         yield f"{title}: {len(ops)}, with {values:,} values in {size}" if ops else f"{title}: none"
         for op, type_ in tensors[:5]:
-            yield f"  {node_name(op) or op.name}: {_type_text(type_)}, {_size_text(_bytes_in(type_))}"
+            yield f"  {node_name(op) or op.name}: {type_text(type_)}, {size_text(_bytes_in(type_))}"
 
 
 def _function_line(function: FuncOp) -> str:
     inputs, outputs = functions.input_types(function), functions.output_types(function)
-    count = sum(_kind(op) is not None for op in walk(function))
+    count = sum(node_kind(op) is not None for op in walk(function))
     return f"{function.sym_name.data}: {len(inputs)} in, {len(outputs)} out, {count} ops"
 
 

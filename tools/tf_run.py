@@ -82,7 +82,7 @@ def _value(text: str) -> Any:
         raise CompileError(f"cannot read the value '{text[:80]}': expected {forms}") from None
 
 
-def _feeds(words: Sequence[str]) -> dict[str, Any]:
+def parse_feeds(words: Sequence[str]) -> dict[str, Any]:
     feeds: dict[str, Any] = {}
     for word in words:
         name, equals, text = word.partition("=")
@@ -133,7 +133,7 @@ def _is_model(path: str, model: str) -> bool:
 
 
 def _run(args: Namespace) -> int:
-    feeds = _feeds(args.feed)
+    feeds = parse_feeds(args.feed)
     if args.output is not None and _is_model(args.output, args.input):
         raise CompileError(f"-o writes the results as an .npz file, but {args.output} names a model")
     if files.is_model(args.input):

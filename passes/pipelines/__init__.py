@@ -1,6 +1,8 @@
 """Pipelines."""
 
 PASSES: dict[str, str] = {
+    "tf-rescue-pipeline": "rescue",
+    "tf-simplify-for-inference": "simplify",
     "tf-standard-pipeline": "standard",
     "tf-dialect-to-executor-v2": "export",
     "tf-graph-extract-outside-compilation": "outside",

@@ -5,7 +5,7 @@ from xdsl.ir import Attribute, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
-from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of
+from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of, is_control
 from tfdialect.dialects.executor.graph_view import GraphView
 from tfdialect.dialects.executor.interface import PLACEHOLDERS, fed_names, is_open_graph, output_nodes
 from tfdialect.dialects.tf_type import ShapeAttr
@@ -13,6 +13,7 @@ from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.locations import name_location, node_location, node_name
 from tfdialect.ir.node_names import EntryNames
 from tfdialect.rewrite import edit
+from collections.abc import Mapping, Sequence
 
 
 def make_entry_function(function: FuncOp) -> bool:
@@ -51,6 +52,23 @@ def make_entry_function(function: FuncOp) -> bool:
     return True
 
 
+def close_graph(function: FuncOp, inputs: Sequence[str], outputs: Mapping[str, SSAValue]) -> None:
+    """Give an open graph just these results, and its placeholders as arguments, `inputs` first.
+
+    `outputs` has a control token for a node that is run for its effect.
+    """
+    graph = graph_of(function)
+    assert graph is not None
+    view = GraphView(graph)
+    placeholders = {_name(view, node): node for node in range(len(view)) if _is_placeholder(view, node)}
+    feeds = {name: placeholders[name] for name in inputs if name in placeholders} | placeholders
+    results = {name: value for name, value in outputs.items() if not is_control(value)}
+    controls = {name: value for name, value in outputs.items() if is_control(value)}
+    set_fetches(function, graph, [*results.values(), *controls.values()])
+    _make_arguments(function, view, list(feeds.values()))
+    EntryNames(list(feeds), list(results), list(controls)).put_on(function)
+
+
 def set_fetches(function: FuncOp, graph: GraphOp, fetched: list[SSAValue]) -> None:
     """Make `function`, whose body is `graph`, fetch these values and then these control tokens."""
     graph.fetch.operands = fetched
@@ -66,8 +84,12 @@ def _name(view: GraphView, node: int) -> str:
     return node_name(view.ops[node]) or f"node_{node}"
 
 
+def _is_placeholder(view: GraphView, node: int) -> bool:
+    return view.kind(node) in ("Placeholder", "PlaceholderV2")
+
+
 def _is_input(view: GraphView, node: int) -> bool:
-    return view.kind(node) in ("Placeholder", "PlaceholderV2") and not view.control_inputs[node]
+    return _is_placeholder(view, node) and not view.control_inputs[node]
 
 
 def _shield_fed_nodes(function: FuncOp, view: GraphView) -> None:

@@ -1,6 +1,6 @@
-"""Fixes the shapes of a graph's inputs, as a user writes them."""
+"""Finds a graph's inputs by name, and fixes their shapes, as a user writes them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
@@ -10,6 +10,13 @@ from tfdialect.ir import attrs, dims, types
 from tfdialect.ir.diagnostics import CompileError
 
 from .retype import retype
+from difflib import get_close_matches
+from tfdialect.dialects import tf
+from tfdialect.dialects.executor.interface import PLACEHOLDERS
+from tfdialect.ir.locations import node_name
+from tfdialect.ir.node_names import MAIN, EntryNames, node_for_tensor
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
 
 _LONGEST_SIZE = 18
 
@@ -25,6 +32,46 @@ def parse_dims(text: str) -> Dims:
     if len(words) > dims.MAX_RANK:
         raise CompileError(f"a shape has {len(words)} dimensions; the limit is {dims.MAX_RANK}")
     return tuple(None if word in ("?", "-1") else int(word) for word in words)
+
+
+def parse_shapes(arguments: Iterable[str]) -> dict[str, Dims]:
+    """The values of `--input-shapes`."""
+    shapes: dict[str, Dims] = {}
+    for text in arguments:
+        name, equals, sizes = text.rpartition("=")
+        if not equals:
+            raise CompileError(f"--input-shapes expects NAME=DIMS, as in image=1,224,224,3, but got '{text}'")
+        if shapes.setdefault(name := name.removesuffix(":0"), shape := parse_dims(sizes)) != shape:
+            raise CompileError(f"--input-shapes gives '{name}' two shapes")
+    return shapes
+
+
+def named_inputs(module: ModuleOp) -> dict[str, SSAValue]:
+    """The arguments and placeholders of `main`."""
+    main = SymbolTable(module).get(MAIN)
+    if main is None or main.is_declaration:
+        raise CompileError("--input-shapes needs a function @main", module)
+    names = (EntryNames.of(main) or EntryNames()).inputs or [f"arg{value.index}" for value in main.args]
+    found: dict[str, SSAValue] = {
+        name.removesuffix(":0"): argument for name, argument in zip(names, main.args, strict=False)
+    }
+    for op in walk(main):
+        if tf.kind_of(op) in PLACEHOLDERS and len(op.results) == 1 and (name := node_name(op)):
+            found.setdefault(name, op.results[0])
+    return found
+
+
+def fix_named_shapes(module: ModuleOp, shapes: Mapping[str, Dims]) -> None:
+    """A tensor at which the graph was cut goes by its old name too."""
+    inputs, values = named_inputs(module), dict[SSAValue, Dims]()
+    for name, shape in shapes.items():
+        if (value := inputs.get(name) or inputs.get(node_for_tensor(name))) is None:
+            close = get_close_matches(name, inputs, n=1) or [each for each in inputs if name and name in each]
+            hint = f"; did you mean '{close[0]}'?" if close else ""
+            raise CompileError(f"--input-shapes: no input is named '{name}'{hint}")
+        if values.setdefault(value, shape) != shape:
+            raise CompileError(f"--input-shapes gives '{name}' two shapes")
+    fix_shapes(module, values)
 
 
 def fix_shapes(module: ModuleOp, shapes: Mapping[SSAValue, Dims]) -> None:

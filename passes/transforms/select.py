@@ -1,6 +1,6 @@
 """Cuts a graph down to what some of its nodes need."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
 from xdsl.dialects.builtin import ModuleOp
@@ -21,23 +21,52 @@ from tfdialect.rewrite import edit
 from .entry import set_fetches
 
 
-def keep_only(module: ModuleOp, names: Sequence[str]) -> None:
-    """Make `names`, which are nodes or tensors, the outputs of `main`, and erase what they do not need."""
+def main_graph(module: ModuleOp, purpose: str) -> tuple[FuncOp, GraphView]:
     main = SymbolTable(module).get(MAIN)
     if main is None or (graph := graph_of(main)) is None:
-        raise CompileError("outputs can be chosen only where @main is a tf_executor.graph", main or module)
-    view = GraphView(graph)
+        raise CompileError(f"{purpose} only where @main is a tf_executor.graph", main or module)
+    return main, GraphView(graph)
+
+
+def nodes_by_name(view: GraphView) -> dict[str, NodeOp]:
+    named = ((node_name(op), node) for op, node in zip(view.ops, view.nodes, strict=True) if node.results)
+    return {name: node for name, node in named if name}
+
+
+def no_such_node(name: str, names: Iterable[str]) -> CompileError:
+    close = get_close_matches(name, list(names), n=1)
+    hint = f"; did you mean '{close[0]}'?" if close else "; --summarize lists the inputs and likely outputs"
+    return CompileError(f"the graph has no node '{name}'{hint}")
+
+
+def tensor_named(name: str, nodes: Mapping[str, NodeOp], view: GraphView) -> SSAValue:
+    """The tensor of this name, or the control token of a node that has none."""
+    wanted, port = split_tensor_name(name)
+    if (node := nodes.get(wanted)) is None:
+        raise no_such_node(wanted, nodes)
+    if port < len(node.outputs):
+        return node.outputs[port]
+    op = view.ops[view.number[node]]
+    if name != wanted and not (isinstance(op, tf.TFOp) and op.signature is None):
+        raise CompileError(f"the output '{name}' is out of range: there are {len(node.outputs)}", op)
+    return node.control
+
+
+def keep_only(module: ModuleOp, names: Sequence[str], also: Iterable[str] = ()) -> None:
+    """Make `names`, which are nodes or tensors, the outputs of `main`, and erase what they do not need.
+
+    The nodes of those in `also` that exist stay too.
+    """
+    main, view = main_graph(module, "outputs can be chosen")
     entry = EntryNames.of(main) or EntryNames()
     results = {
         split_tensor_name(name): value
-        for name, value in zip(entry.outputs, graph.fetch.operands, strict=False)
+        for name, value in zip(entry.outputs, view.graph.fetch.operands, strict=False)
     }
-    nodes = {node_name(op) or "": node for op, node in zip(view.ops, view.nodes, strict=True) if node.results}
-    chosen: dict[str, SSAValue] = {}
-    for name in names:
-        found = results.get(split_tensor_name(name))
-        chosen[name] = _value(name, nodes, view) if found is None else found
-    needed = view.needed_by(view.edge(value).node for value in chosen.values())
+    nodes = nodes_by_name(view)
+    chosen = {name: results.get(split_tensor_name(name)) or tensor_named(name, nodes, view) for name in names}
+    others = [view.number[node] for name in also if (node := nodes.get(split_tensor_name(name)[0]))]
+    needed = view.needed_by([*(view.edge(value).node for value in chosen.values()), *others])
     if not is_open_graph(main):
         _return_only(main, entry, chosen)
     edit.erase(node for number, node in enumerate(view.nodes) if number not in needed)
@@ -46,21 +75,6 @@ def keep_only(module: ModuleOp, names: Sequence[str]) -> None:
         if (listed := attrs.get_strs(module, key)) is not None:
             attrs.put(module, key, [name for name in listed if split_tensor_name(name)[0] in remaining])
     attrs.put(module, FETCHES, list(chosen))
-
-
-def _value(name: str, nodes: dict[str, NodeOp], view: GraphView) -> SSAValue:
-    """The tensor of this name, or the control token of a node that has none."""
-    wanted, port = split_tensor_name(name)
-    if (node := nodes.get(wanted)) is None or not wanted:
-        close = get_close_matches(wanted, nodes, n=1)
-        hint = f"; did you mean '{close[0]}'?" if close else "; --summarize lists the likely outputs"
-        raise CompileError(f"the graph has no node '{wanted}'{hint}")
-    if port < len(node.outputs):
-        return node.outputs[port]
-    op = view.ops[view.number[node]]
-    if name != wanted and not (isinstance(op, tf.TFOp) and op.signature is None):
-        raise CompileError(f"the output '{name}' is out of range: there are {len(node.outputs)}", op)
-    return node.control
 
 
 def _return_only(main: FuncOp, entry: EntryNames, chosen: dict[str, SSAValue]) -> None:

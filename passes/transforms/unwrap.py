@@ -1,4 +1,4 @@
-"""Dissolves many one-region ops at once."""
+"""Dissolves many ops at once."""
 
 from collections.abc import Mapping, Sequence
 
@@ -6,6 +6,8 @@ from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects.base import terminator_of
 from tfdialect.rewrite import edit
+from xdsl.dialects.func import FuncOp
+from tfdialect.ir import functions
 
 
 def unwrap_all(wrappers: Sequence[Operation]) -> None:
@@ -27,3 +29,10 @@ def resolved(replacements: Mapping[SSAValue, SSAValue]) -> dict[SSAValue, SSAVal
             chain.append(value)
         values.update(dict.fromkeys(chain, value))
     return values
+
+
+def bypass_all(function: FuncOp, ops: Sequence[Operation]) -> None:
+    """Erase these ops of `function`. The users of each result get the operand at its place."""
+    edit.replace_values(resolved({new: old for op in ops for new, old in zip(op.results, op.operands, strict=False)}))
+    edit.erase(ops)
+    functions.refresh_type(function)

@@ -25,6 +25,11 @@ CUSTOM_GRADIENT = "_gradient_op_type"
 """Names the gradient that TensorFlow takes for this node, in place of that of its op."""
 ANONYMOUS_NAME = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 """The `shared_name` that asks for a new resource each time."""
+VERSIONS = "tf.versions"
+"""On a module: the GraphDef's."""
+LISTED_VALUES = "tf.listed_values"
+"""On a constant: how many values its GraphDef node lists, or `PACKED` for `tensor_content`."""
+PACKED = -1
 
 
 def computation_of(op: Operation) -> str | None:

@@ -42,6 +42,12 @@ def resource_name(container: str, shared_name: str, node: str) -> str:
     return f"{container}/{own}" if container else own
 
 
+def node_for_tensor(name: str) -> str:
+    """What a tensor is called once it is a node of its own: `n` for `n:0`, and `n_1` for `n:1`."""
+    node, port = split_tensor_name(name)
+    return f"{node}_{port}" if port else node
+
+
 @dataclass(frozen=True)
 class EntryNames:
     """`tf.entry_function`: what a function's arguments, results and fetched control tokens are called."""

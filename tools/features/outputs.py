@@ -1,10 +1,12 @@
-"""`--outputs`."""
+"""`--inputs` and `--outputs`."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 
-from tfdialect.ir.node_names import MAIN
+from tfdialect.ir import attrs
+from tfdialect.ir.node_names import FETCHES, MAIN, node_for_tensor
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.passes.registry import pass_class
 from tfdialect.runtime.saved_state import saved_state_of
@@ -13,33 +15,44 @@ from .. import files
 from . import Feature
 
 
+def keep_outputs(module: ModuleOp, args: Namespace, also: Iterable[str] = ()) -> None:
+    """Erase what the outputs do not need, or no longer need."""
+    from tfdialect.passes.transforms.select import keep_only
+
+    keep_only(module, attrs.get_strs(module, FETCHES) or (), [*map(node_for_tensor, args.inputs), *also])
+    if args.surroundings is not None and files.is_bare_graph(args.output):
+        for function in SymbolTable(module).functions():  # A SavedModel's objects do not come along.
+            if function.sym_name.data != MAIN:
+                function.sym_visibility = StringAttr("private")
+    pass_class("symbol-dce")().run(module)
+
+
 class Outputs(Feature):
     order = 10  # The other features see the graph once it is cut down.
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument(
-            "--outputs",
-            type=files.comma_list,
-            action="extend",
-            metavar="A,B",
-            help="keep only what these nodes or tensors need",
-        )
+        for flag, description in (
+            ("--inputs", "make placeholders of these tensors; the tensor n:1 becomes the node n_1"),
+            ("--outputs", "keep only what these nodes or tensors need"),
+        ):
+            parser.add_argument(
+                flag, type=files.comma_list, action="extend", default=[], metavar="A,B", help=description
+            )
         parser.add_argument("--signature", metavar="NAME", help="as --outputs, with those of this signature")
 
     def before_passes(self, module: ModuleOp, args: Namespace) -> None:
         if args.signature is not None:
             keys = saved_state_of(module).signature(args.signature).outputs
             args.outputs = [keys.get(name, name) for name in args.outputs or keys]
-        if not args.outputs:
-            return
-        from tfdialect.passes.transforms.select import keep_only
+        if args.outputs:
+            attrs.put(module, FETCHES, args.outputs)
+        if args.inputs:
+            from tfdialect.passes.transforms.cut import cut_at
+            from tfdialect.passes.transforms.inputs import parse_shapes
 
-        keep_only(module, args.outputs)
-        if args.surroundings is not None and files.is_bare_graph(args.output):
-            for function in SymbolTable(module).functions():  # A SavedModel's objects do not come along.
-                if function.sym_name.data != MAIN:
-                    function.sym_visibility = StringAttr("private")
-        pass_class("symbol-dce")().run(module)
+            cut_at(module, args.inputs, parse_shapes(args.input_shapes))
+        if args.outputs:
+            keep_outputs(module, args, [pinned.partition("=")[0] for pinned in args.pin])
 
 
 FEATURE = Outputs()

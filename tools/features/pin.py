@@ -4,13 +4,12 @@ from argparse import ArgumentParser, Namespace
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfdialect.ir.diagnostics import CompileError
-
 from . import Feature
+from .outputs import keep_outputs
 
 
 class Pin(Feature):
-    order = 10  # Before --outputs, which then finds the dead branches' inputs unused.
+    order = 12  # After --outputs, which then runs again for what only the dead branches needed.
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
@@ -22,17 +21,13 @@ class Pin(Feature):
         )
 
     def before_passes(self, module: ModuleOp, args: Namespace) -> None:
-        values: dict[str, str] = {}
-        for argument in args.pin:
-            name, equals, value = argument.partition("=")
-            if not name or not equals:
-                raise CompileError(f"--pin takes NAME=VALUE, as in is_training=false, and got '{argument}'")
-            if values.setdefault(name, value) != value:
-                raise CompileError("--pin gives this placeholder two values", name)
-        if values:
-            from tfdialect.passes.control_flow.pin import pin
+        if not args.pin:
+            return
+        from tfdialect.passes.control_flow.pin import parse_pins, pin
 
-            pin(module, values)
+        pin(module, parse_pins(args.pin))
+        if args.outputs:
+            keep_outputs(module, args)
 
 
 FEATURE = Pin()

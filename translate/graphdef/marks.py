@@ -3,6 +3,9 @@
 docs/files.md lists them. Each is safe to lose, or to copy to another op.
 """
 
+from tfdialect.ir.marks import LISTED_VALUES as LISTED_VALUES
+from tfdialect.ir.marks import VERSIONS as VERSIONS
+
 PREFIX = "tf."
 """Starts the name of a function's or an argument's attribute, and of a node's that would clash with ours."""
 
@@ -33,7 +36,6 @@ AFTER_ARGUMENTS = "tf.after_arguments"
 RESULT_NAMES = "tf.result_names"
 USED_RESULT_NAMES = "tf.used_result_names"
 USES = "tf.uses"
-LISTED_VALUES = "tf.listed_values"
 DIMENSION_NAMES = "tf.dimension_names"
 PLAIN_STRINGS = "tf.plain_strings"
 

@@ -17,10 +17,9 @@ from tfdialect.ir.limits import MAX_EXPANDED_SPLAT_BYTES, MAX_SIZE
 
 from .. import protos
 from ..protos import Message
+from tfdialect.ir.marks import PACKED
 
 TENSOR_PREFIX = b"tftensor$"
-PACKED = -1
-"""In place of a count of listed values: they are all in `tensor_content`."""
 _FLOAT_FIELDS = {
     "DT_FLOAT": ("float_val", "f"),
     "DT_DOUBLE": ("double_val", "d"),

@@ -1,6 +1,6 @@
 """`--pin`: placeholders become constants, and the branches that those rule out are removed."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -18,33 +18,58 @@ from ...registry import suggestion
 from .decisions import Decisions
 from .prune import prune
 from .values import parse_value
+from ...analysis.predicates import is_switch
+from ...transforms.select import main_graph
+
+_PLACEMENT = ("device", "_class")
 
 
-def pin(module: ModuleOp, values: Mapping[str, str]) -> None:
-    """`values` has the text of a value for the name of each placeholder of `main`."""
-    symbols = SymbolTable(module)
-    main = symbols.get(MAIN)
-    if main is None or (graph := graph_of(main)) is None:
-        raise CompileError(
-            "--pin needs a function @main that is one tf_executor.graph, as an imported graph is"
-        )
-    view = GraphView(graph)
+def parse_pins(arguments: Iterable[str]) -> dict[str, str]:
+    """The values of `--pin`."""
+    values: dict[str, str] = {}
+    for argument in arguments:
+        name, equals, value = argument.partition("=")
+        if not name or not equals:
+            raise CompileError(f"--pin takes NAME=VALUE, as in is_training=false, and got '{argument}'")
+        if values.setdefault(name, value) != value:
+            raise CompileError("--pin gives this placeholder two values", name)
+    return values
+
+
+def placeholder_values(view: GraphView, values: Mapping[str, str]) -> dict[str, str]:
+    """`values` by the exact names of their placeholders."""
     numbers = {name: node for node, op in enumerate(view.ops) if (name := node_name(op)) is not None}
-    constants: dict[int, tf.ConstOp] = {}
+    exact: dict[str, str] = {}
     for written, text in values.items():
-        node = _placeholder(view, numbers, written)
-        op = view.ops[node]
-        if node in constants:
-            raise CompileError("--pin gives this placeholder two values", op)
-        constants[node] = tf.ConstOp(parse_value(text, op), location=node_location("Const", view.name(node)))
-        kept = {name: value for name, value in op.attributes.items() if name in ("device", "_class")}
-        constants[node].attributes.update(kept)
-    for node, constant in constants.items():
+        if (name := view.name(_placeholder(view, numbers, written))) in exact:
+            raise CompileError("--pin gives this placeholder two values", name)
+        exact[name] = text
+    return exact
+
+
+def pin(module: ModuleOp, values: Mapping[str, str], *, and_constants: bool = False) -> bool:
+    """`values` has the text of a value for the name of each placeholder of `main`. Says if anything changed.
+
+    With `and_constants`, the graph's own constants decide branches too, as nothing will be fed to them.
+    """
+    main, view = main_graph(module, "--pin works")
+    if not values and not any(is_switch(view, node) for node in range(len(view))):
+        return False
+    values = placeholder_values(view, values)
+    pinned = {node: values[name] for node, op in enumerate(view.ops) if (name := node_name(op)) in values}
+    for node, text in pinned.items():
+        op, old = view.ops[node], view.nodes[node]
+        constant = tf.ConstOp(parse_value(text, op), location=node_location("Const", view.name(node)))
+        constant.attributes.update({name: op.attributes[name] for name in _PLACEMENT if name in op.attributes})
         # The type stays as its users know it. Like a fed value, it waits for no control input.
-        old = view.nodes[node]
         edit.set_type(constant.results[0], old.results[0].type)
         edit.replace_op(old, edit.insert_before(old, IslandOp.wrap(constant)).results)
-    prune(Decisions(GraphView(graph), constants), main, symbols)
+    view = GraphView(view.graph) if pinned else view
+    fixed = {node for node, op in enumerate(view.ops) if and_constants and isinstance(op, tf.ConstOp)}
+    decisions = Decisions(view, pinned, fixed)
+    if changes := bool(pinned or decisions.taken):
+        prune(decisions, main, SymbolTable(module))
+    return changes
 
 
 def _placeholder(view: GraphView, numbers: Mapping[str, int], written: str) -> int:

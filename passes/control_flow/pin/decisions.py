@@ -26,7 +26,9 @@ class _Known(NamedTuple):
 
 
 class Decisions:
-    def __init__(self, view: GraphView, pinned: Collection[int]):
+    def __init__(self, view: GraphView, pinned: Collection[int], fixed: Collection[int] = ()):
+        """`fixed` are other constants that may decide a branch."""
+        self._fixed = fixed
         self.view, self.frames, self._pinned = view, Frames(view), pinned
         self.taken: dict[int, int] = {}
         """The output that each decided Switch takes, and the branch that each decided If or Case does."""
@@ -120,7 +122,7 @@ class Decisions:
         view, op, kind = self.view, self.view.ops[node], self.view.kind(node)
         if isinstance(op, tf.ConstOp):
             usable = arrays.is_readable(op.value) and prod(elements.shape(op.value)) <= _LARGEST_VALUE
-            return [_Known(arrays.to_array(op.value), node in self._pinned)] if usable else []
+            return [_Known(arrays.to_array(op.value), node in self._pinned or node in self._fixed)] if usable else []
         if is_switch(view, node):
             return [inputs[0]] * len(view.nodes[node].outputs)
         if isinstance(op, executor.EnterOp):

@@ -79,9 +79,14 @@ def output_nodes(function: FuncOp, view: GraphView) -> list[int]:
     return list(dict.fromkeys((fetched or unused_nodes(view)) + collected))
 
 
+def nesting_depths(view: GraphView) -> list[int]:
+    """0 for a node that a Session can feed and fetch, and more for one in a v1 branch or loop."""
+    return view.depths(_NESTING_STEPS)
+
+
 def unused_nodes(view: GraphView) -> list[int]:
     """Nodes that nothing uses, but for those in a v1 branch or loop or on a TPU, which cannot be fetched."""
-    depths = view.depths(_NESTING_STEPS)
+    depths = nesting_depths(view)
     return [
         node
         for node, users in enumerate(view.successors)

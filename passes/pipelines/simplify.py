@@ -1,0 +1,55 @@
+"""`-tf-simplify-for-inference`."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+from xdsl.dialects.builtin import ModuleOp
+
+from tfdialect.dialects import tf
+from tfdialect.ir.traversal import ops_of_type, walk
+
+from ..base import Pass
+from ..generic.canonicalize import Canonicalize
+from ..generic.cse import CSE
+from ..generic.inline import Inline
+from ..generic.symbol_dce import SymbolDCE
+from ..inference.dead import RemoveDeadOps
+from ..inference.dropout import RemoveDropout
+from ..inference.identities import RemoveIdentities
+from ..shapes.inference import ShapeInference
+
+
+def _fingerprint(module: ModuleOp) -> list[Hashable]:
+    return [(op, *op.operands, *map(id, op.result_types)) for op in walk(module)]
+
+
+@dataclass(frozen=True)
+class SimplifyForInference(Pass):
+    """Inline, infer shapes, fold, merge equal ops, and remove identities, idle dropout and dead ops.
+
+    It goes round until nothing changes, or `max-iterations` times. `disable-patterns` is `-canonicalize`'s.
+    """
+
+    name = "tf-simplify-for-inference"
+
+    max_iterations: int = 12
+    disable_patterns: tuple[str, ...] = ()
+    _settled: list[Hashable] = field(default_factory=list[Hashable], init=False, compare=False, repr=False)
+    """The module as this pass last left it. A pipeline runs it after steps that often change nothing."""
+
+    def run(self, module: ModuleOp) -> None:
+        if _fingerprint(module) == self._settled:
+            return
+        fold = Canonicalize(exact=True, disable_patterns=self.disable_patterns)
+        before: list[Hashable] = []
+        for _ in range(self.max_iterations):
+            if ops_of_type(module, tf.CallOp):
+                Inline(default_pipeline="").run(module)
+            for step in RemoveIdentities(), RemoveDeadOps(), SymbolDCE(), ShapeInference():
+                step.run(module)
+            if _fingerprint(module) == before:
+                break
+            for step in fold, RemoveDropout(), CSE():
+                step.run(module)
+            before = _fingerprint(module)
+        self._settled[:] = _fingerprint(module)

@@ -1,0 +1,1 @@
+"""`tf-rescue`: `request` is what is asked, `interface` settles the inputs and outputs, and `job` does the work."""
