@@ -57,10 +57,14 @@ define(
     compute=unary(lambda x: _SELU_SCALE * np.where(x < 0, _SELU_ALPHA * np.expm1(x), x)),
     layout=ELEMENTWISE,
 )
+define(
+    "SeluGrad", compute=binary(lambda dy, y: dy * np.where(y < 0, y + _SELU_SCALE * _SELU_ALPHA, _SELU_SCALE))
+)
 define("Sigmoid", compute=sigmoid, layout=ELEMENTWISE)
 define("SigmoidGrad", compute=binary(lambda y, dy: dy * y * (1 - y)))
 define("Tanh", compute=unary("tanh"), layout=ELEMENTWISE)
 define("TanhGrad", compute=binary(lambda y, dy: dy * (1 - y * y)))
-define("Softplus", compute=unary(lambda x: np.logaddexp(widened(x), 0)), layout=ELEMENTWISE)
+define("Softplus", compute=unary(lambda x: np.logaddexp(x, 0)), layout=ELEMENTWISE)
 define("SoftplusGrad", compute=binary(lambda dy, x: dy * sigmoid(x)))
 define("Softsign", compute=unary(lambda x: x / (1 + np.abs(x))), layout=ELEMENTWISE)
+define("SoftsignGrad", compute=binary(lambda dy, x: dy / np.square(1 + np.abs(x))))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import reduce
+from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import i32
 
@@ -18,8 +19,7 @@ from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from ..rewrite.values import is_all, never_broadcasts
 from .elementwise import SAME_SHAPE, binary
-from .support import is_long_sum
-from typing import TYPE_CHECKING
+from .support import is_long_sum, widened
 
 if TYPE_CHECKING:
     from ..lowering import Hlo, Tensor
@@ -106,7 +106,15 @@ def _has_many_terms(*terms: Array) -> bool:
 
 
 def clip_by_value(x: Array, low: Array, high: Array) -> Array:
+    require(
+        {low.shape, high.shape} <= {(), x.shape}, "each bound must be a scalar, or have the input's shape"
+    )
     return np.maximum(np.minimum(x, high), low)
+
+
+def _cross(a: Array, b: Array) -> Array:
+    require(a.shape == b.shape and a.shape[-1:] == (3,), "needs two tensors of one shape that ends in 3")
+    return np.cross(widened(a), widened(b))
 
 
 def _lower_squared_difference(hlo: Hlo, x: Tensor, y: Tensor) -> Tensor:
@@ -115,8 +123,22 @@ def _lower_squared_difference(hlo: Hlo, x: Tensor, y: Tensor) -> Tensor:
 
 
 define("Add", compute=binary("add"), computes_sizes=True, patterns=[add_to_add_v2], lower="add")
-define("AddV2", compute=binary("add"), computes_sizes=True, folds=[neutral_operand], patterns=[add_of_neg], lower="add")
-define("Sub", compute=binary("subtract"), computes_sizes=True, folds=[neutral_operand], patterns=[sub_of_neg], lower="subtract")
+define(
+    "AddV2",
+    compute=binary("add"),
+    computes_sizes=True,
+    folds=[neutral_operand],
+    patterns=[add_of_neg],
+    lower="add",
+)
+define(
+    "Sub",
+    compute=binary("subtract"),
+    computes_sizes=True,
+    folds=[neutral_operand],
+    patterns=[sub_of_neg],
+    lower="subtract",
+)
 define("Mul", compute=binary("multiply"), computes_sizes=True, folds=[neutral_operand], lower="multiply")
 define("Pow", compute=binary("power"), folds=[neutral_operand, power_of_zero])
 define(
@@ -129,12 +151,18 @@ define(
     folds=[add_n_of_zeros],
     layout=ELEMENTWISE,
 )
-define("AccumulateNV2", infer=_infer_sum)
-define("SquaredDifference", compute=binary(lambda x, y: (x - y) * np.conjugate(x - y)), lower=_lower_squared_difference)
+define("AccumulateNV2", infer=_infer_sum, compute=add_n, ambiguous=_has_many_terms)
+define(
+    "SquaredDifference",
+    compute=binary(lambda x, y: (x - y) * np.conjugate(x - y)),
+    lower=_lower_squared_difference,
+)
 define("MulNoNan", compute=binary(lambda x, y: np.where(y == 0, 0, x * y)), patterns=[no_nan_with_constant])
 define("Xlogy", compute=binary(lambda x, y: np.where(x == 0, 0, x * np.log(y))))
 define("Xlog1py", infer=broadcast, compute=binary(lambda x, y: np.where(x == 0, 0, x * np.log1p(y))))
 define("Maximum", compute=binary("maximum"), computes_sizes=True, patterns=[maximum_of_zero_to_relu])
+define("NextAfter", compute=binary("nextafter"))
+define("Cross", compute=_cross)
 define("Minimum", compute=binary("minimum"), computes_sizes=True)
 define(
     "ClipByValue", infer=SAME_SHAPE, compute=clip_by_value, ambiguous=_has_crossed_bounds, layout=ELEMENTWISE

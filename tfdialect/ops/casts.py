@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, SSAValue
 
 from ..dialects import tf
 from ..dialects.definitions import define
@@ -60,8 +60,10 @@ def cast(x: Array, *, result_dtype: NumpyType, Truncate: bool = False) -> Array:
     return x.astype(np.float32) if result_dtype == np.float16 else x  # TensorFlow rounds twice too.
 
 
-def _is_out_of_range(x: Array, *, result_dtype: NumpyType) -> bool:
+def _is_undefined(x: Array, *, result_dtype: NumpyType, Truncate: bool = False) -> bool:
     """C++ leaves the conversion of a float undefined where the integer type cannot hold it."""
+    if Truncate and x.dtype == np.float64 and result_dtype == np.complex64:
+        return True  # TensorFlow's kernel zeroes nearly all of the mantissa.
     if "int" not in result_dtype.name or not x.size or not ("float" in x.dtype.name or x.dtype.kind == "c"):
         return False
     whole, limits = np.trunc(np.real(x).astype(np.float64)), _ml_dtypes.iinfo(result_dtype)
@@ -72,14 +74,14 @@ define(
     "Cast",
     infer=_infer_cast,
     compute=cast,
-    ambiguous=_is_out_of_range,
+    ambiguous=_is_undefined,
     views=True,
     computes_sizes=True,
     folds=[cast_to_same_type],
     patterns=[read_variable_of_cast],
     layout=ELEMENTWISE,
 )
-define("_HostCast", infer=SAME_SHAPE, compute=cast, ambiguous=_is_out_of_range)
+define("_HostCast", infer=SAME_SHAPE, compute=cast, ambiguous=_is_undefined)
 
 
 def item_bytes(type_: Attribute) -> int | None:
@@ -98,6 +100,35 @@ def bitcast_nested(op: tf.BitcastOp, rw: Rewriter) -> Outcome:
             return rw.Bitcast(inner.input, result_type=rw.type)
 
 
+def _verify_bitcast(x: SSAValue, *, op: tf.BitcastOp) -> None:
+    given, made = values.static_shape(x), values.static_shape(op.output)
+    before, after = (values.is_number(each) and item_bytes(each) for each in (x.type, op.output.type))
+    if given is None or made is None or not before or not after:
+        return
+    if before == after:
+        return require(given == made, "output tensor shape shall be equal to input tensor shape")
+    rank = len(given) + (1 if before > after else -1)
+    require(
+        len(made) == rank,
+        f"rank of input tensor is {len(given)}. "
+        f"rank of output tensor is expected to be {rank}, instead of {len(made)}.",
+    )
+    side, longer, parts = (
+        ("output", made, before // after) if before > after else ("input", given, after // before)
+    )
+    require(
+        longer[-1] == parts,
+        f"{side} rightmost dimension size is not equal to the divisor. "
+        f"the last dimension of {side} is expected to be {parts}",
+    )
+    for index, (a, b) in enumerate(zip(given, made, strict=False)):
+        require(
+            a == b,
+            f"the {index}th dim of output tensor is {b}. "
+            f"It is not equal to the one in input tensor, which is {a}",
+        )
+
+
 def _infer_bitcast(x: Fact, *, op: tf.BitcastOp) -> Inferred:
     before, after = item_bytes(op.input.type), item_bytes(op.output.type)
     if x.shape is None or not before or not after:
@@ -114,6 +145,7 @@ def bitcast(x: Array, *, result_dtype: NumpyType) -> Array:
 
 define(
     "Bitcast",
+    verify=_verify_bitcast,
     infer=_infer_bitcast,
     compute=bitcast,
     views=True,

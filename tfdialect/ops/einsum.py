@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any, cast
+
+from xdsl.ir import SSAValue
 
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
@@ -60,8 +63,31 @@ def _is_long(*inputs: Array, equation: str) -> bool:
     return is_long_sum(inputs[0], _count(inputs, equation, without=_parse(equation)[1]))
 
 
-def einsum(*inputs: Array, equation: str) -> Array:
-    return np.einsum(equation, *map(widened, inputs))
+def _verify(*inputs: SSAValue) -> None:
+    require(len(inputs) in (1, 2), "must have 1 or 2 operands")
 
 
-define("Einsum XlaEinsum", infer=_infer, compute=einsum, cost=_cost, ambiguous=_is_long)
+def _einsum(*inputs: Array, equation: str) -> Array:
+    _label_shapes(equation, [x.shape for x in inputs])  # NumPy would broadcast a named dimension.
+    operands, output = _parse(equation)
+    numbers: dict[str, Any] = {label: at for at, label in enumerate(dict.fromkeys("".join(operands)))} | {
+        ".": ...
+    }
+    require(set(output) <= set(numbers), f"'{equation}' has a label in its result that no operand has")
+    paired = [
+        each
+        for x, labels in zip(inputs, operands, strict=True)
+        for each in (widened(x), [numbers[c] for c in labels])
+    ]
+    distinct = [numbers[label] for label in dict.fromkeys(output)]
+    result = np.einsum(*paired, distinct, optimize=len(inputs) == 2)
+    if len(distinct) == len(output):
+        return result
+    # A label that the result repeats makes a diagonal.
+    shape = _infer(*(Fact(x.shape) for x in inputs), equation=equation)
+    spread = np.zeros(cast(tuple[int, ...], shape), result.dtype)
+    np.einsum(spread, [numbers[label] for label in output], distinct)[...] = result
+    return spread
+
+
+define("Einsum XlaEinsum", verify=_verify, infer=_infer, compute=_einsum, cost=_cost, ambiguous=_is_long)

@@ -1,13 +1,26 @@
-"""Factorizations of matrices, and solutions of linear systems."""
+"""Factorizations and functions of matrices. Each op takes a batch of them."""
 
 from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+from xdsl.ir import SSAValue
 
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..dialects.tf_type import Shape
 from ..ir import dims
-from ..ir.dims import Size
+from ..ir.arrays import Array, LazyModule, np
+from ..ir.dims import Size, require
 from ..ir.facts import Fact
+from ..rewrite import values
+from .support import widened
+
+scipy_linalg = LazyModule("scipy.linalg")
+
+SQUARE = "[*b,n,n] -> [*b,n,n]"
 
 
 def matrices(x: Fact) -> tuple[Shape, Size, Size, Size]:
@@ -17,9 +30,103 @@ def matrices(x: Fact) -> tuple[Shape, Size, Size, Size]:
     return x.shape and x.shape[:-2], rows, columns, least
 
 
-def _infer_solve(a: Fact, b: Fact) -> Inferred:
-    batch = dims.broadcast(matrices(a)[0], matrices(b)[0])
-    return dims.concat(batch, (dims.same(a.size(-1), b.size(-2)), b.size(-1)))
+def squares(x: Array) -> Array:
+    require(x.ndim >= 2 and x.shape[-1] == x.shape[-2], f"needs square matrices, but gets {list(x.shape)}")
+    return widened(x)
+
+
+def adjoint_if(is_wanted: bool, x: Array) -> Array:
+    return x.mT.conj() if is_wanted else x
+
+
+def for_each_matrix(function: Callable[..., Any], shape: Sequence[int], *inputs: Array) -> Array:
+    """Results of `shape`, for inputs whose batches broadcast."""
+    batch = np.broadcast_shapes(*(x.shape[:-2] for x in inputs))
+    spread = [np.broadcast_to(x, (*batch, *x.shape[-2:])) for x in inputs]
+    result = np.zeros((*batch, *shape), inputs[0].dtype)
+    for index in np.ndindex(batch) if result.size else ():
+        result[index] = function(*(x[index] for x in spread))
+    return result
+
+
+def cubic_cost(*inputs: Array) -> int:
+    """Of factorizing the matrices, counting each as at least what a call from Python takes."""
+    batch = np.broadcast_shapes(*(x.shape[:-2] for x in inputs))
+    side = max(size for x in inputs for size in x.shape[-2:])
+    return int(np.prod(batch, dtype=object)) * max(side**3, 10_000)
+
+
+def is_ill_conditioned(x: Array, *_: Array) -> bool:
+    """Then the rounding of each library shows in the leading digits, or decides whether the op fails."""
+    x = widened(x)
+    return bool(x.size) and not (np.linalg.cond(x) < np.finfo(x.dtype).eps ** -0.5).all()
+
+
+def _cholesky(x: Array) -> Array:
+    def factor(matrix: Array) -> Array:
+        with suppress(np.linalg.LinAlgError):
+            return np.linalg.cholesky(matrix)
+        return np.tril(np.full_like(matrix, np.nan))
+
+    return for_each_matrix(factor, x.shape[-2:], squares(x))
+
+
+def _is_barely_definite(x: Array) -> bool:
+    factor = _cholesky(x)
+    return bool(np.isnan(factor).any()) or is_ill_conditioned(factor @ factor.mT.conj())
+
+
+def _inverse(x: Array, *, adjoint: bool) -> Array:
+    return np.linalg.inv(adjoint_if(adjoint, squares(x)))
+
+
+def _determinant(x: Array) -> Array:
+    return np.linalg.det(squares(x))
+
+
+def _log_determinant(x: Array) -> list[Array]:
+    return list(np.linalg.slogdet(squares(x)))
+
+
+def _lu(x: Array) -> list[Array]:
+    """Both triangles in one matrix, and for each of their rows the row of x."""
+    if not squares(x).size:
+        return [x, np.zeros(x.shape[:-1])]
+    places, lower, upper = scipy_linalg.lu(x, p_indices=True, check_finite=False)
+    require(np.diagonal(upper, 0, -2, -1).all(), "the input is not invertible")
+    return [np.tril(lower, -1) + upper, np.argsort(places)]
+
+
+def _square_root(x: Array) -> Array:
+    def root(matrix: Array) -> Array:
+        found = scipy_linalg.sqrtm(matrix)
+        return found if np.iscomplexobj(x) or not np.iscomplex(found).any() else np.nan
+
+    return for_each_matrix(root, x.shape[-2:], squares(x))
+
+
+def _logarithm(x: Array) -> Array:
+    return for_each_matrix(scipy_linalg.logm, x.shape[-2:], squares(x).astype(np.complex128))
+
+
+def _always(*_: Array) -> bool:
+    return True
+
+
+_WELL_POSED: dict[str, Any] = {"cost": cubic_cost, "ambiguous": is_ill_conditioned}
+define("Cholesky", infer=SQUARE, compute=_cholesky, cost=cubic_cost, ambiguous=_is_barely_definite)
+define("MatrixInverse", infer=SQUARE, compute=_inverse, **_WELL_POSED)
+define("MatrixDeterminant", infer="[*b,n,n] -> *b", compute=_determinant, **_WELL_POSED)
+define("LogMatrixDeterminant", infer="[*b,n,n] -> *b", compute=_log_determinant, **_WELL_POSED)
+# Libraries differ in their pivots, and in the branch that they take at a negative eigenvalue.
+define("Lu", infer="[*b,n,n] -> [*b,n,n] [*b,n]", compute=_lu, ambiguous=_always)
+define("MatrixSquareRoot", infer=SQUARE, compute=_square_root, ambiguous=_always)
+define("MatrixLogarithm", infer=SQUARE, compute=_logarithm, ambiguous=_always)
+define("CholeskyGrad MatrixExponential", infer=SQUARE)
+
+
+def _verify_qr(x: SSAValue) -> None:
+    require(values.rank(x) not in (0, 1), "requires ranked input tensor to be of rank 2 or more")
 
 
 def _infer_qr(x: Fact, *, full_matrices: bool) -> Inferred:
@@ -28,10 +135,21 @@ def _infer_qr(x: Fact, *, full_matrices: bool) -> Inferred:
     return [dims.concat(batch, (rows, inner)), dims.concat(batch, (inner, columns))]
 
 
+def _qr(x: Array, *, full_matrices: bool) -> list[Array]:
+    return list(np.linalg.qr(widened(x), "complete" if full_matrices else "reduced"))
+
+
 def _infer_svd(x: Fact, *, compute_uv: bool, full_matrices: bool) -> Inferred:
     batch, rows, columns, least = matrices(x)
     vectors = [dims.concat(batch, (n, n if full_matrices else least)) for n in (rows, columns)]
     return [dims.concat(batch, (least,)), *(vectors if compute_uv else [None, None])]
+
+
+def _svd(x: Array, *, compute_uv: bool, full_matrices: bool) -> list[Array]:
+    if not compute_uv:
+        return [np.linalg.svdvals(widened(x)), np.zeros(()), np.zeros(())]
+    u, s, vh = np.linalg.svd(widened(x), full_matrices)
+    return [s, u, vh.mT.conj()]
 
 
 def _infer_eigenvalues(x: Fact, *, compute_v: bool) -> Inferred:
@@ -40,16 +158,19 @@ def _infer_eigenvalues(x: Fact, *, compute_v: bool) -> Inferred:
     return [dims.concat(batch, (size,)), dims.concat(batch, (size, size)) if compute_v else None]
 
 
-define(
-    "Cholesky CholeskyGrad MatrixExponential MatrixInverse MatrixLogarithm MatrixSquareRoot",
-    infer="[*b,n,n] -> [*b,n,n]",
-)
-define("MatrixDeterminant LogMatrixDeterminant", infer="[*b,n,n] -> *b")
-define("Lu", infer="[*b,n,n] -> [*b,n,n] [*b,n]")
-define("Qr", infer=_infer_qr)
-define("Svd", infer=_infer_svd)
-define("Eig SelfAdjointEigV2", infer=_infer_eigenvalues)
-define("MatrixSolve MatrixTriangularSolve", infer=_infer_solve)
-define("MatrixSolveLs", infer="[*b,m,n] [*b,m,k] -> [*b,n,k]")
-define("TridiagonalSolve", infer="_ *s -> *s")
-define("TridiagonalMatMul", infer="_ _ _ *s -> *s")
+def _self_adjoint_eig(x: Array, *, compute_v: bool) -> list[Array]:
+    return list(np.linalg.eigh(squares(x))) if compute_v else [np.linalg.eigvalsh(squares(x)), np.zeros(())]
+
+
+def _eig(x: Array, *, compute_v: bool) -> list[Array]:
+    found, vectors = np.linalg.eig(squares(x))
+    order = np.argsort(abs(found), kind="stable")  # TensorFlow gives the smallest first.
+    vectors = np.take_along_axis(vectors, order[..., None, :], -1) if compute_v else np.zeros(())
+    return [np.take_along_axis(found, order, -1), vectors]
+
+
+# The signs of the vectors are free, and a result that is not asked for holds anything.
+define("Qr", verify=_verify_qr, infer=_infer_qr, compute=_qr, ambiguous=_always)
+define("Svd", infer=_infer_svd, compute=_svd, ambiguous=_always)
+define("SelfAdjointEigV2", infer=_infer_eigenvalues, compute=_self_adjoint_eig, ambiguous=_always)
+define("Eig", infer=_infer_eigenvalues, compute=_eig, ambiguous=_always)

@@ -30,6 +30,17 @@ def equality_of_compatible_shapes(op: tf.EqualOp | tf.NotEqualOp, rw: Rewriter) 
         rw.modified()
 
 
+def _verify_equality(x: SSAValue, y: SSAValue, *, incompatible_shape_error: bool, op: tf.TFOp) -> None:
+    a, b, stated = values.shape(x), values.shape(y), values.shape(op.results[0])
+    if incompatible_shape_error and a is not None and b is not None:
+        found = types.broadcast_dims(a, b)
+        require(found is not None, "operands don't have broadcast-compatible shapes")
+        require(
+            not found or stated is None or types.shapes_compatible(stated[-len(found) :], found),
+            f"result type '{op.results[0].type}' not broadcast compatible with broadcasted operands's shapes",
+        )
+
+
 def _infer_equality(x: Fact, y: Fact, *, op: tf.TFOp) -> Inferred:
     # Unless the op says otherwise, upstream allows for shapes that do not broadcast, which give a scalar.
     if attrs.get_bool(op, "incompatible_shape_error") or () in (x.shape, y.shape):
@@ -47,11 +58,13 @@ def not_equal(x: Array, y: Array, *, incompatible_shape_error: bool = True) -> A
 
 
 def approximate_equal(x: Array, y: Array, *, tolerance: float) -> Array:
+    require(x.shape == y.shape, "both inputs must have one shape")
     return np.abs(x - y) < tolerance
 
 
 define(
     "Equal",
+    verify=_verify_equality,
     infer=_infer_equality,
     compute=equal,
     computes_sizes=True,
@@ -59,6 +72,7 @@ define(
 )
 define(
     "NotEqual",
+    verify=_verify_equality,
     infer=_infer_equality,
     compute=not_equal,
     computes_sizes=True,
@@ -124,6 +138,13 @@ def to_bool_of_scalar(op: tf.ToBoolOp, rw: Rewriter) -> Outcome:
         return rw.NotEqual(op.input, rw.constant(zero), incompatible_shape_error=True)
 
 
+def _verify_to_bool(_: SSAValue, *, op: tf.ToBoolOp) -> None:
+    require(
+        not values.rank(op.output),
+        f"inferred type(s) 'tensor<i1>' are incompatible with return type(s) of operation '{op.output.type}'",
+    )
+
+
 def to_bool(x: Array) -> bool:
     """A scalar is true unless it is zero or an empty string; any other tensor, unless it is empty."""
     return bool(x.item()) if x.ndim == 0 else x.size > 0
@@ -138,7 +159,29 @@ define(
     patterns=[logical_not_of_equality, logical_not_of_integer_order, logical_not_of_float_order],
     layout=ELEMENTWISE,
 )
-define("ToBool", infer="-> []", compute=to_bool, folds=[to_bool_of_known_shape], patterns=[to_bool_of_scalar])
+define(
+    "ToBool",
+    verify=_verify_to_bool,
+    infer="-> []",
+    compute=to_bool,
+    folds=[to_bool_of_known_shape],
+    patterns=[to_bool_of_scalar],
+)
+
+
+def _verify_select(condition: SSAValue, x: SSAValue, y: SSAValue) -> None:
+    require(
+        types.shapes_compatible(values.shape(x), values.shape(y)), "requires t and e have compatible shapes"
+    )
+    tested, shape = values.shape(condition), dims.merge(values.shape(x), values.shape(y))
+    if not tested or shape is None or len(tested) == len(shape):
+        return
+    require(len(tested) == 1, "requires that pred is a scalar OR has the same rank as t and e OR is a vector")
+    require(shape, "requires that t and e are nonscalar when pred is a vector")
+    require(
+        types.shapes_compatible(tested, shape[:1]),
+        "requires that, when pred is a vector, the shape matches the first dimension of t and e",
+    )
 
 
 def _infer_select(condition: Fact, x: Fact, y: Fact) -> Inferred:
@@ -160,13 +203,21 @@ def select_v2(condition: Array, x: Array, y: Array) -> Array:
     return np.where(condition, x, y)
 
 
-define("Select", infer=_infer_select, compute=select, moves=slice(1, None), computes_sizes=True)
+define(
+    "Select",
+    verify=_verify_select,
+    infer=_infer_select,
+    compute=select,
+    moves=slice(1, None),
+    computes_sizes=True,
+)
 define("SelectV2", compute=select_v2, moves=slice(1, None), computes_sizes=True)
 
 define("BitwiseAnd", compute=binary("bitwise_and"))
 define("BitwiseOr", compute=binary("bitwise_or"))
 define("BitwiseXor", compute=binary("bitwise_xor"))
 define("Invert", compute=unary("invert"))
+define("PopulationCount", compute=unary(lambda x: np.bitwise_count(x.view(f"u{x.itemsize}"))))
 
 
 def _shift(function: str, x: Array, y: Array) -> Array:

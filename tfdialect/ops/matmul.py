@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from math import prod
 
+from xdsl.ir import SSAValue
+
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..dialects.tf_type import Dims
-from ..ir import dims
+from ..ir import dims, types
 from ..ir.arrays import Array, NumpyType, np
 from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
+from .fused import apply_fused
 from .support import is_long_sum, widened
 
 
@@ -44,8 +47,21 @@ def _is_long(a: Array, *_: Array, transpose_a: bool = False, adj_x: bool = False
     return is_long_sum(a, a.shape[-2 if transpose_a or adj_x else -1])
 
 
-define("MatMul", infer=infer_mat_mul, compute=mat_mul, cost=_cost, ambiguous=_is_long)
-define("SparseMatMul _FusedMatMul", infer=infer_mat_mul)
+def _fused_mat_mul(
+    a: Array,
+    b: Array,
+    *args: Array,
+    transpose_a: bool,
+    transpose_b: bool,
+    fused_ops: list[str],
+    leakyrelu_alpha: float,
+) -> Array:
+    product = mat_mul(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
+    return apply_fused(product, args, fused_ops, leakyrelu_alpha)
+
+
+define("MatMul SparseMatMul", infer=infer_mat_mul, compute=mat_mul, cost=_cost, ambiguous=_is_long)
+define("_FusedMatMul", infer=infer_mat_mul, compute=_fused_mat_mul, cost=_cost, ambiguous=_is_long)
 
 
 @pattern
@@ -68,6 +84,33 @@ def batch_mat_mul_to_v2(op: tf.BatchMatMulOp, rw: Rewriter) -> Outcome:
         )
 
 
+def _verify_batch(x: SSAValue, y: SSAValue, *, adj_x: bool, adj_y: bool, op: tf.TFOp) -> None:
+    for side, value in ("lhs", x), ("rhs", y):
+        require(values.rank(value) not in (0, 1), f"requires {side} operand to have rank at least two")
+    a, b, stated = values.shape(x), values.shape(y), values.shape(op.results[0])
+    if a is None or b is None:
+        return
+    shapes = f"batch dimensions for lhs shape '{x.type}' and rhs shape '{y.type}'"
+    if isinstance(op, tf.BatchMatMulOp):
+        shared = min(len(a), len(b)) - 2
+        require(types.shapes_compatible(a[:shared], b[:shared]), f"found mismatching {shapes}")
+    batch = types.broadcast_dims(a[:-2], b[:-2])
+    require(batch is not None, f"found incompatible broadcast {shapes}")
+    if stated is None:
+        return
+    expected = (*(batch or ()), a[-1 if adj_x else -2], b[-2 if adj_y else -1])
+    require(
+        len(stated) == len(expected),
+        f"found invalid output rank, expected {len(expected)} but got {len(stated)}",
+    )
+    messages = ["has mismatching input batch dimension {} and output batch dimension {}"] * (len(stated) - 2)
+    messages += [
+        f"found invalid output dimension on {side}, expected {{}} but got {{}}" for side in ("row", "col")
+    ]
+    for message, wanted, found in zip(messages, expected, stated, strict=True):
+        require(None in (wanted, found) or wanted == found, message.format(wanted, found))
+
+
 def _infer_batch(x: Fact, y: Fact, *, adj_x: bool, adj_y: bool, op: tf.TFOp) -> Inferred:
     combine = dims.merge if isinstance(op, tf.BatchMatMulOp) else dims.broadcast
     matrix = _product_shape(x.shape or (None, None), y.shape or (None, None), adj_x, adj_y)
@@ -82,6 +125,7 @@ def batch_mat_mul(x: Array, y: Array, *, adj_x: bool, adj_y: bool, result_dtype:
 
 define(
     "BatchMatMul",
+    verify=_verify_batch,
     infer=_infer_batch,
     compute=batch_mat_mul,
     cost=_cost,
@@ -90,6 +134,7 @@ define(
 )
 define(
     "BatchMatMulV2",
+    verify=_verify_batch,
     infer=_infer_batch,
     compute=batch_mat_mul,
     cost=_cost,

@@ -6,18 +6,29 @@ from functools import partial
 from math import prod
 from typing import Any
 
+from xdsl.ir import SSAValue
+
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..dialects.layouts import REDUCTION
+from ..dialects.leniency import require_in_mlir
 from ..ir import dims
 from ..ir.arrays import Array, np
+from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .division import divide
 from .elementwise import SAME_SHAPE
 from .support import axis_of, ints, is_integer, is_long_sum, widened
+
+
+def _verify_axes(x: SSAValue, axes: SSAValue) -> None:
+    require_in_mlir((values.rank(axes) or 0) <= 1, "dimensions can only be 0D or 1D tensor")
+    if (rank := values.rank(x)) is not None:
+        for index, axis in enumerate(values.ints(axes) or ()):
+            require(-rank <= axis < rank, f"{index}-th dimension should be in the range of [-{rank}, {rank})")
 
 
 def infer_reduction(x: Fact, axes: Fact, *, keep_dims: bool) -> Inferred:
@@ -70,6 +81,14 @@ def mean(x: Array, axes: Array, *, keep_dims: bool) -> Array:
     return divide(total, np.array(max(count, 1) if is_integer(x) else count, total.dtype))
 
 
+def _norm(x: Array, axes: Array, *, keep_dims: bool) -> Array:
+    return np.sqrt(_reduce("add", np.square(abs(widened(x))), axes, keep_dims=keep_dims))
+
+
+def _is_long_or_integer(x: Array, axes: Array) -> bool:
+    return is_integer(x) or _is_long(x, axes)
+
+
 @pattern
 def sum_over_no_axes(op: tf.SumOp, rw: Rewriter) -> Outcome:
     if values.shape(op.input) is not None and not op.keep_dims:
@@ -101,6 +120,7 @@ define(
 )
 define(
     "All",
+    verify=_verify_axes,
     infer=infer_reduction,
     compute=partial(_reduce, "logical_and"),
     computes_sizes=True,
@@ -108,13 +128,23 @@ define(
 )
 define(
     "Any",
+    verify=_verify_axes,
     infer=infer_reduction,
     compute=partial(_reduce, "logical_or"),
     computes_sizes=True,
     layout=REDUCTION,
 )
 define("Mean", infer=infer_reduction, compute=mean, ambiguous=_is_long_or_overflows, layout=REDUCTION)
-define("EuclideanNorm", infer=infer_reduction)
+define("EuclideanNorm", infer=infer_reduction, compute=_norm, ambiguous=_is_long_or_integer)
+
+
+def _verify_scan(x: SSAValue, axis: SSAValue) -> None:
+    require(not values.rank(axis), "requires scalar axis operand")
+    if (rank := values.rank(x)) is not None and (index := values.one_int(axis)) is not None:
+        require(
+            -rank <= index < rank,
+            f"axis operand should be within range [{-rank}, {rank}); actual value: {index}",
+        )
 
 
 def _scan(combiner: str, x: Array, axis: Array, *, exclusive: bool, reverse: bool) -> Array:
@@ -125,8 +155,26 @@ def _scan(combiner: str, x: Array, axis: Array, *, exclusive: bool, reverse: boo
     return np.moveaxis(totals[::step], 0, along)
 
 
-define("Cumsum", infer=SAME_SHAPE, compute=partial(_scan, "add"), ambiguous=_is_long, computes_sizes=True)
 define(
-    "Cumprod", infer=SAME_SHAPE, compute=partial(_scan, "multiply"), ambiguous=_is_long, computes_sizes=True
+    "Cumsum",
+    verify=_verify_scan,
+    infer=SAME_SHAPE,
+    compute=partial(_scan, "add"),
+    ambiguous=_is_long,
+    computes_sizes=True,
 )
-define("CumulativeLogsumexp", infer=SAME_SHAPE)
+define(
+    "Cumprod",
+    verify=_verify_scan,
+    infer=SAME_SHAPE,
+    compute=partial(_scan, "multiply"),
+    ambiguous=_is_long,
+    computes_sizes=True,
+)
+define(
+    "CumulativeLogsumexp",
+    verify=_verify_scan,
+    infer=SAME_SHAPE,
+    compute=partial(_scan, "logaddexp"),
+    ambiguous=_is_long,
+)

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import partial
+from typing import Any, Literal
+
+from xdsl.ir import SSAValue
 
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
@@ -11,23 +15,23 @@ from ..ir import dims
 from ..ir.arrays import Array, LazyModule, np
 from ..ir.dims import require
 from ..ir.facts import Fact
+from ..rewrite import values
+from .division import divide
 from .reductions import neutral
-from .support import is_long_sum, scalar, widened
+from .support import check_indices, is_long_sum, scalar, widened
 
 _ml_dtypes = LazyModule("ml_dtypes")
 
-
-def infer_unsorted(data: Fact, ids: Fact, count: Fact) -> Inferred:
-    if ids.shape is not None:
-        return dims.concat((count.as_size,), dims.tail(data.shape, len(ids.shape)))
+_Reduction = Literal["add", "multiply", "maximum", "minimum", "mean", "sqrt_n"]
+"""NumPy's function, or a sum that is then divided by the number of rows or by its root."""
 
 
-def _unsorted(combiner: str, x: Array, ids: Array, count: Array) -> Array:
-    start = neutral(combiner, x)
-    if math.isinf(start):  # An empty segment holds the extreme finite value.
-        start = math.copysign(_ml_dtypes.finfo(x.dtype).max, start)
+def _combine(combiner: str, start: Any, x: Array, ids: Array, count: int) -> Array:
+    """Rows with a negative id are left out."""
+    require(x.shape[: ids.ndim] == ids.shape, "the shape of the segment ids must begin that of the data")
+    require((ids < count).all(), f"a segment id is not below {count}")
     x = widened(x)
-    result = np.full((scalar(count), *x.shape[ids.ndim :]), start, x.dtype)
+    result = np.full((count, *x.shape[ids.ndim :]), start, x.dtype)
     getattr(np, combiner).at(result, ids[ids >= 0], x[ids >= 0])
     return result
 
@@ -36,36 +40,136 @@ def _has_long_segment(x: Array, ids: Array, *_: Array) -> bool:
     return is_long_sum(x, np.unique_counts(ids).counts.max(initial=0))
 
 
-def segment_sum(x: Array, ids: Array) -> Array:
+def _verify_unsorted(data: SSAValue, ids: SSAValue, count: SSAValue) -> None:
+    require(not values.rank(count), "number of segments should be a 0-D tensor")
+    if (whole := values.shape(data)) is not None and (prefix := values.shape(ids)) is not None:
+        require(
+            len(prefix) <= len(whole), "requires segment ids rank to be less than or equal to data's rank"
+        )
+        for index, (a, b) in enumerate(zip(prefix, whole, strict=False)):
+            require(
+                None in (a, b) or a == b,
+                "requires segment ids shape to be a prefix of data shape, "
+                f"but dimension #{index} differs: {a} vs. {b}",
+            )
+    require((values.one_int(count) or 0) >= 0, "num of segments cannot be negative")
+
+
+def infer_unsorted(data: Fact, ids: Fact, count: Fact) -> Inferred:
+    if ids.shape is not None:
+        return dims.concat((count.as_size,), dims.tail(data.shape, len(ids.shape)))
+
+
+def _unsorted(combiner: _Reduction, x: Array, ids: Array, count: Array) -> Array:
+    start = neutral(combiner, x)
+    if math.isinf(start):  # An empty segment holds the extreme finite value.
+        start = math.copysign(_ml_dtypes.finfo(x.dtype).max, start)
+    return _combine(combiner, start, x, ids, scalar(count))
+
+
+def _unsorted_fields(combiner: _Reduction) -> dict[str, Any]:
+    return {
+        "verify": _verify_unsorted,
+        "infer": infer_unsorted,
+        "compute": partial(_unsorted, combiner),
+        "ambiguous": _has_long_segment if combiner in ("add", "multiply") else None,
+    }
+
+
+define("UnsortedSegmentSum SegmentSumV2", **_unsorted_fields("add"))
+define("UnsortedSegmentProd SegmentProdV2", **_unsorted_fields("multiply"))
+define("UnsortedSegmentMax SegmentMaxV2", **_unsorted_fields("maximum"))
+define("UnsortedSegmentMin SegmentMinV2", **_unsorted_fields("minimum"))
+
+
+def _infer_sorted(data: Fact, ids: Fact, count: Fact | None = None) -> Inferred:
+    size = count.as_size if count else None if ids.ints is None else max(ids.ints, default=-1) + 1
+    return dims.concat((size,), dims.tail(data.shape))
+
+
+def _sizes(ids: Array, count: int, rank: int) -> Array:
+    """The number of rows in each segment, as a column."""
+    return np.bincount(ids, minlength=count).reshape(count, *[1] * (rank - 1))
+
+
+def _scaled(reduction: _Reduction, totals: Array, sizes: Array) -> Array:
+    divisor = np.maximum(sizes, 1).astype(totals.dtype)
+    return divide(totals, np.sqrt(divisor) if reduction == "sqrt_n" else divisor)
+
+
+def _sorted(reduction: _Reduction, x: Array, ids: Array, count: Array | None = None) -> Array:
+    require(ids.ndim == 1, "the segment ids must be a vector")
     require((np.diff(ids, prepend=0) >= 0).all(), "the segment ids must be sorted and not negative")
-    return _unsorted("add", x, ids, np.array(ids.max(initial=-1) + 1))
+    height = int(ids.max(initial=-1)) + 1 if count is None else scalar(count)
+    if reduction in ("mean", "sqrt_n"):
+        return _scaled(reduction, _combine("add", 0, x, ids, height), _sizes(ids, height, x.ndim))
+    totals = _combine(reduction, neutral(reduction, x), x, ids, height)
+    return np.where(_sizes(ids, height, x.ndim) > 0, totals, int(reduction == "multiply"))
 
 
-define(
-    "UnsortedSegmentSum", infer=infer_unsorted, compute=partial(_unsorted, "add"), ambiguous=_has_long_segment
-)
-define(
-    "UnsortedSegmentProd",
-    infer=infer_unsorted,
-    compute=partial(_unsorted, "multiply"),
-    ambiguous=_has_long_segment,
-)
-define("UnsortedSegmentMax", infer=infer_unsorted, compute=partial(_unsorted, "maximum"))
-define("UnsortedSegmentMin", infer=infer_unsorted, compute=partial(_unsorted, "minimum"))
-define("SegmentSum", infer="[?,*s] -> [?,*s]", compute=segment_sum, ambiguous=_has_long_segment)
-define(
-    "SegmentMax SegmentMean SegmentMin SegmentProd SparseSegmentMean SparseSegmentSqrtN SparseSegmentSum",
-    infer="[?,*s] -> [?,*s]",
-)
-define("SegmentMaxV2 SegmentMinV2 SegmentProdV2 SegmentSumV2", infer="[?,*s] _ {n} -> [n,*s]")
-define(
-    """SparseSegmentMeanGrad SparseSegmentMeanWithNumSegments SparseSegmentSqrtNGrad
-    SparseSegmentSqrtNWithNumSegments SparseSegmentSumGrad SparseSegmentSumWithNumSegments""",
-    infer="[?,*s] _ _ {n} -> [n,*s]",
-)
-define(
-    "SparseSegmentMeanGradV2 SparseSegmentSqrtNGradV2 SparseSegmentSumGradV2", infer="[?,*s] -> [?,*s] [?]"
-)
-define("Bincount", infer="_ {n} -> [n]")
-define("DenseBincount", infer="[*b,?] {n} -> [*b,n]")
-define("HistogramFixedWidth", infer="_ _ {n} -> [n]")
+def _sorted_fields(reduction: _Reduction) -> dict[str, Any]:
+    return {"infer": _infer_sorted, "compute": partial(_sorted, reduction), "ambiguous": _has_long_segment}
+
+
+define("SegmentSum", **_sorted_fields("add"))
+define("SegmentProd", **_sorted_fields("multiply"))
+define("SegmentMax", **_sorted_fields("maximum"))
+define("SegmentMin", **_sorted_fields("minimum"))
+define("SegmentMean", **_sorted_fields("mean"))
+
+
+def _of_chosen_rows(hook: Callable[..., Any]) -> Callable[..., Any]:
+    """For a hook that need not know which rows a sparse op takes."""
+
+    def call(data: Any, _indices: Any, ids: Any, count: Any = None) -> Any:
+        return hook(data, ids, count)
+
+    return call
+
+
+def _sparse(reduction: _Reduction, x: Array, indices: Array, ids: Array, count: Array | None = None) -> Array:
+    check_indices(indices, len(x))
+    return _sorted(reduction, x[indices], ids, count)
+
+
+def _sparse_cost(x: Array, indices: Array, *_: Array) -> int:
+    return indices.size * math.prod(x.shape[1:])
+
+
+def _sparse_fields(reduction: _Reduction) -> dict[str, Any]:
+    return {
+        "infer": _of_chosen_rows(_infer_sorted),
+        "compute": partial(_sparse, reduction),
+        "cost": _sparse_cost,
+        "ambiguous": _of_chosen_rows(_has_long_segment),
+    }
+
+
+define("SparseSegmentSum SparseSegmentSumWithNumSegments", **_sparse_fields("add"))
+define("SparseSegmentMean SparseSegmentMeanWithNumSegments", **_sparse_fields("mean"))
+define("SparseSegmentSqrtN SparseSegmentSqrtNWithNumSegments", **_sparse_fields("sqrt_n"))
+
+
+def _gradient(reduction: _Reduction, dy: Array, indices: Array, ids: Array, height: Array) -> Array:
+    check_indices(ids, len(dy))
+    check_indices(indices, height)
+    shares = dy if reduction == "add" else _scaled(reduction, widened(dy), _sizes(ids, len(dy), dy.ndim))
+    return _combine("add", 0, shares[ids], indices, scalar(height))
+
+
+def _gradient_rows(
+    reduction: _Reduction, dy: Array, indices: Array, ids: Array, height: Array
+) -> list[Array]:
+    """Only the rows that were taken, and their indices."""
+    check_indices(indices, height)
+    taken, places = np.unique_inverse(indices)
+    return [_gradient(reduction, dy, places, ids, np.array(len(taken))), taken]
+
+
+_DENSE, _ROWS = "[?,*s] _ _ {n} -> [n,*s]", "[?,*s] -> [?,*s] [?]"
+define("SparseSegmentSumGrad", infer=_DENSE, compute=partial(_gradient, "add"), cost=_sparse_cost)
+define("SparseSegmentMeanGrad", infer=_DENSE, compute=partial(_gradient, "mean"), cost=_sparse_cost)
+define("SparseSegmentSqrtNGrad", infer=_DENSE, compute=partial(_gradient, "sqrt_n"), cost=_sparse_cost)
+define("SparseSegmentSumGradV2", infer=_ROWS, compute=partial(_gradient_rows, "add"))
+define("SparseSegmentMeanGradV2", infer=_ROWS, compute=partial(_gradient_rows, "mean"))
+define("SparseSegmentSqrtNGradV2", infer=_ROWS, compute=partial(_gradient_rows, "sqrt_n"))

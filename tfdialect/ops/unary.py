@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from ..dialects import tf
-from ..dialects.definitions import Hook, define
+from ..dialects.definitions import Hook, define, definition
 from ..dialects.layouts import ELEMENTWISE
 from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .elementwise import SAME_SHAPE, binary, unary
-from .support import is_integer, widened
+from .support import is_integer
 
 
 @pattern
@@ -45,6 +45,15 @@ def _gradient(formula: Callable[[Array, Array], Array]) -> Hook:
     return binary(lambda y, dy: np.where(dy == 0, 0, formula(np.conjugate(y), dy)))
 
 
+def _compose(x: Array, *, op_names: list[str]) -> Array:
+    for kind in op_names:
+        compute = definition(kind).compute
+        require(compute is not None and tf.op_class(kind).is_declared("same_type"), f"cannot apply '{kind}'")
+        assert compute is not None
+        x = np.asarray(compute(x)).astype(x.dtype)
+    return x
+
+
 def make_complex(real: Array, imag: Array) -> Array:
     return np.stack(np.broadcast_arrays(real, imag), -1).view(f"c{2 * real.itemsize}")[..., 0]
 
@@ -67,7 +76,7 @@ define("IsNan", compute=unary("isnan"), layout=ELEMENTWISE)
 
 define("Square", compute=unary("square"), computes_sizes=True, patterns=[square_of_sub], layout=ELEMENTWISE)
 define("Sqrt", compute=unary("sqrt"), layout=ELEMENTWISE)
-define("Rsqrt", compute=unary(lambda x: 1 / np.sqrt(widened(x))), layout=ELEMENTWISE)
+define("Rsqrt", compute=unary(lambda x: 1 / np.sqrt(x)), layout=ELEMENTWISE)
 define("Inv Reciprocal", compute=reciprocal, layout=ELEMENTWISE)
 define("SqrtGrad", compute=_gradient(lambda y, dy: 0.5 * dy / y))
 define("RsqrtGrad", compute=_gradient(lambda y, dy: -0.5 * (dy * y) * (y * y)))
@@ -90,6 +99,8 @@ define("Cosh", compute=unary("cosh"))
 define("Asinh", compute=unary("arcsinh"))
 define("Acosh", compute=unary("arccosh"))
 define("Atanh", compute=unary("arctanh"))
+
+define("_UnaryOpsComposition", compute=_compose)
 
 define("Complex", compute=make_complex)
 define("Real", compute=unary("real"))
