@@ -29,7 +29,7 @@ def _may_skip_its_ops(op: Operation) -> bool:
 
 
 def is_excused(op: Operation, broken: Contradiction) -> bool:
-    """Only in a module that was a graph. A branch there may exist just for shapes other than those it gets."""
+    """Only in a module that was a graph. A branch there may be meant for other shapes than it gets."""
     around: list[Operation] = []
     while (parent := (around[-1] if around else op).parent_op()) is not None:
         around.append(parent)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import reduce
+from itertools import groupby, zip_longest
 from math import prod
 from typing import cast
 
@@ -69,6 +70,15 @@ def broadcast(a: Shape, b: Shape) -> Shape:
     if (result := types.broadcast_dims(a, b)) is None:
         raise Contradiction(f"cannot broadcast shapes {text(a)} and {text(b)}")
     return result
+
+
+def kernel_can_broadcast(*shapes: Dims) -> bool:
+    """TensorFlow joins neighbouring axes that broadcast alike, and its kernels take five of what is left."""
+    columns = zip_longest(*map(reversed, shapes), fillvalue=1)
+    kinds = [
+        object() if None in sizes else [size == 1 for size in sizes] for sizes in columns if set(sizes) != {1}
+    ]
+    return len(list(groupby(kinds))) <= 5
 
 
 def axis(index: int, rank: int) -> int:

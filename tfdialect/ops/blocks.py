@@ -58,8 +58,12 @@ def _batch_to_space_nd(x: Array, block_shape: Array, crops: Array) -> Array:
     return tiles.reshape(batch, *sizes, *x.shape[count + 1 :])[(slice(None), *kept)]
 
 
-define("SpaceToBatchND", infer=_infer_space_to_batch_nd, compute=_space_to_batch_nd, moves=slice(1))
-define("BatchToSpaceND", infer=_infer_batch_to_space_nd, compute=_batch_to_space_nd, moves=slice(1))
+define(
+    "SpaceToBatchND", infer=_infer_space_to_batch_nd, compute=_space_to_batch_nd, moves=slice(1), views=True
+)
+define(
+    "BatchToSpaceND", infer=_infer_batch_to_space_nd, compute=_batch_to_space_nd, moves=slice(1), views=True
+)
 
 
 def _infer_square_blocks(x: Fact, amounts: Fact, *, block_size: int, op: tf.TFOp) -> Inferred:

@@ -92,14 +92,17 @@ def _infer_range(first: Fact, last: Fact, step: Fact) -> Inferred:
     return (dims.ceil_divide(int(limit - start), int(delta)) if is_exact else None,)
 
 
-def _range(start: Array, limit: Array, delta: Array) -> Array:
+def range_length(start: Array, limit: Array, delta: Array) -> int:
     first, last, step = scalar(start), scalar(limit), scalar(delta)
     require(step != 0 and (last - first) * step >= 0, f"cannot go from {first} to {last} in steps of {step}")
-    count = -((first - last) // step) if is_integer(start) else math.ceil(abs((limit - start) / delta))
-    return start + indices_below(count).astype(start.dtype) * delta
+    return -((first - last) // step) if is_integer(start) else math.ceil(scalar(abs((limit - start) / delta)))
 
 
-define("Range", infer=_infer_range, compute=_range, computes_sizes=True)
+def _range(start: Array, limit: Array, delta: Array) -> Array:
+    return start + indices_below(range_length(start, limit, delta)).astype(start.dtype) * delta
+
+
+define("Range", infer=_infer_range, compute=_range, computes_sizes=True, cost=range_length)
 
 
 def _lin_space(start: Array, stop: Array, count: Array) -> Array:
@@ -116,7 +119,10 @@ def _infer_one_hot(indices: Fact, depth: Fact, on: Fact, off: Fact, *, axis: int
 
 def _one_hot(indices: Array, depth: Array, on: Array, off: Array, *, axis: int) -> Array:
     require(scalar(depth) >= 0, "the depth must not be negative")
-    return np.moveaxis(np.where(indices[..., None] == indices_below(scalar(depth)), on, off), -1, axis)
+    result = np.full((*indices.shape, scalar(depth)), off.reshape(()))
+    hits = (indices >= 0) & (indices.astype(np.int64) < depth)
+    result[hits, indices[hits]] = on.reshape(())
+    return np.moveaxis(result, -1, axis)
 
 
 define("OneHot", infer=_infer_one_hot, compute=_one_hot, moves=slice(2, None))

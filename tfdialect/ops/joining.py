@@ -147,6 +147,7 @@ define(
     infer=_infer_pack,
     compute=_pack,
     moves=slice(None),
+    views=True,
     computes_sizes=True,
     folds=[pack_of_own_shape],
     patterns=[pack_to_reshape],

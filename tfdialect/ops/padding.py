@@ -43,6 +43,7 @@ define(
     infer=_infer_pad,
     compute=pad,
     moves=slice(0, None, 2),
+    views=True,
     computes_sizes=True,
     layout=Layout(per_dimension=("paddings",)),
 )
@@ -62,6 +63,7 @@ define(
     infer=_infer_pad,
     compute=_mirror_pad,
     moves=slice(1),
+    views=True,
     layout=Layout(per_dimension=("paddings",)),
 )
 define("MirrorPadGrad", infer=_infer_unpad)

@@ -54,14 +54,14 @@ define(
     computes_sizes=True,
     folds=[transpose_in_place, transpose_back],
 )
-define("ConjugateTranspose", infer=_infer_transpose, compute=_conjugate_transpose)
+define("ConjugateTranspose", infer=_infer_transpose, compute=_conjugate_transpose, views=True)
 
 
 def _reverse(x: Array, axes: Array) -> Array:
     return np.flip(x, tuple(ints(axes))) if axes.size else x
 
 
-define("ReverseV2", infer="*s -> *s", compute=_reverse, moves=slice(1), computes_sizes=True)
+define("ReverseV2", infer="*s -> *s", compute=_reverse, moves=slice(1), views=True, computes_sizes=True)
 define("Reverse", infer="*s -> *s")
 
 

@@ -19,7 +19,7 @@ from ..ir.facts import Fact
 from ..ir.traversal import users
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
-from .support import axis_of, ints
+from .support import axis_of, ints, zeros
 
 
 def _infer_reshape(x: Fact, shape: Fact) -> Inferred:
@@ -48,9 +48,17 @@ def reshape_to_same_shape(op: tf.ReshapeOp | tf.BroadcastToOp, rw: Rewriter) -> 
         return rw.forward(x)
 
 
+def _may_infer_from_nothing(op: tf.ReshapeOp) -> bool:
+    """Beside a 0, a -1 depends on the operand's other sizes, and not on its number of elements."""
+    sizes = values.ints(op.shape)
+    return not types.element_count(op.tensor.type) and (sizes is None or {0, -1} <= set(sizes))
+
+
 @pattern
 def redundant_reshape(op: tf.ReshapeOp, rw: Rewriter) -> Outcome:
     if inner := rw.producer(op.tensor, tf.ReshapeOp):
+        is_sized = types.element_count(inner.tensor.type) or types.element_count(rw.type)
+        require(is_sized or not _may_infer_from_nothing(op), "the first shape matters for an empty tensor")
         return rw.Reshape(inner.tensor, op.shape)
 
 
@@ -130,6 +138,7 @@ define(
     infer=_infer_broadcast_to,
     compute=_broadcast_to,
     moves=slice(1),
+    views=True,
     computes_sizes=True,
     folds=[reshape_to_same_shape, broadcast_of_splat],
 )
@@ -143,7 +152,9 @@ def _infer_tile(x: Fact, multiples: Fact) -> Inferred:
 
 def _tile(x: Array, multiples: Array) -> Array:
     require(multiples.shape == (x.ndim,), f"expected {x.ndim} multiples")
-    return np.tile(x, ints(multiples))
+    shape = [size * count for size, count in zip(x.shape, ints(multiples), strict=True)]
+    require((multiples >= 0).all(), "the multiples must not be negative")
+    return zeros(shape, x.dtype) if 0 in shape else np.tile(x, ints(multiples))
 
 
 @pattern
@@ -169,7 +180,12 @@ def tile_into_broadcast(op: tf.TileOp, rw: Rewriter) -> Outcome:
         if isinstance(user, tf.TFOp) and (user.is_declared("broadcasts") or isinstance(user, tf.SelectV2Op)):
             operands = list(user.operands)
             operands[operands.index(op.output)] = op.input
-            if (whole := _broadcast_shape(operands)) is not None and whole == _broadcast_shape(user.operands):
+            whole, shapes = _broadcast_shape(operands), (values.shape(each) or () for each in operands)
+            if (
+                whole is not None
+                and whole == _broadcast_shape(user.operands)
+                and dims.kernel_can_broadcast(*shapes)
+            ):
                 user.operands = operands
                 rw.modified(user)
                 rw.modified()
@@ -180,6 +196,7 @@ define(
     infer=_infer_tile,
     compute=_tile,
     moves=slice(1),
+    views=True,
     computes_sizes=True,
     folds=[tile_once],
     patterns=[tile_into_broadcast],

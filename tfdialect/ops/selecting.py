@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..ir import dims
 from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.facts import Fact
-from .scattering import scatter
+from .scattering import most_repeats, scatter
 from .support import check_indices, zeros
 
 
@@ -52,7 +55,12 @@ def _infer_partition(x: Fact, partitions: Fact) -> Inferred:
 
 def _partition(x: Array, partitions: Array, *, result_count: int) -> list[Array]:
     check_indices(partitions, result_count)
-    return [x[partitions == index] for index in range(result_count)]
+    require(
+        x.shape[: partitions.ndim] == partitions.shape, "the data's shape must start with the partitions'"
+    )
+    rows, flat = x.reshape(partitions.size, *x.shape[partitions.ndim :]), partitions.ravel()
+    ends = np.cumsum(np.bincount(flat, minlength=result_count))
+    return np.split(rows[np.argsort(flat, kind="stable")], ends[:-1])
 
 
 define("DynamicPartition", infer=_infer_partition, compute=_partition, moves=slice(1), selects=True)
@@ -67,13 +75,33 @@ def _infer_stitch(*inputs: Fact) -> Inferred:
     return dims.concat((None if None in rows else largest + 1,), item)
 
 
+def _stitched_rows(inputs: Sequence[Array]) -> tuple[Array, int]:
+    """The row that each item goes to, and how many rows there are."""
+    rows = np.concatenate([each.ravel() for each in inputs[: len(inputs) // 2]])
+    return rows, int(rows.max(initial=-1)) + 1
+
+
 def _stitch(*inputs: Array) -> Array:
     indices, data = inputs[: len(inputs) // 2], inputs[len(inputs) // 2 :]
-    rows = np.concatenate([each.ravel() for each in indices])
-    item = data[0].shape[indices[0].ndim :]
-    updates = [x.reshape(each.size, *item) for each, x in zip(indices, data, strict=True)]
-    result = zeros((int(rows.max(initial=-1)) + 1, *item), data[0].dtype)
-    return scatter(None, result, rows, np.concatenate(updates))
+    (rows, count), item = _stitched_rows(inputs), data[0].shape[indices[0].ndim :]
+    pairs = list(zip(indices, data, strict=True))
+    require(all(x.shape == (*each.shape, *item) for each, x in pairs), "the data do not fit their indices")
+    updates = np.concatenate([x.reshape(each.size, *item) for each, x in pairs])
+    return scatter(None, zeros((count, *item), data[0].dtype), rows, updates)
 
 
-define("DynamicStitch ParallelDynamicStitch", infer=_infer_stitch, compute=_stitch, computes_sizes=True)
+def _stitch_is_unspecified(*inputs: Array, op: tf.TFOp) -> bool:
+    """A row that no index names is not initialized. The last write to a row wins, if not in parallel."""
+    rows, count = _stitched_rows(inputs)
+    return len(np.unique(rows)) < count or (
+        isinstance(op, tf.ParallelDynamicStitchOp) and most_repeats(rows) > 1
+    )
+
+
+define(
+    "DynamicStitch ParallelDynamicStitch",
+    infer=_infer_stitch,
+    compute=_stitch,
+    computes_sizes=True,
+    ambiguous=_stitch_is_unspecified,
+)
