@@ -19,6 +19,7 @@ from ..executor.break_up import BreakUpIslands, SplitIntoIslandPerOp
 from ..executor.control_dependencies import UpdateControlDependencies
 from ..executor.conversion import FunctionalToExecutor
 from ..executor.forms import UNORDERED, VerifyForExport
+from ..executor.unused_arguments import wait_for_unused_arguments
 from ..generic.symbol_dce import SymbolDCE
 
 
@@ -54,6 +55,7 @@ class _PlainOpsToNodes(Pass):
             UpdateControlDependencies(for_export=True),
         ):
             step.run(module)
+        wait_for_unused_arguments(SymbolTable(module))
 
 
 @dataclass(frozen=True)

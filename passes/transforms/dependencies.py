@@ -33,7 +33,7 @@ class Dependencies:
             binds.append(is_bound or not isinstance(node, IslandOp) or effects.has_effects(node))
         self._pivots: dict[SSAValue, SSAValue] = {}
 
-    def wait_for(self, island: IslandOp, values: Iterable[SSAValue]) -> None:
+    def wait_for(self, island: NodeOp, values: Iterable[SSAValue]) -> None:
         islands.add_controls(island, map(self._token, values))
 
     def _token(self, value: SSAValue) -> SSAValue:

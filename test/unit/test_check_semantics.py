@@ -85,7 +85,32 @@ CLOSED = """func.func @main(%x: !f) -> !f attributes {tf.entry_function = {input
   return %y : !f
 }"""
 
+REF = "tensor<!tf_type.f32ref>"
+VIEW = f"""func.func @main(%x: !f) -> (!f, !f) {{
+  %v = "tf.VariableV2"() {{shape = #tf_type.shape<>}} : () -> {REF} loc("v")
+  %view = "tf.Identity"(%v) : ({REF}) -> !f
+  %a = "tf.Neg"(%view) : (!f) -> !f
+  %0 = "tf.AssignAdd"(%v, %x) : ({REF}, !f) -> {REF}
+  %b = "tf.Neg"(%view) : (!f) -> !f
+  return %a, %b : !f, !f
+}}"""
+CHECKS = {
+    "EnsureShape": '%0 = "tf.EnsureShape"(%x) {shape = #tf_type.shape<5>} : (tensor<?xf32>) -> tensor<5xf32>',
+    "Abort": '"tf.Abort"() : () -> ()',
+}
+CHECKED = "func.func @main(%x: tensor<?xf32>) {{\n {}\n return }}"
+FETCHES = """func.func @main(%x: !f) -> (!f, !f) attributes {
+    tf.entry_function = {inputs = "x", outputs = "a:0,b:0"}, tf.separate_fetches} {
+  %a = "tf.Sin"(%x) : (!f) -> !f loc("a")
+  %b = "tf.Cos"(%x) : (!f) -> !f loc("b")
+  "tf.PrintV2"(%text) {_fetched_by = "a"} : (tensor<!tf_type.string>) -> () loc("print")
+  return %a, %b : !f, !f
+}""".replace("  %a =", '  %text = "tf.AsString"(%x) : (!f) -> tensor<!tf_type.string>\n  %a =')
+
 FAULTS = {
+    "two reads of a view merged": (VIEW, "%a, %b :", "%a, %a :", "'result #1' is"),
+    **{f"a dropped {kind}": (CHECKED.format(op), op, "", "fails before") for kind, op in CHECKS.items()},
+    "an effect added to a fetch": (FETCHES, 'by = "a"', 'by = "a,b"', "runs 0 times before, and 1 after"),
     "swapped branches": (BRANCH, "@a, else_branch = @b", "@b, else_branch = @a", "'result #0' is .* before"),
     "a dropped effect": (EFFECTS, B, "", r"tf.B\(.*\) runs 1 times before, and 0 after"),
     "two writes reordered": (EFFECTS, SET_X + SET_Y, SET_Y + SET_X, "variable 'input arg0' is"),
@@ -108,6 +133,47 @@ def test_fault_is_caught(fault):
         tfdialect.CompileError, match=f"(?s)pass 'planted' changed what @main .*{message}.*with "
     ):
         check(*edit)
+
+
+EMPTY = '"tf.Empty"(%i) {init = true} : (tensor<1xi32>) -> tensor<1xf32>'
+IN_PLACE = f"""func.func @main(%i: tensor<1xi32>, %x: tensor<1xf32>) -> tensor<1xf32> {{
+  %0 = {EMPTY}
+  %1 = "tf.InplaceAdd"(%0, %i, %x) : (tensor<1xf32>, tensor<1xi32>, tensor<1xf32>) -> tensor<1xf32>
+  return %1 : tensor<1xf32>
+}}"""
+ARRAY = """!a = tensor<2x!tf_type.resource>
+func.func @main(%n: !i) -> !a {
+  %0 = "tf.LegacyCall"(%n) {f = @make} : (!i) -> !a
+  return %0 : !a
+}
+func.func private @make(%n: !i) -> !a {
+  %0:2 = "tf.TensorArrayV3"(%n) {dtype = f32} : (!i) -> (!a, !f)
+  return %0#0 : !a
+}"""
+FRAME = """func.func @main(%x: !f) {
+  tf_executor.graph {
+    %in, %c = tf_executor.Enter %x frame "loop" : !f
+    %one, %d = tf_executor.island(%c) wraps "tf.Const"() {value = dense<1.0> : !f} : () -> !f
+    %sum, %e = tf_executor.island wraps "tf.AddV2"(%in, %one) : (!f, !f) -> !f
+    tf_executor.fetch
+  }
+  return
+}"""
+HAZARDS = {
+    "writes into a constant": (
+        IN_PLACE,
+        EMPTY,
+        '"tf.Const"() {value = dense<0.0> : tensor<1xf32>} : () -> tensor<1xf32>',
+    ),
+    "dies on return": (ARRAY, "LegacyCall", "StatefulPartitionedCall"),
+    "frame 'loop'": (FRAME, "island(%c)", "island"),
+}
+
+
+@pytest.mark.parametrize("message", HAZARDS)
+def test_what_only_tensorflow_would_show_is_caught(message):
+    with pytest.raises(tfdialect.CompileError, match=f"(?s)TensorFlow would not run.*{message}"):
+        check(*HAZARDS[message])
 
 
 SIDE_BY_SIDE = (

@@ -181,7 +181,7 @@ def test_mutated_graphs_give_a_result_or_a_diagnostic():
             then_branch=call,
             else_branch=call,
         )
-        + node("call", "f", "^if")
+        + node("last", "f", "^if")
         + function(constant("").replace("node", "node_def") + 'ret { key: "r" value: "c:output:0" }')
     )
     imported, seeds = 0, int(os.environ.get("TFDIALECT_SEEDS", "600"))

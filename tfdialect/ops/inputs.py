@@ -8,7 +8,7 @@ from xdsl.ir import Operation
 
 from ..dialects import tf
 from ..dialects.definitions import define
-from ..dialects.effects import DISTINCT, MUST_RUN, READS_HANDLES, Effect, Effects
+from ..dialects.effects import ANY_EFFECT, DISTINCT, MUST_RUN, READS_HANDLES, Effect, Effects
 from ..dialects.inference import Inferred, listed_shapes
 from ..dialects.tf_type import Shape
 from ..ir.arrays import Array, np
@@ -92,8 +92,9 @@ def first_operand(first: Fact, *others: Fact) -> Inferred:
     return first
 
 
-define("Assert", execute=_assert, folds=[assert_true], lower=_leave_out)
-define("Abort", execute=_abort)
+_FAILS = Effects(Effect.CHECKS, writes=ANY_EFFECT.writes)
+define("Assert", execute=_assert, effects=_FAILS, folds=[assert_true], lower=_leave_out)
+define("Abort", execute=_abort, effects=_FAILS)
 define("Print", infer=first_operand, execute=_print, views=True, lower=_leave_out)
 define("PrintV2", execute=_print, lower=_leave_out)
 

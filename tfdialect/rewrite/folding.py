@@ -25,7 +25,7 @@ SMALL_RESULT_BYTES = 8 << 10
 MAX_GROWTH_BYTES = 64 << 10
 """The most that one fold may add to a module. Without it, a chain of folds could double at every step."""
 
-MAX_SPLAT_BYTES = 4 << 20
+MAX_SPLAT_BYTES = 2 << 20
 """The most that writing out the operands' repeated elements may add to them."""
 
 FREE_WORK, WORK_PER_STORED_BYTE = 20_000_000, 16
@@ -56,7 +56,7 @@ def _stored_bytes(constant: Elements | None) -> int:
 def _freed_bytes(op: tf.TFOp) -> int:
     """Of the operands that nothing else uses."""
     own = (value for value in set(op.operands) if all(use.operation is op for use in value.uses))
-    return sum(_stored_bytes(tf.constant_value(value)) for value in own)
+    return sum(max(_stored_bytes(tf.constant_value(value)), _bytes([value.type])) for value in own)
 
 
 def _is_foreseen_within(op: tf.TFOp, limit: int) -> bool:

@@ -31,6 +31,10 @@ _KERNELS: dict[str, Kernel] = {}
 class KernelError(OpError):
     """An op cannot be computed on these inputs."""
 
+    def __init__(self, op: Operation, message: str):
+        super().__init__(op, message)
+        self.op = op
+
 
 def register_kernel(kind: str, function: Kernel) -> None:
     """Make `function` compute the op `kind`, in place of any kernel that it has."""

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from xdsl.dialects.builtin import ModuleOp, UnregisteredOp
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.traits import IsTerminator
 
 from ..dialects import tf
@@ -75,11 +75,22 @@ class Step(NamedTuple):
     """In place of `call`, for an op that may have to wait."""
 
 
+def _is_view(op: Operation) -> bool:
+    """The Identity of a ref is the variable's own buffer, which each user reads anew."""
+    return (
+        isinstance(op, tf.TFOp)
+        and op.definition.forwards
+        and op.definition.views
+        and not op.definition.compute
+    )
+
+
 def _kernel_step(op: Operation) -> Callable[[Context, Values], Values]:
     compute = kernels.bind(op, SCALARS.get(op.name))
-    if not any(map(types.is_ref, op.operand_types)):
-        return lambda _, inputs: compute(inputs)
-    return lambda context, inputs: compute(list(map(context.tensor, inputs, op.operand_types)))
+    if _is_view(op):
+        return lambda _, inputs: inputs
+    operand_types = op.operand_types
+    return lambda context, inputs: compute(list(map(context.tensor, inputs, operand_types)))
 
 
 def _stateful_step(op: Operation, handler: Handler) -> Callable[[Context, Values], Values]:
@@ -93,6 +104,10 @@ def _stateful_step(op: Operation, handler: Handler) -> Callable[[Context, Values
         ]
 
     return call
+
+
+def _as_typed(context: Context, value: Value, type_: Attribute) -> Value:
+    return value if types.is_ref(type_) else context.tensor(value, type_)
 
 
 def _executing_step(op: Operation, execute: Handler) -> Step:
@@ -116,7 +131,8 @@ def _executing_step(op: Operation, execute: Handler) -> Step:
 
     def task(context: Context, _: Operation, inputs: Values, environment: Environment) -> Task[Values]:
         context.environment = environment
-        return list((yield from execute(context, *inputs, **keywords)))
+        given = map(partial(_as_typed, context), inputs, op.operand_types)
+        return list((yield from execute(context, *given, **keywords)))
 
     if isgeneratorfunction(execute):
         return Step(op, tuple(op.operands), None, task)
@@ -128,7 +144,9 @@ def _fed(op: Operation, context: Context, inputs: Values) -> Values:
 
 
 def _uninterpreted(op: Operation, context: Context, inputs: Values) -> Values:
-    return context.run.world.call(context, op, inputs)
+    return context.run.world.call(
+        context, op, list(map(partial(_as_typed, context), inputs, op.operand_types))
+    )
 
 
 class Program:
@@ -212,7 +230,7 @@ def _record(context: Context, op: Operation, results: Values, environment: Envir
     if len(results) != len(op.results):
         raise OpError(op, f"has {len(op.results)} results, but running it gives {len(results)}")
     for result, value in zip(op.results, results, strict=True):
-        if type(value) is Variable and not types.is_ref(result.type):
+        if type(value) is Variable and not types.is_ref(result.type) and not _is_view(op):
             value = context.tensor(value, result.type)
         environment[result] = value = run.fed.get(result, value)
         if result in run.program.watched:
@@ -273,9 +291,7 @@ def run_region(context: Context, region: Region, arguments: Values, environment:
         if len(arguments) != len(block.args):
             raise ValueError(f"a body that takes {len(block.args)} values is given {len(arguments)}")
         for argument, value in zip(block.args, arguments, strict=True):
-            environment[argument] = (
-                value if types.is_ref(argument.type) else context.tensor(value, argument.type)
-            )
+            environment[argument] = _as_typed(context, value, argument.type)
         arguments = yield run_block(context, block, environment)
         if (last := block.last_op) is None or not last.successors:
             break

@@ -1,17 +1,20 @@
 """Checks that a pass has not changed what a module computes, by running it before and after."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
+from tfdialect.dialects.effects import Effect
 from tfdialect.dialects.executor import graph_of
 from tfdialect.dialects.executor.graph_view import GraphView
 from tfdialect.dialects.executor.interface import fetched_names, is_open_graph, output_nodes
+from tfdialect.dialects.op_effects import own_effects
 from tfdialect.ir import attrs, functions, types
-from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.diagnostics import CompileError, handling_warnings
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.node_names import MAIN
 from tfdialect.ir.symbols import SymbolTable, is_private
@@ -20,10 +23,15 @@ from tfdialect.passes.analysis.fetches import SEPARATE_FETCHES
 from tfdialect.rewrite.edit import clone
 from tfdialect.runtime.entry import Entry, Selection, canonical
 from tfdialect.runtime.saved_state import saved_state_of
+from tfdialect.runtime.kernels import KernelError
 from tfdialect.runtime.state import StepLimit, Unsupported
+from tfdialect.translate.graphdef.exporter import export_graph
+from tfdialect.translate.graphdef.importer import import_graph
 
+from ..graph_files import is_exportable, lower_for_export
 from .comparing import contents
 from .differences import Difference, Outcome, describe, differences
+from .hazards import new_hazard
 from .invented import InventedWorld
 from .inventor import Inventor
 
@@ -65,6 +73,7 @@ class Snapshot:
     def compare(self, after: ModuleOp, pass_name: str) -> Verdict:
         """Raises a CompileError for a difference. Functions that the pass cannot affect are left out."""
         old, new, verdict = SymbolTable(self.before), SymbolTable(after), Verdict()
+        _require_no_hazard(self.before, after, pass_name)
         changed = {
             name: None
             for name, fingerprint in self._fingerprints.items()
@@ -98,12 +107,41 @@ class Snapshot:
                 try:
                     pair = _Pair(self.before, function, after, counterpart, pass_name, sizes[function])
                     covered.update(pair.check())
+                    if name == MAIN and _outputs(pair.old):
+                        _compare_as_files(self.before, after, pass_name, sizes[function])
                     verdict.checked.append(name)
                 except _Unchecked as reason:
                     verdict.unchecked[name] = str(reason)
         if not self._fingerprints and not all(isinstance(op, FuncOp) for op in after.ops):
             verdict.unchecked[""] = "its ops are not in a function"
         return verdict
+
+
+def _require_no_hazard(before: ModuleOp, after: ModuleOp, pass_name: str) -> None:
+    if (hazard := new_hazard(before, after)) is not None:
+        raise CompileError(f"pass '{pass_name}' made a graph that TensorFlow would not run rightly").also(
+            hazard
+        )
+
+
+def _as_file(module: ModuleOp) -> ModuleOp:
+    """What TensorFlow would be given: there, only edges keep an order, and each fetch has its own effects."""
+    if not is_exportable(module):
+        lower_for_export(module := clone(module))
+    return import_graph(export_graph(module))
+
+
+def _compare_as_files(before: ModuleOp, after: ModuleOp, pass_name: str, size: int) -> None:
+    try:
+        with handling_warnings(lambda warning: None):
+            old, new = _as_file(before), _as_file(after)
+    except CompileError:
+        return  # Not every form between two passes can be written.
+    _require_no_hazard(old, new, pass_name)
+    old_main, new_main = SymbolTable(old).get(MAIN), SymbolTable(new).get(MAIN)
+    if old_main is not None and new_main is not None:
+        with suppress(_Unchecked):
+            _Pair(old, old_main, new, new_main, pass_name, 4 * size).check(each_fetch_only=True)
 
 
 @dataclass
@@ -203,10 +241,12 @@ class _Pair:
         else:
             raise _Unchecked("the pass changed its signature")
 
-    def check(self) -> dict[Operation, None]:
+    def check(self, *, each_fetch_only: bool = False) -> dict[Operation, None]:
         """Gives the functions that ran."""
         reasons: list[str] = []
         for fetches, everything in self._questions():
+            if everything and each_fetch_only:
+                continue
             try:
                 self._ask(fetches, everything)
             except _Unchecked as reason:
@@ -256,6 +296,8 @@ class _Pair:
         # The new version runs first: its types are the more precise, so the values invented for it fit both.
         after = _attempt(lambda: new.run(inventor, self.max_steps))
         before = _attempt(lambda: old.run(inventor, self.max_steps))
+        if _is_deliberate(before) and not isinstance(after, CompileError):
+            self._judge(old.world, new.world, [Difference(f"it runs after, and fails before: {before}")])
         if isinstance(before, CompileError):
             raise _Unchecked(f"it does not run before the pass: {_summary(before)}")
         if isinstance(after, StepLimit):
@@ -311,6 +353,10 @@ def _attempt(run: Callable[[], Outcome]) -> Outcome | CompileError:
         return run()
     except CompileError as error:
         return error
+
+
+def _is_deliberate(outcome: Outcome | CompileError) -> bool:
+    return isinstance(outcome, KernelError) and Effect.CHECKS in own_effects(outcome.op).effect
 
 
 def _summary(error: CompileError) -> str:

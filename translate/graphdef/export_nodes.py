@@ -9,7 +9,9 @@ from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 
 from tfdialect.dialects import derived, executor, op_table, tf
 from tfdialect.dialects.base import terminator_of
+from tfdialect.dialects.effects import Effect
 from tfdialect.dialects.executor import IslandOp, NextIterationSinkOp, NextIterationSourceOp, NodeOp
+from tfdialect.dialects.op_effects import own_effects
 from tfdialect.dialects.tf_type import FuncAttr, ShapeAttr
 from tfdialect.ir import attrs, types
 from tfdialect.ir.diagnostics import CompileError, OpError, warn
@@ -205,7 +207,7 @@ class GraphWriter:
         signature = None if callee else op_table.signature(kind)
         if callee is not None:
             self.is_stateful |= callee.sym_name.data not in self.state.stateless
-        elif not (options.as_upstream and isinstance(op, tf.TFOp) and op.is_declared("pure")):
+        elif not options.as_upstream or own_effects(op).effect & ~Effect.DISTINCT:
             self.is_stateful |= signature is None or signature.stateful
         if options.as_upstream and outputs and op.results:
             attributes["_output_shapes"] = shape_list(outputs)
