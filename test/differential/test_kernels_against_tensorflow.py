@@ -10,7 +10,8 @@ import tfdialect
 from support.kernel_cases import COVERED, RANDOM, Cases, assert_same, f, here, i, in_tensorflow, positive
 from support.tensorflow import tf
 from tfdialect.dialects import op_table
-from tfdialect.runtime import kernels, program
+from tfdialect.dialects.definitions import homes
+from tfdialect.runtime import kernels
 from tfdialect.runtime.session import run
 
 cases = Cases()
@@ -262,11 +263,11 @@ def test_text_that_is_not_reproduced_is_refused(kind, value, attributes):
 def test_every_kernel_has_a_case():
     for path in Path(__file__).parent.glob("test_*kernels*.py"):
         import_module(f"differential.{path.stem}")
-    builtin = {kind for kind in kernels.kernel_kinds() if op_table.signature(kind)}
+    builtin = {kind for kind in homes() if kernels.has_kernel(kind) and op_table.signature(kind)}
     assert sorted(builtin - COVERED - {"Const", "HostConst"}) == []
 
 
-OPTIMIZERS = sorted(name[3:] for name in program.STATEFUL if name.startswith("tf.ResourceApply"))
+OPTIMIZERS = sorted(kind for kind in homes() if kind.startswith("ResourceApply"))
 
 
 @pytest.mark.parametrize("flipped", [False, True])

@@ -9,12 +9,13 @@ from xdsl.dialects.builtin import ModuleOp, f32, i1, i32
 from xdsl.ir import Block, Region
 from xdsl.pattern_rewriter import GreedyRewritePatternApplier, PatternRewriteWalker, RewritePattern
 
-from tfdialect import kernels
 from tfdialect.dialects import tf
 from tfdialect.ir import arrays, functions, types
 from tfdialect.ir.traversal import walk
-from tfdialect.passes.generic.canonicalize import RULES, Canonicalize
+from tfdialect.passes.generic.canonicalize import Canonicalize
 from tfdialect.passes.manager import run_passes
+from tfdialect.rewrite.canonical import all_patterns
+from tfdialect.runtime import kernels
 from tfdialect.text.parser import parse_module
 
 T = "tensor<2xf32>"
@@ -46,7 +47,7 @@ def test_a_callers_pattern_works_with_ours():
 
 def test_our_rules_work_in_the_stock_walker():
     module = function_of(f'%0 = "tf.Add"(%x, %x) : ({T}, {T}) -> {T}', returned="%0")
-    PatternRewriteWalker(GreedyRewritePatternApplier(list(RULES))).rewrite_module(module)
+    PatternRewriteWalker(GreedyRewritePatternApplier(all_patterns())).rewrite_module(module)
     assert kinds(module) == ["AddV2"]
 
 

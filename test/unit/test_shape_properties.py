@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import tfdialect
-from tfdialect import kernels
 from tfdialect.dialects import tf
 from tfdialect.ir import arrays, functions, types
 from tfdialect.ir.symbols import SymbolTable
+from tfdialect.runtime import kernels
 
 SEEDS = int(os.environ.get("TFDIALECT_SEEDS", "40"))
 ANY = "tensor<*xi32>"

@@ -7,10 +7,10 @@ import pytest
 
 import tfdialect
 from support.commands import refusal, tf_opt
-from tfdialect import kernels
 from tfdialect.dialects import tf
 from tfdialect.ir import arrays, attrs, tpu_protos
 from tfdialect.ir.traversal import walk
+from tfdialect.runtime import kernels
 from tfdialect.tools.features.devices import device_names
 
 HOST = "/job:localhost/replica:0/task:0/device"

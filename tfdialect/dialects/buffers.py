@@ -4,8 +4,9 @@
 reads the variable anew. And an in-place op overwrites its operand, whichever op made that.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import islice
 
 from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
@@ -17,11 +18,20 @@ from ..ir.traversal import post_order, walk
 from . import executor, tf
 from .value_flow import ValueFlow, value_flow
 
-_VIEWS = """Identity IdentityN StopGradient PreventGradient PlaceholderWithDefault EnsureShape CheckNumerics
-Print Reshape Squeeze ExpandDims Bitcast Cast Transpose Slice StridedSlice Split SplitV Unpack AddN"""
-_IN_PLACE = ("InplaceAdd", "InplaceSub", "InplaceUpdate", "_ParallelConcatUpdate")
-_VIEW_KINDS = frozenset([*_VIEWS.split(), *_IN_PLACE])
 _NONE: dict[SSAValue, None] = {}
+_LONGEST_SEARCH = 64
+
+
+def _overwrites(op: Operation) -> bool:
+    return isinstance(op, tf.TFOp) and op.definition.overwrites
+
+
+def _views(op: Operation) -> bool:
+    return isinstance(op, tf.TFOp) and (op.definition.views or op.definition.overwrites)
+
+
+def _shares_operands(op: Operation) -> bool:
+    return _views(op) or isinstance(op, tf.FunctionalOp | tf.RegionOp | CallOp) or op.has_trait(IsTerminator)
 
 
 def shared_with(value: SSAValue) -> Sequence[SSAValue]:
@@ -32,10 +42,41 @@ def shared_with(value: SSAValue) -> Sequence[SSAValue]:
         return ()
     flow = value_flow(op := value.op)
     is_call = flow is not None and not flow.is_loop and bool(flow.arguments)
-    given = op.operands if is_call or tf.kind_of(op) in _VIEW_KINDS else (flow or ValueFlow(op)).into(value)
+    given = op.operands if is_call or _views(op) else (flow or ValueFlow(op)).into(value)
     element = types.plain_element(value.type)
     is_any = isinstance(op, tf.BitcastOp)
     return [each for each in given if is_any or types.plain_element(each.type) == element]
+
+
+def _finds(
+    start: SSAValue, step: Callable[[SSAValue], Iterable[SSAValue]], is_goal: Callable[[SSAValue], bool]
+) -> bool:
+    """A search that says yes when it gives up, for xDSL's passes, which ask of one op at a time."""
+    reached = [start]
+    for value in reached:
+        if is_goal(value) or len(reached) > _LONGEST_SEARCH:
+            return True
+        reached += [each for each in islice(step(value), _LONGEST_SEARCH) if each not in reached]
+    return False
+
+
+def _is_private_argument(value: SSAValue) -> bool:
+    function = value.block.parent_op() if isinstance(value, BlockArgument) else None
+    return isinstance(function, FuncOp) and is_private(function)
+
+
+def may_be_view(value: SSAValue) -> bool:
+    return _finds(value, shared_with, lambda each: types.is_ref(each.type) or _is_private_argument(each))
+
+
+def may_be_overwritten(value: SSAValue) -> bool:
+    return _finds(
+        value,
+        lambda each: (
+            result for use in each.uses if _views(use.operation) for result in use.operation.results
+        ),
+        lambda each: any(_overwrites(use.operation) and use.index == 0 for use in each.uses),
+    )
 
 
 class Buffers:
@@ -49,7 +90,7 @@ class Buffers:
     def _features(self) -> tuple[bool, bool]:
         has_refs = has_in_place_ops = False
         for op in walk(self._root):
-            has_in_place_ops |= tf.kind_of(op) in _IN_PLACE
+            has_in_place_ops |= _overwrites(op)
             has_refs = has_refs or any(types.is_ref(value.type) for value in op.operands)
         return has_refs, has_in_place_ops
 
@@ -68,15 +109,8 @@ class Buffers:
 
     def may_change(self, value: SSAValue) -> bool:
         """Whether two reads of `value` may differ. A function's caller may have passed a view."""
-        function = value.block.parent_op() if isinstance(value, BlockArgument) else None
-        is_passed = isinstance(function, FuncOp) and is_private(function) and self._features[0]
-        return is_passed or bool(self.variables(value))
+        return (self._features[0] and _is_private_argument(value)) or bool(self.variables(value))
 
     def may_be_overwritten(self, value: SSAValue) -> bool:
         """If so, the op that makes `value` must make it anew on each run, and for these users alone."""
-        return self._features[1] and any(
-            tf.kind_of(user := use.operation) in _VIEW_KINDS
-            or isinstance(user, tf.FunctionalOp | tf.RegionOp | CallOp)
-            or user.has_trait(IsTerminator)
-            for use in value.uses
-        )
+        return self._features[1] and any(_shares_operands(use.operation) for use in value.uses)

@@ -14,8 +14,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
+from ..ir import types
 from . import op_table
-from .effects import Effects
+from .effects import ANY_EFFECT, DISTINCT, NO_EFFECTS, WRITES_HANDLES, Effects
 from .layouts import Layout
 
 if TYPE_CHECKING:
@@ -95,6 +96,7 @@ def _registering(make: Callable[_Fields, Definition]) -> Callable[Concatenate[st
                 raise ValueError(f"op '{kind}' is defined twice")
             if made.signature:
                 op_table.register(kind, made.signature, made.attributes)
+                _implied_effects.cache_clear()
             _definitions[kind] = made
 
     return define
@@ -132,3 +134,29 @@ def register_kernel(kind: str, function: Hook) -> None:
     """Make `function` compute the op `kind`, in place of any kernel that it has."""
     kind = kind.removeprefix("tf.")
     _definitions[kind] = replace(definition(kind), compute=function, execute=None)
+
+
+def effects_of(kind: str) -> Effects | None:
+    """As the definition states them, or else as the signature implies. None for an op that has neither."""
+    return definition(kind).effects or _implied_effects(kind)
+
+
+@cache
+def _implied_effects(kind: str) -> Effects | None:
+    signature, declaration = op_table.signature(kind), op_table.declaration(kind)
+    if signature is None and declaration is None:
+        return None
+    stateful, inputs = (False, ()) if signature is None else (signature.stateful, signature.inputs)
+    traits = frozenset[str]() if declaration is None else declaration.traits
+    if "pure" in traits:
+        return DISTINCT if stateful else NO_EFFECTS
+    takes_refs = any(each.is_ref for each in inputs)
+    takes_resources = any(each.type is not None and types.is_resource(each.type) for each in inputs)
+    if signature is not None and not signature.names_functions:
+        if not inputs and "shared_name" in signature.attrs and len(signature.outputs) == 1:
+            return DISTINCT  # It makes the handle of a queue, a reader or the like.
+        if takes_resources or takes_refs:
+            return WRITES_HANDLES
+    if declaration is None:
+        return NO_EFFECTS if signature is not None and signature.outputs and not stateful else ANY_EFFECT
+    return WRITES_HANDLES if takes_resources and "declares_effects" in traits else ANY_EFFECT

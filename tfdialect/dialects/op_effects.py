@@ -1,6 +1,6 @@
 """What one op does besides computing its results, leaving aside its regions and the functions it names."""
 
-import re
+from collections.abc import Set
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
@@ -8,18 +8,15 @@ from typing import NamedTuple
 from xdsl.dialects import func
 from xdsl.dialects.builtin import UnregisteredOp
 from xdsl.ir import Operation, SSAValue
-from xdsl.traits import IsTerminator, NoMemoryEffect, RecursiveMemoryEffect
+from xdsl.traits import EffectInstance, IsTerminator, MemoryEffectKind, NoMemoryEffect, RecursiveMemoryEffect
 
 from ..ir import attrs, types
-from . import device, executor, op_table, tf
-from .definitions import definition
+from ..ir.symbols import references
+from . import buffers, device, executor, op_table, tf
+from .definitions import definition, effects_of
 from .effects import (
     ANY_EFFECT,
-    DISTINCT,
-    MUST_RUN,
-    READS_HANDLES,
     UNKNOWN_RESOURCE,
-    WRITES_HANDLES,
     Effect,
     Effects,
 )
@@ -54,85 +51,11 @@ class Summary:
 PURE = Summary(Effect.NONE, {})
 
 
-# The first pattern that matches the whole kind decides.
-_RULES = {
-    r"Placeholder.*|Empty|Variable(V2)?|VarHandleOp|MlirLocalVarOp"
-    r"|Anonymous.*|Dummy.*|(Mutable(Dense)?)?HashTable(OfTensors)?(V2)?|(MultiDevice|OneShot)?Iterator(V2)?"
-    r"|.*IteratorFromStringHandle(V2)?|SummaryWriter|DeepCopy": DISTINCT,
-    r"TemporaryVariable|Stack(V2)?|TensorArray(V[23])?": Effects(Effect.DISTINCT | Effect.PER_STEP),
-    r"TensorArray(Size|Concat)V3": Effects(Effect.PER_STEP, writes_handles=False),
-    r"TensorArray.*(V3|WithShape)|Stack(Push|Pop|Close)V2": Effects(Effect.PER_STEP, writes_handles=True),
-    r"TensorArray.*|Stack(Push|Pop|Close)": Effects(Effect.PER_STEP, writes=("array by name",)),
-    r"Inplace(Add|Sub|Update)|_ParallelConcatUpdate": Effects(writes=("buffer",)),
-    r"(Ordered)?Map(Stage|Unstage(NoKey)?|Peek|Size|Clear|IncompleteSize)"
-    r"|Stage(Peek|Size|Clear)?|Unstage": Effects(writes=("staging",)),
-    r"EnsureShape": Effects(Effect.CHECKS),
-    r"CheckNumerics(V2)?": Effects(Effect.CHECKS | Effect.MUST_RUN),
-    r"_?ReadVariable(s?Op|XlaSplitND)|ResourceGather(Nd)?|VarIsInitializedOp|VariableShape|IsVariableInitialized"
-    r"|LookupTable(Find|Size|Export)(V2)?|.*IteratorToStringHandle"
-    r"|SerializeIterator": READS_HANDLES,
-    # Reading a TensorArray clears the element, so it counts as a write.
-    r"Assign.*Variable(Op|XlaConcatND)|Resource(Sparse)?Apply.*|ResourceScatter.*|ResourceStridedSliceAssign"
-    r"|ResourceCountUpTo"
-    r"|Stateful(Standard|Truncated|Uniform|Random).*|Rng(ReadAnd)?Skip": WRITES_HANDLES,
-    r"RandomUniform|GlobalIterId": Effects(Effect.WRITES),  # Each has state of its own, so there is no order.
-    r"TPUCompilationResult|TPUCompileSucceededAssert|_TPUCompileMlir"
-    r"|_XlaCompileMlirPlaceholderProgramKey|_InternalTestMustExecuteTrait_": MUST_RUN,
-    r"Random(Gamma|Poisson(V2)?|Shuffle|StandardNormal|UniformInt)|(Parameterized)?TruncatedNormal"
-    r"|Multinomial": Effects(writes=("random",)),
-    r"(Load|Retrieve)TPUEmbedding.*|(Xla)?(RecvTPUEmbeddingActivations|SendTPUEmbeddingGradients)": Effects(
-        Effect.MUST_RUN, reads=("embedding",)
-    ),
-    r"(Dynamic)?EnqueueTPUEmbedding.*": Effects(writes=("embedding",), instance="device_ordinal"),
-    r"_(Host)?Send": Effects(writes=("send",), instance="tensor_name"),
-    r"_(Host)?Recv": Effects(writes=("recv",), instance="tensor_name"),
-    r"_XlaSendFromHost(V2)?": Effects(writes=("send",), instance="key"),
-    r"_XlaRecvAtHost(V2)?": Effects(writes=("recv",), instance="key"),
-    r"Send|XlaSend(ToHost)?": Effects(writes=("send",)),
-    r"Recv|XlaRecv(FromHost)?": Effects(writes=("recv",)),
-    r"XlaHostCompute|_XlaHostComputeMlir": Effects(writes=("send", "recv", "host compute")),
-    r"GeneratorDataset(Region)?": Effects(writes_handles=True, writes=("generator",)),
-    r"TPUExecute(AndUpdateVariables)?": Effects(writes_handles=True, writes=("TPU execute",)),
-    r"XlaLaunch": Effects(Effect.WRITES, writes_handles=True),
-    r"_XlaRun": Effects(writes_handles=True, writes=("XLA run",)),
-    r"Collective(AllToAll|Gather|Reduce|ReduceScatter)V2": Effects(
-        writes_handles=True, writes=("collective",)
-    ),
-    r"NcclAllReduce": Effects(writes=("nccl",), instance="device"),
-    r"XlaCallModule": Effects(),
-}
-
-
-@cache
-def _rule(kind: str) -> Effects | None:
-    """None for an op that is not in the table."""
-    if (stated := definition(kind).effects) is not None:
-        return stated
-    signature, declaration = op_table.signature(kind), op_table.declaration(kind)
-    if signature is None and declaration is None:
-        return None
-    if (pattern := next((each for each in _RULES if re.fullmatch(each, kind)), None)) is not None:
-        return _RULES[pattern]
-    stateful = signature is not None and signature.stateful
-    inputs = () if signature is None else signature.inputs
-    takes_resources = any(each.type is not None and types.is_resource(each.type) for each in inputs)
-    if declaration is not None and "pure" in declaration.traits:
-        return DISTINCT if stateful else Effects()
-    if not stateful and any(each.is_ref for each in inputs):
-        return WRITES_HANDLES
-    if signature is not None and not any("func" in each.kind for each in signature.attrs.values()):
-        if not inputs and "shared_name" in signature.attrs and len(signature.outputs) == 1:
-            return DISTINCT  # It makes the handle of a queue, a reader or the like.
-        if takes_resources or any(each.is_ref for each in inputs):
-            return WRITES_HANDLES
-    if declaration is None:
-        return Effects() if signature is not None and signature.outputs and not stateful else ANY_EFFECT
-    return WRITES_HANDLES if takes_resources and "declares_effects" in declaration.traits else ANY_EFFECT
-
-
 def is_pure_kind(kind: str) -> bool:
     """Whether every op of this kind does nothing but compute its results from its operands' values."""
-    rule = _rule(kind)
+    rule = effects_of(kind)
+    if (signature := op_table.signature(kind)) is not None and signature.names_functions:
+        return False
     return (
         definition(kind).compute is not None
         if rule is None
@@ -156,10 +79,12 @@ def _of_tf_op(op: tf.TFOp) -> Summary:
     rule = (
         Effects()
         if isinstance(op, tf.FunctionalOp | tf.IfRegionOp | tf.CaseRegionOp | tf.WhileRegionOp)
-        else _rule(op.kind)
+        else effects_of(op.kind)
     )
     if rule is None or rule is ANY_EFFECT:
         if attrs.get_bool(op, "is_stateless"):
+            return PURE
+        if rule is None and op.definition.compute is not None:
             return PURE
         if rule is None:
             return summary_of({UNDECLARED: True})
@@ -196,3 +121,17 @@ def own_effects(op: Operation) -> Summary:
     if isinstance(op, executor.NextIterationSourceOp | executor.NextIterationSinkOp):
         return Summary(Effect.DISTINCT | Effect.WRITES, {})  # They stand or fall as a pair.
     return PURE if _is_transparent(type(op)) else summary_of({UNDECLARED: True})
+
+
+def stock_effects(op: tf.TFOp) -> Set[EffectInstance] | None:
+    """In xDSL's terms, in which None stands for any effect."""
+    effect = own_effects(op).effect
+    if references(op) or effect & (Effect.WRITES | Effect.MUST_RUN | Effect.CHECKS):
+        return None
+    found = RecursiveMemoryEffect.get_effects(op)
+    if found is None:
+        return None
+    if effect & Effect.READS or any(map(buffers.may_be_view, op.operands)):
+        found |= {EffectInstance(MemoryEffectKind.READ)}
+    fresh = (value for value in op.results if effect & Effect.DISTINCT or buffers.may_be_overwritten(value))
+    return found | {EffectInstance(MemoryEffectKind.ALLOC, value) for value in fresh}

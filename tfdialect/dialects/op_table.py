@@ -71,6 +71,10 @@ class Signature:
     attrs: Mapping[str, AttrDef]
     stateful: bool
 
+    @property
+    def names_functions(self) -> bool:
+        return any("func" in each.kind for each in self.attrs.values())
+
 
 @dataclass(frozen=True)
 class Group:

@@ -104,7 +104,8 @@ define(
     QueueSizeV2 QueueIsClosed QueueIsClosedV2 FIFOQueueV2 PaddingFIFOQueueV2 PriorityQueueV2
     RandomShuffleQueueV2 FixedLengthRecordReaderV2 IdentityReaderV2 TextLineReaderV2 TFRecordReaderV2
     WholeFileReaderV2 Iterator IteratorV2 IteratorGetDevice IteratorGetNextAsOptional MultiDeviceIterator
-    MultiDeviceIteratorInit DatasetCardinality DatasetToGraph DatasetToGraphV2 DeviceIndex""",
+    MultiDeviceIteratorInit DatasetCardinality DatasetToGraph DatasetToGraphV2 DeviceIndex
+    EncodeJpeg EncodeJpegVariableQuality SerializeTensor""",
     infer="-> []",
 )
 define("MatchingFiles ReaderReadUpTo ReaderReadUpToV2", infer="-> [?]")

@@ -100,7 +100,10 @@ define(
     infer=_SHAPED,
 )
 define("StatelessMultinomial", infer="[b,?] {n} -> [b,n]")
-define("StatelessShuffle", infer="*s -> *s")
+define("StatelessShuffle StochasticCastToInt", infer="*s -> *s")
+define("*CandidateSampler", infer="[b,?] -> [@num_sampled] [b,@num_true] [@num_sampled]")
+define("ComputeAccidentalHits", infer="-> [?]")
+define("NearestNeighbors", infer="[n,?] -> [n,?]")
 define("StatelessRandomGetKeyCounter", infer="-> [1] [2]")
 define("StatelessRandomGetKeyCounterAlg", infer="-> [1] [2] []")
 define("StatefulStandardNormalV2 StatefulTruncatedNormal StatefulUniform*", infer="_ _ {*s} -> *s")

@@ -9,6 +9,7 @@ from xdsl.ir import Attribute
 
 from ..dialects import tf
 from ..dialects.definitions import Hook
+from ..dialects.inference import infer_results
 from ..dialects.op_effects import is_pure_kind
 from ..ir import arrays, elements, types
 from ..ir.arrays import Array, np
@@ -61,8 +62,6 @@ def _freed_bytes(op: tf.TFOp) -> int:
 
 def _is_foreseen_within(op: tf.TFOp, limit: int) -> bool:
     """A kernel runs only once its results are known to be small: two scalars can ask Range for a terabyte."""
-    from ..passes.analysis.shapes.rules import results_of as infer_results
-
     found = infer_results(op, list(map(tf.known_fact, op.operands)))
     foreseen = [
         stated if fact.shape is None or None in fact.shape else types.with_shape(stated, fact.shape)

@@ -16,8 +16,8 @@ from ..ir.diagnostics import CompileError
 from ..ir.locations import name_in, node_name
 from ..ir.node_names import EntryNames, split_tensor_name
 from ..ir.traversal import blocks_of, captured_values, defining_op
-from . import kernels
-from . import kernels as table
+from ..ops import transfers  # noqa: F401  # pyright: ignore[reportUnusedImport]
+from . import control, kernels, replicas, scalars, variants  # noqa: F401  # pyright: ignore[reportUnusedImport]
 from .graphs import Plan
 from .program import Program, ends_block, run_block, run_region
 from .scheduler import Task
@@ -172,8 +172,8 @@ class Selection:
         with np.errstate(all="ignore"):
             try:
                 return run, run.scheduler.run(self._main(Context(run)))
-            except table.FAILURES as error:
-                raise table.failure(self.entry.function, error) from None
+            except kernels.FAILURES as error:
+                raise kernels.failure(self.entry.function, error) from None
 
     def _main(self, context: Context) -> Task[list[Value]]:
         run, function = context.run, self.entry.function

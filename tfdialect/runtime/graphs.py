@@ -15,7 +15,7 @@ from ..ir import types
 from ..ir.diagnostics import CompileError, OpError
 from ..ir.marks import computation_of
 from ..ops.support import scalar
-from . import kernels as table
+from . import kernels
 from .program import Program, Values, handles, run_block, run_step
 from .scheduler import Fork, Signal, Task, Wait
 from .state import Context, Copies, Environment, Value
@@ -35,7 +35,9 @@ class Plan:
         roots = [edge.node for edge in view.fetched] + view.fetched_controls
         if self.is_selection:
             roots = [view.number[node] for node in program.selections[graph]]
-        self.needed = self._needed_by(program, list(range(len(view))) if program.runs_unfetched_nodes else roots)
+        self.needed = self._needed_by(
+            program, list(range(len(view))) if program.runs_unfetched_nodes else roots
+        )
         program.replaced.update(view.ops[node] for node in self.fed)
         self.fetched = {edge.node for edge in view.fetched}
         self.consumers: dict[int, list[tuple[int, int, int]]] = {node: [] for node in self.needed}
@@ -146,8 +148,8 @@ class _Execution:
             _, node, _, iteration, arrived = heappop(self.ready)
             try:
                 task = self._start(node, iteration, arrived)
-            except table.FAILURES as error:
-                raise table.failure(plan.view.nodes[node], error) from None
+            except kernels.FAILURES as error:
+                raise kernels.failure(plan.view.nodes[node], error) from None
             if task is not None:
                 self.running += 1
                 yield Fork(task)

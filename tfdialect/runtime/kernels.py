@@ -6,26 +6,22 @@ list of them. Each is converted to the element type of its result.
 
 from __future__ import annotations
 
-from collections.abc import Callable, KeysView, Sequence
-from importlib import import_module
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Sequence
+from typing import Any, cast
 
 from xdsl.ir import Attribute, Operation
 
 from ..dialects import hooks, tf
-from ..dialects.definitions import definition, homes
+from ..dialects.definitions import definition
 from ..dialects.tf_type import ShapeAttr
 from ..ir import arrays, attrs, dtypes, types
 from ..ir.arrays import Array, np
 from ..ir.diagnostics import OpError
 
 Kernel = Callable[..., Any]
-_KernelT = TypeVar("_KernelT", bound=Kernel)
 
 FAILURES = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, MemoryError)
 """What NumPy and kernels raise on inputs that they cannot take."""
-
-_KERNELS: dict[str, Kernel] = {}
 
 
 class KernelError(OpError):
@@ -36,37 +32,17 @@ class KernelError(OpError):
         self.op = op
 
 
-def register_kernel(kind: str, function: Kernel) -> None:
-    """Make `function` compute the op `kind`, in place of any kernel that it has."""
-    _KERNELS[kind.removeprefix("tf.")] = function
-
-
-def kernel(*kinds: str) -> Callable[[_KernelT], _KernelT]:
-    def register(function: _KernelT) -> _KernelT:
-        _KERNELS.update(dict.fromkeys(kinds, function))
-        return function
-
-    return register
-
-
 def has_kernel(kind: str | None) -> bool:
     return _kernel(kind or "") is not None
 
 
 def _kernel(kind: str) -> Kernel | None:
     defined = definition(kind)
-    if kind not in homes():
-        import_module("tfdialect.kernels")
-    return defined.compute or (_forward if defined.forwards else _KERNELS.get(kind))
+    return defined.compute or (_forward if defined.forwards else None)
 
 
 def _forward(*inputs: Array, result_count: int) -> Sequence[Array]:
     return inputs[:result_count]
-
-
-def kernel_kinds() -> KeysView[str]:
-    import_module("tfdialect.kernels")
-    return {**_KERNELS, **{kind: 0 for kind in homes() if _kernel(kind)}}.keys()
 
 
 def python_value(attribute: Attribute) -> Any:
@@ -100,9 +76,6 @@ def keyword_values(op: Operation, function: Kernel) -> dict[str, Any]:
     return values
 
 
-numpy_type_of = arrays.known_numpy_type
-
-
 def as_array(value: Any, dtype: np.dtype[Any] | None) -> Array:
     if dtype is None or dtype.hasobject:
         return np.asarray(value, dtype)
@@ -126,7 +99,7 @@ def bind(op: Operation, function: Kernel | None = None) -> Callable[[Sequence[Ar
     if (compute := function or _kernel(tf.kind_of(op) or "")) is None:
         raise KernelError(op, "has no kernel")
     keywords = keyword_values(op, compute)
-    result_dtypes = [numpy_type_of(type_) for type_ in op.result_types]
+    result_dtypes = [arrays.known_numpy_type(type_) for type_ in op.result_types]
     arity = compute.nin if isinstance(compute, np.ufunc) else None
 
     def call(inputs: Sequence[Array]) -> list[Array]:

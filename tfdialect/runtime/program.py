@@ -12,10 +12,10 @@ from xdsl.traits import IsTerminator
 
 from ..dialects import tf
 from ..ir import attrs, types
+from ..ir.arrays import known_numpy_type
 from ..ir.diagnostics import OpError
 from ..ir.symbols import SymbolTable
-from . import handlers, kernels
-from . import kernels as table
+from . import kernels
 from .scheduler import Task
 from .state import Context, Environment, Value, Variable
 
@@ -25,38 +25,28 @@ Control = Callable[[Context, Any, Values, Environment], Task[Values]]
 _HandlerT = TypeVar("_HandlerT", bound=Handler)
 _T = TypeVar("_T")
 
-STATEFUL: dict[str, Handler] = {}
-"""By op name: `handler(context, op, *inputs, **attributes)`, which is otherwise like a kernel."""
 HANDLERS: dict[str, Handler] = {}
 """By op name, what `execute` is for a `tf` op."""
-SCALARS: dict[str, table.Kernel] = {}
+SCALARS: dict[str, kernels.Kernel] = {}
 """By op name: kernels of ops that are not TensorFlow's."""
 REWRAPPERS: list[Callable[["Program", "Step"], "Step"]] = []
 """Each may put another step in the place of that of an op."""
 
 
-def _registering(registry: dict[str, Any], names: Iterable[str]) -> Callable[[_HandlerT], _HandlerT]:
+def handles(*names: str) -> Callable[[_HandlerT], _HandlerT]:
     def register(handler: _HandlerT) -> _HandlerT:
-        registry.update({name if "." in name else f"tf.{name}": handler for name in names})
+        HANDLERS.update(dict.fromkeys(names, handler))
         return handler
 
     return register
 
 
-def stateful(*names: str) -> Callable[[_HandlerT], _HandlerT]:
-    return _registering(STATEFUL, names)
-
-
-def handles(*names: str) -> Callable[[_HandlerT], _HandlerT]:
-    return _registering(HANDLERS, names)
+def _handler(op: Operation) -> Handler | None:
+    return op.definition.execute if isinstance(op, tf.TFOp) else HANDLERS.get(op.name)
 
 
 def can_run(op: Operation) -> bool:
-    handlers.load()
-    name = op.name
-    if isinstance(op, tf.TFOp) and op.definition.execute is not None:
-        return True
-    return name in STATEFUL or name in HANDLERS or name in SCALARS or kernels.has_kernel(tf.kind_of(op))
+    return _handler(op) is not None or op.name in SCALARS or kernels.has_kernel(tf.kind_of(op))
 
 
 def name_of(op: Operation) -> str:
@@ -93,26 +83,13 @@ def _kernel_step(op: Operation) -> Callable[[Context, Values], Values]:
     return lambda context, inputs: compute(list(map(context.tensor, inputs, operand_types)))
 
 
-def _stateful_step(op: Operation, handler: Handler) -> Callable[[Context, Values], Values]:
-    keywords, dtypes = table.keyword_values(op, handler), list(map(table.numpy_type_of, op.result_types))
-
-    def call(context: Context, inputs: Values) -> Values:
-        results = table.as_results(handler(context, op, *inputs, **keywords), len(dtypes))
-        return [
-            value if type(value) is Variable else table.as_array(value, dtype)
-            for value, dtype in zip(results, dtypes, strict=True)
-        ]
-
-    return call
-
-
 def _as_typed(context: Context, value: Value, type_: Attribute) -> Value:
     return value if types.is_ref(type_) else context.tensor(value, type_)
 
 
 def _executing_step(op: Operation, execute: Handler) -> Step:
     """A generator gets and gives values as they are. For others a ref is read, unless it is taken as one."""
-    keywords, dtypes = table.keyword_values(op, execute), list(map(table.numpy_type_of, op.result_types))
+    keywords, dtypes = kernels.keyword_values(op, execute), list(map(known_numpy_type, op.result_types))
     inputs = op.signature.inputs if isinstance(op, tf.TFOp) and op.signature is not None else ()
     by_reference = {index for index, arg in enumerate(inputs) if arg.is_ref}
 
@@ -125,8 +102,8 @@ def _executing_step(op: Operation, execute: Handler) -> Step:
 
     def finish(returned: Any) -> Values:
         return [
-            value if type(value) is Variable else table.as_array(value, dtype)
-            for value, dtype in zip(table.as_results(returned, len(dtypes)), dtypes, strict=True)
+            value if type(value) is Variable else kernels.as_array(value, dtype)
+            for value, dtype in zip(kernels.as_results(returned, len(dtypes)), dtypes, strict=True)
         ]
 
     def task(context: Context, _: Operation, inputs: Values, environment: Environment) -> Task[Values]:
@@ -153,7 +130,6 @@ class Program:
     """A module, with the values that are fed and fetched. It can be run many times."""
 
     def __init__(self, module: ModuleOp, fed: Iterable[SSAValue] = (), watched: Iterable[SSAValue] = ()):
-        handlers.load()
         self.module = module
         self.fed, self.watched = set(fed), set(watched)
         self.replaced: set[Operation] = set()
@@ -201,12 +177,8 @@ class Program:
         operands = tuple(op.operands)
         if self.fed and self.is_fed(op):
             return Step(op, (), partial(_fed, op))
-        if isinstance(op, tf.TFOp) and (execute := op.definition.execute) is not None:
+        if (execute := _handler(op)) is not None:
             step = _executing_step(op, execute)
-        elif op.name in HANDLERS:
-            step = _executing_step(op, HANDLERS[op.name])
-        elif op.name in STATEFUL:
-            step = Step(op, operands, _stateful_step(op, STATEFUL[op.name]))
         else:
             step = Step(op, operands, _kernel_step(op) if can_run(op) else partial(_uninterpreted, op))
         for rewrap in REWRAPPERS:
@@ -251,16 +223,16 @@ def run_step(context: Context, step: Step, environment: Environment) -> None:
     assert step.call is not None
     try:
         _record(context, step.op, step.call(context, _inputs(step, environment)), environment)
-    except table.FAILURES as error:
-        raise table.failure(step.op, error) from None
+    except kernels.FAILURES as error:
+        raise kernels.failure(step.op, error) from None
 
 
 def guarded(op: Operation, task: Task[_T]) -> Task[_T]:
     """`task`, with its failures reported as those of `op`."""
     try:
         return (yield from task)
-    except table.FAILURES as error:
-        raise table.failure(op, error) from None
+    except kernels.FAILURES as error:
+        raise kernels.failure(op, error) from None
 
 
 def _run_task(context: Context, step: Step, environment: Environment) -> Task[None]:

@@ -12,19 +12,19 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from ..dialects.executor import GraphOp, NodeOp
 from ..dialects.executor.interface import is_open_graph
 from ..ir import types
-from ..ir.arrays import Array
+from ..ir.arrays import Array, known_numpy_type
 from ..ir.diagnostics import CompileError, warn
 from ..ir.limits import room_for_nesting
 from ..ir.node_names import MAIN
 from ..ir.symbols import SymbolTable, is_private, references
 from ..ir.traversal import blocks_of, defining_op
-from ..kernels.table import FAILURES, numpy_type_of
 from ..ops.list_values import TensorList
 from ..ops.tpu_programs import compiled
 from ..ops.transfers import unreceived
 from .entry import DEFAULT_MAX_STEPS as DEFAULT_MAX_STEPS
 from .entry import Entry, Selection
 from .graphs import Plan, dead_value
+from .kernels import FAILURES
 from .program import Program, can_run, ends_block, name_of
 from .saved_state import Signature, saved_state_of
 from .startup import LoadedWorld
@@ -138,7 +138,7 @@ def _converted(given: Any, type_: Attribute | None) -> Array:
     source: Array = np.asarray(given)
     if type_ is not None and not types.shapes_compatible(source.shape, types.shape_of(type_)):
         raise ValueError(f"the value has shape {list(source.shape)}")
-    dtype = None if type_ is None else numpy_type_of(type_)
+    dtype = None if type_ is None else known_numpy_type(type_)
     if dtype is None:  # Python's numbers get the types that TensorFlow gives them.
         narrow = {"f": np.float32, "i": np.int32}.get(source.dtype.kind) if source is not given else None
         dtype = np.dtype(narrow or (object if source.dtype.kind in "SU" else source.dtype))

@@ -5,8 +5,8 @@ from typing import cast
 import numpy as np
 
 from tfdialect.ir.arrays import Array
-from tfdialect.kernels.table import widened
 from tfdialect.ops.list_values import Optional, TensorList
+from tfdialect.ops.support import widened
 from tfdialect.runtime.state import Value, Variable
 
 

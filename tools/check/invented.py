@@ -15,10 +15,9 @@ from xdsl.traits import NoMemoryEffect
 from tfdialect.dialects import op_table, tf
 from tfdialect.dialects.tf_type import StringType
 from tfdialect.ir import attrs, dtypes, functions, types
-from tfdialect.ir.arrays import Array
+from tfdialect.ir.arrays import Array, known_numpy_type
 from tfdialect.ir.diagnostics import OpError
 from tfdialect.ir.symbols import references
-from tfdialect.kernels.table import numpy_type_of
 from tfdialect.ops.list_values import list_of
 from tfdialect.runtime.entry import canonical
 from tfdialect.runtime.program import name_of
@@ -119,7 +118,7 @@ class InventedWorld(World):
             return variable if types.is_ref(type_) else boxed(variable)
         if types.is_variant(type_) and inner:
             return list_of(types.shape_of(inner[0]), [self.invent(f"{key}[{n}]", inner[0]) for n in range(3)])
-        dtype = numpy_type_of(type_)
+        dtype = known_numpy_type(type_)
         if dtype is not None and dtype.hasobject and not isinstance(types.element_type(type_), StringType):
             return boxed(key)
         return self.inventor.tensor(key, type_)

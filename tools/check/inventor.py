@@ -10,8 +10,7 @@ import numpy as np
 from xdsl.ir import Attribute
 
 from tfdialect.ir import types
-from tfdialect.ir.arrays import Array
-from tfdialect.kernels.table import numpy_type_of
+from tfdialect.ir.arrays import Array, known_numpy_type
 from tfdialect.ops.sampling import seeded
 from tfdialect.runtime.saved_state import SavedState
 from tfdialect.runtime.state import Unsupported
@@ -66,7 +65,7 @@ class Inventor:
         return self._calls[key]
 
     def tensor(self, key: str, type_: Attribute, *, any_shape: bool = False) -> Array:
-        dtype, shape = numpy_type_of(type_) or np.dtype(np.float32), types.shape_of(type_)
+        dtype, shape = known_numpy_type(type_) or np.dtype(np.float32), types.shape_of(type_)
         shape = shape if types.is_tensor(type_) else ()
         known = self.values.setdefault(key, [])
         for value in known:

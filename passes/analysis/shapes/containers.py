@@ -11,7 +11,6 @@ from tfdialect.ir import attrs, dims, facts, types
 from tfdialect.ir.facts import Fact
 
 from .flows import Flows
-from .table import Site
 
 _ELEMENT_SHAPE_OPERANDS = {"EmptyTensorList": 0, "TensorListReserve": 0, "TensorListFromTensor": 1}
 _WRITERS = {
@@ -88,7 +87,7 @@ class Containers:
                         written.append((user.operands[_WRITERS[kind][0]], _WRITERS[kind][1]))
                 elif isinstance(user, tf.TFOp) and user.kind in _READERS:
                     given = self._known[user.operands[_READERS[user.kind]]]
-                    read_as.append(Site(user, [given]).as_shape(0))
+                    read_as.append(given.as_shape)
                 elif kind == "TensorListElementShape":
                     queries.append(user)
                 elif kind != "TensorListLength" and user not in self._flows.structural:

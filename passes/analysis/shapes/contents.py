@@ -8,27 +8,11 @@ from collections.abc import Sequence
 from typing import cast
 
 from tfdialect.dialects.tf import TFOp
-from tfdialect.ir import dims
+from tfdialect.ir import arrays, dims
+from tfdialect.ir.arrays import np
+from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.facts import Fact, is_small, known_items, with_items
-
-_ALL = slice(None)
-_MOVE_FIRST = """Reshape ExpandDims Squeeze Transpose Tile BroadcastTo ReverseV2 Slice StridedSlice Gather
-GatherV2 GatherNd Unpack SplitV Prod"""
-_MOVED: dict[str, slice] = {
-    **dict.fromkeys(_MOVE_FIRST.split(), slice(1)),
-    **dict.fromkeys(("Split", "Fill", "Concat", "Select", "SelectV2"), slice(1, None)),
-    "Pack": _ALL,
-    "ConcatV2": slice(-1),
-}
-"""The operands whose elements go to the results. A product of masks is a mask too."""
-_ARITHMETIC = """Add AddV2 AddN Sub Mul Neg Abs Div RealDiv FloorDiv TruncateDiv Mod FloorMod TruncateMod
-Maximum Minimum Floor Ceil Round Cast Square Equal NotEqual Less LessEqual Greater GreaterEqual LogicalAnd
-LogicalOr LogicalNot"""
-_ELEMENTWISE = frozenset(_ARITHMETIC.split())
-_WHOLE = "Range Sum Max Min All Any Pad PadV2 Cumsum Cumprod InvertPermutation ConcatOffset DynamicStitch"
-_NO_LARGER = frozenset({"BroadcastArgs", "BroadcastGradientArgs", "ListDiff", "Unique", "Where"})
-"""Their results are small if their operands are, so they can run before their shapes are known."""
-EVALUATED = frozenset({*_MOVED, *_ELEMENTWISE, *_WHOLE.split(), *_NO_LARGER})
+from tfdialect.runtime import kernels
 
 
 def _is_worth_running(op: TFOp, operands: Sequence[Fact], results: Sequence[Fact], partial: range) -> bool:
@@ -39,23 +23,21 @@ def _is_worth_running(op: TFOp, operands: Sequence[Fact], results: Sequence[Fact
         and (index in partial or known_items(fact) is not None)
         for index, (value, fact) in enumerate(zip(op.operands, operands, strict=True))
     ) and (
-        op.kind in _NO_LARGER
+        op.definition.selects
         or all(map(is_small, op.result_types, (dims.product(fact.shape) for fact in results)))
     )
 
 
 def evaluate(op: TFOp, operands: Sequence[Fact], results: list[Fact]) -> list[Fact]:
     """`results`, with the elements that follow from those of the operands."""
-    is_elementwise = op.kind in _ELEMENTWISE
-    partial = range(len(operands))[_ALL if is_elementwise else _MOVED.get(op.kind, slice(0))]
+    if not op.definition.computes_sizes:
+        return results
+    is_elementwise = op.definition.moves is None and any(
+        map(op.is_declared, ("broadcasts", "same_shape", "same_type", "commutative"))
+    )
+    partial = range(len(operands))[slice(None) if is_elementwise else op.definition.moves or slice(0)]
     if not _is_worth_running(op, operands, results, partial):
         return results
-    import numpy as np
-
-    from tfdialect import kernels
-    from tfdialect.ir import arrays
-    from tfdialect.ir.diagnostics import CompileError
-
     values: list[arrays.Array] = []
     masks: list[arrays.Array] = []
     try:

@@ -15,18 +15,21 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from tfdialect.dialects import executor, tf
 from tfdialect.dialects.executor.interface import fed_names
-from tfdialect.ir import dims, facts, types
+from tfdialect.dialects.inference import infer_results
+from tfdialect.ir import attrs, dims, facts, types
+from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.dims import Contradiction
 from tfdialect.ir.facts import UNKNOWN, Fact
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.node_names import MAIN
+from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import blocks_of, walk
+from tfdialect.text.parser import parse_module
 
 from . import contents
 from .containers import Containers
 from .flows import Flows, listed_shapes
 from .references import connect_reshaping_assignments
-from .rules import results_of
 
 DEFAULT_ROUNDS = 10
 
@@ -206,13 +209,13 @@ class _Solver:
             return operands or [UNKNOWN]
         if operands and operands[0].as_list and isinstance(op, tf.AddNOp | tf.ZerosLikeOp | tf.CastOp):
             return [reduce(facts.join, operands)]
-        found = results_of(op, operands)
+        found = _on_host(op, operands) if op.kind == "_XlaHostComputeMlir" else infer_results(op, operands)
         for index, (result, fact) in enumerate(zip(op.results, found, strict=True)):
             if not types.shapes_compatible(fact.shape, self._stated[result].shape):
                 raise Contradiction(
                     f"gives shape {dims.text(fact.shape)} for result #{index}, of type '{result.type}'"
                 )
-        return contents.evaluate(op, operands, found) if op.kind in contents.EVALUATED else found
+        return contents.evaluate(op, operands, found)
 
     def _find_misfits(self) -> None:
         for source, edges in self._flows.edges.items():
@@ -226,6 +229,22 @@ class _Solver:
                             f"passes a tensor of shape {dims.text(given.shape)} for an argument of type "
                             f"'{target.type}'"
                         )
+
+
+def _on_host(op: Operation, operands: list[Fact]) -> list[Fact]:
+    """The op holds the host's function as text, which is inferred as a module of its own."""
+    unknown = [UNKNOWN] * len(op.results)
+    try:
+        module = parse_module(attrs.get_str(op, "host_mlir_module") or "")
+    except CompileError:
+        return unknown
+    function = SymbolTable(module).get("host_func")
+    if function is None or (returned := function.get_return_op()) is None:
+        return unknown
+    if (len(function.args), len(returned.operands)) != (len(operands), len(op.results)):
+        return unknown
+    known = infer(module, given=dict(zip(function.args, operands, strict=True))).facts
+    return [known[value] for value in returned.operands]
 
 
 def _fits(given: Fact, stated: Fact) -> bool:

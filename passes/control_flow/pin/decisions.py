@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfdialect import kernels
 from tfdialect.dialects import executor, tf
 from tfdialect.dialects.executor.graph_view import OUTSIDE, Edge, GraphView
 from tfdialect.ir import arrays, elements
 from tfdialect.ir.diagnostics import CompileError
+from tfdialect.runtime import kernels
 
 from ...analysis.formulas import NEVER
 from ...analysis.frames import Frames, is_loop_merge

@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from xdsl.dialects.builtin import LocationAttr
 from xdsl.ir import Attribute, Operation, OpResult, OpTraits, Region, SSAValue
 from xdsl.irdl import OpDef
-from xdsl.traits import Commutative, HasCanonicalizationPatternsTrait, NoMemoryEffect, OpTrait, Pure
+from xdsl.traits import Pure
 
 from ...ir import arrays, attrs, elements, facts, types
 from ...ir.diagnostics import OpError, advise
@@ -21,40 +20,13 @@ from ..definitions import Definition, definition
 from ..leniency import is_excused
 from ..op_table import Declaration, Signature, Trait
 from . import checks, fields
+from .traits import stock_traits
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
-    from xdsl.pattern_rewriter import RewritePattern
 
 Input = SSAValue | Operation
 """An operand. An op stands for its only result."""
-
-# Upstream calls these pure. But two placeholders are two inputs, and a callee may do anything.
-_NOT_PURE = {"Placeholder", "PlaceholderWithDefault", "LegacyCall", "PartitionedCall", "BatchFunction"}
-
-
-class _Canonicalizes(HasCanonicalizationPatternsTrait):
-    """Hands an op's patterns to xDSL's own `canonicalize`."""
-
-    def get_patterns(self, op: type[Operation]) -> "tuple[RewritePattern, ...]":
-        patterns = import_module("tfdialect.rewrite.canonical").canonical_patterns(op)  # They build on ops.
-        return tuple(each for each in patterns if getattr(each, "is_exact", True))
-
-    @classmethod
-    def get_canonicalization_patterns(cls) -> "tuple[RewritePattern, ...]":
-        return ()
-
-
-def _stock_traits(kind: str) -> tuple[OpTrait, ...]:
-    declaration = op_table.declaration(kind)
-    if declaration is None or "pure" not in declaration.traits or kind in _NOT_PURE:
-        return ()
-    signature = op_table.signature(kind)
-    if signature is not None and signature.stateful:
-        return ()
-    # Not `Pure`, which also says that the op cannot fail and so may be run speculatively.
-    return (NoMemoryEffect(), Commutative()) if "commutative" in declaration.traits else (NoMemoryEffect(),)
-
 
 _classes: dict[str, "type[TFOp]"] = {}
 
@@ -72,7 +44,7 @@ class TFOp(Op):
             kind = cls.kind = cls.name.removeprefix("tf.")
             cls._has_fields = False
             if "traits" not in vars(cls):
-                cls.traits = OpTraits(lambda: (*_stock_traits(kind), _Canonicalizes()))
+                cls.traits = OpTraits(lambda: tuple(stock_traits(kind)))
             _classes[kind] = cls
 
     def __init__(

@@ -1,4 +1,4 @@
-"""`-canonicalize`: `driver` applies the rules, `rules` says how one is written, and the rest hold them."""
+"""`-canonicalize`. The patterns of a `tf` op are in its definition."""
 
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -20,19 +20,10 @@ from tfdialect.rewrite.constants import gather_constants
 from tfdialect.rewrite.driver import Driver
 from tfdialect.rewrite.pattern import Pattern
 
-from ...analysis.effects import Effects
-from ...base import FunctionPass
-from ...transforms.dependencies import keeping_dependencies
-from . import algebra, folds, layout, structure, upgrades
-from .rules import Rule
-
-RULES = tuple(
-    member
-    for module in (folds, algebra, layout, upgrades)
-    for member in vars(module).values()
-    if isinstance(member, Rule)
-)
-"""In the order in which they are tried on an op. Each is an xDSL `RewritePattern`."""
+from ..analysis.effects import Effects
+from ..base import FunctionPass
+from ..transforms.dependencies import keeping_dependencies
+from . import structure_patterns
 
 
 def _erase_unreachable_blocks(body: Region) -> None:
@@ -63,14 +54,14 @@ class Canonicalize(FunctionPass):
     versions, If and Case on a constant become the branch taken, and a graph of one island becomes plain ops.
     Nothing stateful or random is folded, nor an op whose result would be much larger than its operands.
 
-    Floating-point results may round differently, and `x + 0` is `x` even for -0.0. The few rules that change
-    more than that, such as `not (x < y)` to `x >= y`, which differs on NaN, warn where they apply;
+    Floating-point results may round differently, and `x + 0` is `x` even for -0.0. The few patterns that
+    change more than that, such as `not (x < y)` to `x >= y`, which differs on NaN, warn where they apply.
     `exact`, which the pipelines set, leaves out those and the ones that change a gradient.
 
     `max-iterations` limits the sweeps over a function (-1 for no limit), and `test-convergence` makes it an
     error to reach that limit. `max-num-rewrites` limits the rewrites in a sweep, and `top-down=false` sweeps
     from the last op. Unreachable blocks go unless `region-simplify=disabled`. `disable-patterns` and
-    `enable-patterns` choose rules by name, such as `AddToAddV2`.
+    `enable-patterns` choose patterns by name, such as `AddToAddV2`.
     """
 
     name = "canonicalize"
@@ -97,41 +88,19 @@ class Canonicalize(FunctionPass):
 
     def driver(self, effects: Effects) -> Driver:
         """Its `run` takes one function at a time, and keeps what it learns of callees for the next."""
-        names = (
-            (*RULES, *all_patterns(), *structure.PATTERNS)
-            if self.disable_patterns or self.enable_patterns
-            else RULES
-        )
-        known = {rule.name for rule in names}
         for name in (*self.disable_patterns, *self.enable_patterns):
-            if name not in known:
+            if all(name != each.name for each in (*all_patterns(), *structure_patterns.PATTERNS)):
                 raise CompileError(f"pass '{self.name}' has no pattern '{name}'")
-        chosen = set(self.enable_patterns or known) - set(self.disable_patterns)
-        rules = [rule for rule in RULES if rule.name in chosen and not (self.exact and rule.caveat)]
 
         def patterns_for(op: Operation) -> list[RewritePattern]:
             if isinstance(op, tf.TFOp):
-                defined = [each for each in canonical_patterns(type(op)) if isinstance(each, Pattern)]
-                ported = {each.name for each in defined}
-                first = len(op.definition.folds)
-                old = [rule for rule in rules if rule.selects(op) and rule.name not in ported]
-                early = [rule for rule in old if rule.rewrite.__module__.endswith(".folds")]
-                ordered = [
-                    *defined[:first],
-                    *early,
-                    *defined[first:],
-                    *(rule for rule in old if rule not in early),
-                ]
-                return [
-                    *(each for each in ordered if isinstance(each, Rule) or self._uses(each)),
-                    *self.patterns,
-                ]
+                own = canonical_patterns(type(op))
             else:
                 traits = op.get_traits_of_type(HasCanonicalizationPatternsTrait)
                 own = [each for trait in traits for each in trait.get_patterns(type(op))]
+                own += [each for each in structure_patterns.PATTERNS if isinstance(op, each.root)]
             return [
-                *(each for each in structure.PATTERNS if isinstance(op, each.root) and self._uses(each)),
-                *own,
+                *(each for each in own if not isinstance(each, Pattern) or self._uses(each)),
                 *self.patterns,
             ]
 
