@@ -15,6 +15,8 @@ FAMILIES = (
     "generic",
     "executor",
     "shapes",
+    "lists",
+    "loops",
     "layout",
     "fusion",
     "device",

@@ -19,12 +19,12 @@ from tfdialect.rewrite import edit
 
 from ..analysis.calls import call_graph, called_functions, callers_first
 from ..analysis.effects import Effects
+from ..analysis.expansion import require_bounded
 from ..base import Pass
 from ..registry import pass_class
 from ..transforms import islands
 from ..transforms.dependencies import keeping_dependencies
 from ..transforms.inline import inline_call
-from .expansion import require_bounded
 
 
 def _can_duplicate(op: Operation) -> bool:

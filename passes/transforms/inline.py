@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.ir import attrs
@@ -31,8 +31,16 @@ def inline_call(call: Operation, callee: FuncOp, *, move: bool = False) -> list[
     With `move`, the ops themselves go, and the caller erases `callee`. Ops with no device or cluster of their
     own take the call's.
     """
-    block = callee.body.block
-    arguments = cast_all(tuple(call.operands), block.arg_types, call)
+    ops, results = inline_block(call, callee.body.block, tuple(call.operands), move=move)
+    edit.replace_op(call, cast_all(results, call.result_types, call))
+    return ops
+
+
+def inline_block(
+    call: Operation, block: Block, arguments: Sequence[SSAValue], *, move: bool = False
+) -> tuple[list[Operation], list[SSAValue]]:
+    """Run `block` just before `call`, which stays. Gives the ops that came in, and what they return."""
+    arguments = cast_all(arguments, block.arg_types, call)
     values = dict[SSAValue, SSAValue](zip(block.args, arguments, strict=True))
     *ops, terminator = block.ops
     if move:
@@ -47,5 +55,4 @@ def inline_call(call: Operation, callee: FuncOp, *, move: bool = False) -> list[
                 if isinstance(op, tf.TFOp) and not isinstance(op, tf.YieldOp) and not attrs.get_str(op, name):
                     attrs.put(op, name, placed)
     inherit_fetches(call, [op for op in ops if not isinstance(op, tf.TFOp)])
-    edit.replace_op(call, cast_all(results, call.result_types, call))
-    return ops
+    return ops, results

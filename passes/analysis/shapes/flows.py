@@ -56,7 +56,7 @@ def listed_shapes(op: Operation) -> list[Fact]:
     return [Fact(each.data if isinstance(each, ShapeAttr) else None) for each in listed]
 
 
-def _is_entry(function: FuncOp) -> bool:
+def is_entry(function: FuncOp) -> bool:
     marks = ENTRY_FUNCTION, CALLED_FROM_OUTSIDE, "tf_saved_model.exported_names"
     is_marked = function.sym_name.data == MAIN or any(attrs.has(function, mark) for mark in marks)
     return is_marked and not symbols.is_private(function)
@@ -99,7 +99,7 @@ class Flows:
             if not self._connect(op) and (op.attributes or op.properties):
                 unseen_callers.update(self.symbols.callees(op))
         for function in self.symbols.functions():
-            is_open = function in unseen_callers or function not in self.callers or _is_entry(function)
+            is_open = function in unseen_callers or function not in self.callers or is_entry(function)
             if is_open and not function.is_declaration:
                 self.seeds += [(argument, facts.UNKNOWN) for argument in function.args]
 

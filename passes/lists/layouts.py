@@ -1,0 +1,282 @@
+"""Decides, for the lists that may flow into each other, which tensor can stand for them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from math import inf, prod
+
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.utils.disjoint_set import DisjointSet
+
+from tfdialect.dialects import executor, tf
+from tfdialect.dialects.tf_type import Shape
+from tfdialect.ir import dims, facts, types
+from tfdialect.ir.dims import Contradiction, require
+from tfdialect.ir.facts import UNKNOWN, Fact
+from tfdialect.ir.traversal import captured_values, enclosing
+
+from ..analysis.ranges import Range, Ranges
+from ..transforms.bodies import Bodies
+
+MAX_SPARE_ELEMENTS = 1 << 26
+"""A bound that would take a larger buffer is none: it may be a `maximum_iterations` that means "never"."""
+
+FROM_TENSOR = (
+    tf.TensorListFromTensorOp,
+    tf.TensorListSplitOp,
+    tf.TensorListScatterOp,
+    tf.TensorListScatterV2Op,
+)
+MAKERS = (tf.TensorListReserveOp, tf.EmptyTensorListOp, *FROM_TENSOR)
+_WRITERS = (tf.TensorListPushBackOp, tf.TensorListSetItemOp, tf.TensorListScatterIntoExistingListOp)
+_PICKERS = (tf.TensorListGetItemOp, tf.TensorListGatherOp, tf.TensorListPopBackOp)
+CONCATS = (tf.TensorListConcatOp, tf.TensorListConcatV2Op)
+_QUERIES = (tf.TensorListLengthOp, tf.TensorListElementShapeOp)
+_ON_A_LIST = (*_WRITERS, *_PICKERS, *CONCATS, *_QUERIES, tf.TensorListStackOp, tf.TensorListResizeOp)
+_SIZERS = (tf.TensorListPushBackOp, tf.TensorListResizeOp, tf.TensorListScatterIntoExistingListOp)
+_VIEW_OPS = (
+    tf.TensorListFromTensorOp,
+    tf.TensorListGetItemOp,
+    tf.TensorListGatherOp,
+    tf.TensorListStackOp,
+    *_QUERIES,
+)
+"""With only these, the list is the tensor that it is made from, whatever its shape."""
+
+
+def element_shape_of(op: Operation) -> SSAValue | None:
+    """The operand that states the shape of the elements."""
+    found = getattr(op, "element_shape", None)
+    return found if isinstance(found, SSAValue) and found.owner is not op else None
+
+
+def is_copy(op: Operation) -> bool:
+    return isinstance(op, tf.CastOp) or (isinstance(op, tf.TFOp) and op.definition.forwards)
+
+
+def _links(op: Operation) -> Iterator[Sequence[SSAValue]]:
+    """The groups of operands and results that `op` takes for lists of one kind."""
+    if isinstance(op, MAKERS):
+        yield op.results
+    elif isinstance(op, _ON_A_LIST):
+        changes = isinstance(op, (*_WRITERS, tf.TensorListPopBackOp, tf.TensorListResizeOp))
+        yield [op.operands[0], *op.results[:changes]]
+    elif isinstance(op, tf.AddNOp | tf.ZerosLikeOp):
+        yield [*op.operands, *op.results]
+    elif is_copy(op):
+        yield from zip(op.operands, op.results, strict=False)
+
+
+@dataclass(eq=False)
+class Group:
+    """Lists that must have one form."""
+
+    values: list[SSAValue] = field(default_factory=list[SSAValue])
+    ops: list[Operation] = field(default_factory=list[Operation])
+    obstacle: str = ""
+    """Why not all that happens to them is known."""
+
+    def has(self, *kinds: type[Operation]) -> bool:
+        return any(isinstance(op, kinds) for op in self.ops)
+
+    @property
+    def makers(self) -> list[Operation]:
+        return [op for op in self.ops if isinstance(op, MAKERS)]
+
+
+def find_groups(bodies: Bodies) -> list[Group]:
+    links: list[tuple[Operation | None, Sequence[SSAValue]]] = []
+    obstacles: dict[SSAValue, str] = {}
+    for function in bodies.roots:
+        obstacles |= dict.fromkeys(function.args, f"it may be an argument of @{function.sym_name.data}")
+    roots = {function.body.block for function in bodies.roots}
+    for block in bodies.blocks():
+        for op in block.ops:
+            if op in bodies.owners:
+                flow = bodies.flow(op)
+                targets = [*op.results, *(argument for body in flow.bodies for argument in body.args)]
+                links += [(None, [each, *flow.into(each)]) for each in targets if types.is_variant(each.type)]
+                links += [(None, each) for each in zip(*(body.args for body in flow.bodies), strict=True)]
+            elif op.next_op is None:
+                obstacles |= dict.fromkeys(op.operands if block in roots else (), "it is returned")
+            elif op.regions or any(map(types.is_variant, (*op.operand_types, *op.result_types))):
+                own = list(_links(op))
+                links += [(op, each) for each in own]
+                linked = {value for each in own for value in each}
+                foreign = [each for each in (*captured_values(op), *op.results) if each not in linked]
+                obstacles |= dict.fromkeys(foreign, f"it is used or made by a '{op.name}'")
+    links = [(op, each) for op, each in links if types.is_variant(each[0].type)]
+    values = list(dict.fromkeys(value for _, each in links for value in each))
+    sets, groups = DisjointSet(values), dict[SSAValue, Group]()
+    for _, (first, *others) in links:
+        for other in others:
+            sets.union(first, other)
+    for value in values:
+        group = groups.setdefault(sets.find(value), Group())
+        group.values.append(value)
+        group.obstacle = group.obstacle or obstacles.get(value, "")
+    for op, (first, *_) in links:
+        groups[sets.find(first)].ops += [op] if op else []
+    return [group for group in groups.values() if group.has(*MAKERS, *_ON_A_LIST)]
+
+
+def why_unseen(op: Operation) -> str | None:
+    """For an op that makes a list and is in no group."""
+    if isinstance(op, MAKERS):
+        advice = "it is in a graph; run -tf-functionalize-control-flow and -tf-standard-pipeline first"
+        return (
+            advice
+            if enclosing(op, executor.GraphOp)
+            else "it is in a region or a function that is not followed"
+        )
+    return None
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """A tensor with a row for each element. Rows that are not set, or are past the length, are zeros."""
+
+    element: Attribute
+    shape: Shape
+    """Of an element. A size that is not known is 1 until the first write broadcasts the tensor."""
+    rows: int | None
+    """None for as many as the list has at the time."""
+    is_counted: bool
+    """The length is a value of its own, and may be less than `rows`."""
+    clears: bool
+    """A row that is popped may come back without being written, so it must be zeros again."""
+    declared: Fact
+    """The `element_shape` that the lists are made with."""
+    lengths: Mapping[Operation, tuple[Range, Range]]
+    """Before and after each op."""
+
+    @property
+    def type(self) -> Attribute:
+        return types.tensor_type(dims.concat((self.rows,), self.shape), self.element)
+
+    @property
+    def is_open(self) -> bool:
+        return self.shape is None or None in self.shape
+
+
+class Planner:
+    """Its methods raise a Contradiction that says why the lists must stay."""
+
+    def __init__(self, bodies: Bodies, known: Mapping[SSAValue, Fact], *, dynamic: bool):
+        self._facts, self._dynamic = known, dynamic
+        self._ranges = Ranges(map(bodies.flow, bodies.owners), known)
+
+    def element_shape(self, group: Group) -> Shape:
+        """One that every element has."""
+        require(not group.obstacle, group.obstacle)
+        require(group.makers, "it is not known which op makes it")
+        known = [self._facts.get(value, UNKNOWN) for value in group.values]
+        written = [self._facts[op.operands[-1]].shape for op in group.ops if isinstance(op, _WRITERS[:2])]
+        written += [shape for fact in known if fact.as_list for shape in fact.as_list.written]
+        written += [
+            dims.tail(self._facts[op.operands[1]].shape) for op in group.ops if isinstance(op, _WRITERS[2])
+        ]
+        stated = reduce(types.join_shapes, (self._facts[op.results[0]].inner_shape for op in group.makers))
+        asked = [
+            self._facts[operand].as_shape
+            for op in group.ops
+            if not isinstance(op, (*MAKERS, *CONCATS)) and (operand := element_shape_of(op)) is not None
+        ]
+        try:
+            shape = dims.merge(
+                stated, reduce(types.join_shapes, written) if written else dims.merge_all(asked)
+            )
+            dims.merge_all([shape, *asked])
+        except Contradiction:
+            raise Contradiction(
+                "its elements are read with another shape than they are written with"
+            ) from None
+        return shape
+
+    def declared_shape(self, group: Group) -> Fact:
+        return reduce(
+            facts.join, (self._facts[each] for each in filter(None, map(element_shape_of, group.makers)))
+        )
+
+    def layout(self, group: Group) -> Layout:
+        shape, declared = self.element_shape(group), self.declared_shape(group)
+        maker = group.makers[0]
+        held = (
+            maker.operands[0].type
+            if isinstance(maker, FROM_TENSOR)
+            else types.subtypes(maker.results[0].type)[0]
+        )
+        element = types.plain_element(held)
+        require(not types.is_variant(element) and not types.is_resource(element), "it holds lists or handles")
+        is_asked = group.has(tf.TensorListElementShapeOp)
+        require(
+            not is_asked or declared.ints is not None, "its element_shape is asked for, and is not a constant"
+        )
+        lengths = {
+            op: (self._ranges.of(op.operands[0]), self._ranges.of(op.results[0]))
+            for op in group.ops
+            if not is_copy(op)
+        }
+        is_view = all(isinstance(op, _VIEW_OPS) or is_copy(op) for op in group.ops)
+        if not is_view:
+            self._check_shapes(group, shape)
+        rows, is_counted = self._rows(group, lengths, shape, is_view)
+        has_gaps = group.has(tf.TensorListResizeOp, _WRITERS[2]) or any(map(_may_grow, group.ops))
+        return Layout(element, shape, rows, is_counted, has_gaps, declared, lengths)
+
+    def _check_shapes(self, group: Group, shape: Shape) -> None:
+        is_open, text = shape is None or None in shape, dims.text(shape)
+        if not is_open:
+            for op in group.ops:
+                if isinstance(op, tf.TensorListConcatV2Op):
+                    leading = self._facts[op.leading_dims].ints
+                    require(
+                        leading is not None and {*leading} <= {*(shape or ())[:1]},
+                        "its elements differ in size",
+                    )
+            return
+        require(self._dynamic and shape is not None, f"the shape of its elements is {text}")
+        # A stack fails unless all elements have one shape, so that may be taken for granted.
+        has_one_source = len(group.makers) == 1 and not group.has(
+            *_WRITERS, tf.AddNOp, *FROM_TENSOR[1:], *MAKERS[:2]
+        )
+        is_uniform = has_one_source or not group.has(*_PICKERS, tf.AddNOp, tf.TensorListSplitOp)
+        stated = filter(None, map(element_shape_of, group.ops))
+        is_plain = all(self._facts[each].ints is not None for each in stated)
+        require(
+            is_uniform and is_plain and not group.has(*CONCATS),
+            f"its elements, of shape {text}, may differ from each other",
+        )
+
+    def _rows(
+        self, group: Group, lengths: Mapping[Operation, tuple[Range, Range]], shape: Shape, is_view: bool
+    ) -> tuple[int | None, bool]:
+        sized = [op for op in group.ops if isinstance(op, (*MAKERS, *_SIZERS)) or _may_grow(op)]
+        after = [lengths[op][1] for op in sized if not _is_cut_back(op)]
+        most = max(length.high for length in after)
+        if not group.has(tf.TensorListPopBackOp) and all(length.exact == most for length in after):
+            return int(most), False
+        if is_view:
+            return None, False
+        size = prod(each or 1 for each in shape or ())
+        is_copied = all(lengths[op][1].exact is not None for op in sized if isinstance(op, FROM_TENSOR[:2]))
+        if most < inf and most * size <= MAX_SPARE_ELEMENTS and is_copied:
+            return int(most), True
+        require(
+            self._dynamic,
+            "no bound on its length is known"
+            if most == inf or not is_copied
+            else f"its length may reach {most}",
+        )
+        return None, False
+
+
+def _may_grow(op: Operation) -> bool:
+    return isinstance(op, tf.TensorListSetItemOp) and op.resize_if_index_out_of_bounds
+
+
+def _is_cut_back(op: Operation) -> bool:
+    """A scatter that a resize follows. That is how one into an array of fixed size is written."""
+    return isinstance(op, _WRITERS[2]) and isinstance(
+        op.results[0].get_user_of_unique_use(), tf.TensorListResizeOp
+    )

@@ -1,0 +1,80 @@
+"""Erases what no result and no effect needs, the variables of loops and the results of branches among it."""
+
+from typing import cast
+
+from xdsl.ir import Block, Operation, OpResult, SSAValue
+
+from tfdialect.dialects.base import terminator_of
+from tfdialect.dialects.value_flow import ValueFlow
+from tfdialect.ir.traversal import captured_values
+from tfdialect.rewrite import edit
+
+from ..analysis.effects import Effects
+from .bodies import Bodies
+
+
+def erase_dead_values(bodies: Bodies) -> None:
+    """A value is dead until it is shown to be needed, so variables that only feed each other go too."""
+    liveness = _Liveness(bodies)
+    for function in bodies.roots:
+        liveness.sweep(function.body.block)
+
+
+class _Liveness:
+    def __init__(self, bodies: Bodies):
+        self._bodies = bodies
+        self._flows = {op: bodies.flow(op) for op in bodies.owners}
+        self._flow_of = {body: flow for flow in self._flows.values() for body in flow.bodies}
+        self._live: set[SSAValue | Operation] = set()
+        effects = Effects(bodies.symbols)
+        pending: list[SSAValue | Operation] = [terminator_of(function.body) for function in bodies.roots]
+        for block in bodies.blocks():
+            pending += [op for op in list(block.ops)[:-1] if self._must_stay(op, effects)]
+        while pending:
+            if (item := pending.pop()) not in self._live:
+                self._live.add(item)
+                pending += self._used_by(item) if isinstance(item, Operation) else self._sources(item)
+
+    def _must_stay(self, op: Operation, effects: Effects) -> bool:
+        return (bool(op.regions) and op not in self._flows) or not effects.is_removable(op)
+
+    def _used_by(self, op: Operation) -> list[SSAValue]:
+        if (flow := self._flows.get(op)) is None:
+            return captured_values(op) if op.regions else list(op.operands)
+        if flow.is_loop:
+            return [terminator_of(flow.bodies[0]).operands[0]]
+        return list(op.operands[: len(op.operands) - len(flow.arguments)])
+
+    def _sources(self, value: SSAValue) -> list[SSAValue | Operation]:
+        owner = value.owner
+        flow = self._flows.get(owner) if isinstance(owner, Operation) else self._flow_of.get(owner)
+        sources: list[SSAValue | Operation] = [owner] if isinstance(owner, Operation) else []
+        if flow is not None:
+            sources += flow.into(value)
+            if flow.is_loop:  # A variable stays or goes as a whole.
+                index = cast(OpResult, value).index
+                sources += [flow.op.results[index], *(body.args[index] for body in flow.bodies)]
+        return sources
+
+    def sweep(self, block: Block) -> None:
+        """Backwards, so that a dead value has lost its users by the time it is reached."""
+        for op in reversed(list(block.ops)[:-1]):
+            if op not in self._live:
+                edit.erase([op])
+            elif op in self._flows:
+                self._shrink(self._flows[op])
+
+    def _shrink(self, flow: ValueFlow) -> None:
+        editor = self._bodies.editor(flow.op)
+        results = [result.index for result in flow.op.results if result not in self._live]
+        if results and flow.is_loop:
+            condition, body = flow.bodies
+            editor.set_returned(1, {index: body.args[index] for index in results})
+            editor.set_returned(0, {index + 1: condition.args[index] for index in results})
+        elif results:
+            editor.erase_results(results)
+        for body in flow.bodies:
+            self.sweep(body)
+        indices = range(len(flow.arguments))
+        if unused := [at for at in indices if not any(body.args[at] in self._live for body in flow.bodies)]:
+            editor.erase_arguments(unused)
