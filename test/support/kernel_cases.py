@@ -13,12 +13,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
-from xdsl.ir import Block
+from xdsl.dialects.builtin import DictionaryAttr, ModuleOp
 
 from tfdialect.dialects import inference
 from tfdialect.dialects import tf as dialect
 from tfdialect.ir import arrays, dims, dtypes, facts, types
 from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.marks import VERSIONS
 from tfdialect.runtime import kernels
 
 from .tensorflow import tf
@@ -97,13 +98,13 @@ def _constant(value):
 
 
 def build(kind, inputs, attributes):
-    """The op on constants, with its result types inferred."""
+    """The op on constants, as in an imported graph, with its result types inferred."""
     given = {
         name: _each(lambda item: _element(item) if isinstance(item, tf.DType) else item, value)
         for name, value in attributes.items()
     }
     op = dialect.op_class(kind)(*(_each(_constant, each) for each in inputs), **given)
-    Block([*(value.owner for value in op.operands), op])
+    ModuleOp([*(value.owner for value in op.operands), op], {VERSIONS: DictionaryAttr({})})
     return op
 
 

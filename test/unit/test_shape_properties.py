@@ -127,7 +127,8 @@ class Program:
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_inferred_shapes_are_those_of_a_run(seed):
     program = Program(seed)
-    module = tfdialect.parse(program.text())
+    # As a graph, since TensorFlow takes a zero stride on a new axis and upstream's verifier does not.
+    module = tfdialect.parse(f"module attributes {{tf.versions = {{}}}} {{\n{program.text()}}}")
     produced = list(tfdialect.run(module, program.feeds).values())
     tfdialect.run_passes(module, "tf-shape-inference")
     inferred = [types.shape_of(type_) for type_ in functions.output_types(SymbolTable(module).get("main"))]

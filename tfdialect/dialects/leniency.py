@@ -1,5 +1,7 @@
 """Where an op may break its own constraints: a graph that TensorFlow loads and runs must verify."""
 
+from collections.abc import Iterator
+
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
@@ -28,10 +30,16 @@ def _may_skip_its_ops(op: Operation) -> bool:
     return is_private(op) if isinstance(op, FuncOp) else op.dialect_name() in ("tf", "scf")
 
 
+def _ancestors(op: Operation) -> Iterator[Operation]:
+    while (parent := op.parent_op()) is not None:
+        yield (op := parent)
+
+
+def was_graph(op: Operation) -> bool:
+    """Whether `op` is in a module that was imported from a graph."""
+    return any(isinstance(each, ModuleOp) and VERSIONS in each.attributes for each in _ancestors(op))
+
+
 def is_excused(op: Operation, broken: Contradiction) -> bool:
-    """Only in a module that was a graph. A branch there may be meant for other shapes than it gets."""
-    around: list[Operation] = []
-    while (parent := (around[-1] if around else op).parent_op()) is not None:
-        around.append(parent)
-    was_graph = any(isinstance(each, ModuleOp) and VERSIONS in each.attributes for each in around)
-    return was_graph and (isinstance(broken, _OnlyInMlir) or any(map(_may_skip_its_ops, around)))
+    """A branch of a graph may be meant for other shapes than it gets."""
+    return was_graph(op) and (isinstance(broken, _OnlyInMlir) or any(map(_may_skip_its_ops, _ancestors(op))))

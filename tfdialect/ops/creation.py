@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import math
 
+from xdsl.ir import SSAValue
+
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.effects import DISTINCT
 from ..dialects.inference import Inferred
+from ..dialects.leniency import require_in_mlir
 from ..ir import dims, facts, types
 from ..ir.arrays import Array, NumpyType, np
 from ..ir.dims import require
@@ -40,8 +43,14 @@ def fill_with_constant(op: tf.FillOp, rw: Rewriter) -> Outcome:
     return values.spread(op.value, values.ints(op.dims) if shape is None else shape)
 
 
+def _verify_fill(shape: SSAValue, value: SSAValue) -> None:
+    require_in_mlir(values.may_have_rank(shape, 1), "requires dims to be a 1D tensor")
+    require_in_mlir(values.may_have_rank(value, 0), "requires value to be a scalar")
+
+
 define(
     "Fill",
+    verify=_verify_fill,
     infer="{*s} -> *s",
     compute=_fill,
     moves=slice(1, 2),
@@ -106,11 +115,22 @@ define("Range", infer=_infer_range, compute=_range, computes_sizes=True, cost=ra
 
 
 def _lin_space(start: Array, stop: Array, count: Array) -> Array:
-    require(scalar(count) > 0, "the number of values must be positive")
-    return np.linspace(float(scalar(start)), float(scalar(stop)), int(scalar(count)))
+    require(start.ndim == stop.ndim == count.ndim == 0, "the bounds and the count must be scalars")
+    require(count > 0, "the number of values must be positive")
+    return np.linspace(float(scalar(start)), float(scalar(stop)), int(count))
 
 
 define("LinSpace", infer="_ _ {n} -> [n]", compute=_lin_space)
+
+
+def _verify_one_hot(indices: SSAValue, depth: SSAValue, on: SSAValue, off: SSAValue, *, axis: int) -> None:
+    if (rank := values.rank(indices)) is not None:
+        require(-1 <= axis <= rank, f"expected axis ({axis}) to be -1 or between [0, {rank}]")
+    require(axis >= -1, f"expected axis ({axis}) to be -1 or between [0, rank(indices()))")
+    for name, value in ("depth", depth), ("on_value", on), ("off_value", off):
+        require(values.may_have_rank(value, 0), f"requires {name} to be a scalar")
+    count = values.one_int(depth) or 0
+    require(count >= 0, f"depth must be non-negative, got: {count}")
 
 
 def _infer_one_hot(indices: Fact, depth: Fact, on: Fact, off: Fact, *, axis: int) -> Inferred:
@@ -125,4 +145,4 @@ def _one_hot(indices: Array, depth: Array, on: Array, off: Array, *, axis: int) 
     return np.moveaxis(result, -1, axis)
 
 
-define("OneHot", infer=_infer_one_hot, compute=_one_hot, moves=slice(2, None))
+define("OneHot", verify=_verify_one_hot, infer=_infer_one_hot, compute=_one_hot, moves=slice(2, None))

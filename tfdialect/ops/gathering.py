@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
+
+from xdsl.ir import SSAValue
 
 from ..dialects import tf
 from ..dialects.definitions import define
@@ -12,8 +15,25 @@ from ..ir import dims
 from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.facts import Fact
+from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .support import axis_of, check_indices, zeros
+
+
+def _verify_gather(x: SSAValue, indices: SSAValue, axis: SSAValue, *, batch_dims: int) -> None:
+    if (rank := values.rank(indices)) is not None:
+        require(
+            -rank <= batch_dims <= rank, f"batch_dims ({batch_dims}) must be in range [{-rank}, {rank + 1})"
+        )
+        batch_dims += rank * (batch_dims < 0)
+    require(values.may_have_rank(axis, 0, 1), "requires axis to have rank at most 1")
+    if (index := values.one_int(axis)) is None:
+        return
+    if (rank := values.rank(x)) is not None:
+        require(-rank <= index < rank, f"axis ({index}) must be in range [{-rank}, {rank})")
+        index %= rank
+    message = f"requires axis ({index}) to be greater than or equal to batch_dims ({batch_dims})"
+    require(not 0 <= index < batch_dims, message)
 
 
 def gathered_shape(shape: Shape, indices: Shape, axis: int | None = 0, batch_dims: int = 0) -> Shape:
@@ -33,19 +53,18 @@ def _infer_gather(x: Fact, indices: Fact, axis: Fact | None = None, *, batch_dim
 
 
 def gather(x: Array, indices: Array, axis: Array | int = 0, *, batch_dims: int = 0) -> Array:
-    batch = batch_dims + indices.ndim * (batch_dims < 0)
-    along = axis_of(axis, x.ndim) or batch
+    along, batch = axis_of(axis, x.ndim), batch_dims + indices.ndim * (batch_dims < 0)
+    fits = 0 <= batch <= along and x.shape[:batch] == indices.shape[:batch]
+    require(fits, "the batch dimensions do not match")
     shape = x.shape[:along] + indices.shape[batch:] + x.shape[along + 1 :]
     if 0 in shape:
         return zeros(shape, x.dtype)
     check_indices(indices, x.shape[along])
     if batch == 0:
         return np.take(x, indices, along)
-    require(batch <= along and x.shape[:batch] == indices.shape[:batch], "the batch dimensions do not match")
-    result = zeros(shape, x.dtype)
-    for place in np.ndindex(*x.shape[:batch]):
-        result[place] = np.take(x[place], indices[place], along - batch)
-    return result
+    count = math.prod(x.shape[:batch])
+    blocks = x.reshape(count, math.prod(x.shape[batch:along]), x.shape[along], -1)
+    return np.take_along_axis(blocks, indices.reshape(count, 1, -1, 1), 2).reshape(shape)
 
 
 @pattern
@@ -61,7 +80,14 @@ define(
     computes_sizes=True,
     patterns=[gather_to_v2],
 )
-define("GatherV2", infer=_infer_gather, compute=gather, moves=slice(1), computes_sizes=True)
+define(
+    "GatherV2",
+    verify=_verify_gather,
+    infer=_infer_gather,
+    compute=gather,
+    moves=slice(1),
+    computes_sizes=True,
+)
 
 
 def gathered_nd_shape(shape: Shape, indices: Shape) -> Shape:
@@ -74,17 +100,33 @@ def _infer_gather_nd(x: Fact, indices: Fact) -> Inferred:
     return gathered_nd_shape(x.shape, indices.shape)
 
 
+def row_steps(shape: Sequence[int]) -> Array:
+    """How many elements apart the neighbours along each axis are."""
+    return np.array([math.prod(shape[axis + 1 :]) for axis in range(len(shape))], np.int64)
+
+
 def flat_rows(shape: tuple[int, ...], indices: Array) -> tuple[Array, tuple[int, ...]]:
     """The row that each coordinate in `indices` is, and the shape that has the indexed axes as one."""
+    require(indices.ndim and indices.shape[-1] <= len(shape), "the indices do not fit the tensor's rank")
     depth = indices.shape[-1]
     check_indices(indices, shape[:depth])
-    steps = np.array([math.prod(shape[axis + 1 : depth]) for axis in range(depth)], np.int64)
-    return (indices * steps).sum(-1), (math.prod(shape[:depth]), *shape[depth:])
+    return (indices * row_steps(shape[:depth])).sum(-1), (math.prod(shape[:depth]), *shape[depth:])
 
 
-def gather_nd(x: Array, indices: Array) -> Array:
+def are_inside(shape: tuple[int, ...], indices: Array) -> Array:
+    return ((indices >= 0) & (indices < shape[: indices.shape[-1]])).all(-1)
+
+
+def gather_nd(x: Array, indices: Array, *, bad_indices_policy: str = "") -> Array:
+    if bad_indices_policy == "IGNORE":
+        result, inside = (
+            zeros((*indices.shape[:-1], *x.shape[indices.shape[-1] :]), x.dtype),
+            are_inside(x.shape, indices),
+        )
+        result[inside] = gather_nd(x, indices[inside])
+        return result
     rows, flat = flat_rows(x.shape, indices)
-    return x.reshape(flat)[rows]
+    return np.take(x.reshape(flat), rows, 0)
 
 
 define("GatherNd", infer=_infer_gather_nd, compute=gather_nd, moves=slice(1), computes_sizes=True)

@@ -17,7 +17,7 @@ from ..rewrite.pattern import Outcome, Rewriter, pattern
 define("Identity IdentityN StopGradient PreventGradient GuaranteeConst", forwards=True, views=True)
 define(
     """Snapshot Copy CopyHost DebugIdentity DebugIdentityV2 DebugIdentityV3 DebugGradientIdentity
-    DebugGradientRefIdentity _EagerConst _ArrayToList _ListToArray""",
+    _EagerConst _ArrayToList _ListToArray""",
     forwards=True,
 )
 define("DeepCopy", forwards=True, effects=DISTINCT)

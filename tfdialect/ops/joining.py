@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from xdsl.dialects.builtin import i32
+from xdsl.ir import SSAValue
 
 from ..dialects import tf
 from ..dialects.definitions import define
@@ -10,7 +13,7 @@ from ..dialects.inference import Inferred
 from ..dialects.layouts import Layout
 from ..ir import dims, types
 from ..ir.arrays import Array, np
-from ..ir.dims import require
+from ..ir.dims import Contradiction, Size, require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
@@ -21,6 +24,36 @@ from .support import axis_of
 def movable_unary(op: object) -> tf.NegOp | tf.Log1pOp | None:
     """`op`, if it is one of those that upstream moves across a concatenation or an Unpack."""
     return op if isinstance(op, tf.NegOp | tf.Log1pOp) else None
+
+
+def _verify_parts(parts: Sequence[SSAValue], *, along_an_axis: bool) -> int | None:
+    """Gives their rank. With `along_an_axis`, they may differ in one dimension."""
+    common: list[Size] | None = None
+    free = None
+    for part in parts:
+        if (shape := values.shape(part)) is None:
+            continue
+        common = list(shape) if common is None else common
+        expected = f"rank: {len(common)}" if len(shape) != len(common) else None
+        for axis, size in enumerate(() if expected else shape):
+            if common[axis] is None:
+                common[axis] = size
+            elif size not in (None, common[axis]):
+                free = axis if along_an_axis and free is None else free
+                expected = expected or (
+                    None if axis == free else f"dimension at index {axis}: {common[axis]}"
+                )
+        if expected:
+            raise Contradiction(
+                f"operand type '{part.type}' is not compatible with preceding operands; expected {expected}"
+            )
+    return None if common is None else len(common)
+
+
+def _verify_concat_v2(*inputs: SSAValue) -> None:
+    message = "requires axis to be of scalar type (or vector type for older versions)"
+    require(values.may_have_rank(inputs[-1], 0, 1), message)
+    _verify_parts(inputs[:-1], along_an_axis=True)
 
 
 def _infer_concat_v2(*inputs: Fact) -> Inferred:
@@ -79,6 +112,7 @@ def binary_out_of_concat(op: tf.ConcatV2Op, rw: Rewriter) -> Outcome:
 
 define(
     "ConcatV2",
+    verify=_verify_concat_v2,
     infer=_infer_concat_v2,
     compute=_concat_v2,
     moves=slice(-1),
@@ -86,6 +120,10 @@ define(
     patterns=[unary_out_of_concat, binary_out_of_concat],
     layout=Layout(data=slice(-1), axes="axis"),
 )
+
+
+def _verify_concat(axis: SSAValue, *parts: SSAValue) -> None:
+    _verify_concat_v2(*parts, axis)
 
 
 def _infer_concat(axis: Fact, *parts: Fact) -> Inferred:
@@ -103,12 +141,19 @@ def concat_to_v2(op: tf.ConcatOp, rw: Rewriter) -> Outcome:
 
 define(
     "Concat",
+    verify=_verify_concat,
     infer=_infer_concat,
     compute=_concat,
     moves=slice(1, None),
     computes_sizes=True,
     patterns=[concat_to_v2],
 )
+
+
+def _verify_pack(*parts: SSAValue, axis: int) -> None:
+    if (rank := _verify_parts(parts, along_an_axis=False)) is not None:
+        message = f"attribute 'axis' should be within range [{-rank - 1}, {rank + 1}); actual value: {axis}"
+        require(-rank - 1 <= axis <= rank, message)
 
 
 def _infer_pack(*parts: Fact, axis: int) -> Inferred:
@@ -144,6 +189,7 @@ def pack_to_reshape(op: tf.PackOp, rw: Rewriter) -> Outcome:
 
 define(
     "Pack",
+    verify=_verify_pack,
     infer=_infer_pack,
     compute=_pack,
     moves=slice(None),
@@ -152,4 +198,12 @@ define(
     folds=[pack_of_own_shape],
     patterns=[pack_to_reshape],
 )
-define("ParallelConcat _ParallelConcatStart", infer="-> *@shape")
+
+
+def _parallel_concat(*rows: Array) -> Array:
+    require(all(row.shape[:1] == (1,) for row in rows), "each part must have one row")
+    return np.concatenate(rows)
+
+
+define("ParallelConcat", infer="-> *@shape", compute=_parallel_concat, moves=slice(None))
+define("_ParallelConcatStart", infer="-> *@shape")

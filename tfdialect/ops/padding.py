@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from xdsl.ir import SSAValue
+
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..dialects.layouts import Layout
@@ -12,7 +14,9 @@ from ..ir import dims
 from ..ir.arrays import Array, np
 from ..ir.dims import Size, require
 from ..ir.facts import Fact
-from .support import ints, zeros
+from ..rewrite import values
+from .scattering import scatter
+from .support import indices_below, ints, zeros
 
 
 def padded_shape(shape: Shape, paddings: Sequence[Size] | None, sign: int = 1) -> Shape:
@@ -25,6 +29,10 @@ def padded_shape(shape: Shape, paddings: Sequence[Size] | None, sign: int = 1) -
     return tuple(map(dims.total, zip(sizes, signed[::2], signed[1::2], strict=True)))
 
 
+def _verify_pad(x: SSAValue, paddings: SSAValue, value: SSAValue | None = None) -> None:
+    require(values.may_have_rank(paddings, 2), "failed to verify that operand 1 is 2-D")
+
+
 def _infer_pad(x: Fact, paddings: Fact, value: Fact | None = None) -> Inferred:
     return padded_shape(x.shape, paddings.entries)
 
@@ -33,6 +41,7 @@ def pad(x: Array, paddings: Array, value: Array | None = None) -> Array:
     require(paddings.shape == (x.ndim, 2) and (paddings >= 0).all(), "the paddings do not fit the input")
     padded = zeros(ints(paddings.sum(1) + x.shape), x.dtype) if x.ndim else x.copy()
     if value is not None:
+        require(value.ndim == 0, "the value to pad with must be a scalar")
         padded[...] = value
     padded[(*(slice(low, low + n) for low, n in zip(ints(paddings[:, 0]), x.shape, strict=True)), ...)] = x
     return padded
@@ -40,6 +49,7 @@ def pad(x: Array, paddings: Array, value: Array | None = None) -> Array:
 
 define(
     "Pad PadV2",
+    verify=_verify_pad,
     infer=_infer_pad,
     compute=pad,
     moves=slice(0, None, 2),
@@ -49,9 +59,28 @@ define(
 )
 
 
+def _mirrored_places(size: int, low: int, high: int, mode: str) -> Array:
+    """Which element each element of a padded axis is."""
+    require(
+        0 <= min(low, high) <= max(low, high) <= size - (mode == "REFLECT"), "the paddings exceed the input"
+    )
+    return np.pad(indices_below(size), (low, high), "reflect" if mode == "REFLECT" else "symmetric")
+
+
 def _mirror_pad(x: Array, paddings: Array, *, mode: str) -> Array:
-    require((np.array(x.shape) - (mode == "REFLECT") >= paddings.T).all(), "the paddings exceed the input")
-    return np.pad(x, paddings, "reflect" if mode == "REFLECT" else "symmetric")
+    require(paddings.shape == (x.ndim, 2), "the paddings do not fit the input")
+    for axis, (low, high) in enumerate(paddings.tolist()):
+        x = np.take(x, _mirrored_places(x.shape[axis], low, high, mode), axis)
+    return x
+
+
+def _mirror_pad_grad(dy: Array, paddings: Array, *, mode: str) -> Array:
+    require(paddings.shape == (dy.ndim, 2), "the paddings do not fit the input")
+    for axis, (low, high) in enumerate(paddings.tolist()):
+        rows = np.moveaxis(dy, axis, 0)
+        places = _mirrored_places(size := len(rows) - low - high, low, high, mode)
+        dy = np.moveaxis(scatter(np.add, zeros((size, *rows.shape[1:]), dy.dtype), places, rows), 0, axis)
+    return dy
 
 
 def _infer_unpad(x: Fact, paddings: Fact) -> Inferred:
@@ -60,10 +89,11 @@ def _infer_unpad(x: Fact, paddings: Fact) -> Inferred:
 
 define(
     "MirrorPad",
+    verify=_verify_pad,
     infer=_infer_pad,
     compute=_mirror_pad,
     moves=slice(1),
     views=True,
     layout=Layout(per_dimension=("paddings",)),
 )
-define("MirrorPadGrad", infer=_infer_unpad)
+define("MirrorPadGrad", verify=_verify_pad, infer=_infer_unpad, compute=_mirror_pad_grad)

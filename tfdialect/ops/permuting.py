@@ -2,16 +2,39 @@
 
 from __future__ import annotations
 
+from xdsl.ir import SSAValue
+
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
-from ..ir import dims
+from ..ir import dims, types
 from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
-from .support import ints
+from .support import check_indices, indices_below, ints
+
+
+def _verify_transpose(x: SSAValue, permutation: SSAValue, *, op: tf.TransposeOp) -> None:
+    rank = values.rank(permutation)
+    require(rank in (None, 1), f"expected perm to be a 1-D Tensor, got perm of rank {rank}")
+    if (before := values.shape(x)) is None or (after := values.shape(op.y)) is None:
+        return
+    rank, count = len(before), types.element_count(permutation.type)
+    given = f"got x of rank {rank}, and y of rank {len(after)}"
+    require(rank == len(after), f"x should be of the same rank with y, {given}")
+    given = f"got perm of size {count}, and x of rank {rank}"
+    require(
+        count in (None, rank), f"expected perm to be a 1-D Tensor of size equal to the rank of x, {given}"
+    )
+    for at, (axis, size) in enumerate(zip(values.ints(permutation) or (), after, strict=False)):
+        require(-rank <= axis < rank, f"perm[{at}]={axis} must be in range [{-rank}, {rank})")
+        source = f"x.shape[perm[{axis % rank}]] ({before[axis]})"
+        require(
+            size is None or before[axis] in (None, size),
+            f"requires y.shape[{at}] ({size}) to be equal to {source}",
+        )
 
 
 def _infer_transpose(x: Fact, permutation: Fact) -> Inferred:
@@ -47,6 +70,7 @@ def transpose_back(op: tf.TransposeOp, rw: Rewriter) -> Outcome:
 
 define(
     "Transpose",
+    verify=_verify_transpose,
     infer=_infer_transpose,
     compute=_transpose,
     moves=slice(1),
@@ -58,26 +82,37 @@ define("ConjugateTranspose", infer=_infer_transpose, compute=_conjugate_transpos
 
 
 def _reverse(x: Array, axes: Array) -> Array:
-    return np.flip(x, tuple(ints(axes))) if axes.size else x
+    return np.flip(x, tuple(ints(axes))) if axes.size and x.size else x
 
 
 define("ReverseV2", infer="*s -> *s", compute=_reverse, moves=slice(1), views=True, computes_sizes=True)
-define("Reverse", infer="*s -> *s")
+
+
+def _reverse_marked(x: Array, marks: Array) -> Array:
+    require(marks.shape == (x.ndim,) or not x.ndim, f"expected {x.ndim} flags")
+    return _reverse(x, np.flatnonzero(marks)) if x.ndim else x
+
+
+define("Reverse", infer="*s -> *s", compute=_reverse_marked, moves=slice(1), views=True)
 
 
 def _reverse_sequence(x: Array, lengths: Array, *, seq_dim: int, batch_dim: int) -> Array:
-    result = x.copy()
-    rows = np.moveaxis(result, (batch_dim, seq_dim), (0, 1))
-    for row, length in zip(rows, ints(lengths), strict=True):
-        require(0 <= length <= len(row), f"length {length} is out of range")
-        row[:length] = row[:length][::-1].copy()
-    return result
+    require(min(seq_dim, batch_dim) >= 0, "the axes must not be negative")
+    rows = np.moveaxis(x, (batch_dim, seq_dim), (0, 1))
+    require(lengths.shape == rows.shape[:1], f"expected {len(rows)} lengths")
+    check_indices(lengths, rows.shape[1] + 1)
+    if not x.size:
+        return x
+    places, ends = indices_below(rows.shape[1]), lengths[:, None]
+    turned = rows[indices_below(len(rows))[:, None], np.where(places < ends, ends - 1 - places, places)]
+    return np.moveaxis(turned, (0, 1), (batch_dim, seq_dim))
 
 
 define("ReverseSequence", infer="*s -> *s", compute=_reverse_sequence, moves=slice(1))
 
 
 def _roll(x: Array, shift: Array, axis: Array) -> Array:
+    require(x.ndim and shift.shape == axis.shape and axis.ndim <= 1, "expected one shift for each axis")
     return np.roll(x, ints(shift), ints(axis))
 
 

@@ -2,12 +2,71 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
+from functools import reduce
+
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..dialects.tf_type import Shape
 from ..ir import dims
+from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.facts import Fact
+from .creation import range_length
+from .sparse import fill_empty_rows, row_count
+from .support import check_indices, indices_below, ints, scalar
+
+
+def _splits_of(lengths: Array) -> Array:
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def _members(splits: Array) -> tuple[Array, Array]:
+    """For each item, its row and its place in that row."""
+    is_ordered = splits.ndim == 1 and splits.size and splits[0] == 0 and (np.diff(splits) >= 0).all()
+    require(is_ordered, "row splits must start at 0 and never decrease")
+    rows = np.repeat(indices_below(splits.size - 1), np.diff(splits))
+    return rows, indices_below(rows.size) - splits[rows]
+
+
+def _coordinates(levels: Sequence[Array], count: int) -> tuple[Array, list[int]]:
+    """The place of each of `count` values in the smallest dense tensor that holds them, and its shape."""
+    places, shape = indices_below(levels[0].size - 1)[:, None], [levels[0].size - 1]
+    for splits, inner in zip(levels, [*(each.size - 1 for each in levels[1:]), count], strict=True):
+        require(splits.size and splits[-1] == inner, "row splits must end at the number of items")
+        rows, columns = _members(splits)
+        places = np.column_stack([places[rows], columns])
+        shape.append(int(np.diff(splits).max(initial=0)))
+    return places, shape
+
+
+def _row_lengths(starts: Array, limits: Array, deltas: Array) -> list[int]:
+    bounds = starts, limits, deltas
+    require(all(each.ndim <= 1 for each in bounds), "the bounds must be scalars or vectors")
+    require(len({each.size for each in bounds if each.ndim}) <= 1, "the bounds must have the same shape")
+    require((deltas != 0).all(), "a step must not be zero")
+    rows = zip(*np.broadcast_arrays(*map(np.atleast_1d, bounds)), strict=True)
+    return [range_length(a, b, step) if (b > a) == (step > 0) else 0 for a, b, step in rows]
+
+
+def _range(starts: Array, limits: Array, deltas: Array) -> list[Array]:
+    lengths = _row_lengths(starts, limits, deltas)
+    rows, columns = _members(splits := _splits_of(np.array(lengths, np.int64)))
+    first, step = (np.broadcast_to(each, len(lengths))[rows] for each in (starts, deltas))
+    return [splits, first + columns.astype(starts.dtype) * step]
+
+
+def _infer_range(*bounds: Fact) -> Inferred:
+    rows = dims.size_at(reduce(dims.broadcast, [each.shape for each in bounds], (1,)), 0)
+    return list[Shape]([(dims.total([rows, 1]),), (None,)])
+
+
+def _range_cost(starts: Array, limits: Array, deltas: Array) -> int:
+    return sum(_row_lengths(starts, limits, deltas))
+
+
+define("RaggedRange", infer=_infer_range, compute=_range, cost=_range_cost)
 
 
 def _infer_gather(*inputs: Fact, result_count: int) -> Inferred:
@@ -15,12 +74,104 @@ def _infer_gather(*inputs: Fact, result_count: int) -> Inferred:
     return list[Shape]([*[(None,)] * (result_count - 1), dims.concat((None,), dims.tail(inputs[-2].shape))])
 
 
+def _gather(*inputs: Array) -> list[Array]:
+    *levels, items, indices = inputs
+    # Each further axis of the indices becomes a level of equal rows.
+    found = [
+        indices_below(math.prod(indices.shape[:at]) + 1) * indices.shape[at] for at in range(1, indices.ndim)
+    ]
+    chosen = indices.ravel()
+    for splits in levels:
+        check_indices(chosen, splits.size - 1)
+        found.append(_splits_of(splits[chosen + 1] - splits[chosen]))
+        rows, columns = _members(found[-1])
+        chosen = splits[chosen][rows] + columns
+    check_indices(chosen, len(items))
+    return [*found[indices.ndim == 0 :], items[chosen]]
+
+
+def _gather_cost(*inputs: Array) -> int:
+    return inputs[-1].size * inputs[-2].size
+
+
+define("RaggedGather", infer=_infer_gather, compute=_gather, cost=_gather_cost)
+
+
+def _to_sparse(*inputs: Array) -> list[Array]:
+    *levels, items = inputs
+    places, shape = _coordinates(levels, len(items))
+    rows, *inner = np.indices(items.shape).reshape(items.ndim, items.size)
+    return [np.column_stack([places[rows], *inner]), items.ravel(), np.array([*shape, *items.shape[1:]])]
+
+
+def _infer_to_sparse(*inputs: Fact) -> Inferred:
+    require(inputs, "needs row splits and values")
+    shape = inputs[-1].shape
+    count, rank = dims.product(shape), None if shape is None else len(inputs) - 1 + len(shape)
+    return list[Shape]([(count, rank), (count,), (rank,)])
+
+
+define("RaggedTensorToSparse", infer=_infer_to_sparse, compute=_to_sparse)
+
+
+def _as_splits(kinds: list[str], partitions: Sequence[Array]) -> list[Array]:
+    """Each level as row splits, whichever way it is given."""
+    levels: list[Array] = []
+    rows = None
+    for kind, partition in zip(kinds, partitions, strict=True):
+        if kind == "FIRST_DIM_SIZE":
+            rows = int(scalar(partition))
+        elif kind == "VALUE_ROWIDS" and rows is not None:
+            check_indices(partition, rows)
+            require((np.diff(partition) >= 0).all(), "row ids must never decrease")
+            levels.append(_splits_of(np.bincount(partition, minlength=rows)))
+            rows = partition.size
+        else:
+            require(kind == "ROW_SPLITS", f"cannot take a row partition of type {kind} here")
+            levels.append(partition)
+            rows = int(partition[-1])
+    return levels
+
+
+def _dense_layout(shape: Array, items: Array, levels: Sequence[Array]) -> tuple[Array, list[int]]:
+    places, least = _coordinates(levels, len(items))
+    least += items.shape[1:]
+    wanted = ints(shape) if shape.ndim else [-1] * len(least)
+    require(len(wanted) == len(least), f"the shape must have rank {len(least)}")
+    sizes = [found if size < 0 else size for size, found in zip(wanted, least, strict=True)]
+    require(tuple(sizes[len(levels) + 1 :]) == items.shape[1:], "the shape does not fit the values")
+    return places, sizes
+
+
+def _to_tensor(
+    shape: Array, items: Array, default: Array, *partitions: Array, row_partition_types: list[str]
+) -> Array:
+    places, sizes = _dense_layout(shape, items, _as_splits(row_partition_types, partitions))
+    result = np.broadcast_to(np.broadcast_to(default, items.shape[1:]), sizes).copy()
+    inside = (places < sizes[: places.shape[1]]).all(1)
+    result[tuple(places[inside].T)] = items[inside]
+    return result
+
+
+def _to_tensor_cost(shape: Array, items: Array, default: Array, *partitions: Array) -> int:
+    """A bound: no level is wider than all that it divides, or than is asked for."""
+    counts = [int(each) if each.ndim == 0 else each.size for each in partitions]
+    return math.prod(max(size, 1) for size in (*counts, items.size, *ints(shape)))
+
+
 def _infer_to_tensor(shape: Fact, items: Fact, *_: Fact, row_partition_types: list[str]) -> Inferred:
     levels = sum(kind != "FIRST_DIM_SIZE" for kind in row_partition_types)
-    return shape.as_shape or dims.concat(dims.unknown(levels + 1), dims.tail(items.shape))
+    return dims.merge(shape.as_shape, dims.concat(dims.unknown(levels + 1), dims.tail(items.shape)))
 
 
-define("RaggedGather", infer=_infer_gather)
-define("RaggedRange", infer="-> [?]")
-define("RaggedTensorToSparse", infer="-> [?,?] [?] [?]")
-define("RaggedTensorToTensor", infer=_infer_to_tensor)
+define("RaggedTensorToTensor", infer=_infer_to_tensor, compute=_to_tensor, cost=_to_tensor_cost)
+
+
+def _fill_empty_rows(rows: Array, items: Array, count: Array, default: Array) -> list[Array]:
+    places, *rest = fill_empty_rows(rows[:, None], items, count[None], default)
+    return [places[:, 0], *rest]
+
+
+define(
+    "RaggedFillEmptyRows", infer="[n] [n] {r} -> [?] [?] [r] [n]", compute=_fill_empty_rows, cost=row_count
+)

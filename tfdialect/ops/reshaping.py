@@ -1,4 +1,4 @@
-"""Ops that give the same elements another shape, or repeat them."""
+"""Ops that give the same elements another shape."""
 
 from __future__ import annotations
 
@@ -10,16 +10,57 @@ from xdsl.ir import SSAValue
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
-from ..dialects.layouts import Layout
+from ..dialects.leniency import require_in_mlir
 from ..dialects.tf_type import Shape
 from ..ir import dims, types
 from ..ir.arrays import Array, np
 from ..ir.dims import Contradiction, require
 from ..ir.facts import Fact
-from ..ir.traversal import users
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
-from .support import axis_of, ints, zeros
+from .support import axis_of, ints
+
+
+def _with_inferred_size(source: Sequence[int], sizes: list[int]) -> list[int]:
+    """`sizes` without its -1. Beside a 0, TensorFlow infers that from the sizes that are not zero."""
+    count, known = math.prod(filter(None, source) if 0 in sizes else source), -math.prod(filter(None, sizes))
+    require(
+        count % known == 0, f"requires 'tensor' number of elements be a multiple of {known}, but got {count}"
+    )
+    return [count // known if size == -1 else size for size in sizes]
+
+
+def _asked_shape(x: SSAValue, shape: SSAValue) -> Shape:
+    require_in_mlir(
+        values.may_have_rank(shape, 1), f"requires 'shape' to be rank 1, but got {values.rank(shape)}"
+    )
+    if (sizes := values.ints(shape)) is None:
+        return dims.unknown(types.element_count(shape.type))
+    for index, size in enumerate(sizes):
+        if size < -1:
+            raise Contradiction(
+                f"requires 'shape' to have dimensions greater than -1, but got {size} at index {index}"
+            )
+        if size == -1 and sizes.index(-1) != index:
+            raise Contradiction(
+                "requires 'shape' to have at most one dynamic dimension, "
+                f"but got multiple dynamic dimensions at indices {sizes.index(-1)} and {index}"
+            )
+    if -1 in sizes and (source := values.static_shape(x)) is not None:
+        sizes = _with_inferred_size(source, sizes)
+    return tuple(None if size == -1 else size for size in sizes)
+
+
+def _verify_reshape(x: SSAValue, shape: SSAValue, *, op: tf.ReshapeOp) -> None:
+    asked, stated = _asked_shape(x, shape), op.output.type
+    after, before = types.element_count(stated), types.element_count(x.type)
+    if None not in (after, before) and after != before:
+        wanted = "requires 'output' number of elements to match 'tensor' number of elements"
+        raise Contradiction(f"{wanted}, but got {after} and {before}")
+    if not types.cast_compatible(stated, expected := types.with_shape(x.type, asked)):
+        raise Contradiction(
+            f"requires 'output' type '{stated}' to be cast compatible with expected type '{expected}'"
+        )
 
 
 def _infer_reshape(x: Fact, shape: Fact) -> Inferred:
@@ -37,9 +78,7 @@ def _infer_reshape(x: Fact, shape: Fact) -> Inferred:
 def _reshape(x: Array, shape: Array) -> Array:
     sizes = ints(shape)
     require(shape.ndim <= 1 and min(sizes, default=0) >= -1, f"{sizes} is not a shape")
-    if 0 in sizes and sizes.count(-1) == 1:  # TensorFlow infers the size from the sizes that are not zero.
-        sizes[sizes.index(-1)] = math.prod(filter(None, x.shape)) // -math.prod(filter(None, sizes))
-    return x.reshape(sizes)
+    return x.reshape(_with_inferred_size(x.shape, sizes) if sizes.count(-1) == 1 else sizes)
 
 
 @pattern
@@ -70,6 +109,7 @@ def reshape_to_self_shape(op: tf.ReshapeOp, rw: Rewriter) -> Outcome:
 
 define(
     "Reshape",
+    verify=_verify_reshape,
     infer=_infer_reshape,
     compute=_reshape,
     moves=slice(1),
@@ -100,6 +140,12 @@ define(
 )
 
 
+def _verify_squeeze(x: SSAValue, *, squeeze_dims: list[int]) -> None:
+    if (rank := values.rank(x)) is not None:
+        for axis in squeeze_dims:
+            require(-rank <= axis < rank, f"squeeze dimension {axis} not in [{-rank}, {rank})")
+
+
 def _infer_squeeze(x: Fact, *, squeeze_dims: list[int]) -> Inferred:
     if (shape := x.shape) is None or not squeeze_dims:
         return None if shape is None or None in shape else tuple(size for size in shape if size != 1)
@@ -113,92 +159,12 @@ def _squeeze(x: Array, *, squeeze_dims: list[int]) -> Array:
     return x.squeeze(tuple({axis_of(axis, x.ndim) for axis in squeeze_dims}) or None)
 
 
-define("Squeeze", infer=_infer_squeeze, compute=_squeeze, moves=slice(1), views=True, computes_sizes=True)
-
-
-def _infer_broadcast_to(x: Fact, shape: Fact) -> Inferred:
-    source, wanted = x.shape, shape.as_shape
-    if source is None or wanted is None or len(source) > len(wanted):
-        return wanted
-    required = (None,) * (len(wanted) - len(source)) + tuple(None if size == 1 else size for size in source)
-    return dims.merge(wanted, required)
-
-
-def _broadcast_to(x: Array, shape: Array) -> Array:
-    return np.broadcast_to(x, ints(shape))
-
-
-@pattern
-def broadcast_of_splat(op: tf.BroadcastToOp, rw: Rewriter) -> Outcome:
-    return values.spread(op.input, types.static_shape(rw.type))
-
-
 define(
-    "BroadcastTo",
-    infer=_infer_broadcast_to,
-    compute=_broadcast_to,
+    "Squeeze",
+    verify=_verify_squeeze,
+    infer=_infer_squeeze,
+    compute=_squeeze,
     moves=slice(1),
     views=True,
     computes_sizes=True,
-    folds=[reshape_to_same_shape, broadcast_of_splat],
-)
-
-
-def _infer_tile(x: Fact, multiples: Fact) -> Inferred:
-    if (counts := multiples.as_shape) is None:
-        return dims.same_rank(x.shape)
-    return tuple(map(dims.product, zip(dims.with_rank(x.shape, len(counts)), counts, strict=True)))
-
-
-def _tile(x: Array, multiples: Array) -> Array:
-    require(multiples.shape == (x.ndim,), f"expected {x.ndim} multiples")
-    shape = [size * count for size, count in zip(x.shape, ints(multiples), strict=True)]
-    require((multiples >= 0).all(), "the multiples must not be negative")
-    return zeros(shape, x.dtype) if 0 in shape else np.tile(x, ints(multiples))
-
-
-@pattern
-def tile_once(op: tf.TileOp, rw: Rewriter) -> Outcome:
-    if values.is_all(op.multiples, 1):
-        return rw.forward(op.input)
-
-
-def _broadcast_shape(operands: Sequence[SSAValue]) -> Shape:
-    result: Shape = ()
-    for shape in map(values.static_shape, operands):
-        result = None if result is None or shape is None else types.broadcast_dims(result, shape)
-    return result
-
-
-@pattern
-def tile_into_broadcast(op: tf.TileOp, rw: Rewriter) -> Outcome:
-    """An elementwise op repeats a dimension of size 1 by itself."""
-    shape = values.static_shape(op.output)
-    if tf.constant_value(op.multiples) is None or shape is None or rw.reads_variable(op):
-        return None
-    for user in users(op.output) if _broadcast_shape([op.input, op.output]) == shape else ():
-        if isinstance(user, tf.TFOp) and (user.is_declared("broadcasts") or isinstance(user, tf.SelectV2Op)):
-            operands = list(user.operands)
-            operands[operands.index(op.output)] = op.input
-            whole, shapes = _broadcast_shape(operands), (values.shape(each) or () for each in operands)
-            if (
-                whole is not None
-                and whole == _broadcast_shape(user.operands)
-                and dims.kernel_can_broadcast(*shapes)
-            ):
-                user.operands = operands
-                rw.modified(user)
-                rw.modified()
-
-
-define(
-    "Tile",
-    infer=_infer_tile,
-    compute=_tile,
-    moves=slice(1),
-    views=True,
-    computes_sizes=True,
-    folds=[tile_once],
-    patterns=[tile_into_broadcast],
-    layout=Layout(per_dimension=("multiples",)),
 )

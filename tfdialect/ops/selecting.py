@@ -4,15 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from xdsl.ir import SSAValue
+
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
-from ..ir import dims
+from ..dialects.leniency import require_in_mlir
+from ..dialects.tf_type import Shape
+from ..ir import dims, types
 from ..ir.arrays import Array, np
-from ..ir.dims import require
+from ..ir.dims import Contradiction, require
 from ..ir.facts import Fact
+from ..rewrite import values
 from .scattering import most_repeats, scatter
-from .support import check_indices, zeros
+from .support import axis_of, check_indices, zeros
 
 
 def _infer_where(condition: Fact) -> Inferred:
@@ -27,20 +32,34 @@ def _where(condition: Array) -> Array:
 define("Where", infer=_infer_where, compute=_where, selects=True, computes_sizes=True)
 
 
-def _unique(x: Array) -> tuple[Array, Array]:
-    require(x.ndim == 1, "the input must be a vector")
+def _unique(x: Array, axis: Array | None = None, *, result_count: int) -> list[Array]:
+    """The distinct slices in the order in which they first come, which of them each is, and their counts."""
+    if axis is None or not axis.size:
+        require(x.ndim == 1, "the input must be a vector")
+    along = axis_of(axis, x.ndim) if axis is not None and axis.size else 0
+    rows = np.moveaxis(x, along, 0).reshape(x.shape[along], x.size // max(x.shape[along], 1))
     places: dict[object, int] = {}
-    indices = [places.setdefault(item, len(places)) for item in x.tolist()]
-    return np.array(list(places), x.dtype), np.array(indices, np.int64)
+    which = np.array([places.setdefault(tuple(row), len(places)) for row in rows.tolist()], np.int64)
+    _, firsts, counts = np.unique(which, return_index=True, return_counts=True)
+    return [np.take(x, firsts, along), which, counts][:result_count]
+
+
+def _infer_unique_v2(x: Fact, axis: Fact, *, result_count: int) -> Inferred:
+    index = 0 if axis.shape == (0,) else axis.scalar
+    if x.shape is None or index is None:
+        return list[Shape]([dims.same_rank(x.shape), (None,), (None,)][:result_count])
+    return list[Shape]([dims.replaced(x.shape, index, None), (x.size(index),), (None,)][:result_count])
 
 
 define("Unique", infer="[n] -> [?] [n]", compute=_unique, selects=True, computes_sizes=True)
-define("UniqueWithCounts", infer="[n] -> [?] [n] [?]", selects=True)
-define("UniqueV2 UniqueWithCountsV2", infer="-> _ [?]", selects=True)
+define("UniqueWithCounts", infer="[n] -> [?] [n] [?]", compute=_unique, selects=True)
+define("UniqueV2 UniqueWithCountsV2", infer=_infer_unique_v2, compute=_unique, selects=True)
 
 
 def _list_diff(x: Array, y: Array) -> tuple[Array, Array]:
-    kept = np.flatnonzero(~np.isin(x, y))
+    require(x.ndim == y.ndim == 1, "the inputs must be vectors")
+    left_out = set(y.tolist())
+    kept = np.flatnonzero([item not in left_out for item in x.tolist()])
     return x[kept], kept
 
 
@@ -64,6 +83,37 @@ def _partition(x: Array, partitions: Array, *, result_count: int) -> list[Array]
 
 
 define("DynamicPartition", infer=_infer_partition, compute=_partition, moves=slice(1), selects=True)
+
+
+def _verify_stitch(*inputs: SSAValue, op: tf.TFOp) -> None:
+    require(len(inputs) >= 2, "requires attribute N with value >= 1")
+    rows: set[int] | None = set()
+    item: Shape = None
+    for indices, data in zip(inputs, inputs[len(inputs) // 2 :], strict=False):
+        known = values.ints(indices)
+        require(min(known or [0]) >= 0, f"requires non-negative index values; found {min(known or [0])}")
+        rows = None if rows is None or known is None else rows.union(known)
+        if (outer := values.shape(indices)) is None or (shape := values.shape(data)) is None:
+            continue
+        if not types.shapes_compatible(shape[: len(outer)], outer):
+            raise Contradiction(
+                f"requires shape of data with type '{data.type}' to have prefix matching with shape of the "
+                f"corresponding index type '{indices.type}'"
+            )
+        if not types.shapes_compatible(inner := shape[len(outer) :], item):
+            shapes = f"{dims.text(item)} and {dims.text(inner)}".replace(",", ", ")
+            raise Contradiction(
+                f"inconsistent shaped data and index pairs; inferred item shapes {shapes} don't match"
+            )
+        item = dims.merge(item, inner)
+    if rows is not None:
+        missing = min(set(range(len(rows))) - rows, default=None)
+        require_in_mlir(missing is None, f"missing index {missing}")
+        expected = types.with_shape(op.results[0].type, dims.concat((len(rows),), item))
+        if not types.cast_compatible(op.results[0].type, expected):
+            raise Contradiction(
+                f"has invalid output type; should be compatible with inferred type '{expected}'"
+            )
 
 
 def _infer_stitch(*inputs: Fact) -> Inferred:
@@ -99,9 +149,11 @@ def _stitch_is_unspecified(*inputs: Array, op: tf.TFOp) -> bool:
 
 
 define(
-    "DynamicStitch ParallelDynamicStitch",
+    "DynamicStitch",
+    verify=_verify_stitch,
     infer=_infer_stitch,
     compute=_stitch,
     computes_sizes=True,
     ambiguous=_stitch_is_unspecified,
 )
+define("ParallelDynamicStitch", infer=_infer_stitch, compute=_stitch, ambiguous=_stitch_is_unspecified)

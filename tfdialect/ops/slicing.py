@@ -2,18 +2,54 @@
 
 from __future__ import annotations
 
+from xdsl.ir import SSAValue
+
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..dialects.layouts import Layout
+from ..dialects.leniency import require_in_mlir
 from ..ir import dims, elements, types
 from ..ir.arrays import Array
 from ..ir.dims import Contradiction, Size, require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
-from .subscripts import Unknown, constant_subscripts, known_subscripts, numpy_index, on_axes
+from .subscripts import Unknown, constant_subscripts, known_subscripts, numpy_index, on_axes, verify_bounds
 from .support import ints, zeros
+
+
+def _verify_slice(x: SSAValue, begin: SSAValue, size: SSAValue, *, op: tf.SliceOp) -> None:
+    same = types.elements_compatible(x.type, op.output.type)
+    require(same, "failed to verify that input and output must have same element type")
+    for name, value in ("begin", begin), ("size", size):
+        require_in_mlir(values.may_have_rank(value, 1), f"requires {name} operand to be 1D tensor")
+    if (rank := types.element_count(begin.type)) is None or (count := types.element_count(size.type)) is None:
+        return
+    require(rank == count, "requires begin and size operands to have the same number of elements")
+    require(
+        values.may_have_rank(x, rank), "requires number of elements in begin and size are equal to input rank"
+    )
+    shape, stated = values.shape(x), values.shape(op.output)
+    if shape is not None and stated is not None:
+        given = f"but got input rank {len(shape)} and output rank {len(stated)}"
+        require(len(shape) == len(stated), f"requires output to have the same rank as input, {given}")
+    known = [
+        each or dims.unknown(rank) or () for each in (shape, values.ints(begin), values.ints(size), stated)
+    ]
+    for whole, start, length, result in zip(*known, strict=False):
+        if start is None:
+            fits = whole is None or (length or 0) <= whole
+            require(fits, "requires size[i] <= Di, even if begin[i] is unknown at compile time")
+            continue
+        length = dims.total([whole, -start]) if length == -1 else length
+        given = f"got slice size {length} and output size {result}"
+        require(
+            length is None or result in (None, length),
+            f"requires output size to have the same size of slice, {given}",
+        )
+        fits = start >= 0 and (whole is None or start + (length or 0) <= whole)
+        require(fits, "requires 0 <= begin[i] <= begin[i] + size[i] <= Di")
 
 
 def _infer_slice(x: Fact, begin: Fact, size: Fact) -> Inferred:
@@ -40,6 +76,7 @@ def _slice(x: Array, begin: Array, size: Array) -> Array:
 
 define(
     "Slice",
+    verify=_verify_slice,
     infer=_infer_slice,
     compute=_slice,
     moves=slice(1),
@@ -47,6 +84,12 @@ define(
     computes_sizes=True,
     layout=Layout(per_dimension=("begin", "size")),
 )
+
+
+def _verify_strided(
+    x: SSAValue, begin: SSAValue, end: SSAValue, strides: SSAValue, *_: SSAValue, op: tf.TFOp
+) -> None:
+    verify_bounds(op, begin, end, strides)
 
 
 def _infer_strided_slice(x: Fact, begin: Fact, end: Fact, strides: Fact, *, op: tf.TFOp) -> Inferred:
@@ -86,6 +129,7 @@ def known_part_of_shape(op: tf.StridedSliceOp, rw: Rewriter) -> Outcome:
 
 define(
     "StridedSlice",
+    verify=_verify_strided,
     infer=_infer_strided_slice,
     compute=_strided_slice,
     moves=slice(1),
@@ -102,11 +146,33 @@ def assign_strided(x: Array, begin: Array, end: Array, strides: Array, value: Ar
     return result
 
 
+def _verify_strided_slice_grad(shape: SSAValue, *rest: SSAValue, op: tf.TFOp) -> None:
+    rank = values.rank(shape)
+    require(rank in (None, 1), f"'shape' operand must be 1D tensor, but got {rank}D tensor")
+    verify_bounds(op, *rest[:3])
+
+
 def _strided_slice_grad(
     shape: Array, begin: Array, end: Array, strides: Array, dy: Array, *, op: tf.TFOp
 ) -> Array:
-    return assign_strided(zeros(ints(shape), dy.dtype), begin, end, strides, dy, op=op)
+    blank = zeros(ints(shape), dy.dtype)
+    require(
+        _strided_slice(blank, begin, end, strides, op=op).shape == dy.shape, "dy has not the slice's shape"
+    )
+    return assign_strided(blank, begin, end, strides, dy, op=op)
 
 
-define("StridedSliceGrad", infer="{*s} -> *s", compute=_strided_slice_grad, moves=slice(4, 5))
-define("TensorStridedSliceUpdate", infer="*s -> *s", compute=assign_strided, moves=slice(0, None, 4))
+define(
+    "StridedSliceGrad",
+    verify=_verify_strided_slice_grad,
+    infer="{*s} -> *s",
+    compute=_strided_slice_grad,
+    moves=slice(4, 5),
+)
+define(
+    "TensorStridedSliceUpdate",
+    verify=_verify_strided,
+    infer="*s -> *s",
+    compute=assign_strided,
+    moves=slice(0, None, 4),
+)

@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
+from xdsl.ir import SSAValue
+
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..dialects.layouts import Layout
-from ..ir import dims
+from ..dialects.leniency import require_in_mlir
+from ..ir import dims, types
 from ..ir.arrays import Array, np
-from ..ir.dims import require
+from ..ir.dims import Size, require
 from ..ir.facts import Fact
 from ..ir.marks import CLUSTER_MARKS
+from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .joining import movable_unary
 from .support import axis_of, ints
+
+
+def _verify_unpack(x: SSAValue, *, axis: int, result_count: int) -> None:
+    if (shape := values.shape(x)) is not None:
+        rank = len(shape)
+        require(-rank <= axis < rank, f"axis attribute must be in the range of [{-rank}, {rank})")
+        require(shape[axis] in (None, result_count), f"result count must be equal to {shape[axis]}")
 
 
 def _infer_unpack(x: Fact, *, axis: int, result_count: int) -> Inferred:
@@ -45,6 +56,7 @@ def unary_into_unpack(op: tf.UnpackOp, rw: Rewriter) -> Outcome:
 
 define(
     "Unpack",
+    verify=_verify_unpack,
     infer=_infer_unpack,
     compute=_unpack,
     moves=slice(1),
@@ -54,6 +66,26 @@ define(
 )
 
 
+def _verified_axis(x: SSAValue, axis: SSAValue) -> tuple[int, Size]:
+    """The axis to split and its size, which is None unless both are known."""
+    require_in_mlir(values.may_have_rank(axis, 0), "split dimension should be an integer scalar tensor")
+    require(values.rank(x) != 0, "cannot split scalar input tensor")
+    if (shape := values.shape(x)) is None or (index := values.one_int(axis)) is None:
+        return 0, None
+    require(
+        -len(shape) <= index < len(shape), f"split dimension must be in range [{-len(shape)}, {len(shape)})"
+    )
+    return index % len(shape), shape[index]
+
+
+def _verify_split(axis: SSAValue, x: SSAValue, *, result_count: int) -> None:
+    index, size = _verified_axis(x, axis)
+    require(result_count, "requires at least one result")
+    require(
+        (size or 0) % result_count == 0, f"dimension #{index} not divisible by the number of result tensors"
+    )
+
+
 def _infer_split(axis: Fact, x: Fact, *, result_count: int) -> Inferred:
     if x.shape is None or (index := axis.scalar) is None:
         return dims.same_rank(x.shape)
@@ -61,11 +93,13 @@ def _infer_split(axis: Fact, x: Fact, *, result_count: int) -> Inferred:
 
 
 def _split(axis: Array, x: Array, *, result_count: int) -> list[Array]:
+    require(axis.ndim == 0, "the axis must be a scalar")
     return np.split(x, result_count, axis_of(axis, x.ndim))
 
 
 define(
     "Split",
+    verify=_verify_split,
     infer=_infer_split,
     compute=_split,
     moves=slice(1, 2),
@@ -73,6 +107,20 @@ define(
     computes_sizes=True,
     layout=Layout(data=slice(1, 2), results=slice(None), axes="split_dim"),
 )
+
+
+def _verify_split_v(x: SSAValue, sizes: SSAValue, axis: SSAValue, *, result_count: int) -> None:
+    fits = types.shapes_compatible(values.shape(sizes), (result_count,))
+    require(fits, f"split sizes should be a 1D tensor of {result_count} elements")
+    if (whole := _verified_axis(x, axis)[1]) is None or (lengths := values.ints(sizes)) is None:
+        return
+    require(lengths.count(-1) <= 1, "cannot have more than one dynamic dimension in split sizes")
+    total = sum(lengths) + lengths.count(-1)
+    wanted = f"the dimension size along split dimension, found {total} vs {whole}"
+    if -1 in lengths:
+        require(total <= whole, f"split sizes must sum up to be less than or equal to {wanted}")
+    else:
+        require(total == whole, f"split sizes must sum up to {wanted}")
 
 
 def _infer_split_v(x: Fact, sizes: Fact, axis: Fact, *, result_count: int) -> Inferred:
@@ -96,6 +144,7 @@ def _split_v(x: Array, sizes: Array, axis: Array) -> list[Array]:
 
 define(
     "SplitV",
+    verify=_verify_split_v,
     infer=_infer_split_v,
     compute=_split_v,
     moves=slice(1),

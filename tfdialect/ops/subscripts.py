@@ -7,13 +7,17 @@ from enum import Enum, auto
 from types import EllipsisType
 from typing import Any
 
+from xdsl.ir import SSAValue
+
 from ..dialects import tf
 from ..dialects.hooks import Malformed
+from ..dialects.leniency import require_in_mlir
 from ..dialects.tf_type import Dims
 from ..ir import attrs, dims
 from ..ir.arrays import Array
 from ..ir.dims import Size, require
 from ..ir.facts import Fact
+from ..rewrite import values
 from .support import ints
 
 
@@ -37,7 +41,7 @@ def _mask(op: tf.TFOp, name: str) -> int:
 def decode(op: tf.TFOp, *bounds: Sequence[Size]) -> list[Subscript]:
     """`bounds` are the elements of `begin`, `end` and `strides`."""
     masks = [_mask(op, name) for name in ("begin", "end", "ellipsis", "new_axis", "shrink_axis")]
-    require(masks[2] & (masks[2] - 1) == 0, "cannot have multiple ellipses")
+    require(masks[2].bit_count() <= 1, "cannot have multiple ellipses")
     require(
         len(set(map(len, bounds))) == 1, "requires begin, end and strides to have the same number of elements"
     )
@@ -56,6 +60,22 @@ def decode(op: tf.TFOp, *bounds: Sequence[Size]) -> list[Subscript]:
         else:
             found.append(slice(None if no_start else start, None if no_stop else stop, step))
     return found
+
+
+def verify_bounds(op: tf.TFOp, *bounds: SSAValue) -> None:
+    counts: set[Size] = set()
+    for bound in bounds:
+        fact = tf.known_fact(bound)
+        require(
+            fact.shape is None or len(fact.shape) == 1, "requires begin, end and strides to be 1D tensors"
+        )
+        counts |= {fact.size(0)} - {None}
+        require(len(counts) <= 1, "requires begin, end and strides to have the same number of elements")
+        require_in_mlir(
+            (fact.size(0) or 0) < 32, "requires begin, end and strides operands with less than 32 elements"
+        )
+    require_in_mlir(0 not in (values.ints(bounds[2]) or ()), "requires non-zero strides")
+    require(_mask(op, "ellipsis").bit_count() <= 1, "cannot have multiple ellipses")
 
 
 def known_subscripts(op: tf.TFOp, *bounds: Fact) -> list[Subscript] | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from xdsl.dialects.builtin import i32, i64
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from ..dialects import tf
 from ..dialects.definitions import Hook, define
@@ -24,7 +24,7 @@ from ..runtime.state import Context, Value, Variable, boxed, unboxed
 from .gathering import gather, gather_nd, gathered_nd_shape, gathered_shape
 from .inputs import first_input, first_operand, nothing, old_shape
 from .scattering import scatter, scatter_nd
-from .shapes import measured, shape_constant
+from .shapes import measured, shape_constant, verify_shape_of
 from .slicing import assign_strided
 
 
@@ -130,8 +130,17 @@ def _shape_of_read(var: Handle) -> Term:
     return var.builder.call("Shape", [var.read()], var.builder.op.results[0].type)
 
 
+def _verify_variable_shape(handle: SSAValue, *, op: tf.VariableShapeOp) -> None:
+    require(types.element_count(handle.type) in (None, 1), "requires input to have one resource")
+    held = types.subtypes(handle.type)
+    require(len(held) <= 1, "requires resource input type to have at most 1 subtype")
+    if held:
+        verify_shape_of(held[0], op.output)
+
+
 define(
     "VariableShape",
+    verify=_verify_variable_shape,
     infer=_measure_held,
     execute=_variable_shape,
     effects=READS_HANDLES,
