@@ -1,7 +1,8 @@
 """Regenerate tfdialect/data/ops.tsv from the installed TensorFlow wheel.
 
 Each line is an op's name and its facts as JSON. "graph" is its signature in a GraphDef, from the op
-registry. "mlir" is present where TensorFlow's MLIR dialect declares the op, from the wheel's headers.
+registry. "mlir" is present where TensorFlow's MLIR dialect declares the op, from the wheel's headers. Its
+constraints are numbers of lines in tfdialect/data/constraints.txt, which this also writes.
 """
 
 import json
@@ -12,6 +13,7 @@ import tensorflow as tf
 from tensorflow.core.framework.op_def_pb2 import OpList
 from tensorflow.python.client import pywrap_tf_session
 from tensorflow.python.framework import test_ops
+from upstream_constraints import constraints_of
 
 TARGET = Path(__file__).parent.parent / "tfdialect/data/ops.tsv"
 HEADERS = Path(tf.__file__).parent / "include/tensorflow/compiler/mlir/tensorflow/ir"
@@ -70,6 +72,8 @@ def attr_facts(attr):
             facts["default"] = [tensor.dtype, tf.make_ndarray(tensor).tolist()]
         else:
             facts["default"] = attr.default_value.func.name
+    if attr.has_minimum:
+        facts["minimum"] = attr.minimum
     if attr.HasField("allowed_values"):
         facts["allowed"] = [plain_value(kind, value) for value in getattr(attr.allowed_values.list, field)]
     return facts
@@ -143,6 +147,13 @@ def mlir_ops(graph):
 def main():
     graph = dict(graph_ops())
     mlir = dict(mlir_ops(graph))
+    asked = {name: constraints_of(name, facts) for name, facts in mlir.items()}
+    lines = sorted(
+        {words for by_name, in_order in asked.values() for words in (*by_name.values(), *in_order)}
+    )
+    TARGET.with_name("constraints.txt").write_text("".join(f"{words}\n" for words in lines))
+    for name, (by_name, in_order) in asked.items():
+        mlir[name]["constraints"] = [lines.index(words) for words in (*in_order, *by_name.values())]
     with TARGET.open("w") as target:
         for name in sorted(graph.keys() | mlir.keys()):
             facts = {key: table[name] for key, table in (("graph", graph), ("mlir", mlir)) if name in table}

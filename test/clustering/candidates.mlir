@@ -26,7 +26,7 @@ func.func @ops(%x: !t, %v: !v, %r: tensor<!tf_type.f32ref>, %s: tensor<!tf_type.
   %0 = tf_executor.graph {
     %neg, %neg_done = tf_executor.island wraps "tf.Neg"(%x) : (!t) -> !t loc("neg")
     %unknown, %unknown_done = tf_executor.island wraps "tf.NoSuchOp"(%x) : (!t) -> !t loc("unknown")
-    %narrow, %narrow_done = tf_executor.island wraps "tf.Neg"(%q) : (tensor<!tf_type.quint16>) -> tensor<!tf_type.quint16> loc("narrow")
+    %narrow, %narrow_done = tf_executor.island wraps "tf.ZerosLike"(%q) : (tensor<!tf_type.quint16>) -> tensor<!tf_type.quint16> loc("narrow")
     %text, %text_done = tf_executor.island wraps "tf.Identity"(%s) : (tensor<!tf_type.string>) -> tensor<!tf_type.string> loc("text")
     %check, %check_done = tf_executor.island wraps "tf.CheckNumerics"(%x) {message = ""} : (!t) -> !t loc("check")
     %random, %random_done = tf_executor.island wraps "tf.RandomUniform"(%n) : (!i) -> !row loc("random")

@@ -147,7 +147,7 @@ func.func @main(%x: !t) {
 
 !t = tensor<2xf32>
 func.func @main(%x: !t) {
-  // expected-error@+1 {{refers to an undefined function: @gone}}
+  // expected-error@+1 {{expects 'then_branch' (@gone) to point to a defined function}}
   "tf.If"(%x) {then_branch = @gone, else_branch = @gone, is_stateless = true} : (!t) -> ()
   return
 }

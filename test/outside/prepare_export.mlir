@@ -25,7 +25,7 @@ func.func @main(%x: !t {mhlo.sharding = "\08\01"}, %p: tensor<i1>) -> !t {
 // -----
 
 func.func @no_host_function() {
-  // expected-error @+1 {{needs a 'host_func' in 'host_mlir_module'}}
+  // expected-error @+1 {{'host_mlir_module' does not contain 'host_func' function}}
   "tf._XlaHostComputeMlir"() {send_key = "a", recv_key = "b", host_mlir_module = "module {}"} : () -> ()
   return
 }

@@ -34,6 +34,8 @@ class Definition:
     """With `signature`: each attribute's default, or its Python type if it has none."""
     verify: Hook | None = None
     """Checks what the signature cannot say. It gets SSA values."""
+    verify_callees: Hook | None = None
+    """Checks the functions that the op names. It gets the op and the module's `SymbolTable`."""
     infer: Hook | str | None = None
     """The shape rule: a line of `shape_notation`, or a hook that gets `Fact`s and returns `Inferred`."""
     compute: Hook | None = None

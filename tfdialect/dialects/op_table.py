@@ -6,7 +6,7 @@ dialect, which covers fewer than half of the ops and decides how they verify and
 
 import json
 import re
-from collections.abc import KeysView, Mapping
+from collections.abc import Iterator, KeysView, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -62,6 +62,8 @@ class AttrDef:
     default: Attribute | None
     allowed: tuple[Attribute, ...]
     """Empty where any value of the kind is allowed."""
+    minimum: int | None = None
+    """Of an int, or of the length of a list."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,8 @@ class Group:
 
     name: str
     variadic: bool
+    constraint: str = ""
+    """In upstream's words."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,7 @@ class Property:
     kind: str
     """MLIR's class name without `Attr`: `String`, `Integer`, `FlatSymbolRef` and so on."""
     required: bool
+    constraint: str
 
 
 @dataclass(frozen=True)
@@ -145,7 +150,8 @@ def _attr_def(facts: dict[str, Any]) -> AttrDef:
     has_default = "default" in facts and not (kind == "type" and facts["default"] == 0)
     item_kind = kind.removeprefix("list(").removesuffix(")")
     allowed = tuple(_value(item_kind, value) for value in facts.get("allowed", ()))
-    return AttrDef(facts["name"], kind, _value(kind, facts["default"]) if has_default else None, allowed)
+    default = _value(kind, facts["default"]) if has_default else None
+    return AttrDef(facts["name"], kind, default, allowed, facts.get("minimum"))
 
 
 _KINDS: dict[type, str] = {bool: "bool", int: "int", float: "float", str: "string", list: "list(int)"}
@@ -194,8 +200,13 @@ def signature(kind: str) -> Signature | None:
     )
 
 
-def _groups(spellings: list[str]) -> tuple[Group, ...]:
-    return tuple(Group(text.rstrip("*?"), text.endswith(("*", "?"))) for text in spellings)
+@cache
+def _constraints() -> list[str]:
+    return (DATA / "constraints.txt").read_text(encoding="utf-8").splitlines()
+
+
+def _groups(spellings: list[str], words: Iterator[str]) -> tuple[Group, ...]:
+    return tuple(Group(text.rstrip("*?"), text.endswith(("*", "?")), next(words)) for text in spellings)
 
 
 @cache
@@ -206,10 +217,14 @@ def declaration(kind: str) -> Declaration | None:
     for side in "operand", "result":
         if f"{side}SegmentSizes" in facts["properties"]:
             filled[f"{side}SegmentSizes"] = attrs.segment_sizes([0] * len(facts[f"{side}s"]))
+    words = (_constraints()[line] for line in facts["constraints"])
     return Declaration(
-        _groups(facts["operands"]),
-        _groups(facts["results"]),
-        {name: Property(text.rstrip("?"), text[-1] != "?") for name, text in facts["properties"].items()},
+        _groups(facts["operands"], words),
+        _groups(facts["results"], words),
+        {
+            name: Property(text.rstrip("?"), text[-1] != "?", next(words))
+            for name, text in facts["properties"].items()
+        },
         tuple(facts["derived"]),
         frozenset(facts["traits"]),
         filled,

@@ -6,8 +6,10 @@ from ..dialects import tf
 from ..dialects.base import terminator_of
 from ..dialects.definitions import define
 from ..dialects.effects import Effect, Effects
+from ..dialects.tf import checks
 from ..ir import attrs, elements
 from ..ir.marks import PLACEMENT
+from ..ir.symbols import SymbolTable
 from ..ir.traversal import defining_block
 from ..rewrite import edit, values
 from ..rewrite.builder import inherit_fetches
@@ -149,12 +151,38 @@ def _call_with_ordinal(context: Context, *inputs: Value, op: Operation) -> Task[
     return (yield from call_function(context, context.run.program.callee(op, "f"), list(inputs[:-1])))
 
 
-define("If Case", execute=_choose_function, patterns=[constant_branch_to_call, drop_output_shapes], lower=lower_branches)
-define("IfRegion CaseRegion", execute=choose_region, patterns=[inline_constant_branch, same_in_every_branch], lower=lower_branches)
+define(
+    "If Case",
+    execute=_choose_function,
+    patterns=[constant_branch_to_call, drop_output_shapes],
+    lower=lower_branches,
+)
+define(
+    "IfRegion CaseRegion",
+    execute=choose_region,
+    patterns=[inline_constant_branch, same_in_every_branch],
+    lower=lower_branches,
+)
 define("While", execute=_loop_on_functions, lower=lower_loop)
-define("WhileRegion", execute=loop_on_regions, patterns=[cast_loop_operands, loop_invariant_or_unused], lower=lower_loop)
+define(
+    "WhileRegion",
+    execute=loop_on_regions,
+    patterns=[cast_loop_operands, loop_invariant_or_unused],
+    lower=lower_loop,
+)
 define("PartitionedCall StatefulPartitionedCall LegacyCall", execute=calling("f"), lower=lower_call)
-define("TPUPartitionedCall", execute=_call_with_ordinal)
-define("XlaLaunch", execute=calling("function"), effects=Effects(Effect.WRITES, writes_handles=True), lower=lower_call)
+
+
+def _verify_callee(op: tf.TFOp, symbols: SymbolTable) -> None:
+    checks.verify_call(op, symbols, len(op.operands) - 1)  # The last is the device's ordinal.
+
+
+define("TPUPartitionedCall", verify_callees=_verify_callee, execute=_call_with_ordinal)
+define(
+    "XlaLaunch",
+    execute=calling("function"),
+    effects=Effects(Effect.WRITES, writes_handles=True),
+    lower=lower_call,
+)
 define("XlaLaunchV2", execute=calling("function"), lower=lower_call)
 define("_XlaRun", effects=Effects(writes_handles=True, writes=("XLA run",)))

@@ -7,6 +7,8 @@ from functools import cache
 from math import prod
 from typing import Any
 
+from xdsl.ir import SSAValue
+
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
@@ -173,7 +175,26 @@ def _infer_example(serialized: Fact, *others: Fact, op: tf.TFOp) -> Inferred:
     return found + [(None,)] * (len(op.results) - len(found))
 
 
-define("ParseExample ParseExampleV2", infer=_infer_example, compute=_parse_example)
+def _verify_lists(*operands: SSAValue, op: tf.ParseExampleV2Op, num_sparse: int) -> None:
+    for name, count, attribute in (
+        ("dense_values", len(op.dense_defaults), "Tdense"),
+        ("sparse_indices", len(op.sparse_values), "sparse_types"),
+        ("sparse_shapes", len(op.sparse_values), "sparse_types"),
+    ):
+        message = f"output '{name}' should have same length as attribute '{attribute}'"
+        require(len(getattr(op, name)) == count, message)
+    require(
+        num_sparse == len(op.sparse_values),
+        "attribute 'num_sparse' should be the same as the length of attribute 'sparse_types'",
+    )
+    require(
+        len(op.ragged_values) == len(op.ragged_row_splits),
+        "attribute 'ragged_value_types' should have same length as attribute 'ragged_split_types'",
+    )
+
+
+define("ParseExampleV2", verify=_verify_lists, infer=_infer_example, compute=_parse_example)
+define("ParseExample", infer=_infer_example, compute=_parse_example)
 define("ParseSingleExample", infer=_infer_example, compute=_parse_single)
 
 

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from xdsl.ir import SSAValue
+
 from ..dialects import tf
 from ..dialects.definitions import define
+from ..dialects.derived import UNKNOWN_ELEMENT
 from ..dialects.effects import DISTINCT, Effect, Effects
 from ..dialects.inference import Inferred
+from ..dialects.leniency import require_in_mlir
 from ..dialects.tf_type import Shape
 from ..ir import facts, types
 from ..ir.arrays import Array, np
@@ -14,7 +18,20 @@ from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 
-define("Identity IdentityN StopGradient PreventGradient GuaranteeConst", forwards=True, views=True)
+
+def _verify_identity(x: SSAValue, *, op: tf.TFOp) -> None:
+    result = op.results[0].type
+    fits = types.shapes_compatible(types.shape_of(x.type), types.shape_of(result))
+    require_in_mlir(fits, "requires the same shape for all operands and results")
+    is_same = types.elements_compatible(x.type, result) and types.is_ref(x.type) >= types.is_ref(result)
+    is_known = UNKNOWN_ELEMENT not in (types.element_type(x.type), types.element_type(result))
+    require_in_mlir(
+        is_same or not is_known, "requires all operands and results to have compatible element types"
+    )
+
+
+define("Identity", verify=_verify_identity, forwards=True, views=True)
+define("IdentityN StopGradient PreventGradient GuaranteeConst", forwards=True, views=True)
 define(
     """Snapshot Copy CopyHost DebugIdentity DebugIdentityV2 DebugIdentityV3 DebugGradientIdentity
     _EagerConst _ArrayToList _ListToArray""",

@@ -11,7 +11,7 @@ from hashlib import sha256
 from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import i64
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from ..dialects import tf, tf_type
 from ..dialects.definitions import Hook, define
@@ -21,7 +21,7 @@ from ..ir.arrays import Array, NumpyType, np
 from ..ir.diagnostics import OpError
 from ..ir.dims import require
 from ..rewrite.terms import Handle, Term, in_terms
-from ..rewrite.values import origin
+from ..rewrite.values import may_have_rank, origin
 from ..runtime.state import Context, identity_of
 from .support import ints, scalar
 
@@ -82,7 +82,19 @@ def _multinomial(context: Context, logits: Array, count: Array, *, op: Operation
 _SHAPED = "{*s} -> *s"
 _DRAWS = Effects(writes=("random",))
 # Each RandomUniform has state of its own, so there is no order between two.
-define("RandomUniform", infer=_SHAPED, execute=_drawing(_uniform), effects=Effects(Effect.WRITES))
+
+
+def _verify_uniform(shape: SSAValue) -> None:
+    require(may_have_rank(shape, 1), "shape must be 1D tensor")
+
+
+define(
+    "RandomUniform",
+    verify=_verify_uniform,
+    infer=_SHAPED,
+    execute=_drawing(_uniform),
+    effects=Effects(Effect.WRITES),
+)
 define("RandomStandardNormal", infer=_SHAPED, execute=_drawing(_normal), effects=_DRAWS)
 define("TruncatedNormal", infer=_SHAPED, execute=_drawing(_truncated_normal), effects=_DRAWS)
 define("RandomUniformInt", infer=_SHAPED, execute=_uniform_integers, effects=_DRAWS)

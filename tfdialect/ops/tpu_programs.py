@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from ..dialects.definitions import define
 from ..dialects.effects import MUST_RUN, Effects
@@ -16,6 +16,7 @@ from ..ir import attrs, tpu_protos, types
 from ..ir.arrays import np
 from ..ir.devices import parse_device
 from ..ir.diagnostics import CompileError, OpError
+from ..ir.dims import require
 from ..ir.marks import BRANCH_IDS
 from ..ir.symbols import SymbolTable
 from ..ir.traversal import walk
@@ -147,8 +148,19 @@ define("_TPUCompileMlir", execute=_compile, effects=MUST_RUN)
 define("TPUCompileSucceededAssert", execute=nothing, effects=MUST_RUN)
 define("_XlaCompileMlirPlaceholderProgramKey", execute=_program_key, effects=MUST_RUN)
 define("_TPUCompileMlirPlaceholderProgramKey", execute=_program_key)
-define(
-    "TPUExecute TPUExecuteAndUpdateVariables",
-    execute=_execute,
-    effects=Effects(writes_handles=True, writes=("TPU execute",)),
-)
+
+
+def _verify_updates(*operands: SSAValue, op: Operation) -> None:
+    count = sum(types.is_resource(each.type) for each in operands)
+    for name, least in ("device_var_reads_indices", 0), ("device_var_updates_indices", -1):
+        indices = attrs.get_ints(op, name) or []
+        sizes = f"number of resource handles in 'args' ({count}), but got {len(indices)}"
+        require(len(indices) == count, f"requires '{name}' to be the same size as {sizes}")
+        for at, index in enumerate(indices):
+            found = f"but got {index} at index {at}"
+            require(index >= least, f"requires '{name}' to contain values of at least {least}, {found}")
+
+
+_EXECUTES = Effects(writes_handles=True, writes=("TPU execute",))
+define("TPUExecute", execute=_execute, effects=_EXECUTES)
+define("TPUExecuteAndUpdateVariables", verify=_verify_updates, execute=_execute, effects=_EXECUTES)

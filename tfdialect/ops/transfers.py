@@ -9,20 +9,24 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from ..dialects.definitions import define
 from ..dialects.effects import Effects
 from ..dialects.inference import listed_shapes
-from ..ir import attrs, types
+from ..ir import attrs, functions, types
 from ..ir.arrays import known_numpy_type
 from ..ir.devices import DeviceName, core_alias, parse_device
-from ..ir.dims import require
+from ..ir.diagnostics import CompileError
+from ..ir.dims import Contradiction, require
+from ..ir.symbols import SymbolTable
 from ..runtime.program import Values, handles
 from ..runtime.scheduler import Signal, Task, Wait
 from ..runtime.state import Context, Run, Unsupported, Value
+from ..text.parser import parse_module
 from .support import scalar
 
 _TO_HOST, _TO_DEVICE = "dtoh", "htod"
@@ -174,7 +178,33 @@ def _receives(instance: str = "") -> Effects:
 
 _BOTH_WAYS = Effects(writes=("send", "recv", "host compute"))
 define("XlaHostCompute", infer=listed_shapes("shapes"), execute=_host_compute, effects=_BOTH_WAYS)
-define("_XlaHostComputeMlir", execute=_host_compute, effects=_BOTH_WAYS)
+
+
+@lru_cache(maxsize=64)
+def _host_counts(text: str) -> tuple[int, int]:
+    try:
+        function = SymbolTable(parse_module(text, "<host_mlir_module>")).get("host_func")
+    except CompileError as error:
+        raise Contradiction(f"attribute 'host_mlir_module' can not be deserialized. {error}") from None
+    if function is None:
+        raise Contradiction(
+            "serialized module in attribute 'host_mlir_module' does not contain 'host_func' function."
+        )
+    return len(functions.input_types(function)), len(functions.output_types(function))
+
+
+def _verify_host_module(*operands: SSAValue, result_count: int, host_mlir_module: str = "") -> None:
+    if host_mlir_module:
+        inputs, results = _host_counts(host_mlir_module)
+        for noun, theirs, ours in (
+            ("operands/inputs", inputs, len(operands)),
+            ("results", results, result_count),
+        ):
+            message = f"has {ours} {noun}, and 'host_func' has {theirs}. Number of {noun} should be the same."
+            require(ours == theirs, message)
+
+
+define("_XlaHostComputeMlir", verify=_verify_host_module, execute=_host_compute, effects=_BOTH_WAYS)
 define("XlaSendToHost", execute=_send_to_host, effects=_sends())
 define("XlaRecvFromHost", infer="-> *@shape", execute=_receive_from_host, effects=_receives())
 define("_XlaSendFromHost _XlaSendFromHostV2", execute=_send_from_host, effects=_sends("key"))

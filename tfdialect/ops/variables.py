@@ -9,6 +9,7 @@ from ..dialects import tf
 from ..dialects.definitions import Hook, define
 from ..dialects.effects import DISTINCT, READS_HANDLES, Effect, Effects
 from ..dialects.inference import Inferred
+from ..dialects.leniency import require_in_mlir
 from ..dialects.tf_type import Shape, ShapeAttr
 from ..ir import attrs, dims, facts, types
 from ..ir.arrays import Array, np
@@ -72,7 +73,12 @@ def _local_variable(context: Context, *, op: Operation) -> Value:
     return Variable("") if types.is_ref(op.results[0].type) else boxed(Variable(""))
 
 
-define("VarHandleOp", infer=_handle_shape, execute=_named_variable)
+def _verify_handle(*, op: Operation) -> None:
+    message = "must have exactly one subtype in the result resource type"
+    require_in_mlir(len(types.subtypes(op.results[0].type)) == 1, message)
+
+
+define("VarHandleOp", verify=_verify_handle, infer=_handle_shape, execute=_named_variable)
 define("VariableV2", infer="-> *@shape", execute=_named_variable)
 define("Variable", infer=old_shape, execute=_named_variable, patterns=[variable_to_v2])
 define("MlirLocalVarOp", execute=_local_variable, effects=DISTINCT)

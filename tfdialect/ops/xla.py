@@ -16,6 +16,7 @@ from ..ir.dims import Contradiction, Size, require
 from ..ir.facts import Fact
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from . import bytecode
+from . import xla_checks as checks
 
 
 def _varints(data: Iterator[int]) -> Iterator[int]:
@@ -205,24 +206,34 @@ def _same_as_operands(*operands: Fact) -> Inferred:
     return list(operands)
 
 
+define("XlaDynamicUpdateSlice XlaReducePrecision XlaScatter XlaSetBound XlaSort", infer="*s -> *s")
+define("SetStaticDimensionBounds", verify=checks.static_bounds, infer="*s -> *s")
+define("XlaBroadcastHelper", verify=checks.broadcast_helper)
 define(
-    """XlaDynamicUpdateSlice XlaReducePrecision XlaScatter XlaSelectAndScatter XlaSetBound XlaSort
-    SetStaticDimensionBounds""",
+    "XlaSelectAndScatter",
+    verify=checks.select_and_scatter,
+    verify_callees=checks.selector_and_scatterer,
     infer="*s -> *s",
 )
 define("XlaKeyValueSort", infer="*s *t -> *s *t")
-define("XlaVariadicSort", infer=_sort)
+define("XlaVariadicSort", verify=checks.sort, verify_callees=checks.comparator, infer=_sort)
 define("XlaDynamicSlice", infer="_ _ {*s} -> *s")
 define("XlaRngBitGenerator", infer="_ *k {*s} -> *k *s")
 define("XlaCustomCall", infer="-> *@shape")
-define("XlaReduceWindow", infer=_reduce_window)
+define(
+    "XlaReduceWindow", verify=checks.reduce_window, verify_callees=checks.window_reducer, infer=_reduce_window
+)
 define("XlaConv", infer=_convolution, patterns=[xla_conv_to_v2])
-define("XlaConvV2", infer=_convolution)
+define("XlaConvV2", verify=checks.convolution, infer=_convolution)
 define("XlaDot XlaDotV2", infer=_dot)
 define("XlaGather", infer=_gather)
 define("XlaPad", infer=_pad)
-define("XlaReduce XlaVariadicReduce", infer=_reduce, patterns=[xla_reduce_to_variadic_v2])
-define("XlaVariadicReduceV2", infer=_reduce)
-define("XlaSetDynamicDimensionSize XlaRemoveDynamicDimensionSize", infer=_dynamic_dimension)
-define("XlaCallModule", infer=_call_module, effects=NO_EFFECTS)
+define("XlaReduce", infer=_reduce, patterns=[xla_reduce_to_variadic_v2])
+define(
+    "XlaVariadicReduce", verify=checks.reduce_of_one_type, infer=_reduce, patterns=[xla_reduce_to_variadic_v2]
+)
+define("XlaVariadicReduceV2", verify=checks.reduce, verify_callees=checks.reducer, infer=_reduce)
+define("XlaSetDynamicDimensionSize", verify=checks.dynamic_dimension, infer=_dynamic_dimension)
+define("XlaRemoveDynamicDimensionSize", infer=_dynamic_dimension)
+define("XlaCallModule", verify_callees=checks.listed_functions, infer=_call_module, effects=NO_EFFECTS)
 define("XlaClusterOutput XlaOptimizationBarrier", infer=_same_as_operands)

@@ -12,6 +12,7 @@ from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.effects import Effect
 from tfdialect.dialects.executor import IslandOp, NextIterationSinkOp, NextIterationSourceOp, NodeOp
 from tfdialect.dialects.op_effects import own_effects
+from tfdialect.dialects.tf.signature_checks import verify_agreement
 from tfdialect.dialects.tf_type import FuncAttr, ShapeAttr
 from tfdialect.ir import attrs, types
 from tfdialect.ir.diagnostics import CompileError, OpError, warn
@@ -217,6 +218,8 @@ class GraphWriter:
         _drop_mlir_attributes(op, attributes)
         if signature is None:
             return
+        if isinstance(op, tf.TFOp) and op.kind == kind:
+            verify_agreement(op, signature, is_for_tensorflow=True)
         implied = derived.derived_attributes(kind, inputs, outputs, attributes)
         shapes = derived.RESULT_SHAPES.get(kind, "")
         if attrs.as_list(attributes.get(shapes)) == () and all(types.shape_of(t) is None for t in outputs):

@@ -14,10 +14,10 @@ from tfdialect.ir import dtypes, elements, types
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.elements import Elements, StringElementsAttr, TensorProtoAttr
 from tfdialect.ir.limits import MAX_EXPANDED_SPLAT_BYTES, MAX_SIZE
+from tfdialect.ir.marks import PACKED
 
 from .. import protos
 from ..protos import Message
-from tfdialect.ir.marks import PACKED
 
 TENSOR_PREFIX = b"tftensor$"
 _FLOAT_FIELDS = {

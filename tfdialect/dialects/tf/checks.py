@@ -2,28 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from functools import reduce
+from typing import TYPE_CHECKING
 
-from xdsl.dialects.builtin import ArrayAttr, FloatAttr, IntegerAttr, SymbolRefAttr, UnitAttr
 from xdsl.ir import Attribute, SSAValue
 
-from ...ir import attrs, elements, types
-from .. import op_table
+from ...ir import attrs, functions, types
 from ..base import Op
+from ..leniency import was_graph
 from ..op_table import Declaration, Group
-from ..tf_type import ShapeAttr
+from . import signature_checks
+from .constraints import allows_type, describe
+from .signature_checks import satisfies
 
-_KINDS: dict[str, tuple[Callable[[Attribute], bool], str]] = {
-    "Array": (lambda value: isinstance(value, ArrayAttr), "array attribute"),
-    "Bool": (attrs.is_bool, "bool attribute"),
-    "Elements": (elements.is_elements, "constant vector/tensor attribute"),
-    "FlatSymbolRef": (lambda value: isinstance(value, SymbolRefAttr), "flat symbol reference attribute"),
-    "Float": (lambda value: isinstance(value, FloatAttr), "float attribute"),
-    "Integer": (lambda value: isinstance(value, IntegerAttr), "integer attribute"),
-    "Shape": (lambda value: isinstance(value, ShapeAttr), "TensorFlow shape attribute"),
-    "String": (lambda value: attrs.as_str(value) is not None, "string attribute"),
-    "Type": (types.is_type, "any type attribute"),
-    "Unit": (lambda value: isinstance(value, UnitAttr), "unit attribute"),
-}
+if TYPE_CHECKING:
+    from ...ir.symbols import SymbolTable
+    from .op import TFOp
 
 
 def group_sizes(op: Op, groups: Sequence[Group], count: int, noun: str) -> list[int]:
@@ -44,27 +37,34 @@ def group_sizes(op: Op, groups: Sequence[Group], count: int, noun: str) -> list[
 def _verify_counts(op: Op, groups: Sequence[Group], values: Sequence[SSAValue], noun: str) -> None:
     fixed = sum(not group.variadic for group in groups)
     op.require_count(noun, len(values), fixed, or_more=fixed < len(groups))
-    if len(groups) - fixed > 1:
-        group_sizes(op, groups, len(values), noun)
-    for index, value in enumerate(values):
+
+
+def _verify_types(op: "TFOp", groups: Sequence[Group], values: Sequence[SSAValue], noun: str) -> None:
+    if any(group.variadic for group in groups):
+        sizes = group_sizes(op, groups, len(values), noun)
+        groups = [group for group, size in zip(groups, sizes, strict=True) for _ in range(size)]
+    for index, (group, value) in enumerate(zip(groups, values, strict=True)):
+        if not allows_type(group.constraint, describe(value.type)):
+            if op.signature is not None and was_graph(op):  # TensorFlow may take more than its dialect does.
+                return signature_checks.verify_types(op, op.signature)
+            op.fail(f"{noun} #{index} must be {group.constraint}, but got '{value.type}'")
         if not types.is_tensor(value.type):
             op.fail(f"{noun} #{index} must be tensor, but got '{value.type}'")
 
 
-def _verify_properties(op: Op, declaration: Declaration) -> None:
+def _verify_properties(op: "TFOp", declaration: Declaration) -> None:
     for name, declared in declaration.properties.items():
         value = op.properties.get(name)
+        if not declared.required if value is None else satisfies(value, declared.constraint):
+            continue
+        stated = op.signature and op.signature.attrs.get(name)
         if value is None:
-            if declared.required and not _has_default(op, name):
+            if not stated or stated.default is None:
                 op.require(name)
-        elif declared.kind in _KINDS and value.name != "tf_type.placeholder":
-            holds, description = _KINDS[declared.kind]
-            op.require_kind(name, holds(value), description)
-
-
-def _has_default(op: Op, name: str) -> bool:
-    signature = op_table.signature(op.name.removeprefix("tf."))
-    return signature is not None and name in signature.attrs and signature.attrs[name].default is not None
+        elif stated and was_graph(op):
+            signature_checks.verify_attribute(op, stated)
+        else:
+            op.require_kind(name, False, declared.constraint)
 
 
 def _verify_broadcast(op: Op) -> None:
@@ -84,13 +84,15 @@ def _verify_broadcast(op: Op) -> None:
         )
 
 
-def verify_declared(op: Op, declaration: Declaration) -> None:
+def verify_declared(op: "TFOp", declaration: Declaration) -> None:
     if op.regions and op.TERMINATOR is None:
         op.fail("requires zero regions")
     operands = tuple(op.operands)
     _verify_counts(op, declaration.operands, operands, "operand")
     _verify_counts(op, declaration.results, op.results, "result")
     _verify_properties(op, declaration)
+    _verify_types(op, declaration.operands, operands, "operand")
+    _verify_types(op, declaration.results, op.results, "result")
     traits = declaration.traits
     if "same_type" in traits or "same_element_type" in traits:
         first = (op.results or operands)[0].type
@@ -139,8 +141,28 @@ def verify_loop(
 ) -> None:
     """With `shape_invariant`, shapes may change from one iteration to the next."""
     across = types.elements_compatible if attrs.has(op, "shape_invariant") else types.cast_compatible
-    for name, inputs in ("condition input", condition_inputs), ("body input", body_inputs):
-        require_compatible(op, "input", op.operand_types, name, inputs)
-        require_compatible(op, "body result", body_results, name, inputs)
+    entering = ("condition input", condition_inputs), ("body input", body_inputs)
     _require_pairs(op, "input", op.operand_types, "result", op.result_types, across)
-    require_compatible(op, "body result", body_results, "result", op.result_types)
+    for each in entering:
+        require_compatible(op, "input", op.operand_types, *each)
+    require_compatible(op, "result", op.result_types, "body result", body_results)
+    if not was_graph(op):  # TensorFlow holds no function to the shapes that another has noted.
+        for each in entering:
+            require_compatible(op, "result", op.result_types, *each)
+        require_compatible(op, *entering[0], *entering[1])
+    for each in entering:
+        require_compatible(op, "body result", body_results, *each)
+
+
+def verify_call(op: "TFOp", symbols: "SymbolTable", argument_count: int) -> None:
+    name, is_legacy = attrs.get_symbol(op, "f"), op.kind == "LegacyCall"
+    shown = name if is_legacy else f"@{name}"
+    if (function := symbols.get(name)) is None:
+        op.fail(f"'f' attribute refers to an undefined function: {shown}")
+    for noun, found, expected in (
+        ("argument", argument_count, functions.input_types(function)),
+        ("result", len(op.results), functions.output_types(function)),
+    ):
+        if found != len(expected):
+            counted = f"{found} {noun}{'(s)' if is_legacy else 's'}"
+            op.fail(f"{noun} count mismatch: 'args' has {counted}, but '{shown}' expects {len(expected)}")

@@ -1,6 +1,7 @@
 """The `tf` ops that hold regions or run functions."""
 
 from collections.abc import Sequence
+from itertools import combinations, starmap
 from typing import TYPE_CHECKING, ClassVar
 
 from xdsl.dialects.builtin import SymbolRefAttr, i1
@@ -9,7 +10,9 @@ from xdsl.ir import Attribute, SSAValue
 from xdsl.traits import IsTerminator, NoMemoryEffect
 
 from ...ir import attrs, functions, types
+from ...ir.diagnostics import CompileError
 from ..base import terminator_of, traits_of
+from ..leniency import was_graph
 from . import checks
 from .op import TFOp
 
@@ -24,7 +27,8 @@ class YieldOp(TFOp):
     def verify_(self) -> None:
         parent = self.parent_op()
         if not isinstance(parent, RegionOp):
-            self.fail("expects parent op to be one of 'tf.CaseRegion, tf.IfRegion, tf.WhileRegion'")
+            parents = "tf.CaseRegion, tf.IfRegion, tf.WhileRegion, tf.GeneratorDatasetRegion"
+            self.fail(f"expects parent op to be one of '{parents}'")
 
 
 class FunctionalOp(TFOp):
@@ -49,19 +53,23 @@ class FunctionalOp(TFOp):
         self.properties.update(zip(self.function_attributes, references, strict=True))
 
     def verify_references(self, symbols: "SymbolTable") -> None:
-        for function in self.functions(symbols):
-            name = f"function @{function.sym_name.data}"
-            self.require_compatible(
-                f"{name} input", functions.input_types(function), self.arguments, "operand"
-            )
-            self.require_compatible(
-                f"{name} result", functions.output_types(function), self.results, "result"
-            )
-
-    def require_compatible(
-        self, what: str, expected: Sequence[Attribute], values: Sequence[SSAValue], noun: str
-    ) -> None:
-        checks.require_compatible(self, what, expected, noun, [value.type for value in values])
+        """As the branches of an If or a Case."""
+        branches: list[Sequence[Attribute]] = []
+        for index, reference in enumerate(self.function_references()):
+            name = f"branch #{index}" if isinstance(self, CaseOp) else f"'{self.function_attributes[index]}'"
+            if (function := symbols.get(attrs.as_symbol(reference))) is None:
+                self.fail(f"expects {name} ({reference}) to point to a defined function")
+            branches.append(inputs := functions.input_types(function))
+            checks.require_compatible(self, f"{name} input", inputs, "input", self.operand_types[1:])
+            outputs = functions.output_types(function)
+            checks.require_compatible(self, f"{name} result", outputs, "result", self.result_types)
+        for index, listed in enumerate(zip(*branches, strict=True)):
+            agree = all(starmap(types.cast_compatible, combinations(dict.fromkeys(listed), 2)))
+            if not agree and not was_graph(self):  # A branch may be there for just one shape.
+                shown = ", ".join(map(str, listed))
+                self.fail(
+                    f"expects all branch input type(s) ({shown}) at index {index} to be cast compatible"
+                )
 
 
 class IfOp(FunctionalOp):
@@ -86,8 +94,6 @@ class CaseOp(FunctionalOp):
 
     def verify_(self) -> None:
         super().verify_()
-        if not self.function_references():
-            self.fail("expects to have at least 1 branch")
         checks.require_scalar(self, self.branch_index.type, "branch_index")
 
 
@@ -97,6 +103,11 @@ class WhileOp(FunctionalOp):
     function_attributes = ("cond", "body")
 
     def verify_references(self, symbols: "SymbolTable") -> None:
+        for role, name in zip(
+            ("cond", "body"), map(attrs.as_symbol, self.function_references()), strict=True
+        ):
+            if symbols.get(name) is None:
+                self.fail(f"{role} refers to an undefined function : {name}")
         condition, body = self.functions(symbols)
         if len(functions.output_types(condition)) != 1:
             self.fail("requires cond function to have exactly one result")
@@ -110,18 +121,7 @@ class CallOp(FunctionalOp):
     function_attributes = ("f",)
 
     def verify_references(self, symbols: "SymbolTable") -> None:
-        name = attrs.get_symbol(self, "f")
-        if (function := symbols.get(name)) is None:
-            self.fail(f"'f' attribute refers to an undefined function: @{name}")
-        for noun, found, expected in (
-            ("argument", self.operands, functions.input_types(function)),
-            ("result", self.results, functions.output_types(function)),
-        ):
-            if len(found) != len(expected):
-                self.fail(
-                    f"{noun} count mismatch: 'args' has {len(found)} {noun}(s), "
-                    f"but '@{name}' expects {len(expected)}"
-                )
+        checks.verify_call(self, symbols, len(self.operands))
 
 
 class PartitionedCallOp(CallOp):
@@ -151,13 +151,23 @@ class RegionOp(TFOp):
         if not isinstance(self, CaseRegionOp):
             self.require_count("region", len(self.regions), len(self.region_names))
         self.require_single_blocks(*self.region_names)
+        for last in map(terminator_of, self.regions):
+            if not last.has_trait(IsTerminator):
+                raise CompileError(f"block with no terminator, has '{last.name}'", last)
 
     def verify_branches(self) -> None:
         for index, region in enumerate(self.regions):
             if region.block.args:
                 self.fail(f"region #{index} should have no arguments")
             yielded = [value.type for value in self.yielded(index)]
-            checks.require_compatible(self, f"branch #{index} result", yielded, "result", self.result_types)
+            is_if = isinstance(self, IfRegionOp)
+            if is_if and len(yielded) != len(self.results):
+                self.fail(
+                    f"region control flow edge from Region #{index} to parent results: source has "
+                    f"{len(yielded)} operands, but target successor needs {len(self.results)}"
+                )
+            name = ("then", "else")[index] if is_if else f"branch #{index}"
+            checks.require_compatible(self, f"{name} result", yielded, "result", self.result_types)
 
 
 class IfRegionOp(RegionOp):
@@ -195,9 +205,11 @@ class WhileRegionOp(RegionOp):
         # After the predicate, the condition may pass its arguments on.
         if len(self.yielded(0)) not in (1, 1 + len(self.operands)):
             self.fail("condition should yield a tensor<i1> and forward the arguments")
+        if tuple(self.yielded(0)[1:]) not in ((), self.regions[0].block.args):
+            self.fail("arguments on condition block aren't forwarded to yield")
         predicate = self.yielded(0)[0].type
         if types.element_type(predicate) != i1 or types.shape_of(predicate) not in (None, ()):
-            self.fail("condition should yield a tensor<i1>")
+            self.fail("condition should have a single tensor<i1> result")
         condition, body = (region.block.arg_types for region in self.regions)
         checks.verify_loop(self, condition, body, [value.type for value in self.yielded(1)])
 

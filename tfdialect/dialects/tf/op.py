@@ -1,6 +1,6 @@
 """The class of every `tf` op. One is made on first use, from the op table and the op's definition."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, cast
@@ -19,11 +19,13 @@ from ..base import Op, traits_of
 from ..definitions import Definition, definition
 from ..leniency import is_excused
 from ..op_table import Declaration, Signature, Trait
-from . import checks, fields
+from . import checks, fields, signature_checks
 from .traits import stock_traits
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
+
+    from ...ir.symbols import SymbolTable
 
 Input = SSAValue | Operation
 """An operand. An op stands for its only result."""
@@ -177,14 +179,27 @@ class TFOp(Op):
         return [(sum(sizes[:at]), group.name) for at, group in enumerate(declaration.results) if sizes[at]]
 
     def verify_(self) -> None:
+        signature = self.signature
         if (declaration := self.declaration) is not None:
             checks.verify_declared(self, declaration)
+        elif signature is not None:
+            signature_checks.verify_undeclared(self, signature)
         if (verify := self.definition.verify) is not None:
-            try:
-                verify(*self.operands, **hooks.keywords(self, verify))
-            except Contradiction as error:
-                if not is_excused(self, error):
-                    raise OpError(self, str(error)) from None
+            self._require(lambda: verify(*self.operands, **hooks.keywords(self, verify)))
+        # Last, since upstream has words of its own for some of this, and for all of it in a While.
+        if signature is not None and self.kind != "While":
+            signature_checks.verify_agreement(self, signature)
+
+    def verify_references(self, symbols: "SymbolTable") -> None:
+        if (verify := self.definition.verify_callees) is not None:
+            self._require(lambda: verify(self, symbols))
+
+    def _require(self, check: Callable[[], object]) -> None:
+        try:
+            check()
+        except Contradiction as error:
+            if not is_excused(self, error):
+                raise OpError(self, str(error)) from None
 
 
 class ConstOp(TFOp):
