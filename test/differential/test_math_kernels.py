@@ -1,5 +1,6 @@
 """Elementwise ops, reductions, segments and matrices against TensorFlow's kernels."""
 
+import os
 from functools import cache, partial
 from itertools import product
 
@@ -14,6 +15,9 @@ add = cases.add
 
 FLOATS, COMPLEX = (np.float16, bfloat16, np.float32, np.float64), (np.complex64, np.complex128)
 INTEGERS = np.int8, np.uint8, np.int16, np.int32, np.uint32, np.int64, np.uint64
+LOWERED_TYPES = np.float16, np.float32, np.int32, np.uint8, np.complex64
+if os.environ.get("TFDIALECT_ALL_TYPES"):  # Compiling the lowerings for the others takes as long again.
+    LOWERED_TYPES = FLOATS + INTEGERS + COMPLEX
 SPECIAL = np.array([0, -0.0, 0.25, 0.5, -0.5, 1, -1, 1.5, 2, -2, -2.5, 3, 7, np.inf, -np.inf, np.nan])
 
 
@@ -48,7 +52,7 @@ def runs_on_cpu(kind, dtype):
 def in_every_type(kinds, make, dtypes=FLOATS + INTEGERS + COMPLEX, **attributes):
     for kind, dtype in product(kinds.split(), dtypes):
         if runs_on_cpu(kind, dtype):
-            add(kind, *make(dtype), **attributes)
+            add(kind, *make(dtype), **{"_hlo": None if dtype in LOWERED_TYPES else False} | attributes)
 
 
 def one(dtype):
@@ -106,10 +110,12 @@ add("AddV2 Equal Xlog1py", f(2), f(3))
 add("Equal NotEqual", f(2), f(3), incompatible_shape_error=False)
 add("ApproximateEqual", f(6), f(6), tolerance=1.0)
 in_every_type(
-    """EluGrad SeluGrad ReluGrad Relu6Grad LeakyReluGrad SigmoidGrad SoftplusGrad SoftsignGrad TanhGrad
+    """EluGrad ReluGrad Relu6Grad LeakyReluGrad SigmoidGrad SoftplusGrad SoftsignGrad TanhGrad
     InvGrad ReciprocalGrad SqrtGrad RsqrtGrad""",
     finite_pairs,
 )
+in_every_type("SeluGrad", finite_pairs, _hlo=False)  # Its decomposition is upstream's, and differs at 0.
+add("SeluGrad", f(6), f(6))
 in_every_type("Zeta Polygamma Igamma Igammac", finite_pairs, _tolerance=1e-4)
 add("Betainc", positive(2, 3), positive(), positive(2, 3) / 2.2, _tolerance=1e-4)
 add("Betainc", np.float32([0, 1, 1, 1, 1]), np.float32([1, -1, 2, 2, 2]), np.float32([0.5, 0.5, 0, 1, 2]))
@@ -133,7 +139,14 @@ for source, target in product((*FLOATS, *COMPLEX, np.int32, np.uint8, np.bool_),
         x = (RANDOM.uniform(0, 9, 9) * (1 + 1j) if source in COMPLEX else RANDOM.uniform(0, 9, 9)).astype(
             source
         )
-        add("Cast", x, DstT=tf.as_dtype(target), Truncate=truncates, _tolerance=1e-30)
+        add(
+            "Cast",
+            x,
+            DstT=tf.as_dtype(target),
+            Truncate=truncates,
+            _tolerance=1e-30,
+            _hlo=None if source in LOWERED_TYPES else False,
+        )
 add("Cast _HostCast", np.float32([65535, 1e5, 1.7e-7, np.nan, -np.inf]), DstT=tf.half, Truncate=True)
 add("Cast", edges(np.int64), DstT=tf.int8)
 add("Cast", f(9), DstT=tf.as_dtype(float8_e5m2), Truncate=True)
@@ -291,7 +304,15 @@ for (version, align), (k, packed) in product(
     add(f"MatrixDiagPart{version}", f(2, 3, 4), i(k), f(), **align)
     add(f"MatrixSetDiag{version}", f(2, 3, 4), f(2, *packed), i(k), **align)
     for shape in (-1, -1), (3, 4), (3, -1), (-1, 7), (9, 9):
-        add(f"MatrixDiag{version}", f(2, *packed), i(k), *i(shape), f(), **align)
+        add(
+            f"MatrixDiag{version}",
+            f(2, *packed),
+            i(k),
+            *i(shape),
+            f(),
+            **align,
+            _hlo=None if shape == (3, 4) else False,
+        )
 
 for suffix, lengths in ("", [4]), ("", [5]), ("2D", [3, 4]), ("3D", [2, 2, 5]), ("", [12]):
     for batch in 2, 2 * (suffix == "3D"):

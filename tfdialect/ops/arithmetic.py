@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import reduce
 from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import i32
+from xdsl.ir import SSAValue
 
 from ..dialects import tf
-from ..dialects.definitions import define
+from ..dialects.definitions import Hook, define
 from ..dialects.inference import Inferred, broadcast
 from ..dialects.layouts import ELEMENTWISE
 from ..ir import attrs, dims, facts, types
@@ -18,7 +20,14 @@ from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from ..rewrite.values import is_all, never_broadcasts
-from .elementwise import SAME_SHAPE, binary
+from .elementwise import (
+    SAME_SHAPE,
+    binary,
+    conjugated,
+    equals,
+    lowered_binary,
+    rewritten_binary,
+)
 from .support import is_long_sum, widened
 
 if TYPE_CHECKING:
@@ -117,12 +126,65 @@ def _cross(a: Array, b: Array) -> Array:
     return np.cross(widened(a), widened(b))
 
 
-def _lower_squared_difference(hlo: Hlo, x: Tensor, y: Tensor) -> Tensor:
-    difference = x - y
-    return difference * hlo.conjugate(difference)
+def _decompose_add(rw: Rewriter, x: SSAValue, y: SSAValue) -> Outcome:
+    require(values.is_number(x.type), "AddV2 takes only numbers")
+    return rw.AddV2(x, y)
 
 
-define("Add", compute=binary("add"), computes_sizes=True, patterns=[add_to_add_v2], lower="add")
+def _decompose_sum(rw: Rewriter, *terms: SSAValue) -> Outcome:
+    """As a balanced tree."""
+    require(
+        terms and all(values.is_number(types.plain_element(x.type)) for x in terms),
+        "AddV2 takes only numbers",
+    )
+    level = list(terms)
+    while len(level) > 1:
+        pairs = zip(level[::2], level[1::2], strict=False)
+        level = [*(rw.AddV2(x, y) for x, y in pairs), *level[len(level) // 2 * 2 :]]
+    return level[0]
+
+
+def _decompose_squared_difference(rw: Rewriter, x: SSAValue, y: SSAValue) -> Outcome:
+    difference = rw.Sub(x, y)
+    return rw.Mul(difference, conjugated(rw, difference))
+
+
+def unless_y_is_zero(kind: str) -> Hook:
+    """Decomposes to a binary op, but to 0 where y is."""
+    return rewritten_binary(lambda rw, x, y: rw.SelectV2(equals(rw, y, 0), 0, rw.build(kind, x, y)))
+
+
+def unless_x_is_zero(formula: Callable[[Rewriter, SSAValue, SSAValue], SSAValue]) -> Hook:
+    return rewritten_binary(lambda rw, x, y: rw.SelectV2(equals(rw, x, 0), x, formula(rw, x, y)))
+
+
+def _lower_next_after(hlo: Hlo, x: Tensor, y: Tensor) -> Tensor:
+    """Floats of one sign are in the order of their bits."""
+    bits, goal = (hlo.bitcast(each, f"i{x.dtype.itemsize}") for each in (x, y))
+    size, sign = np.iinfo(bits.dtype).max, np.iinfo(bits.dtype).min
+    grows = ((bits ^ goal) >= 0) & ((goal & size) > (bits & size))
+    following = hlo.select((bits & size) == 0, (goal & sign) | 1, hlo.select(grows, bits + 1, bits - 1))
+    has_arrived = (bits == goal) | (((bits | goal) & size) == 0)
+    result = hlo.bitcast(hlo.select(has_arrived, goal, following), x.dtype)
+    return hlo.select(hlo.is_nan(x) | hlo.is_nan(y), np.nan, result)
+
+
+def _lower_cross(hlo: Hlo, a: Tensor, b: Tensor) -> Tensor:
+    return hlo.stack([a[..., j] * b[..., k] - a[..., k] * b[..., j] for j, k in ((1, 2), (2, 0), (0, 1))], -1)
+
+
+def _decompose_clip(rw: Rewriter, x: SSAValue, low: SSAValue, high: SSAValue) -> Outcome:
+    return rw.Maximum(rw.Minimum(x, high), low)
+
+
+define(
+    "Add",
+    compute=binary("add"),
+    computes_sizes=True,
+    patterns=[add_to_add_v2],
+    lower="add",
+    decompose=_decompose_add,
+)
 define(
     "AddV2",
     compute=binary("add"),
@@ -140,7 +202,7 @@ define(
     lower="subtract",
 )
 define("Mul", compute=binary("multiply"), computes_sizes=True, folds=[neutral_operand], lower="multiply")
-define("Pow", compute=binary("power"), folds=[neutral_operand, power_of_zero])
+define("Pow", compute=binary("power"), folds=[neutral_operand, power_of_zero], lower="power")
 define(
     "AddN",
     infer=_infer_sum,
@@ -150,20 +212,46 @@ define(
     computes_sizes=True,
     folds=[add_n_of_zeros],
     layout=ELEMENTWISE,
+    decompose=_decompose_sum,
 )
-define("AccumulateNV2", infer=_infer_sum, compute=add_n, ambiguous=_has_many_terms)
+define("AccumulateNV2", infer=_infer_sum, compute=add_n, ambiguous=_has_many_terms, decompose=_decompose_sum)
 define(
     "SquaredDifference",
     compute=binary(lambda x, y: (x - y) * np.conjugate(x - y)),
-    lower=_lower_squared_difference,
+    decompose=_decompose_squared_difference,
 )
-define("MulNoNan", compute=binary(lambda x, y: np.where(y == 0, 0, x * y)), patterns=[no_nan_with_constant])
-define("Xlogy", compute=binary(lambda x, y: np.where(x == 0, 0, x * np.log(y))))
-define("Xlog1py", infer=broadcast, compute=binary(lambda x, y: np.where(x == 0, 0, x * np.log1p(y))))
-define("Maximum", compute=binary("maximum"), computes_sizes=True, patterns=[maximum_of_zero_to_relu])
-define("NextAfter", compute=binary("nextafter"))
-define("Cross", compute=_cross)
-define("Minimum", compute=binary("minimum"), computes_sizes=True)
 define(
-    "ClipByValue", infer=SAME_SHAPE, compute=clip_by_value, ambiguous=_has_crossed_bounds, layout=ELEMENTWISE
+    "MulNoNan",
+    compute=binary(lambda x, y: np.where(y == 0, 0, x * y)),
+    patterns=[no_nan_with_constant],
+    decompose=unless_y_is_zero("Mul"),
+)
+define(
+    "Xlogy",
+    compute=binary(lambda x, y: np.where(x == 0, 0, x * np.log(y))),
+    decompose=unless_x_is_zero(lambda rw, x, y: rw.Mul(x, rw.Log(y))),
+)
+define(
+    "Xlog1py",
+    infer=broadcast,
+    compute=binary(lambda x, y: np.where(x == 0, 0, x * np.log1p(y))),
+    decompose=unless_x_is_zero(lambda rw, x, y: rw.Mul(x, rw.Log1p(y))),
+)
+define(
+    "Maximum",
+    compute=binary("maximum"),
+    computes_sizes=True,
+    patterns=[maximum_of_zero_to_relu],
+    lower="maximum",
+)
+define("NextAfter", compute=binary("nextafter"), lower=lowered_binary(_lower_next_after))
+define("Cross", compute=_cross, lower=lowered_binary(_lower_cross))
+define("Minimum", compute=binary("minimum"), computes_sizes=True, lower="minimum")
+define(
+    "ClipByValue",
+    infer=SAME_SHAPE,
+    compute=clip_by_value,
+    ambiguous=_has_crossed_bounds,
+    layout=ELEMENTWISE,
+    decompose=_decompose_clip,
 )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from xdsl.ir import Attribute, SSAValue
 
 from ..dialects import tf
@@ -17,6 +19,10 @@ from ..ir.traversal import users
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .elementwise import SAME_SHAPE
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
+
 
 _ml_dtypes = LazyModule("ml_dtypes")
 
@@ -70,6 +76,23 @@ def _is_undefined(x: Array, *, result_dtype: NumpyType, Truncate: bool = False) 
     return not limits.min <= float(whole.min()) <= float(whole.max()) <= limits.max
 
 
+def _lower_cast(hlo: Hlo, x: Tensor, *, result_dtype: NumpyType, Truncate: bool) -> Tensor:
+    if x.kind == "c" and result_dtype.kind == "c":
+        part = np.finfo(result_dtype).dtype
+        real, imag = (
+            _lower_cast(hlo, y, result_dtype=part, Truncate=Truncate) for y in (hlo.real(x), hlo.imag(x))
+        )
+        return hlo.complex(real, imag)
+    dropped = Truncate and _dropped_bits(x.dtype, result_dtype)
+    x = hlo.real(x) if x.kind == "c" else x
+    if dropped:
+        bits = hlo.bitcast(x, f"i{x.dtype.itemsize}") & -(1 << dropped)
+        x = hlo.select(hlo.is_nan(x), x, hlo.bitcast(bits, x.dtype))
+    return (x.astype(np.float32) if x.dtype == np.float64 and result_dtype == np.float16 else x).astype(
+        result_dtype
+    )
+
+
 define(
     "Cast",
     infer=_infer_cast,
@@ -80,8 +103,9 @@ define(
     folds=[cast_to_same_type],
     patterns=[read_variable_of_cast],
     layout=ELEMENTWISE,
+    lower=_lower_cast,
 )
-define("_HostCast", infer=SAME_SHAPE, compute=cast, ambiguous=_is_undefined)
+define("_HostCast", infer=SAME_SHAPE, compute=cast, ambiguous=_is_undefined, lower=_lower_cast)
 
 
 def item_bytes(type_: Attribute) -> int | None:
@@ -143,6 +167,11 @@ def bitcast(x: Array, *, result_dtype: NumpyType) -> Array:
     return flat.reshape(x.shape if result_dtype.itemsize == x.itemsize else x.shape[:-1])
 
 
+def _lower_bitcast(hlo: Hlo, x: Tensor, *, result_dtype: NumpyType) -> Tensor:
+    require("c" not in (x.kind, result_dtype.kind), "StableHLO casts no bits between complex and real types")
+    return hlo.bitcast(x, result_dtype)
+
+
 define(
     "Bitcast",
     verify=_verify_bitcast,
@@ -151,4 +180,5 @@ define(
     views=True,
     folds=[cast_to_same_type],
     patterns=[bitcast_nested],
+    lower=_lower_bitcast,
 )

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.facts import Fact
+from .ranking import bisect
 from .support import check_indices, scalar
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def _count(rows: Array | int, height: int, bins: Array, size: Array, weights: Array, binary: bool) -> Array:
@@ -78,8 +84,56 @@ def _histogram(x: Array, bounds: Array, count: Array) -> Array:
     return np.bincount(bins.astype(np.int64).ravel(), minlength=scalar(count))
 
 
-define("Bincount", infer="_ {n} -> [n]", compute=_bincount)
-define("DenseBincount", infer=_infer_dense, compute=_dense_bincount)
-define("SparseBincount", infer=_infer_sparse, compute=_sparse_bincount)
-define("RaggedBincount", infer=_infer_ragged, compute=_ragged_bincount)
-define("HistogramFixedWidth", infer="_ _ {n} -> [n]", compute=_histogram)
+def _lower_count(hlo: Hlo, places: list[Tensor], shape: list[int], weights: Tensor, binary: bool) -> Tensor:
+    """`places` has an index for each dimension of the totals. A scatter drops what is outside."""
+    indices = hlo.stack(hlo.broadcast(*(each.astype(places[-1].dtype) for each in places)), -1)
+    amounts = weights.reshape(indices.shape[:-1]) if weights.size and not binary else 1
+    return hlo.scatter_nd(None if binary else hlo.add, hlo.full(shape, 0, weights.dtype), indices, amounts)
+
+
+def _lower_bincount(
+    hlo: Hlo, bins: Tensor, size: Tensor, weights: Tensor, *, binary_output: bool = False
+) -> Tensor:
+    return _lower_count(hlo, [bins], [size.scalar], weights, binary_output)
+
+
+def _lower_dense(hlo: Hlo, bins: Tensor, size: Tensor, weights: Tensor, *, binary_output: bool) -> Tensor:
+    rows = [hlo.iota(bins.shape)] if bins.rank == 2 else []
+    return _lower_count(hlo, [*rows, bins], [*bins.shape[:-1], size.scalar], weights, binary_output)
+
+
+def _lower_sparse(
+    hlo: Hlo,
+    indices: Tensor,
+    bins: Tensor,
+    shape: Tensor,
+    size: Tensor,
+    weights: Tensor,
+    *,
+    binary_output: bool,
+) -> Tensor:
+    rows, height = ([indices[:, 0]], shape.ints[:1]) if shape.size > 1 else ([], [])
+    return _lower_count(hlo, [*rows, bins], [*height, size.scalar], weights, binary_output)
+
+
+def _lower_ragged(
+    hlo: Hlo, splits: Tensor, bins: Tensor, size: Tensor, weights: Tensor, *, binary_output: bool
+) -> Tensor:
+    rows = bisect("right", hlo, splits[None, 1:], hlo.iota([1, bins.size], 1, splits.dtype))[0]
+    return _lower_count(
+        hlo, [rows, bins.reshape([-1])], [splits.size - 1, size.scalar], weights, binary_output
+    )
+
+
+def _lower_histogram(hlo: Hlo, x: Tensor, bounds: Tensor, count: Tensor) -> Tensor:
+    low, high = bounds.astype(np.float64)
+    above = (hlo.maximum(x, bounds[0]) - bounds[0]).astype(np.float64)
+    bins = hlo.minimum(above / ((high - low) / count.scalar), count.scalar - 1).astype(np.int32)
+    return hlo.scatter_nd(hlo.add, hlo.full([count.scalar], 0), bins[..., None], 1)
+
+
+define("Bincount", infer="_ {n} -> [n]", compute=_bincount, lower=_lower_bincount)
+define("DenseBincount", infer=_infer_dense, compute=_dense_bincount, lower=_lower_dense)
+define("SparseBincount", infer=_infer_sparse, compute=_sparse_bincount, lower=_lower_sparse)
+define("RaggedBincount", infer=_infer_ragged, compute=_ragged_bincount, lower=_lower_ragged)
+define("HistogramFixedWidth", infer="_ _ {n} -> [n]", compute=_histogram, lower=_lower_histogram)

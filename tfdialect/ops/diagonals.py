@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from math import prod
+from typing import TYPE_CHECKING, Any
 
-from xdsl.ir import SSAValue
+from xdsl.ir import Attribute, SSAValue
 
 from ..dialects import tf
 from ..dialects.definitions import define
@@ -19,6 +21,9 @@ from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .elementwise import SAME_SHAPE
 from .linalg import matrices
 from .support import ints, scalar, zeros
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def _diag(x: Array) -> Array:
@@ -56,9 +61,53 @@ def _band_part(x: Array, lower: Array, upper: Array) -> Array:
     return np.where(inside, x, zeros((), x.dtype))
 
 
-define("Diag", infer="*s -> [*s,*s]", compute=_diag)
-define("DiagPart", infer=_infer_diag_part, compute=_diag_part)
-define("MatrixBandPart", verify=_verify_band_part, infer=SAME_SHAPE, compute=_band_part)
+def below_diagonal(hlo: Hlo, shape: Sequence[int]) -> Tensor:
+    """For each element of a matrix, its row less its column."""
+    return hlo.iota(shape[-2:], 0) - hlo.iota(shape[-2:], 1)
+
+
+def _lower_diag(hlo: Hlo, x: Tensor) -> Tensor:
+    return hlo.select(below_diagonal(hlo, [x.size] * 2) == 0, x.reshape([-1]), 0).reshape(x.shape * 2)
+
+
+def _lower_diag_part(_: Hlo, x: Tensor) -> Tensor:
+    half = x.shape[: x.rank // 2]
+    return x.reshape([-1])[:: prod(half) + 1].reshape(half)
+
+
+def _lower_band_part(hlo: Hlo, x: Tensor, lower: Tensor, upper: Tensor) -> Tensor:
+    below = below_diagonal(hlo, x.shape).astype(lower.dtype)
+    return hlo.select(((lower < 0) | (below <= lower)) & ((upper < 0) | (-below <= upper)), x, 0)
+
+
+def _size(rw: Rewriter, x: SSAValue, axis: int, element: Attribute) -> SSAValue:
+    shape = values.shape(x)
+    if shape is not None and (size := shape[axis]) is not None:
+        return rw.constant(size, element)
+    at = axis if shape is None else axis % len(shape)
+    masks = {"begin_mask": 0, "end_mask": 0, "ellipsis_mask": 0, "new_axis_mask": 0, "shrink_axis_mask": 1}
+    bounds = (rw.constant([each], element) for each in (at, at + 1, 1))
+    return rw.StridedSlice(rw.Shape(x, out_type=element), *bounds, **masks)
+
+
+def _decompose_band_part(rw: Rewriter, x: SSAValue, lower: SSAValue, upper: SSAValue) -> Outcome:
+    rows, columns = (_size(rw, x, axis, types.plain_element(lower.type)) for axis in (-2, -1))
+    lower, upper = rw.SelectV2(rw.Less(lower, 0), rows, lower), rw.SelectV2(rw.Less(upper, 0), columns, upper)
+    below = rw.Sub(rw.ExpandDims(rw.Range(0, rows, 1), -1), rw.Range(0, columns, 1))
+    inside = rw.LogicalAnd(rw.LessEqual(below, lower), rw.GreaterEqual(below, rw.Neg(upper)))
+    return rw.SelectV2(inside, x, rw.ZerosLike(x))
+
+
+define("Diag", infer="*s -> [*s,*s]", compute=_diag, lower=_lower_diag)
+define("DiagPart", infer=_infer_diag_part, compute=_diag_part, lower=_lower_diag_part)
+define(
+    "MatrixBandPart",
+    verify=_verify_band_part,
+    infer=SAME_SHAPE,
+    compute=_band_part,
+    decompose=_decompose_band_part,
+    lower=_lower_band_part,
+)
 
 
 @dataclass(frozen=True)
@@ -177,9 +226,72 @@ def matrix_set_diag_v2_to_v3(op: tf.MatrixSetDiagV2Op, rw: Rewriter) -> Outcome:
     return rw.MatrixSetDiagV3(op.input, op.diagonal, op.k, align="LEFT_LEFT")
 
 
-define("MatrixDiag", infer="[*b,n] -> [*b,n,n]", compute=_square_matrix, patterns=[matrix_diag_to_v3])
-define("MatrixDiagV2 MatrixDiagV3", infer=_infer_matrix, compute=_matrix)
-define("MatrixDiagPart MatrixDiagPartV2 MatrixDiagPartV3", infer=_infer_part, compute=_part)
-define("MatrixSetDiag", infer=SAME_SHAPE, compute=_set, patterns=[matrix_set_diag_to_v3])
-define("MatrixSetDiagV2", infer=SAME_SHAPE, compute=_set, patterns=[matrix_set_diag_v2_to_v3])
-define("MatrixSetDiagV3", infer=SAME_SHAPE, compute=_set)
+def _lower_part(
+    hlo: Hlo, x: Tensor, k: Tensor | None = None, padding: Tensor | None = None, *, align: str = "LEFT_LEFT"
+) -> Tensor:
+    band = _band(None if k is None else k.array, align)
+    inside, rows, columns = band.places(*x.shape[-2:])
+    flat = x.reshape((*x.shape[:-2], x.shape[-2] * x.shape[-1]))
+    packed = hlo.take(flat, ((rows * x.shape[-1] + columns) * inside).astype(np.int32), -1)
+    if padding is not None and not inside.all():
+        packed = hlo.select(inside, packed, padding)
+    return packed[..., 0, :] if band.count == 1 else packed
+
+
+def _lower_set(
+    hlo: Hlo, x: Tensor, packed: Tensor, k: Tensor | None = None, *, align: str = "LEFT_LEFT"
+) -> Tensor:
+    band, (*batch, height, width) = _band(None if k is None else k.array, align), x.shape
+    if not packed.size:
+        return x
+    if band.count == 1:  # With each element in its column, no gather is needed.
+        start = max(band.low, 0)
+        row = hlo.pad(packed, [*[(0, 0)] * len(batch), (start, width - start - packed.shape[-1])])
+        return hlo.select(below_diagonal(hlo, x.shape) == -band.low, row[..., None, :], x)
+    inside, rows, columns = band.places(height, width)
+    # An element's place is where its diagonal starts among the packed ones, plus its column.
+    starts = np.flatnonzero(inside & (np.minimum(rows, columns) == 0))
+    starts = (starts - columns.ravel()[starts]).astype(np.int32)
+    diagonal = band.high + below_diagonal(hlo, x.shape)
+    places = hlo.take(hlo.constant(starts), diagonal) + hlo.iota((height, width), 1)
+    taken = hlo.take(packed.reshape((*batch, inside.size)), places, -1)
+    return hlo.select((diagonal >= 0) & (diagonal < band.count), taken, x)
+
+
+def _lower_matrix(
+    hlo: Hlo,
+    packed: Tensor,
+    k: Tensor,
+    rows: Tensor,
+    columns: Tensor,
+    padding: Tensor,
+    *,
+    align: str = "LEFT_LEFT",
+) -> Tensor:
+    band = _band(k.array, align)
+    shape = band.matrix_shape(packed.shape[-1], rows.scalar, columns.scalar)
+    return _lower_set(
+        hlo, hlo.broadcast_to(padding, (*band.batch(packed.shape), *shape)), packed, k, align=align
+    )
+
+
+def _lower_square_matrix(hlo: Hlo, diagonal: Tensor) -> Tensor:
+    return _lower_set(hlo, hlo.full((*diagonal.shape, diagonal.shape[-1]), 0, diagonal.dtype), diagonal)
+
+
+define(
+    "MatrixDiag",
+    infer="[*b,n] -> [*b,n,n]",
+    compute=_square_matrix,
+    patterns=[matrix_diag_to_v3],
+    lower=_lower_square_matrix,
+)
+define("MatrixDiagV2 MatrixDiagV3", infer=_infer_matrix, compute=_matrix, lower=_lower_matrix)
+define(
+    "MatrixDiagPart MatrixDiagPartV2 MatrixDiagPartV3", infer=_infer_part, compute=_part, lower=_lower_part
+)
+define("MatrixSetDiag", infer=SAME_SHAPE, compute=_set, patterns=[matrix_set_diag_to_v3], lower=_lower_set)
+define(
+    "MatrixSetDiagV2", infer=SAME_SHAPE, compute=_set, patterns=[matrix_set_diag_v2_to_v3], lower=_lower_set
+)
+define("MatrixSetDiagV3", infer=SAME_SHAPE, compute=_set, lower=_lower_set)

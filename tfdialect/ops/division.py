@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from xdsl.ir import SSAValue
 
 from ..dialects import tf
@@ -10,9 +12,12 @@ from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
-from .arithmetic import neutral_operand, no_nan_with_constant
+from .arithmetic import neutral_operand, no_nan_with_constant, unless_x_is_zero, unless_y_is_zero
 from .elementwise import binary
 from .support import is_integer
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def _inverse_root(divisor: SSAValue, rw: Rewriter) -> SSAValue | None:
@@ -75,17 +80,64 @@ def floor_div(x: Array, y: Array) -> Array:
     return x // y if is_integer(x) else np.floor(x / y)
 
 
-define("Div", compute=divide, computes_sizes=True, folds=[neutral_operand], patterns=[div_with_sqrt_divisor])
+def _decompose_truncate_div(rw: Rewriter, x: SSAValue, y: SSAValue) -> Outcome:
+    quotient = rw.Div(x, y)
+    if not values.is_float(x.type):
+        return quotient
+    return rw.SelectV2(rw.Less(quotient, 0), rw.Ceil(quotient), rw.Floor(quotient))
+
+
+def _was_rounded_up(remainder: Tensor, y: Tensor) -> Tensor:
+    """Whether the truncated quotient that leaves `remainder` is above the true one."""
+    return (remainder != 0) & ((remainder < 0) ^ (y < 0))
+
+
+def _lower_floor_div(hlo: Hlo, x: Tensor, y: Tensor) -> Tensor:
+    if x.kind == "f":
+        return hlo.floor(x / y)
+    return x / y - _was_rounded_up(hlo.remainder(x, y), y).astype(x.dtype)
+
+
+def _lower_floor_mod(hlo: Hlo, x: Tensor, y: Tensor) -> Tensor:
+    remainder = hlo.remainder(x, y)
+    return hlo.select(_was_rounded_up(remainder, y), remainder + y, remainder)
+
+
+define(
+    "Div",
+    compute=divide,
+    computes_sizes=True,
+    folds=[neutral_operand],
+    patterns=[div_with_sqrt_divisor],
+    lower="divide",
+)
 define(
     "RealDiv",
     compute=divide,
     computes_sizes=True,
     folds=[neutral_operand],
     patterns=[div_with_sqrt_divisor, real_div_with_const_divisor],
+    lower="divide",
 )
-define("TruncateDiv", compute=truncate_div, computes_sizes=True, patterns=[truncate_div_with_sqrt_divisor])
-define("FloorDiv", compute=floor_div, computes_sizes=True)
-define("Mod TruncateMod", compute=truncate_mod, computes_sizes=True)
-define("FloorMod", compute=floor_mod, computes_sizes=True)
-define("DivNoNan", compute=binary(lambda x, y: np.where(y == 0, 0, x / y)), patterns=[no_nan_with_constant])
-define("Xdivy", compute=binary(lambda x, y: np.where(x == 0, 0, x / y)), patterns=[xdivy_with_sqrt_divisor])
+define(
+    "TruncateDiv",
+    compute=truncate_div,
+    computes_sizes=True,
+    patterns=[truncate_div_with_sqrt_divisor],
+    decompose=_decompose_truncate_div,
+)
+define("FloorDiv", compute=floor_div, computes_sizes=True, lower=_lower_floor_div)
+define("Mod TruncateMod", compute=truncate_mod, computes_sizes=True, lower="remainder")
+define("FloorMod", compute=floor_mod, computes_sizes=True, lower=_lower_floor_mod)
+define(
+    "DivNoNan",
+    compute=binary(lambda x, y: np.where(y == 0, 0, x / y)),
+    patterns=[no_nan_with_constant],
+    decompose=unless_y_is_zero("Div"),
+)
+define(
+    "Xdivy",
+    compute=binary(lambda x, y: np.where(x == 0, 0, x / y)),
+    patterns=[xdivy_with_sqrt_divisor],
+    decompose=unless_x_is_zero(lambda rw, x, y: rw.Div(x, y)),
+)

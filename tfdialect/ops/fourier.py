@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import prod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..dialects import tf
 from ..dialects.definitions import define
@@ -15,14 +15,17 @@ from ..ir.facts import Fact
 from .elementwise import SAME_SHAPE
 from .support import ints
 
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
+
 
 def _rank(op: tf.TFOp) -> int:
     """How many of the last dimensions the op transforms."""
     return int(op.kind[-2]) if op.kind.endswith("D") else 1
 
 
-def _axes(x: Array, op: tf.TFOp) -> tuple[int, ...]:
-    require(x.ndim >= _rank(op), f"the input must have {_rank(op)} dimensions or more")
+def _axes(x: Array | Tensor, op: tf.TFOp) -> tuple[int, ...]:
+    require(len(x.shape) >= _rank(op), f"the input must have {_rank(op)} dimensions or more")
     return tuple(range(-_rank(op), 0))
 
 
@@ -56,5 +59,15 @@ def _real(x: Array, fft_length: Array, *, op: tf.TFOp) -> Array:
     return (np.fft.irfftn if is_inverse else np.fft.rfftn)(x, lengths, axes)
 
 
-define("FFT FFT2D FFT3D IFFT IFFT2D IFFT3D", infer=SAME_SHAPE, compute=_complex)
-define("RFFT RFFT2D RFFT3D IRFFT IRFFT2D IRFFT3D", infer=_infer_real, compute=_real)
+def _lower_complex(hlo: Hlo, x: Tensor, *, op: tf.TFOp) -> Tensor:
+    return hlo.fft(x, "IFFT" if op.kind.startswith("I") else "FFT", x.shape[_axes(x, op)[0] :])
+
+
+def _lower_real(hlo: Hlo, x: Tensor, fft_length: Tensor, *, op: tf.TFOp) -> Tensor:
+    lengths, is_inverse = tuple(fft_length.ints), op.kind.startswith("I")
+    needed = _halved(lengths) if is_inverse else lengths
+    return hlo.fft(x[(..., *map(slice, needed))], "IRFFT" if is_inverse else "RFFT", lengths)
+
+
+define("FFT FFT2D FFT3D IFFT IFFT2D IFFT3D", infer=SAME_SHAPE, compute=_complex, lower=_lower_complex)
+define("RFFT RFFT2D RFFT3D IRFFT IRFFT2D IRFFT3D", infer=_infer_real, compute=_real, lower=_lower_real)

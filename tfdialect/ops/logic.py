@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from xdsl.dialects.builtin import IntegerType, i1
 from xdsl.ir import SSAValue
@@ -18,7 +18,13 @@ from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
-from .elementwise import binary, unary
+from .elementwise import (
+    binary,
+    unary,
+)
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 @pattern
@@ -62,6 +68,16 @@ def approximate_equal(x: Array, y: Array, *, tolerance: float) -> Array:
     return np.abs(x - y) < tolerance
 
 
+def _lower_equality(hlo: Hlo, x: Tensor, y: Tensor, *, incompatible_shape_error: bool, op: tf.TFOp) -> Tensor:
+    if not incompatible_shape_error and types.broadcast_dims(x.shape, y.shape) is None:
+        return hlo.constant(isinstance(op, tf.NotEqualOp))
+    return x != y if isinstance(op, tf.NotEqualOp) else x == y
+
+
+def _lower_approximate_equal(_: Hlo, x: Tensor, y: Tensor, *, tolerance: float) -> Tensor:
+    return abs(x - y) < tolerance
+
+
 define(
     "Equal",
     verify=_verify_equality,
@@ -69,6 +85,7 @@ define(
     compute=equal,
     computes_sizes=True,
     patterns=[equality_of_compatible_shapes],
+    lower=_lower_equality,
 )
 define(
     "NotEqual",
@@ -77,12 +94,13 @@ define(
     compute=not_equal,
     computes_sizes=True,
     patterns=[equality_of_compatible_shapes],
+    lower=_lower_equality,
 )
-define("ApproximateEqual", infer="*s *s -> *s", compute=approximate_equal)
+define("ApproximateEqual", infer="*s *s -> *s", compute=approximate_equal, lower=_lower_approximate_equal)
 define("Less", compute=binary("less"), computes_sizes=True, lower="less")
-define("LessEqual", compute=binary("less_equal"), computes_sizes=True)
-define("Greater", compute=binary("greater"), computes_sizes=True)
-define("GreaterEqual", compute=binary("greater_equal"), computes_sizes=True)
+define("LessEqual", compute=binary("less_equal"), computes_sizes=True, lower="less_equal")
+define("Greater", compute=binary("greater"), computes_sizes=True, lower="greater")
+define("GreaterEqual", compute=binary("greater_equal"), computes_sizes=True, lower="greater_equal")
 
 
 @pattern
@@ -150,14 +168,19 @@ def to_bool(x: Array) -> bool:
     return bool(x.item()) if x.ndim == 0 else x.size > 0
 
 
-define("LogicalAnd", compute=binary("logical_and"), computes_sizes=True, folds=[and_with_false])
-define("LogicalOr", compute=binary("logical_or"), computes_sizes=True)
+def _lower_to_bool(hlo: Hlo, x: Tensor) -> Tensor:
+    return hlo.constant(x.size > 0) if x.rank else x.astype(bool)
+
+
+define("LogicalAnd", compute=binary("logical_and"), computes_sizes=True, folds=[and_with_false], lower="and_")
+define("LogicalOr", compute=binary("logical_or"), computes_sizes=True, lower="or_")
 define(
     "LogicalNot",
     compute=unary("logical_not"),
     computes_sizes=True,
     patterns=[logical_not_of_equality, logical_not_of_integer_order, logical_not_of_float_order],
     layout=ELEMENTWISE,
+    lower="not_",
 )
 define(
     "ToBool",
@@ -166,6 +189,7 @@ define(
     compute=to_bool,
     folds=[to_bool_of_known_shape],
     patterns=[to_bool_of_scalar],
+    lower=_lower_to_bool,
 )
 
 
@@ -203,6 +227,10 @@ def select_v2(condition: Array, x: Array, y: Array) -> Array:
     return np.where(condition, x, y)
 
 
+def _lower_select(hlo: Hlo, condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    return hlo.select(hlo.broadcast_in_dim(condition, x.shape, range(condition.rank)), x, y)
+
+
 define(
     "Select",
     verify=_verify_select,
@@ -210,14 +238,15 @@ define(
     compute=select,
     moves=slice(1, None),
     computes_sizes=True,
+    lower=_lower_select,
 )
-define("SelectV2", compute=select_v2, moves=slice(1, None), computes_sizes=True)
+define("SelectV2", compute=select_v2, moves=slice(1, None), computes_sizes=True, lower="select")
 
-define("BitwiseAnd", compute=binary("bitwise_and"))
-define("BitwiseOr", compute=binary("bitwise_or"))
-define("BitwiseXor", compute=binary("bitwise_xor"))
-define("Invert", compute=unary("invert"))
-define("PopulationCount", compute=unary(lambda x: np.bitwise_count(x.view(f"u{x.itemsize}"))))
+define("BitwiseAnd", compute=binary("bitwise_and"), lower="and_")
+define("BitwiseOr", compute=binary("bitwise_or"), lower="or_")
+define("BitwiseXor", compute=binary("bitwise_xor"), lower="xor")
+define("Invert", compute=unary("invert"), lower="not_")
+define("PopulationCount", compute=unary(lambda x: np.bitwise_count(x.view(f"u{x.itemsize}"))), lower="popcnt")
 
 
 def _shift(function: str, x: Array, y: Array) -> Array:
@@ -228,5 +257,11 @@ def _shifts_too_far(x: Array, y: Array) -> bool:
     return bool(((y < 0) | (y >= 8 * x.itemsize)).any())
 
 
-define("LeftShift", compute=partial(_shift, "left_shift"), ambiguous=_shifts_too_far)
-define("RightShift", compute=partial(_shift, "right_shift"), ambiguous=_shifts_too_far)
+def _lower_shift(hlo: Hlo, x: Tensor, y: Tensor, *, op: tf.TFOp) -> Tensor:
+    right = hlo.shift_right_logical if x.kind == "u" else hlo.shift_right_arithmetic
+    shift = hlo.shift_left if isinstance(op, tf.LeftShiftOp) else right
+    return shift(x, hlo.clamp(0, y, 8 * x.dtype.itemsize - 1))
+
+
+define("LeftShift", compute=partial(_shift, "left_shift"), ambiguous=_shifts_too_far, lower=_lower_shift)
+define("RightShift", compute=partial(_shift, "right_shift"), ambiguous=_shifts_too_far, lower=_lower_shift)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from math import prod
+from typing import TYPE_CHECKING
 
+from xdsl.dialects.builtin import f32
 from xdsl.ir import SSAValue
 
 from ..dialects import tf
@@ -16,8 +18,11 @@ from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
-from .fused import apply_fused
+from .fused import apply_fused, build_fused
 from .support import is_long_sum, widened
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def _product_shape(a: Dims, b: Dims, transpose_a: bool, transpose_b: bool) -> Dims:
@@ -60,8 +65,42 @@ def _fused_mat_mul(
     return apply_fused(product, args, fused_ops, leakyrelu_alpha)
 
 
-define("MatMul SparseMatMul", infer=infer_mat_mul, compute=mat_mul, cost=_cost, ambiguous=_is_long)
-define("_FusedMatMul", infer=infer_mat_mul, compute=_fused_mat_mul, cost=_cost, ambiguous=_is_long)
+def _lower(hlo: Hlo, a: Tensor, b: Tensor, *, transpose_a: bool, transpose_b: bool) -> Tensor:
+    return hlo.matmul(a, b, transpose_a, transpose_b)
+
+
+def _decompose_sparse(
+    rw: Rewriter, a: SSAValue, b: SSAValue, *, transpose_a: bool, transpose_b: bool
+) -> Outcome:
+    """That the matrices are sparse is only a hint."""
+    a, b = (x if types.plain_element(x.type) == f32 else rw.Cast(x, DstT=f32, Truncate=False) for x in (a, b))
+    return rw.MatMul(a, b, transpose_a=transpose_a, transpose_b=transpose_b, grad_a=False, grad_b=False)
+
+
+def _decompose_fused(
+    rw: Rewriter,
+    a: SSAValue,
+    b: SSAValue,
+    *args: SSAValue,
+    transpose_a: bool,
+    transpose_b: bool,
+    fused_ops: list[str],
+    leakyrelu_alpha: float,
+) -> Outcome:
+    product = rw.MatMul(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
+    return build_fused(rw, product, args, fused_ops, leakyrelu_alpha)
+
+
+define("MatMul", infer=infer_mat_mul, compute=mat_mul, cost=_cost, ambiguous=_is_long, lower=_lower)
+define("SparseMatMul", infer=infer_mat_mul, compute=mat_mul, cost=_cost, decompose=_decompose_sparse)
+define(
+    "_FusedMatMul",
+    infer=infer_mat_mul,
+    compute=_fused_mat_mul,
+    cost=_cost,
+    ambiguous=_is_long,
+    decompose=_decompose_fused,
+)
 
 
 @pattern
@@ -123,6 +162,13 @@ def batch_mat_mul(x: Array, y: Array, *, adj_x: bool, adj_y: bool, result_dtype:
     return (x.mT.conj() if adj_x else x) @ (y.mT.conj() if adj_y else y)
 
 
+def _lower_batch(
+    hlo: Hlo, x: Tensor, y: Tensor, *, adj_x: bool, adj_y: bool, result_dtype: NumpyType
+) -> Tensor:
+    x, y = x.astype(result_dtype), y.astype(result_dtype)
+    return hlo.matmul(hlo.conjugate(x) if adj_x else x, hlo.conjugate(y) if adj_y else y, adj_x, adj_y)
+
+
 define(
     "BatchMatMul",
     verify=_verify_batch,
@@ -131,6 +177,7 @@ define(
     cost=_cost,
     ambiguous=_is_long,
     patterns=[batch_mat_mul_to_mat_mul, batch_mat_mul_to_v2],
+    lower=_lower_batch,
 )
 define(
     "BatchMatMulV2",
@@ -140,5 +187,13 @@ define(
     cost=_cost,
     ambiguous=_is_long,
     patterns=[batch_mat_mul_to_mat_mul],
+    lower=_lower_batch,
 )
-define("BatchMatMulV3", infer=_infer_batch, compute=batch_mat_mul, cost=_cost, ambiguous=_is_long)
+define(
+    "BatchMatMulV3",
+    infer=_infer_batch,
+    compute=batch_mat_mul,
+    cost=_cost,
+    ambiguous=_is_long,
+    lower=_lower_batch,
+)

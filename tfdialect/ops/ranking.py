@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from xdsl.ir import SSAValue
 
@@ -15,6 +15,9 @@ from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
 from .support import axis_of, scalar, widened
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def _infer_position(x: Fact, axis: Fact) -> Inferred:
@@ -30,8 +33,31 @@ def _position(function: str, worst: float, x: Array, axis: Array) -> Array:
     return getattr(np, function)(x, axis_of(axis, x.ndim))
 
 
-define("ArgMax", infer=_infer_position, compute=partial(_position, "argmax", -float("inf")))
-define("ArgMin", infer=_infer_position, compute=partial(_position, "argmin", float("inf")))
+def first_place(hlo: Hlo, found: Tensor, axis: int) -> Tensor:
+    """The least index along `axis` at which `found` is true."""
+    return hlo.min(hlo.select(found, hlo.iota(found.shape, axis), found.shape[axis]), axis)
+
+
+def _lower_position(method: str, hlo: Hlo, x: Tensor, axis: Tensor) -> Tensor:
+    along = dims.axis(axis.scalar, x.rank)
+    require(x.shape[along], "the axis has no elements")
+    if x.kind == "f":
+        x = hlo.select(hlo.is_nan(x), hlo.lowest(x) if method == "max" else hlo.highest(x), x)
+    return first_place(hlo, x == getattr(hlo, method)(x, along, keepdims=True), along)
+
+
+define(
+    "ArgMax",
+    infer=_infer_position,
+    compute=partial(_position, "argmax", -float("inf")),
+    lower=partial(_lower_position, "max"),
+)
+define(
+    "ArgMin",
+    infer=_infer_position,
+    compute=partial(_position, "argmin", float("inf")),
+    lower=partial(_lower_position, "min"),
+)
 
 
 def _verify_top_k(x: SSAValue, k: SSAValue) -> None:
@@ -72,14 +98,51 @@ def _in_top_k_v2(predictions: Array, targets: Array, k: Array) -> Array:
     return _in_top_k(predictions, targets, k=scalar(k))
 
 
-define("TopK", infer="[*b,?] -> [*b,@k]", compute=_top_k, ambiguous=_is_unordered)
+def descending(hlo: Hlo, x: Tensor) -> list[Tensor]:
+    """The rows sorted, with NaN first and equal elements in their order, and where each element was."""
+
+    def comes_first(a: Tensor, b: Tensor, *_: Tensor) -> Tensor:
+        return (a > b) | (hlo.is_nan(a) & ~hlo.is_nan(b)) if x.kind == "f" else a > b
+
+    return hlo.sort(comes_first, [x, hlo.iota(x.shape, -1)])
+
+
+def _lower_top_k(hlo: Hlo, x: Tensor, *, k: int) -> list[Tensor]:
+    return [each[..., :k] for each in descending(hlo, x)]
+
+
+def _lower_top_k_v2(hlo: Hlo, x: Tensor, k: Tensor) -> list[Tensor]:
+    return _lower_top_k(hlo, x, k=k.scalar)
+
+
+def _lower_nth_element(hlo: Hlo, x: Tensor, n: Tensor, *, reverse: bool) -> Tensor:
+    return hlo.take(descending(hlo, x)[0], n if reverse else x.shape[-1] - 1 - n, -1)
+
+
+def _lower_in_top_k(hlo: Hlo, predictions: Tensor, targets: Tensor, *, k: Tensor | int) -> Tensor:
+    is_target = hlo.iota(predictions.shape, 1, targets.dtype) == targets[:, None]
+    better = predictions > hlo.sum(hlo.select(is_target, predictions, 0), 1, keepdims=True)
+    is_decided = hlo.any(is_target, 1) & hlo.all(hlo.is_finite(predictions), 1)
+    return is_decided & (hlo.sum(better.astype(targets.dtype), 1) < k)
+
+
+def _lower_in_top_k_v2(hlo: Hlo, predictions: Tensor, targets: Tensor, k: Tensor) -> Tensor:
+    return _lower_in_top_k(hlo, predictions, targets, k=k)
+
+
+define("TopK", infer="[*b,?] -> [*b,@k]", compute=_top_k, ambiguous=_is_unordered, lower=_lower_top_k)
 define(
-    "TopKV2", verify=_verify_top_k, infer="[*b,?] {k} -> [*b,k]", compute=_top_k_v2, ambiguous=_is_unordered
+    "TopKV2",
+    verify=_verify_top_k,
+    infer="[*b,?] {k} -> [*b,k]",
+    compute=_top_k_v2,
+    ambiguous=_is_unordered,
+    lower=_lower_top_k_v2,
 )
 define("TopKUnique TopKWithUnique", infer="[*b,?] -> [*b,@k]")
-define("NthElement", infer="[*b,?] -> *b", compute=_nth_element)
-define("InTopK", infer="[b,?] [b] -> [b]", compute=_in_top_k)
-define("InTopKV2", infer="[b,?] [b] -> [b]", compute=_in_top_k_v2)
+define("NthElement", infer="[*b,?] -> *b", compute=_nth_element, lower=_lower_nth_element)
+define("InTopK", infer="[b,?] [b] -> [b]", compute=_in_top_k, lower=_lower_in_top_k)
+define("InTopKV2", infer="[b,?] [b] -> [b]", compute=_in_top_k_v2, lower=_lower_in_top_k_v2)
 
 
 def _search(side: Literal["left", "right"], rows: Array, sought: Array) -> Array:
@@ -98,6 +161,35 @@ def _bucketize(x: Array, *, boundaries: list[float]) -> Array:
     return np.searchsorted(np.array(boundaries, np.float32), compared, "right")
 
 
-define("LowerBound", infer="[b,?] [b,n] -> [b,n]", compute=partial(_search, "left"), ambiguous=_is_unsorted)
-define("UpperBound", infer="[b,?] [b,n] -> [b,n]", compute=partial(_search, "right"), ambiguous=_is_unsorted)
-define("Bucketize", compute=_bucketize)
+def bisect(side: Literal["left", "right"], hlo: Hlo, rows: Tensor, sought: Tensor) -> Tensor:
+    """Finds the bits of each place, from the highest down."""
+    length, place = rows.shape[1], hlo.full(sought.shape, 0)
+    row_starts, flat = hlo.iota(sought.shape) * length, rows.reshape([-1])
+    for power in reversed(range(length.bit_length())):
+        tried = place + (1 << power)
+        last = hlo.take(flat, row_starts + tried - 1)
+        is_before = last < sought if side == "left" else ~(sought < last)
+        place = hlo.select(is_before & (tried <= length), tried, place)
+    return place
+
+
+def _lower_bucketize(hlo: Hlo, x: Tensor, *, boundaries: list[float]) -> Tensor:
+    sought = (x if x.dtype == np.float64 else x.astype(np.float32)).reshape([1, -1])
+    return bisect("right", hlo, hlo.constant([boundaries], sought.dtype), sought).reshape(x.shape)
+
+
+define(
+    "LowerBound",
+    infer="[b,?] [b,n] -> [b,n]",
+    compute=partial(_search, "left"),
+    ambiguous=_is_unsorted,
+    lower=partial(bisect, "left"),
+)
+define(
+    "UpperBound",
+    infer="[b,?] [b,n] -> [b,n]",
+    compute=partial(_search, "right"),
+    ambiguous=_is_unsorted,
+    lower=partial(bisect, "right"),
+)
+define("Bucketize", compute=_bucketize, lower=_lower_bucketize)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 from math import prod
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from xdsl.ir import SSAValue
 
@@ -14,7 +14,7 @@ from ..dialects.inference import Inferred
 from ..dialects.layouts import REDUCTION
 from ..dialects.leniency import require_in_mlir
 from ..ir import dims
-from ..ir.arrays import Array, np
+from ..ir.arrays import Array, NumpyType, np
 from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
@@ -22,6 +22,9 @@ from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .division import divide
 from .elementwise import SAME_SHAPE
 from .support import axis_of, ints, is_integer, is_long_sum, widened
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def _verify_axes(x: SSAValue, axes: SSAValue) -> None:
@@ -44,11 +47,11 @@ def infer_reduction(x: Fact, axes: Fact, *, keep_dims: bool) -> Inferred:
     )
 
 
-def neutral(combiner: str, x: Array) -> Any:
+def neutral(combiner: str, dtype: NumpyType) -> Any:
     """The result of combining no elements with NumPy's function of this name."""
     if combiner not in ("maximum", "minimum"):
         return getattr(np, combiner).identity
-    low, high = (np.iinfo(x.dtype).min, np.iinfo(x.dtype).max) if is_integer(x) else (-np.inf, np.inf)
+    low, high = (np.iinfo(dtype).min, np.iinfo(dtype).max) if dtype.kind in "iu" else (-np.inf, np.inf)
     return low if combiner == "maximum" else high
 
 
@@ -73,7 +76,9 @@ def _is_long_or_overflows(x: Array, axes: Array) -> bool:
 
 def _reduce(combiner: str, x: Array, axes: Array, *, keep_dims: bool) -> Array:
     x = widened(x)
-    return getattr(np, combiner).reduce(x, _axes(x, axes), keepdims=keep_dims, initial=neutral(combiner, x))
+    return getattr(np, combiner).reduce(
+        x, _axes(x, axes), keepdims=keep_dims, initial=neutral(combiner, x.dtype)
+    )
 
 
 def mean(x: Array, axes: Array, *, keep_dims: bool) -> Array:
@@ -95,6 +100,23 @@ def sum_over_no_axes(op: tf.SumOp, rw: Rewriter) -> Outcome:
         return rw.forward(op.input)
 
 
+def _lower_reduction(method: str, hlo: Hlo, x: Tensor, axes: Tensor, *, keep_dims: bool) -> Tensor:
+    return getattr(hlo, method)(x, axes.ints, keep_dims)
+
+
+def _lower_mean(hlo: Hlo, x: Tensor, axes: Tensor, *, keep_dims: bool) -> Tensor:
+    count = prod(x.shape[dims.axis(axis, x.rank)] for axis in axes.ints)
+    if x.kind in "iu":
+        return hlo.sum(x.astype(f"{x.kind}8"), axes.ints, keep_dims) / max(count, 1)
+    return hlo.sum(hlo.widened(x), axes.ints, keep_dims) / count
+
+
+def _lower_norm(hlo: Hlo, x: Tensor, axes: Tensor, *, keep_dims: bool) -> Tensor:
+    size = abs(hlo.widened(x))
+    total = hlo.sum(size * size, axes.ints, keep_dims)
+    return hlo.sqrt(total if total.kind == "f" else total.astype(np.float64))
+
+
 define(
     "Sum",
     infer=infer_reduction,
@@ -103,6 +125,7 @@ define(
     computes_sizes=True,
     folds=[sum_over_no_axes],
     layout=REDUCTION,
+    lower=partial(_lower_reduction, "sum"),
 )
 define(
     "Prod",
@@ -111,12 +134,23 @@ define(
     ambiguous=_is_long,
     computes_sizes=True,
     layout=REDUCTION,
+    lower=partial(_lower_reduction, "prod"),
 )
 define(
-    "Max", infer=infer_reduction, compute=partial(_reduce, "maximum"), computes_sizes=True, layout=REDUCTION
+    "Max",
+    infer=infer_reduction,
+    compute=partial(_reduce, "maximum"),
+    computes_sizes=True,
+    layout=REDUCTION,
+    lower=partial(_lower_reduction, "max"),
 )
 define(
-    "Min", infer=infer_reduction, compute=partial(_reduce, "minimum"), computes_sizes=True, layout=REDUCTION
+    "Min",
+    infer=infer_reduction,
+    compute=partial(_reduce, "minimum"),
+    computes_sizes=True,
+    layout=REDUCTION,
+    lower=partial(_lower_reduction, "min"),
 )
 define(
     "All",
@@ -125,6 +159,7 @@ define(
     compute=partial(_reduce, "logical_and"),
     computes_sizes=True,
     layout=REDUCTION,
+    lower=partial(_lower_reduction, "all"),
 )
 define(
     "Any",
@@ -133,9 +168,19 @@ define(
     compute=partial(_reduce, "logical_or"),
     computes_sizes=True,
     layout=REDUCTION,
+    lower=partial(_lower_reduction, "any"),
 )
-define("Mean", infer=infer_reduction, compute=mean, ambiguous=_is_long_or_overflows, layout=REDUCTION)
-define("EuclideanNorm", infer=infer_reduction, compute=_norm, ambiguous=_is_long_or_integer)
+define(
+    "Mean",
+    infer=infer_reduction,
+    compute=mean,
+    ambiguous=_is_long_or_overflows,
+    layout=REDUCTION,
+    lower=_lower_mean,
+)
+define(
+    "EuclideanNorm", infer=infer_reduction, compute=_norm, ambiguous=_is_long_or_integer, lower=_lower_norm
+)
 
 
 def _verify_scan(x: SSAValue, axis: SSAValue) -> None:
@@ -151,8 +196,30 @@ def _scan(combiner: str, x: Array, axis: Array, *, exclusive: bool, reverse: boo
     along, step = axis_of(axis, x.ndim), -1 if reverse else 1
     totals = getattr(np, combiner).accumulate(np.moveaxis(x, along, 0)[::step])
     if exclusive:
-        totals = np.concatenate([np.full_like(totals[:1], neutral(combiner, x)), totals[:-1]])
+        totals = np.concatenate([np.full_like(totals[:1], neutral(combiner, x.dtype)), totals[:-1]])
     return np.moveaxis(totals[::step], 0, along)
+
+
+def _log_add_exp(hlo: Hlo, x: Tensor, y: Tensor) -> Tensor:
+    gap = hlo.select(x == y, 0, -abs(x - y))  # Equal infinities have no difference.
+    return hlo.maximum(x, y) + hlo.log_plus_one(hlo.exponential(gap))
+
+
+def _lower_scan(
+    combiner: str, hlo: Hlo, x: Tensor, axis: Tensor, *, exclusive: bool, reverse: bool
+) -> Tensor:
+    """Each step doubles the run that an element covers. As a window, most consumers take quadratic time."""
+    along, start = dims.axis(axis.scalar, x.rank), getattr(np, combiner).identity
+    combine = partial(_log_add_exp, hlo) if combiner == "logaddexp" else getattr(hlo, combiner)
+
+    def shifted(totals: Tensor, steps: int) -> Tensor:
+        steps = -steps if reverse else steps
+        return hlo.pad(totals, [(steps, -steps) if at == along else (0, 0) for at in range(x.rank)], start)
+
+    totals = shifted(hlo.widened(x), int(exclusive))
+    for power in range((x.shape[along] - 1).bit_length()):
+        totals = combine(totals, shifted(totals, 1 << power))
+    return totals
 
 
 define(
@@ -162,6 +229,7 @@ define(
     compute=partial(_scan, "add"),
     ambiguous=_is_long,
     computes_sizes=True,
+    lower=partial(_lower_scan, "add"),
 )
 define(
     "Cumprod",
@@ -170,6 +238,7 @@ define(
     compute=partial(_scan, "multiply"),
     ambiguous=_is_long,
     computes_sizes=True,
+    lower=partial(_lower_scan, "multiply"),
 )
 define(
     "CumulativeLogsumexp",
@@ -177,4 +246,5 @@ define(
     infer=SAME_SHAPE,
     compute=partial(_scan, "logaddexp"),
     ambiguous=_is_long,
+    lower=partial(_lower_scan, "logaddexp"),
 )

@@ -5,20 +5,24 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from xdsl.ir import SSAValue
 
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..ir import dims
-from ..ir.arrays import Array, LazyModule, np
+from ..ir.arrays import Array, LazyModule, NumpyType, np
 from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
 from .division import divide
 from .reductions import neutral
 from .support import check_indices, is_long_sum, scalar, widened
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
+
 
 _ml_dtypes = LazyModule("ml_dtypes")
 
@@ -60,11 +64,24 @@ def infer_unsorted(data: Fact, ids: Fact, count: Fact) -> Inferred:
         return dims.concat((count.as_size,), dims.tail(data.shape, len(ids.shape)))
 
 
+def _finite_neutral(combiner: _Reduction, dtype: NumpyType) -> Any:
+    """What an empty one of the unsorted segments holds."""
+    start = neutral(combiner, dtype)
+    return math.copysign(_ml_dtypes.finfo(dtype).max, start) if math.isinf(start) else start
+
+
 def _unsorted(combiner: _Reduction, x: Array, ids: Array, count: Array) -> Array:
-    start = neutral(combiner, x)
-    if math.isinf(start):  # An empty segment holds the extreme finite value.
-        start = math.copysign(_ml_dtypes.finfo(x.dtype).max, start)
-    return _combine(combiner, start, x, ids, scalar(count))
+    return _combine(combiner, _finite_neutral(combiner, x.dtype), x, ids, scalar(count))
+
+
+def _scatter(hlo: Hlo, combiner: str, start: Any, x: Tensor, ids: Tensor, count: int) -> Tensor:
+    x = hlo.widened(x)
+    empty = hlo.full((count, *x.shape[ids.rank :]), start, x.dtype)
+    return hlo.scatter_nd(getattr(hlo, combiner), empty, ids[..., None], x)
+
+
+def _lower_unsorted(combiner: _Reduction, hlo: Hlo, x: Tensor, ids: Tensor, count: Tensor) -> Tensor:
+    return _scatter(hlo, combiner, _finite_neutral(combiner, x.dtype), x, ids, count.scalar)
 
 
 def _unsorted_fields(combiner: _Reduction) -> dict[str, Any]:
@@ -73,6 +90,7 @@ def _unsorted_fields(combiner: _Reduction) -> dict[str, Any]:
         "infer": infer_unsorted,
         "compute": partial(_unsorted, combiner),
         "ambiguous": _has_long_segment if combiner in ("add", "multiply") else None,
+        "lower": partial(_lower_unsorted, combiner),
     }
 
 
@@ -103,12 +121,40 @@ def _sorted(reduction: _Reduction, x: Array, ids: Array, count: Array | None = N
     height = int(ids.max(initial=-1)) + 1 if count is None else scalar(count)
     if reduction in ("mean", "sqrt_n"):
         return _scaled(reduction, _combine("add", 0, x, ids, height), _sizes(ids, height, x.ndim))
-    totals = _combine(reduction, neutral(reduction, x), x, ids, height)
+    totals = _combine(reduction, neutral(reduction, x.dtype), x, ids, height)
     return np.where(_sizes(ids, height, x.ndim) > 0, totals, int(reduction == "multiply"))
 
 
+def _lower_sizes(hlo: Hlo, ids: Tensor, count: int, like: Tensor) -> Tensor:
+    sizes = hlo.scatter_nd(hlo.add, hlo.full([count], 0), ids[:, None], 1)
+    return sizes.reshape([count, *[1] * (like.rank - 1)])
+
+
+def _lower_scaled(reduction: _Reduction, hlo: Hlo, totals: Tensor, ids: Tensor) -> Tensor:
+    divisor = hlo.maximum(_lower_sizes(hlo, ids, totals.shape[0], totals), 1).astype(totals.dtype)
+    return totals / (hlo.sqrt(divisor) if reduction == "sqrt_n" else divisor)
+
+
+def _lower_sorted(
+    reduction: _Reduction, hlo: Hlo, x: Tensor, ids: Tensor, count: Tensor | None = None
+) -> Tensor:
+    """Without a count, the ids must be constant, since the last one decides the shape."""
+    height = int(ids.array.max(initial=-1)) + 1 if count is None else count.scalar
+    if reduction in ("mean", "sqrt_n"):
+        return _lower_scaled(reduction, hlo, _scatter(hlo, "add", 0, x, ids, height), ids)
+    totals = _scatter(hlo, reduction, neutral(reduction, x.dtype), x, ids, height)
+    if reduction in ("add", "multiply"):
+        return totals
+    return hlo.select(_lower_sizes(hlo, ids, height, x) > 0, totals, 0)
+
+
 def _sorted_fields(reduction: _Reduction) -> dict[str, Any]:
-    return {"infer": _infer_sorted, "compute": partial(_sorted, reduction), "ambiguous": _has_long_segment}
+    return {
+        "infer": _infer_sorted,
+        "compute": partial(_sorted, reduction),
+        "ambiguous": _has_long_segment,
+        "lower": partial(_lower_sorted, reduction),
+    }
 
 
 define("SegmentSum", **_sorted_fields("add"))
@@ -132,6 +178,12 @@ def _sparse(reduction: _Reduction, x: Array, indices: Array, ids: Array, count: 
     return _sorted(reduction, x[indices], ids, count)
 
 
+def _lower_sparse(
+    reduction: _Reduction, hlo: Hlo, x: Tensor, indices: Tensor, ids: Tensor, count: Tensor | None = None
+) -> Tensor:
+    return _lower_sorted(reduction, hlo, hlo.take(x, indices), ids, count)
+
+
 def _sparse_cost(x: Array, indices: Array, *_: Array) -> int:
     return indices.size * math.prod(x.shape[1:])
 
@@ -142,6 +194,7 @@ def _sparse_fields(reduction: _Reduction) -> dict[str, Any]:
         "compute": partial(_sparse, reduction),
         "cost": _sparse_cost,
         "ambiguous": _of_chosen_rows(_has_long_segment),
+        "lower": partial(_lower_sparse, reduction),
     }
 
 
@@ -166,10 +219,26 @@ def _gradient_rows(
     return [_gradient(reduction, dy, places, ids, np.array(len(taken))), taken]
 
 
-_DENSE, _ROWS = "[?,*s] _ _ {n} -> [n,*s]", "[?,*s] -> [?,*s] [?]"
-define("SparseSegmentSumGrad", infer=_DENSE, compute=partial(_gradient, "add"), cost=_sparse_cost)
-define("SparseSegmentMeanGrad", infer=_DENSE, compute=partial(_gradient, "mean"), cost=_sparse_cost)
-define("SparseSegmentSqrtNGrad", infer=_DENSE, compute=partial(_gradient, "sqrt_n"), cost=_sparse_cost)
+def _lower_gradient(
+    reduction: _Reduction, hlo: Hlo, dy: Tensor, indices: Tensor, ids: Tensor, height: Tensor
+) -> Tensor:
+    shares = dy if reduction == "add" else _lower_scaled(reduction, hlo, hlo.widened(dy), ids)
+    return _scatter(hlo, "add", 0, hlo.take(shares, ids), indices, height.scalar)
+
+
+def _gradient_fields(reduction: _Reduction) -> dict[str, Any]:
+    return {
+        "infer": "[?,*s] _ _ {n} -> [n,*s]",
+        "compute": partial(_gradient, reduction),
+        "cost": _sparse_cost,
+        "lower": partial(_lower_gradient, reduction),
+    }
+
+
+define("SparseSegmentSumGrad", **_gradient_fields("add"))
+define("SparseSegmentMeanGrad", **_gradient_fields("mean"))
+define("SparseSegmentSqrtNGrad", **_gradient_fields("sqrt_n"))
+_ROWS = "[?,*s] -> [?,*s] [?]"
 define("SparseSegmentSumGradV2", infer=_ROWS, compute=partial(_gradient_rows, "add"))
 define("SparseSegmentMeanGradV2", infer=_ROWS, compute=partial(_gradient_rows, "mean"))
 define("SparseSegmentSqrtNGradV2", infer=_ROWS, compute=partial(_gradient_rows, "sqrt_n"))
