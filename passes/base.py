@@ -1,7 +1,7 @@
 """The kinds of pass. Each is a frozen dataclass: its fields are its options, its docstring is its help."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -13,6 +13,7 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import RewritePattern
 
 from tfdialect.dialects.buffers import Buffers
+from tfdialect.dialects.forms import Form, require_form
 from tfdialect.dialects.hooks import parameters
 from tfdialect.ir.diagnostics import OpError, try_each
 from tfdialect.ir.limits import room_for_nesting
@@ -26,12 +27,16 @@ from tfdialect.rewrite.pattern import Pattern, listening
 class Pass(ModulePass):
     """A pass over a whole module."""
 
+    requires: ClassVar[Form] = Form.ANY
+    """The forms of control flow that it takes."""
+
     @abstractmethod
     def run(self, module: ModuleOp) -> None:
         """Change `module`, or raise a CompileError that says which op is in the way and why."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         with room_for_nesting():
+            require_form(op, self.requires, self.name)
             self.run(op)
 
 
@@ -48,27 +53,41 @@ class FunctionPass(Pass):
         try_each(defined, lambda function: self.run_on_function(function, symbols))
 
 
+def _given(pattern: RewritePattern, values: Mapping[str, object]) -> RewritePattern:
+    if not isinstance(pattern, Pattern):
+        return pattern
+    wanted = ((name, values[name]) for name in parameters(pattern.function).keywords if name in values)
+    return replace(pattern, options=(*pattern.options, *wanted))
+
+
+def _never(op: Operation) -> bool:
+    return False
+
+
 @dataclass(frozen=True)
 class PatternPass(FunctionPass):
     """Applies `patterns` until none applies. A pattern's keyword parameters get the pass's options."""
 
     patterns: ClassVar[Sequence[RewritePattern]] = ()
+    inner_first: ClassVar[bool] = False
+    keeps_unused_ops: ClassVar[bool] = False
+    """Otherwise an op with no effects goes when a rewrite takes its last use."""
 
     def patterns_for(self, op: Operation) -> Sequence[RewritePattern]:
         """Those to try on every op of this name."""
-        return [
-            self._with_options(each) if isinstance(each, Pattern) else each
-            for each in self.patterns
-            if not isinstance(each, Pattern) or isinstance(op, each.root)
-        ]
+        chosen = (
+            each for each in self.patterns if not isinstance(each, Pattern) or isinstance(op, each.root)
+        )
+        return [_given(each, vars(self)) for each in chosen]
 
-    def _with_options(self, pattern: Pattern) -> Pattern:
-        names = [name for name in parameters(pattern.function).keywords if hasattr(self, name)]
-        return replace(pattern, options=tuple((name, getattr(self, name)) for name in names))
+    def rewrite(self, root: Operation, symbols: SymbolTable, **analyses: object) -> None:
+        """Apply the patterns inside `root`. They may ask for `analyses` by keyword too."""
 
-    def rewrite(self, root: Operation, symbols: SymbolTable) -> None:
-        """Apply the patterns to what is inside `root`."""
-        Driver(self.patterns_for, symbols, Buffers(root)).run(root)
+        def patterns(op: Operation) -> list[RewritePattern]:
+            return [_given(each, analyses) for each in self.patterns_for(op)]
+
+        is_dead = _never if self.keeps_unused_ops else None
+        Driver(patterns, symbols, Buffers(root), is_dead, top_down=not self.inner_first).run(root)
 
     def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
         self.rewrite(function, symbols)

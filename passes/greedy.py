@@ -25,7 +25,7 @@ def _is_dead(op: Operation) -> bool:
 class GreedyPass(PatternPass):
     """It also folds ops, erases the unused ones and merges constants."""
 
-    def rewrite(self, root: Operation, symbols: SymbolTable) -> None:
+    def rewrite(self, root: Operation, symbols: SymbolTable, **analyses: object) -> None:
         def with_folds(op: Operation) -> Sequence[RewritePattern]:
             every = canonical_patterns(type(op)) if isinstance(op, tf.TFOp) else []
             others = op.definition.patterns if isinstance(op, tf.TFOp) else ()

@@ -8,21 +8,18 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
 
 from tfdialect.dialects import tf
-from tfdialect.dialects.effects import UNKNOWN_RESOURCE
+from tfdialect.dialects.effects import UNKNOWN_RESOURCE, Effect
+from tfdialect.dialects.op_effects import own_effects
 from tfdialect.dialects.value_flow import ValueFlow, value_flow
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.marks import ANONYMOUS_NAME
 from tfdialect.ir.symbols import SymbolTable, is_private
 
-from .calls import callees_first
-
 UNKNOWN = UNKNOWN_RESOURCE
 ANY = frozenset([UNKNOWN])
 
 _MOST_ALIASES = 32  # Past this a handle is unknown, which keeps the analysis linear.
-_IDENTITIES = {"Identity", "IdentityN", "RefIdentity", "Snapshot", "StopGradient"}
-_FRESH = {"TensorArrayV3", "StackV2", "TemporaryVariable", "MlirLocalVarOp"}
 
 
 def is_handle(type_: Attribute) -> bool:
@@ -59,7 +56,7 @@ class Aliases:
     def forwarded_arguments(self, function: FuncOp) -> list[int | None]:
         """For each result, the argument that it always is, if any."""
         if function not in self._forwarded:
-            order = callees_first(function, self._symbols, self._forwarded)
+            order = self._symbols.callees_first(function, self._forwarded)
             self._forwarded.update({each: [None] * len(functions.output_types(each)) for each in order})
             for each in order:
                 if len(each.body.blocks) == 1 and (returned := each.get_return_op()) is not None:
@@ -98,7 +95,7 @@ class Aliases:
 
     def _same_as(self, value: OpResult) -> SSAValue | None:
         op, index = value.op, value.index
-        if tf.kind_of(op) in _IDENTITIES:
+        if tf.forwards(op):
             return op.operands[index] if index < len(op.operands) else None
         if (flow := self._flow(op)) is None:
             # Assign and its like return the variable that they changed.
@@ -182,7 +179,7 @@ class Aliases:
         return flow.into(value)
 
     def _created(self, op: tf.TFOp, value: OpResult) -> frozenset[int] | None:
-        if op.kind in _FRESH or op.is_declared("unique_resource"):
+        if _is_fresh(op) or op.is_declared("unique_resource"):
             return self._resource(value)
         signature = op.signature
         if signature is None or "shared_name" not in signature.attrs:
@@ -216,3 +213,8 @@ class Aliases:
             self._argument_attributes[owner] = functions.argument_attributes(owner)
         stated = attrs.as_int(self._argument_attributes[owner][index].get("tf._resource_arg_unique_id"))
         return self._resource(argument) if stated is None else self._resource(owner, stated), passed
+
+
+def _is_fresh(op: tf.TFOp) -> bool:
+    """Each run of it makes a new resource."""
+    return isinstance(op, tf.MlirLocalVarOp) or Effect.DISTINCT | Effect.PER_STEP in own_effects(op).effect

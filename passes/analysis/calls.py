@@ -1,20 +1,11 @@
-"""Which ops run functions, and on what."""
+"""The call graph."""
 
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from xdsl.dialects.func import FuncOp
 
-from tfdialect.dialects.value_flow import call_arguments as call_arguments
-from tfdialect.dialects.value_flow import called_functions as called_functions
 from tfdialect.ir.symbols import SymbolTable, references
 from tfdialect.ir.traversal import post_order, walk
-
-
-def callees_first(root: FuncOp, symbols: SymbolTable, done: Container[FuncOp] = ()) -> list[FuncOp]:
-    """`root` after all that it refers to at any depth, leaving out `done`. Cycles are cut."""
-    return post_order(
-        [root], lambda caller: (each for each in symbols.callees_within(caller) if each not in done)
-    )
 
 
 def call_graph(symbols: SymbolTable) -> dict[FuncOp, list[FuncOp]]:

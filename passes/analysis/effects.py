@@ -26,12 +26,12 @@ from tfdialect.dialects.op_effects import (
     own_effects,
     summary_of,
 )
+from tfdialect.dialects.value_flow import call_arguments, called_functions
 from tfdialect.ir import attrs, types
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import blocks_of
 
 from .aliases import UNKNOWN, Aliases, is_handle
-from .calls import call_arguments, called_functions, callees_first
 from .ordering import Resource, Timeline
 
 Scope = Operation | Region | Block
@@ -155,7 +155,7 @@ class Effects:
 
     def _of_function(self, function: FuncOp) -> Summary:
         if function not in self._functions:
-            order = callees_first(function, self.symbols, self._functions)
+            order = self.symbols.callees_first(function, self._functions)
             self._functions.update(dict.fromkeys(order, _RECURSIVE))
             for each in order:
                 self._functions[each] = _UNSEEN if each.is_declaration else self._summarize(each)

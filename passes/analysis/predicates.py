@@ -9,6 +9,7 @@ from collections.abc import Collection, Hashable, Mapping
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import IntegerType
+from xdsl.ir import Operation
 
 from tfdialect.dialects import executor, tf
 from tfdialect.dialects.executor.graph_view import OUTSIDE, Edge, GraphView
@@ -18,7 +19,6 @@ from tfdialect.ir import attrs, symbols, types
 from .formulas import ALWAYS, NEVER, Formulas, Predicate
 from .frames import Frame, Frames, is_loop_merge
 
-_FORWARDERS = ("Identity", "Snapshot", "StopGradient", "Switch", "_SwitchN")
 _MIRRORED = {"Greater": "Less", "GreaterEqual": "LessEqual"}
 
 
@@ -80,7 +80,7 @@ class Conditions:
         if node == OUTSIDE or node in self._fed:
             return None
         view, op = self.view, self.view.ops[node]
-        if view.kind(node) in _FORWARDERS or (isinstance(op, executor.EnterOp) and op.is_constant):
+        if _forwards(op) or (isinstance(op, executor.EnterOp) and op.is_constant):
             # A variable read after some other node may have changed since.
             reads_later = view.control_inputs[node] or isinstance(op, executor.EnterOp)
             return None if reads_later and types.is_ref(op.operands[0].type) else view.inputs[node][:1]
@@ -93,7 +93,7 @@ class Conditions:
 
     def _computed(self, edge: Edge, operands: list[_Term]) -> _Term:
         kind, op = self.view.kind(edge.node), self.view.ops[edge.node]
-        if kind in _FORWARDERS or kind == "Enter":
+        if _forwards(op) or kind == "Enter":
             return operands[0]
         if kind == "LogicalNot":
             return ~operands[0]
@@ -199,3 +199,9 @@ class Liveness:
             and all(self.of_node(node) == goes_on for node in frame.nodes if node in view.back_edges)
             and all(self._of_inputs(node) == stops for node in frame.exits)
         )
+
+
+def _forwards(op: Operation) -> bool:
+    return (tf.forwards(op) and len(op.results) == 1) or isinstance(
+        op, executor.SwitchOp | executor.SwitchNOp
+    )

@@ -17,7 +17,6 @@ from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import walk
 
 from ..analysis import xla_kernels
-from ..analysis.calls import callees_first
 from ..analysis.xla_kernels import DeviceType
 from . import xla_ops
 
@@ -101,7 +100,7 @@ class _Compilability:
             return reason
         for callee in self._symbols.callees(op):
             if callee not in self._functions:
-                for function in callees_first(callee, self._symbols, self._functions):
+                for function in self._symbols.callees_first(callee, self._functions):
                     self._functions[function] = self._check(function)
             if isinstance(found := self._functions[callee], Reason):
                 return found

@@ -24,7 +24,7 @@ from ..analysis.effects import Effects
 from ..analysis.predicates import Liveness
 from ..base import Pass
 from ..transforms.colocation import drop_stale_colocations
-from ..transforms.islands import set_controls
+from ..transforms.islands import forwarding_kind, set_controls
 from .decision import CLUSTER, FREE_OPS, dependencies, graphs_to_cluster
 from .joining import cannot_run_together, node_traits, variable_access
 
@@ -106,7 +106,7 @@ def _validate(view: GraphView, clusters: Sequence[Sequence[int]]) -> None:
 
 def _stand_in(island: IslandOp, call: IslandOp, values: Sequence[SSAValue]) -> IslandOp:
     """A node outside with the name and the outputs of one that has moved into the function."""
-    kind = ("NoOp", "Identity", "IdentityN")[min(len(values), 2)]
+    kind = forwarding_kind(values)
     op = tf.create(kind, values, [value.type for value in values], location=island.location)
     if placed := attrs.get_str(island.body_ops()[0], "device"):
         attrs.put(op, "device", placed)

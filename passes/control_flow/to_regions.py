@@ -12,13 +12,11 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.diagnostics import OpError
-from tfdialect.ir.marks import PLACEMENT
-from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import ops_of_type
 from tfdialect.rewrite import edit
-from tfdialect.rewrite.builder import helper_location
+from tfdialect.rewrite.builder import helper_location, placement
+from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
-from ..base import FunctionPass
+from ..base import PatternPass
 from ..transforms.inline import cast_all
 from .to_common import GENERATOR_FUNCTIONS, carried_attributes
 
@@ -28,8 +26,7 @@ def _as_predicate(value: SSAValue, before: Operation) -> SSAValue:
     predicate = types.scalar_type(i1)
     if value.type == predicate:
         return value
-    placement = {name: before.attributes[name] for name in PLACEMENT if attrs.get_str(before, name)}
-    to_bool = tf.create("ToBool", [value], [predicate], placement, helper_location(before, "ToBool"))
+    to_bool = tf.create("ToBool", [value], [predicate], placement(before), helper_location(before, "ToBool"))
     return edit.insert_before(before, to_bool).results[0]
 
 
@@ -48,18 +45,48 @@ def _calling(op: Operation, callee: FuncOp, arguments: Sequence[SSAValue] | None
     return Region(block)
 
 
-def _replace(
+def _region_form(
     op: tf.TFOp, operands: Sequence[SSAValue], regions: Sequence[Region], extra: Mapping[str, Attribute] = {}
-) -> None:
+) -> Operation:
     kind = f"{op.kind}Region"
-    new = tf.create(
-        kind, operands, op.result_types, {**carried_attributes(op, kind), **extra}, op.location, regions
+    return tf.create(
+        kind, operands, op.result_types, carried_attributes(op, kind) | dict(extra), None, regions
     )
-    edit.replace_op(op, edit.insert_before(op, new).results)
+
+
+@pattern
+def branches_to_regions(op: tf.IfOp | tf.CaseOp, rw: Rewriter) -> Outcome:
+    branches = op.functions(rw.symbols)
+    regions = [_calling(op, branch, op.arguments) for branch in branches]
+    if isinstance(op, tf.CaseOp):
+        return _region_form(op, [op.branch_index], regions)
+    names = {"_then_func_name": branches[0].sym_name, "_else_func_name": branches[1].sym_name}
+    return _region_form(op, [_as_predicate(op.cond, op)], regions, names)
+
+
+@pattern
+def loop_to_regions(op: tf.WhileOp, rw: Rewriter, *, allow_passthrough_args: bool) -> Outcome:
+    condition, body = (_calling(op, callee) for callee in op.functions(rw.symbols))
+    end = terminator_of(condition)
+    end.operands = [
+        _as_predicate(end.operands[0], end),
+        *(condition.block.args if allow_passthrough_args else ()),
+    ]
+    return _region_form(op, tuple(op.operands), [condition, body])
+
+
+@pattern
+def generator_to_regions(op: tf.GeneratorDatasetOp, rw: Rewriter) -> Outcome:
+    regions: list[Region] = []
+    for role in GENERATOR_FUNCTIONS:
+        if (callee := rw.symbols.get(name := attrs.get_symbol(op, f"{role}_func"))) is None:
+            raise OpError(op, f"failed to convert to region form: there is no function @{name}")
+        regions.append(_calling(op, callee))
+    return _region_form(op, tuple(op.operands), regions)
 
 
 @dataclass(frozen=True)
-class FunctionalControlFlowToRegions(FunctionPass):
+class FunctionalControlFlowToRegions(PatternPass):
     """Turn If, Case, While and GeneratorDataset into their region forms, whose regions call the functions.
 
     Run `-inline` next to bring the bodies in. With `allow-passthrough-args`, a loop's condition yields its
@@ -67,37 +94,7 @@ class FunctionalControlFlowToRegions(FunctionPass):
     """
 
     name = "tf-functional-control-flow-to-regions"
+    patterns = (branches_to_regions, loop_to_regions, generator_to_regions)
+    keeps_unused_ops = True
 
     allow_passthrough_args: bool = False
-
-    def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
-        for op in ops_of_type(function, tf.TFOp):
-            if isinstance(op, tf.IfOp | tf.CaseOp):
-                self._convert_branches(op, op.functions(symbols))
-            elif isinstance(op, tf.WhileOp):
-                self._convert_loop(op, op.functions(symbols))
-            elif op.kind == "GeneratorDataset":
-                self._convert_generator(op, symbols)
-
-    def _convert_branches(self, op: tf.FunctionalOp, branches: Sequence[FuncOp]) -> None:
-        regions = [_calling(op, branch, op.arguments) for branch in branches]
-        if isinstance(op, tf.CaseOp):
-            _replace(op, op.operands[:1], regions)
-        else:
-            names = {"_then_func_name": branches[0].sym_name, "_else_func_name": branches[1].sym_name}
-            _replace(op, [_as_predicate(op.operands[0], op)], regions, names)
-
-    def _convert_loop(self, op: tf.WhileOp, callees: Sequence[FuncOp]) -> None:
-        condition, body = (_calling(op, callee) for callee in callees)
-        end = terminator_of(condition)
-        passed_on = condition.block.args if self.allow_passthrough_args else ()
-        end.operands = [_as_predicate(end.operands[0], end), *passed_on]
-        _replace(op, tuple(op.operands), [condition, body])
-
-    def _convert_generator(self, op: tf.TFOp, symbols: SymbolTable) -> None:
-        regions: list[Region] = []
-        for role in GENERATOR_FUNCTIONS:
-            if (callee := symbols.get(name := attrs.get_symbol(op, f"{role}_func"))) is None:
-                raise OpError(op, f"failed to convert to region form: there is no function @{name}")
-            regions.append(_calling(op, callee))
-        _replace(op, tuple(op.operands), regions)

@@ -5,18 +5,15 @@ from dataclasses import dataclass
 
 from xdsl.dialects import scf, tensor
 from xdsl.dialects.builtin import i1
-from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.ir import types
-from tfdialect.ir.diagnostics import OpError
-from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import blocks_of, walk_inner_first
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
-from ..base import FunctionPass
+from ..base import ConversionPass
 from ..transforms.inline import cast_all, cast_to
 
 
@@ -38,66 +35,47 @@ def _yield_as(region: Region, expected: Sequence[Attribute]) -> None:
     _end_with(region, scf.YieldOp, cast_all(tuple(end.operands), expected, end))
 
 
-def _replace(
-    op: Operation,
-    kind: type[Operation],
-    operands: Sequence[SSAValue],
-    results: Sequence[Attribute],
-    regions: Sequence[Region],
-) -> None:
-    new = kind.create(operands=operands, result_types=results, regions=regions, location=op.location)
-    edit.replace_op(op, cast_all(edit.insert_before(op, new).results, op.result_types, op))
+def _take_regions(op: Operation, rw: Rewriter) -> list[Region]:
+    rw.hoist(inner for region in op.regions for inner in region.block.ops if isinstance(inner, tf.ConstOp))
+    return [op.detach_region(0) for _ in op.regions]
 
 
-def _convert_if(op: Operation, branches: Sequence[Region]) -> None:
-    for region in branches:
+@pattern
+def if_to_scf(op: tf.IfRegionOp, rw: Rewriter) -> Outcome:
+    for region in (branches := _take_regions(op, rw)):
         _yield_as(region, op.result_types)
-    _replace(op, scf.IfOp, [_as_bit(op.operands[0], op)], op.result_types, branches)
+    return scf.IfOp.create(operands=[_as_bit(op.cond, op)], result_types=op.result_types, regions=branches)
 
 
-def _convert_while(op: Operation, condition: Region, body: Region) -> None:
+@pattern
+def while_to_scf(op: tf.WhileRegionOp, rw: Rewriter) -> Outcome:
     """In `scf`, types must be equal along each edge of the loop. In `tf` they need only be compatible."""
+    condition, body = _take_regions(op, rw)
     before, after = condition.block.arg_types, body.block.arg_types
     end = terminator_of(condition)
-    predicate, *passed_on = end.operands
+    predicate, *forwarded = end.operands
     bit = _as_bit(predicate, end)
-    _end_with(condition, scf.ConditionOp, [bit, *cast_all(passed_on or condition.block.args, after, end)])
+    _end_with(condition, scf.ConditionOp, [bit, *cast_all(forwarded or condition.block.args, after, end)])
     _yield_as(body, before)
-    _replace(op, scf.WhileOp, cast_all(tuple(op.operands), before, op), after, [condition, body])
+    initial = cast_all(tuple(op.operands), before, op)
+    return scf.WhileOp.create(operands=initial, result_types=after, regions=[condition, body])
 
 
-def _convert(op: Operation, hoisted: list[Operation] | None = None) -> None:
-    """Convert `op` and all under it. Directly inside an If or a While, `hoisted` takes the constants."""
-    if isinstance(op, tf.ConstOp) and hoisted is not None:
-        hoisted.append(op)
-    elif not isinstance(op, tf.IfRegionOp | tf.WhileRegionOp):
-        for inner in [inner for block in blocks_of(op) for inner in block.ops]:
-            _convert(inner)
-    else:
-        constants: list[Operation] = [] if hoisted is None else hoisted
-        # Detached first, since xDSL visits all the ancestors of each op that is inserted.
-        regions = [op.detach_region(0) for _ in op.regions]
-        for inner in [inner for region in regions for inner in region.block.ops]:
-            _convert(inner, constants)
-        if hoisted is None:
-            edit.move_before(op, constants)
-        if isinstance(op, tf.IfRegionOp):
-            _convert_if(op, regions)
-        else:
-            _convert_while(op, *regions)
+@pattern
+def refuse_functions(op: tf.IfOp | tf.WhileOp, rw: Rewriter) -> Outcome:
+    rw.reject("it is not in region form; run -tf-functional-control-flow-to-regions first")
 
 
 @dataclass(frozen=True)
-class ControlFlowToSCF(FunctionPass):
+class ControlFlowToSCF(ConversionPass):
     """Turn IfRegion and WhileRegion into `scf.if` and `scf.while`, for xDSL's stock passes.
 
     Casts are added where types differ, and constants move out of the regions. CaseRegion stays as it is.
     """
 
     name = "convert-tf-control-flow-to-scf"
+    patterns = (if_to_scf, while_to_scf, refuse_functions)
+    inner_first = keeps_unused_ops = True
 
-    def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
-        for op in walk_inner_first(function):
-            if isinstance(op, tf.IfOp | tf.WhileOp):
-                raise OpError(op, "is not in region form; run -tf-functional-control-flow-to-regions first")
-        _convert(function)
+    def is_legal(self, op: Operation) -> bool:
+        return not isinstance(op, tf.IfOp | tf.WhileOp)

@@ -2,23 +2,28 @@
 
 from dataclasses import dataclass
 
-from xdsl.dialects.func import FuncOp
+from xdsl.ir import Block
 
-from tfdialect.dialects.tf import TFOp, YieldOp
+from tfdialect.dialects import tf
+from tfdialect.dialects.device import LaunchOp, ReturnOp
 from tfdialect.ir import attrs
-from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import ops_of_type
+from tfdialect.rewrite import edit
+from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
-from ..base import FunctionPass
-from .launches import form_launches
+from ..base import PatternPass
+
+
+@pattern
+def wrap_in_launch(op: tf.TFOp, rw: Rewriter) -> Outcome:
+    if (device := attrs.get_str(op, "device")) and not isinstance(op, tf.YieldOp):
+        (inner := edit.with_results(op, op.result_types)).detach()
+        attrs.remove(inner, "device")
+        return LaunchOp(Block([inner, ReturnOp(inner.results, op.location)]), {"device": device}, op.location)
 
 
 @dataclass(frozen=True)
-class DeviceAttributeToLaunch(FunctionPass):
+class DeviceAttributeToLaunch(PatternPass):
     """Wrap each `tf` op that has a `device` attribute in a `tf_device.launch` of its own."""
 
     name = "tf-device-attribute-to-launch"
-
-    def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
-        placed = [op for op in ops_of_type(function, TFOp) if attrs.get_str(op, "device")]
-        form_launches(([op], op.results) for op in placed if not isinstance(op, YieldOp))
+    patterns = (wrap_in_launch,)

@@ -13,33 +13,11 @@ from tfdialect.ir.diagnostics import OpError
 from tfdialect.ir.marks import BRANCH_IDS
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import ops_of_type
+from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
-from ..base import FunctionPass
+from ..base import PatternPass
 from ..transforms.islands import needs_splitting
-from ..transforms.unwrap import unwrap_all
 from .branches import Expansion, island_like
-
-
-@dataclass(frozen=True)
-class LaunchToDeviceAttribute(FunctionPass):
-    """Replace each `tf_device.launch` by its ops, and give them its device as an attribute.
-
-    Without `legacy-graph-export`, each op then gets its own island, and
-    `-tf-executor-update-control-dependencies` must follow to put effects in order.
-    """
-
-    name = "tf-launch-to-device-attribute"
-    legacy_graph_export: bool = True
-
-    def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
-        launches = ops_of_type(function, LaunchOp)
-        for launch in reversed(launches):  # Inner ones first.
-            for op in ops_of_type(launch, TFOp):
-                _assign(op, launch)
-        unwrap_all(launches)
-        if not self.legacy_graph_export:
-            for graph in ops_of_type(function, GraphOp):
-                _split_islands(graph)
 
 
 def _assign(op: Operation, launch: LaunchOp) -> None:
@@ -54,6 +32,35 @@ def _assign(op: Operation, launch: LaunchOp) -> None:
     attrs.put(op, "device", launch.properties["device"])
     if (branch := attrs.get(launch, BRANCH_IDS)) is not None:
         attrs.put(op, BRANCH_IDS, branch)
+
+
+@pattern
+def unwrap_launch(launch: LaunchOp, rw: Rewriter) -> Outcome:
+    for op in ops_of_type(launch, TFOp):
+        _assign(op, launch)
+    rw.hoist(launch.body_ops())
+    return tuple(launch.last_op.operands)
+
+
+@dataclass(frozen=True)
+class LaunchToDeviceAttribute(PatternPass):
+    """Replace each `tf_device.launch` by its ops, and give them its device as an attribute.
+
+    Without `legacy-graph-export`, each op then gets its own island, and
+    `-tf-executor-update-control-dependencies` must follow to put effects in order.
+    """
+
+    name = "tf-launch-to-device-attribute"
+    patterns = (unwrap_launch,)
+    inner_first = keeps_unused_ops = True
+
+    legacy_graph_export: bool = True
+
+    def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
+        self.rewrite(function, symbols)
+        if not self.legacy_graph_export:
+            for graph in ops_of_type(function, GraphOp):
+                _split_islands(graph)
 
 
 def _split_islands(graph: GraphOp) -> None:

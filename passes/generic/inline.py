@@ -1,7 +1,6 @@
 """`-inline`."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects import func
@@ -11,13 +10,14 @@ from xdsl.ir import Operation
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import GraphOp, IslandOp
+from tfdialect.dialects.value_flow import called_functions
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.locations import node_name
-from tfdialect.ir.symbols import SymbolTable, is_private, references
+from tfdialect.ir.symbols import SymbolTable, is_private, references, use_counts
 from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
 
-from ..analysis.calls import call_graph, called_functions, callers_first
+from ..analysis.calls import call_graph, callers_first
 from ..analysis.effects import Effects
 from ..analysis.expansion import require_bounded
 from ..base import Pass
@@ -58,7 +58,7 @@ class _Inliner:
 
     def __init__(self, module: ModuleOp):
         self.symbols = SymbolTable(module)
-        self.uses = Counter(name for op in walk(module) for name in references(op))
+        self.uses = use_counts(module)
         self.order, recursive = callers_first(call_graph(self.symbols))
         self.inlinable = {each for each in self.order if each not in recursive and _can_inline(each)}
         self.duplicable: set[FuncOp] = set()
@@ -92,11 +92,6 @@ class _Inliner:
             else None
         )
 
-    def _count(self, ops: Iterable[Operation], step: int) -> None:
-        for op in ops:
-            for name in references(op):
-                self.uses[name] += step
-
     def run(self) -> bool:
         for function in self.order:
             self._erase_if_unused(function)
@@ -112,7 +107,7 @@ class _Inliner:
     def _erase_if_unused(self, function: FuncOp) -> None:
         is_defined = function.parent is not None and not function.is_declaration
         if is_defined and is_private(function) and not self.uses[function.sym_name.data]:
-            self._count(walk(function), -1)
+            self.uses.subtract(use_counts(function))
             self.symbols.erase(function)
 
     def _inline_into(self, function: FuncOp) -> bool:
@@ -123,14 +118,14 @@ class _Inliner:
                 continue
             move = self._is_last_use(callee)
             if move or callee in self.duplicable:
-                self._count([call], -1)
+                self.uses.subtract(references(call))
                 _keep_node_name(call)
                 added = [inner for op in inline_call(call, callee, move=move) for inner in walk(op)]
                 if move:
-                    self._count([callee], -1)
+                    self.uses.subtract(references(callee))
                     self.symbols.erase(callee)
                 else:
-                    self._count(added, 1)
+                    self.uses.update(name for op in added for name in references(op))
                 pending += reversed(added)
                 changed = True
         return changed

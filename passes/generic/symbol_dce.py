@@ -6,7 +6,6 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
 from tfdialect.ir.symbols import SymbolTable, is_private
-from tfdialect.ir.traversal import walk
 
 from ..base import Pass
 
@@ -19,16 +18,11 @@ class SymbolDCE(Pass):
 
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
-        pending = [op for op in module.ops if not (isinstance(op, FuncOp) and is_private(op))]
-        pending += symbols.callees(module)
-        live = dict.fromkeys(pending)  # Smaller than a set, which grows fourfold at a time.
-        for root in pending:
-            if isinstance(root, ModuleOp):
-                self.run(root)
-                continue
-            for op in walk(root):
-                pending += (found := [callee for callee in symbols.callees(op) if callee not in live])
-                live.update(dict.fromkeys(found))
+        roots = [op for op in module.ops if not (isinstance(op, FuncOp) and is_private(op))]
+        for inner in (op for op in roots if isinstance(op, ModuleOp)):
+            self.run(inner)
+        roots = [*(op for op in roots if not isinstance(op, ModuleOp)), *symbols.callees(module)]
+        live = dict.fromkeys(symbols.reachable(roots))  # Smaller than a set, which grows fourfold at a time.
         for function in symbols.functions():
             if function not in live:
                 symbols.erase(function)

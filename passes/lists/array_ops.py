@@ -10,8 +10,8 @@ from tfdialect.dialects.tf_type import Shape, ShapeAttr, VariantType
 from tfdialect.ir import attrs, dims, types
 from tfdialect.rewrite import edit, values
 from tfdialect.rewrite.builder import Builder
+from tfdialect.rewrite.values import origin
 
-from ..analysis.shapes.flows import origin
 from .array_uses import Container, action_of
 
 

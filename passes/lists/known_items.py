@@ -6,8 +6,7 @@ from tfdialect.dialects import tf
 from tfdialect.ir import types
 from tfdialect.rewrite import values
 from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
-
-from ..analysis.shapes.flows import origin
+from tfdialect.rewrite.values import origin
 
 
 def _items(held: SSAValue, rw: Rewriter) -> list[SSAValue | None]:

@@ -11,9 +11,9 @@ from tfdialect.dialects.value_flow import ValueFlow
 from tfdialect.ir import attrs, types
 from tfdialect.ir.traversal import enclosing
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.values import origin
 
 from ..analysis.aliases import Aliases
-from ..analysis.shapes.flows import origin
 from ..base import Pass
 from ..transforms.bodies import Bodies, erasing_orphans
 from ..transforms.dead_values import erase_dead_values

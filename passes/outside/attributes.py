@@ -77,12 +77,8 @@ class CleanupClusterAttributes(Pass):
 
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
-        scopes: list[Operation] = [*ops_of_type(module, ClusterOp)]
-        seen = set(scopes)
-        for scope in scopes:
+        for scope in symbols.reachable(ops_of_type(module, ClusterOp)):
             for op in walk(scope):
                 if not isinstance(op, ClusterOp | FuncOp):
                     clear_cluster_attributes(op)
                     op.attributes.pop("_class", None)
-                    scopes += [callee for callee in symbols.callees(op) if callee not in seen]
-                    seen.update(symbols.callees(op))

@@ -10,6 +10,7 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 
 from tfdialect.dialects import tf, tf_type
 from tfdialect.dialects.device import ClusterOp, LaunchOp, ParallelExecuteOp, ReplicateOp, ReturnOp
+from tfdialect.dialects.value_flow import called_functions
 from tfdialect.ir import attrs, types
 from tfdialect.ir.devices import has_tpu, module_devices
 from tfdialect.ir.diagnostics import CompileError, try_each
@@ -19,7 +20,6 @@ from tfdialect.ir.traversal import enclosing, ops_of_type, walk
 from tfdialect.rewrite import edit
 
 from ..analysis import topology
-from ..analysis.calls import called_functions
 from ..analysis.effects import Effects
 from ..base import Pass
 from . import sharded

@@ -16,6 +16,7 @@ from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp
 from tfdialect.dialects.tf_type import ShapeAttr
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.locations import node_location, node_name
+from tfdialect.ir.names import Names
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import captured_values, defining_op, walk
 from tfdialect.rewrite import edit
@@ -23,7 +24,6 @@ from tfdialect.rewrite import edit
 from . import marks
 from .encapsulate import graph_function
 from .graph_form import GraphForm
-from .names import UniqueNames
 from .shape_functions import stand_in
 from .split import Channel, Split
 
@@ -66,19 +66,21 @@ class GraphEmitter:
         cluster: str,
         cores: Mapping[str, int],
         symbols: SymbolTable,
-        keys: UniqueNames,
+        keys: Names,
     ):
         self.split, self.form, self.cluster, self.cores = split, form, cluster, cores
         self.symbols, self.keys, self.after = symbols, keys, form.after
         self.key = self._key_placeholder()
         self.channel_of = {channel.receive: channel for channel in split.channels}
-        self.names = UniqueNames(filter(None, map(node_name, [*walk(split.device), *walk(split.host)])))
-        self.function_names = UniqueNames()
+        self.names = Names(
+            taken=filter(None, map(node_name, [*walk(split.device), *walk(split.host)])), separator="_"
+        )
+        self.function_names = Names(self.symbols, separator="_")
         self.host_callees: list[FuncOp] = []
 
     def emit(self, name: str) -> Halves:
         device, host = self.split.device, self.split.host
-        name = self._reserve(name)
+        name = self.function_names.invent(name)
         self._emit_block(device, host, name)
         sequencer = self._node("NoOp", f"{self.cluster}_sequencer", {marks.SEQUENCER: self.cluster})
         self.after[sequencer] = self._must_run(host)
@@ -102,7 +104,7 @@ class GraphEmitter:
         return self._node("Placeholder", f"{self.cluster}_key_placeholder", attributes, type_)
 
     def _name(self, op: Operation, name: str) -> str:
-        name = self.names.take(_NOT_IN_NODE_NAMES.sub("_", name))
+        name = self.names.claim(_NOT_IN_NODE_NAMES.sub("_", name))
         op.location = node_location(tf.kind_of(op) or "", name)
         return name
 
@@ -141,7 +143,7 @@ class GraphEmitter:
         compute, receive, send = channel.device, channel.receive, channel.send
         assert send is not None
         group = attrs.get_str(channel.ops[0], marks.OUTSIDE) or ""
-        key = self.keys.take(f"host_compute_channel_{self.cluster}_{function}_{group}")
+        key = self.keys.claim(f"host_compute_channel_{self.cluster}_{function}_{group}")
         stem = key.removeprefix("host_compute_channel_")
         shapes = [_known_shape(value) for value in send.operands]
         self._address(receive, f"outside_compilation_{stem}_recv", key, group)
@@ -203,7 +205,7 @@ class GraphEmitter:
         attrs.put(op, marks.TOKEN_NAME, name)
         blocks = [(device.block, host.block) for device, host in zip(op.regions, twin.regions, strict=True)]
         stems = [self.form.bodies[device].function.sym_name.data for device, _ in blocks]
-        names = [self._reserve(f"{stem}_oc") for stem in stems]
+        names = [self.function_names.invent(f"{stem}_oc") for stem in stems]
         for pair, function in zip(blocks, names, strict=True):
             self._emit_block(*pair, function)
         has_effects = any(each in self.form.with_effects for _, host in blocks for each in host.ops)
@@ -216,15 +218,9 @@ class GraphEmitter:
             self.form.with_effects.add(host)
         return _Step([host], first, op, None, None)
 
-    def _reserve(self, name: str) -> str:
-        """A function name that stays free while the function's callees are written."""
-        while (found := self.function_names.take(name)) in self.symbols:
-            pass
-        return found
-
     def _selector(self, send: Operation, receive: Operation, name: str, key: str, group: str) -> None:
         """Complete the channel that tells the host which way control flow goes."""
-        key = self.keys.take(key)
+        key = self.keys.claim(key)
         attrs.put(send, "key", key + marks.TO_HOST_SUFFIX)
         attrs.put(send, marks.TOKEN_NAME, self._name(send, f"send_{name}"))
         attrs.put(send, marks.TOKEN_INPUTS, [marks.FIRST_TOKEN])

@@ -12,8 +12,9 @@ from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, NodeOp, grap
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import CompileError, OpError
 from tfdialect.ir.locations import node_location, node_name
+from tfdialect.ir.names import Names
 from tfdialect.ir.node_names import MAIN
-from tfdialect.ir.symbols import SymbolTable, references, rename_references
+from tfdialect.ir.symbols import SymbolTable, rename_references, use_counts
 from tfdialect.ir.traversal import captured_values, ops_of_type, users, walk
 from tfdialect.rewrite import edit
 
@@ -24,7 +25,6 @@ from .encapsulate import encapsulate_clusters, replica_inputs
 from .graph_emit import GraphEmitter, Halves
 from .graph_form import GraphForm, Library
 from .marks import HAS_TRANSFER, LEGACY_REPLICATION, TO_HOST_SUFFIX
-from .names import UniqueNames
 from .split import split_computation
 
 
@@ -72,7 +72,7 @@ class _Extractor:
     def __init__(self, symbols: SymbolTable):
         self.symbols, self.library = symbols, Library(symbols)
         keys = (attrs.get_str(op, "key") for op in walk(symbols.module))
-        self.keys = UniqueNames(key.removesuffix(TO_HOST_SUFFIX) for key in keys if key)
+        self.keys = Names(taken=(key.removesuffix(TO_HOST_SUFFIX) for key in keys if key), separator="_")
         self.replaced: dict[FuncOp, None] = {}
 
     def _split(self, function: FuncOp, cluster: str, cores: dict[str, int]) -> Halves:
@@ -143,11 +143,10 @@ class _Extractor:
                 del self.replaced[function]
 
     def erase_replaced_functions(self) -> None:
-        uses = {name: len(ops) for name, ops in self.symbols.users().items()}
+        uses = use_counts(self.symbols.module)
         for function in reversed(self.symbols.callees_first()):
             if function in self.replaced and not uses.get(function.sym_name.data):
-                for name in (name for op in walk(function) for name in references(op)):
-                    uses[name] -= 1
+                uses.subtract(use_counts(function))
                 self.symbols.erase(function)
 
 

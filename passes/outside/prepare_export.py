@@ -12,6 +12,7 @@ from tfdialect.dialects.tf_type import ShapeAttr
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.diagnostics import CompileError, OpError
 from tfdialect.ir.locations import node_name
+from tfdialect.ir.names import Names
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
@@ -20,7 +21,6 @@ from tfdialect.text.parser import parse_module
 from ..base import Pass
 from .extract import PROGRAM_KEY_TYPE
 from .marks import FIRST_TOKEN, FROM_HOST_SUFFIX, TO_HOST_SUFFIX, TOKEN_INPUTS, TOKEN_NAME
-from .names import UniqueNames
 from .shape_functions import HOST_FUNCTION
 
 _KEY_SUFFIXES = {"XlaSendToHost": TO_HOST_SUFFIX, "XlaRecvFromHost": FROM_HOST_SUFFIX}
@@ -123,10 +123,10 @@ def _chain_tokens(module: ModuleOp, symbols: SymbolTable) -> None:
                     raise OpError(outer, "does not support subcomputations with tf/xla communication ops")
                 chained.add(outer)
                 pending.append(outer)
-    names = UniqueNames(separator="")
+    names = Names(separator="")
     last: dict[Block | None, str] = {}
     for op in walk(module):
         if op in chained:
             attrs.put(op, TOKEN_INPUTS, [last.get(op.parent, FIRST_TOKEN)])
-            last[op.parent] = name = names.take(node_name(op) or op.name)
+            last[op.parent] = name = names.claim(node_name(op) or op.name)
             attrs.put(op, TOKEN_NAME, name)

@@ -9,7 +9,7 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.tf_type import ShapeAttr
 from tfdialect.ir import functions, types
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import captured_values, walk
+from tfdialect.ir.traversal import captured_values
 from tfdialect.text.printer import PrintOptions, print_op
 
 HOST_FUNCTION = "host_func"
@@ -37,6 +37,6 @@ def host_module_text(
     body.add_op(functions.make_return([copies[value] for value in outputs], location))
     type_ = functions.function_type(body.arg_types, [value.type for value in outputs])
     function = functions.make_function(HOST_FUNCTION, type_, Region(body), private=False, location=location)
-    callees = dict.fromkeys(callee for op in walk(body) for callee in symbols.callees(op))
+    callees = dict.fromkeys(symbols.callees_within(function))
     declared = [functions.make_function(each.sym_name.data, each.function_type, Region()) for each in callees]
     return print_op(ModuleOp([function, *declared]), PrintOptions(debug_info=True)).rstrip("\n") + "\n"

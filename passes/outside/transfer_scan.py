@@ -10,6 +10,7 @@ from xdsl.ir import Block, Operation, SSAValue
 from tfdialect.dialects import tf
 from tfdialect.dialects.device import ParallelExecuteOp
 from tfdialect.dialects.executor import GraphOp
+from tfdialect.dialects.value_flow import call_arguments, called_functions
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import CompileError, OpError
 from tfdialect.ir.limits import MAX_NESTING
@@ -18,7 +19,6 @@ from tfdialect.ir.traversal import blocks_of, captured_values, defining_op, encl
 from tfdialect.text.parser import parse_module
 
 from ..analysis.aliases import Aliases
-from ..analysis.calls import call_arguments, called_functions
 from .marks import FROM_HOST_SUFFIX, TO_HOST_SUFFIX, TOKEN_INPUTS, TOKEN_NAME
 
 _HOST_COMPUTE = ("XlaHostCompute", "_XlaHostComputeMlir")

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfdialect.dialects import device, hooks, tf
+from tfdialect.dialects import device, tf
 from tfdialect.ir import attrs, types
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import ops_of_type, walk
+from tfdialect.ir.traversal import ops_of_type
 from tfdialect.rewrite.decomposition import decompose
 from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
@@ -47,7 +47,5 @@ class DecomposeResourceOpsInCluster(Pass):
 
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
-        clusters = ops_of_type(module, device.ClusterOp)
-        called = [callee for cluster in clusters for op in walk(cluster) for callee in symbols.callees(op)]
-        for root in (*clusters, *symbols.reachable(called)):
+        for root in symbols.reachable(ops_of_type(module, device.ClusterOp)):
             DecomposeResourceOps().rewrite(root, symbols)

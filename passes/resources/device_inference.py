@@ -20,7 +20,7 @@ from ..base import Pass
 def _forwarded(op: Operation) -> Iterator[tuple[SSAValue, SSAValue]]:
     """Pairs of a value and another of the same function that is the same handle."""
     parent = op.parent_op()
-    if tf.kind_of(op) in ("Identity", "IdentityN"):
+    if tf.forwards(op):
         yield from zip(op.operands, op.results, strict=False)
     elif isinstance(op, tf.WhileRegionOp):
         for region in op.regions:

@@ -3,7 +3,6 @@
 The bodies have been through this already, so each access is directly in a body's block.
 """
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
 from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
@@ -14,8 +13,8 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.ir import functions, types
 from tfdialect.ir.diagnostics import CompileError, OpError
-from tfdialect.ir.symbols import SymbolTable, references
-from tfdialect.ir.traversal import defining_block, walk
+from tfdialect.ir.symbols import SymbolTable, use_counts
+from tfdialect.ir.traversal import defining_block
 from tfdialect.rewrite import edit
 from tfdialect.rewrite.builder import helper_location, inherit_fetches
 
@@ -132,7 +131,7 @@ class FunctionHoister:
 
     def __init__(self, symbols: SymbolTable, entangled: Entangled):
         self._symbols, self._entangled = symbols, entangled
-        self._uses = Counter(name for op in walk(symbols.module) for name in references(op))
+        self._uses = use_counts(symbols.module)
         self._lifted_callees: dict[FuncOp, FuncOp] = {}
 
     def hoist(self, op: tf.FunctionalOp) -> None:
@@ -164,7 +163,7 @@ class FunctionHoister:
         copy.sym_name = StringAttr(f"{name}_resource_lifted" if is_call else f"{name}_lifted")
         copy.sym_visibility = StringAttr("private")
         self._symbols.insert(copy)
-        self._uses.update(each for inner in walk(copy) for each in references(inner))
+        self._uses.update(use_counts(copy))
         return copy
 
     def _share_callee(self, call: Editor, original: FuncOp) -> None:

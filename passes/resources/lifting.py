@@ -1,7 +1,7 @@
 """Makes each cluster a function of values, by moving its variable accesses out to the host."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp, i1
@@ -19,17 +19,6 @@ from ..analysis.aliases import UNKNOWN, Aliases
 from ..base import Pass
 from .hoisting import FunctionHoister, hoist_from_regions
 from .promotion import promote, usages
-
-
-def _reached(ops: Iterable[Operation], symbols: SymbolTable) -> set[FuncOp]:
-    reached: set[FuncOp] = set()
-    pending = list(ops)
-    while pending:
-        for callee in symbols.callees(pending.pop()):
-            if callee not in reached:
-                reached.add(callee)
-                pending += walk(callee)
-    return reached
 
 
 def _is_for_tpu(cluster: Operation) -> bool:
@@ -131,17 +120,19 @@ class ResourceOpLifting(Pass):
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
         clusters = [op for op in ops_of_type(module, device.ClusterOp) if not enclosing(op, device.ClusterOp)]
-        inside = {op for cluster in clusters for op in walk(cluster)}
-        reached = _reached(inside, symbols)
+        reached = set(symbols.reachable(clusters))
         callees = [function for function in symbols.callees_first() if function in reached]
         on_tpu = {op for cluster in filter(_is_for_tpu, clusters) for op in walk(cluster)}
         on_host = (
             op for each in symbols.functions() if each not in reached for op in walk(each) if op not in on_tpu
         )
-        also_on_host = _reached(on_host, symbols)
+        also_on_host = set(symbols.reachable(callee for op in on_host for callee in symbols.callees(op)))
         scopes = [*callees, *(cluster for cluster in clusters if enclosing(cluster, FuncOp) not in reached)]
         for scope in scopes:
-            _simplify(scope, only_on_tpu=scope in on_tpu or (scope in reached and scope not in also_on_host))
+            _simplify(
+                scope,
+                only_on_tpu=scope in on_tpu or (isinstance(scope, FuncOp) and scope not in also_on_host),
+            )
         for function in callees:
             if not function.is_declaration:
                 functions.refresh_type(function)

@@ -8,7 +8,7 @@ from xdsl.ir import SSAValue
 
 from tfdialect.dialects import device
 from tfdialect.ir import attrs
-from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.symbols import SymbolTable, use_counts
 from tfdialect.ir.traversal import defining_op, enclosing, ops_of_type, walk
 from tfdialect.rewrite import edit
 
@@ -43,7 +43,7 @@ class ResourceReadForWrite(Pass):
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
         signatures = Signatures(symbols)
-        uses = {name: len(users) for name, users in symbols.users().items()}
+        uses = use_counts(module)
         position = {op: index for index, op in enumerate(walk(module))}
         for call in ops_of_type(module, device.ClusterFuncOp):
             reads = [

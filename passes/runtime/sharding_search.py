@@ -8,13 +8,12 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from tfdialect.dialects import tf
+from tfdialect.dialects.value_flow import called_functions
 from tfdialect.ir import attrs, types
 from tfdialect.ir.devices import parse_device
 from tfdialect.ir.diagnostics import OpError
 from tfdialect.ir.shardings import decode_sharding, on_core
 from tfdialect.ir.symbols import SymbolTable
-
-from ..analysis.calls import called_functions
 
 _Step = Callable[[SSAValue], Iterator[SSAValue | bytes]]
 """From a value, the values to look at next, or a sharding."""

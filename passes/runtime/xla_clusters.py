@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.device import ClusterOp, ReturnOp
@@ -15,18 +15,12 @@ from tfdialect.ir.marks import COMPILE_DEVICE_TYPE
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import enclosing, ops_of_type, walk
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.builder import inherited_attributes
 
 from ..base import Pass
 from ..transforms.unwrap import unwrap_all
 
 _PARTITIONED_CALLS = (tf.PartitionedCallOp, tf.StatefulPartitionedCallOp)
-
-
-def placement_attributes(op: Operation) -> dict[str, Attribute]:
-    """What an op that stands for `op` takes over: its device, and the attributes that start with `_`."""
-    return {
-        name: value for name, value in attrs.all_of(op).items() if name == "device" or name.startswith("_")
-    }
 
 
 def _entry_functions(symbols: SymbolTable) -> list[FuncOp]:
@@ -101,7 +95,7 @@ class XlaClusterFormation(Pass):
         for call in compiled:
             inner = call.clone()
             attributes = {
-                **placement_attributes(call),
+                **inherited_attributes(call, whole=True),
                 "_cluster_outlined_function_name": attrs.get_symbol(call, "f") or "",
                 "allow_soft_placement": True,
             }

@@ -13,11 +13,11 @@ from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import ops_of_type
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.builder import inherited_attributes
 
 from ..base import Pass
 from ..transforms.signatures import clone_function
 from .metadata import cluster_function
-from .xla_clusters import placement_attributes
 
 _Groups = tuple[list[int], list[int], list[int]]
 """The positions of a function's constants, its other values, and its resources."""
@@ -67,7 +67,7 @@ def _groups(function: FuncOp, constants: Collection[int]) -> _Groups:
 
 def _launch(cluster: ClusterFuncOp, function: FuncOp, groups: _Groups) -> tf.TFOp:
     operands = [cluster.operands[index] for group in groups for index in group]
-    attributes = placement_attributes(cluster) | {
+    attributes = inherited_attributes(cluster, whole=True) | {
         "function": SymbolRefAttr(function.sym_name),
         "operandSegmentSizes": attrs.segment_sizes([len(group) for group in groups]),
     }

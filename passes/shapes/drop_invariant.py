@@ -3,47 +3,38 @@
 from dataclasses import dataclass
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation
 
 from tfdialect.dialects import device, tf
 from tfdialect.ir import attrs, types
 from tfdialect.ir.diagnostics import OpError
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import enclosing, walk
+from tfdialect.ir.traversal import ops_of_type
+from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
-from ..base import FunctionPass
-
-
-def _marked_loops(function: FuncOp) -> list[Operation]:
-    return [
-        op
-        for op in walk(function)
-        if isinstance(op, tf.WhileOp | tf.WhileRegionOp) and attrs.has(op, "shape_invariant")
-    ]
+from ..base import FunctionPass, PatternPass
 
 
-def _drop(loops: list[Operation]) -> None:
-    for loop in loops:
+@pattern
+def drop_shape_invariant(loop: tf.WhileOp | tf.WhileRegionOp, rw: Rewriter) -> Outcome:
+    if attrs.has(loop, "shape_invariant"):
         for index, (first, last) in enumerate(zip(loop.operand_types, loop.result_types, strict=True)):
             if not types.cast_compatible(first, last):
                 raise OpError(
                     loop, f"needs 'shape_invariant': variable #{index} goes from '{first}' to '{last}'"
                 )
-    for loop in loops:
         attrs.remove(loop, "shape_invariant")
+        rw.modified()
 
 
 @dataclass(frozen=True)
-class DropWhileShapeInvariant(FunctionPass):
+class DropWhileShapeInvariant(PatternPass):
     """Remove `shape_invariant` from every While and WhileRegion.
 
     Shape inference then refines the types of the loops' variables, which it otherwise keeps as stated.
     """
 
     name = "tf-drop-while-shape-invariant"
-
-    def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
-        _drop(_marked_loops(function))
+    patterns = (drop_shape_invariant,)
 
 
 @dataclass(frozen=True)
@@ -53,4 +44,5 @@ class DropWhileShapeInvariantInDeviceCluster(FunctionPass):
     name = "tf-drop-while-shape-invariant-in-device-cluster"
 
     def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
-        _drop([loop for loop in _marked_loops(function) if enclosing(loop, device.ClusterOp) is not None])
+        for cluster in ops_of_type(function, device.ClusterOp):
+            DropWhileShapeInvariant().rewrite(cluster, symbols)

@@ -6,11 +6,8 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tfdialect.dialects import tf
-from tfdialect.ir import attrs
-from tfdialect.ir.marks import PLACEMENT
-from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
-from tfdialect.rewrite.builder import helper_location, inherit_fetches
+from tfdialect.rewrite.builder import helper_location, inherit_placement
 
 
 def cast_to(value: SSAValue, type_: Attribute, before: Operation) -> SSAValue:
@@ -49,10 +46,5 @@ def inline_block(
         ops = [edit.clone(op, values) for op in ops]
     edit.move_before(call, ops)
     results = [values.get(value, value) for value in terminator.operands]
-    for name in PLACEMENT:
-        if placed := attrs.get_str(call, name):
-            for op in ops if name != "device" else (inner for each in ops for inner in walk(each)):
-                if isinstance(op, tf.TFOp) and not isinstance(op, tf.YieldOp) and not attrs.get_str(op, name):
-                    attrs.put(op, name, placed)
-    inherit_fetches(call, [op for op in ops if not isinstance(op, tf.TFOp)])
+    inherit_placement(call, ops)
     return ops, results

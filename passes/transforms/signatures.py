@@ -22,8 +22,7 @@ from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.value_flow import ValueFlow, called_functions, value_flow
 from tfdialect.ir import functions, types
 from tfdialect.ir.diagnostics import OpError
-from tfdialect.ir.symbols import SymbolTable, is_private, references
-from tfdialect.ir.traversal import walk
+from tfdialect.ir.symbols import SymbolTable, is_private, use_counts
 from tfdialect.rewrite import edit
 
 _Item = TypeVar("_Item")
@@ -93,7 +92,7 @@ class Signatures:
 
     @cached_property
     def _uses(self) -> Counter[str]:
-        return Counter(name for op in walk(self.symbols.module) for name in references(op))
+        return use_counts(self.symbols.module)
 
     def own_functions(self, op: Operation) -> list[FuncOp]:
         """The functions of a call, If, Case or While. Those that are public or shared are first copied."""
@@ -113,7 +112,7 @@ class Signatures:
             return function
         copy = clone_function(function, self.symbols)
         uses[name] -= 1
-        uses.update([copy.sym_name.data, *(each for inner in walk(copy) for each in references(inner))])
+        uses.update([copy.sym_name.data, *use_counts(copy).elements()])
         return copy
 
     def edit(self, op: Operation) -> "Editor":

@@ -1,6 +1,7 @@
 """A module's functions by name, and the references to them. xDSL's own lookup scans the module."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 
 from xdsl.dialects.builtin import DictionaryAttr, ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.dialects.func import FuncOp
@@ -9,6 +10,7 @@ from xdsl.ir import Attribute, Operation
 from ..dialects.tf_type import FuncAttr
 from . import attrs
 from .diagnostics import OpError
+from .names import Names
 from .traversal import post_order, walk
 
 
@@ -18,7 +20,7 @@ class SymbolTable:
     def __init__(self, module: ModuleOp):
         self.module = module
         self._functions = {op.sym_name.data: op for op in module.ops if isinstance(op, FuncOp)}
-        self._next_suffix: dict[str, int] = {}
+        self._names = Names(self._functions, separator="_", first=0)
 
     def __contains__(self, name: str) -> bool:
         return name in self._functions
@@ -49,20 +51,13 @@ class SymbolTable:
         """`roots`, then each function that they or the ops in them refer to, at any depth."""
         found = dict.fromkeys(roots)
         for root in (order := list(found)):
-            for callee in self.callees_within(root):
-                if callee not in found:
-                    found[callee] = None
-                    order.append(callee)
+            order += (new := [each for each in dict.fromkeys(self.callees_within(root)) if each not in found])
+            found.update(dict.fromkeys(new))
         return order
 
     def unique_name(self, name: str) -> str:
         """`name` if it is free, and otherwise with the next free suffix: `name_0`, `name_1`."""
-        candidate = name
-        while candidate in self._functions:
-            suffix = self._next_suffix.get(name, 0)
-            self._next_suffix[name] = suffix + 1
-            candidate = f"{name}_{suffix}"
-        return candidate
+        return self._names.unused(name)
 
     def insert(self, function: FuncOp, *, after: Operation | None = None) -> SymbolRefAttr:
         """Add a function, at the end by default. It is renamed if its name is taken."""
@@ -79,9 +74,15 @@ class SymbolTable:
         del self._functions[function.sym_name.data]
         self.module.body.block.erase_op(function)
 
-    def callees_first(self) -> list[FuncOp]:
-        """Every function, after those that it refers to. A recursive cycle is cut where it is entered."""
-        return post_order(self.functions(), self.callees_within)
+    def callees_first(self, root: FuncOp | None = None, done: Container[FuncOp] = ()) -> list[FuncOp]:
+        """Every function, or `root` and what it reaches, each after those that it refers to.
+
+        A recursive cycle is cut where it is entered, and `done` are left out.
+        """
+        roots = self.functions() if root is None else [root]
+        return post_order(
+            roots, lambda caller: (each for each in self.callees_within(caller) if each not in done)
+        )
 
     def users(self) -> dict[str, list[Operation]]:
         """For each name that is referred to, the ops that do so, once for each reference."""
@@ -90,6 +91,11 @@ class SymbolTable:
             for name in references(op):
                 found.setdefault(name, []).append(op)
         return found
+
+
+def use_counts(root: Operation) -> Counter[str]:
+    """How often `root` and the ops under it refer to each symbol."""
+    return Counter(name for op in walk(root) for name in references(op))
 
 
 def is_private(function: FuncOp) -> bool:

@@ -8,11 +8,10 @@ from ..dialects.definitions import define
 from ..dialects.effects import Effect, Effects
 from ..dialects.tf import checks
 from ..ir import attrs, elements
-from ..ir.marks import PLACEMENT
 from ..ir.symbols import SymbolTable
 from ..ir.traversal import defining_block
 from ..rewrite import edit, values
-from ..rewrite.builder import inherit_fetches
+from ..rewrite.builder import inherit_placement
 from ..rewrite.calls import branch_call
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from ..runtime.control import branch_taken, calling, choose_region, is_true, loop_on_regions
@@ -54,12 +53,7 @@ def drop_output_shapes(op: tf.IfOp | tf.CaseOp, rw: Rewriter) -> Outcome:
 def inline_constant_branch(op: tf.IfRegionOp | tf.CaseRegionOp, rw: Rewriter) -> Outcome:
     if (taken := _constant_branch(op, len(op.regions))) is not None:
         *body, last = op.regions[taken].block.ops
-        inherited = {name: value for name, value in op.attributes.items() if name in PLACEMENT}
-        for inner in filter(tf.kind_of, body):
-            inner.attributes.update(
-                {name: value for name, value in inherited.items() if not attrs.get_str(inner, name)}
-            )
-        inherit_fetches(op, [inner for inner in body if not tf.kind_of(inner) or inner.regions])
+        inherit_placement(op, body)
         rw.hoist(body)
         return [rw.cast(value, type_) for value, type_ in zip(last.operands, op.result_types, strict=True)]
 

@@ -23,7 +23,7 @@ from ..rewrite.values import origin
 from ..runtime.saved_state import resource_of
 from ..runtime.state import Context, Value, Variable, boxed, unboxed
 from .gathering import gather, gather_nd, gathered_nd_shape, gathered_shape
-from .inputs import first_input, first_operand, nothing, old_shape
+from .inputs import first_input, nothing, old_shape
 from .scattering import scatter, scatter_nd
 from .shapes import measured, shape_constant, verify_shape_of
 from .slicing import assign_strided
@@ -88,7 +88,7 @@ define(
     execute=_local_variable,
     effects=Effects(Effect.DISTINCT | Effect.PER_STEP),
 )
-define("RefIdentity", infer=first_operand, execute=first_input)
+define("RefIdentity", forwards=True, execute=first_input)
 define("DisableCopyOnRead", execute=nothing)
 define("CountUpTo ResourceCountUpTo MutexLock MutexV2", infer="-> []")
 

@@ -11,7 +11,7 @@ from xdsl.traits import IsTerminator
 from ..dialects import op_table, tf
 from ..ir import arrays, attrs, elements, types
 from ..ir.locations import node_location, node_name
-from ..ir.marks import FETCHED_BY
+from ..ir.marks import FETCHED_BY, PLACEMENT
 from ..ir.traversal import walk
 from . import edit
 
@@ -20,13 +20,30 @@ Literal = bool | int | float | Sequence["Literal"]
 """A number, or lists of them, where a tensor is expected."""
 
 
-def inherited_attributes(op: Operation) -> dict[str, Attribute]:
-    """What the ops that take over the work of `op` get from it: its device and its underscored attributes."""
+def inherited_attributes(op: Operation, *, whole: bool = False) -> dict[str, Attribute]:
+    """What the ops that take over the work of `op` get from it: its device and its underscored attributes.
+
+    Its `_output_shapes` go only to an op that stands for the `whole` of it.
+    """
     return {
         name: value
-        for name, value in op.attributes.items()
-        if name == "device" or (name.startswith("_") and name != "_output_shapes")
+        for name, value in attrs.all_of(op).items()
+        if name == "device" or (name.startswith("_") and (whole or name != "_output_shapes"))
     }
+
+
+def placement(op: Operation) -> dict[str, Attribute]:
+    """Of those, the ones that say where and when it runs."""
+    return {name: value for name in PLACEMENT if attrs.as_str(value := op.attributes.get(name)) and value}
+
+
+def inherit_placement(source: Operation, ops: Sequence[Operation]) -> None:
+    """`ops` come from a body of `source`. Those with no device or cluster of their own take its."""
+    for name, value in placement(source).items():
+        for op in ops if name != "device" else (inner for each in ops for inner in walk(each)):
+            if isinstance(op, tf.TFOp) and not isinstance(op, tf.YieldOp) and not attrs.get_str(op, name):
+                attrs.put(op, name, value)
+    inherit_fetches(source, [op for op in ops if not isinstance(op, tf.TFOp) or op.regions])
 
 
 def inherit_fetches(source: Operation, ops: Iterable[Operation]) -> None:

@@ -169,8 +169,6 @@ class Driver:
                 for each in self.patterns(op)
             ]
         if attempts:
-            if not op.regions and any(map(self.buffers.may_be_overwritten, op.results)):
-                return False
             if CUSTOM_GRADIENT in op.attributes and not isinstance(op, tf.FunctionalOp | tf.RegionOp):
                 attempts = attempts if self.ignores_gradients else ()
             rewriter.has_done_action = False

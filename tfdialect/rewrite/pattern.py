@@ -144,12 +144,20 @@ class Rewriter(Builder):
             is_view = isinstance(new, SSAValue) and not self.op.regions and self.buffers.may_change(new)
             if is_view and not (self.buffers.variables(old) or shared_with(old)):
                 self.reject("the result would be a view of a variable, and no longer a copy")
+            if not self.op.regions and self.buffers.may_be_overwritten(old) and not self._is_fresh(new):
+                self.reject("an in-place op may write into the result")
         values = [self._as_result(new, old.type) for new, old in zip(items, self.op.results, strict=True)]
         if (holder := successor or (values[0].owner if values else None)) in self.made:
             assert isinstance(holder, Operation)
             holder.location = self.op.location
         self.commit()
         self.stock.replace(self.op, [], values)
+
+    def _is_fresh(self, new: SSAValue | Elements) -> bool:
+        made = new.owner if isinstance(new, SSAValue) else None
+        return made in self.made and not (
+            isinstance(made, tf.ConstOp) or (isinstance(made, tf.TFOp) and made.definition.views)
+        )
 
     def _as_result(self, new: SSAValue | Elements, type_: Attribute) -> SSAValue:
         if not isinstance(new, SSAValue):

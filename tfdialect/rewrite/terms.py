@@ -11,9 +11,8 @@ from ..dialects import tf
 from ..dialects.definitions import Hook
 from ..dialects.tf_type import Shape
 from ..ir import arrays, attrs, types
-from ..ir.marks import PLACEMENT
 from . import edit
-from .builder import helper_location
+from .builder import helper_location, placement
 from .pattern import Outcome, Rewriter
 
 
@@ -26,7 +25,7 @@ class TermBuilder:
 
     def __init__(self, rw: Rewriter, op: tf.TFOp):
         self.rw, self.op = rw, op
-        self._placement = {name: op.attributes[name] for name in PLACEMENT if attrs.get_str(op, name)}
+        self._placement = placement(op)
         self._constants: dict[Attribute, Term] = {}
 
     def flag(self, name: str) -> bool:

@@ -35,8 +35,8 @@ def origin(value: SSAValue) -> SSAValue:
     while isinstance(value, OpResult):
         if isinstance(value.op, executor.IslandOp):
             value = value.op.last_op.operands[value.index]
-        elif isinstance(value.op, tf.IdentityOp):
-            value = value.op.input
+        elif tf.forwards(value.op):
+            value = value.op.operands[value.index]
         else:
             break
     return value

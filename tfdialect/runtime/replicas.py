@@ -9,6 +9,7 @@ from typing import Any
 
 from xdsl.ir import Operation
 
+from ..dialects import tf
 from ..ir import attrs, types
 from ..ir.arrays import np
 from ..ir.marks import OUTSIDE_COMPILATION, computation_of
@@ -26,7 +27,6 @@ class PerReplica:
     values: Values
 
 
-_FORWARDS_HANDLES = "tf.VarHandleOp", "tf.Identity", "tf.IdentityN"
 PACKED = "packed"
 
 
@@ -91,7 +91,7 @@ def _for_each_replica(program: Program, step: Step) -> Step:
         or step.op.name in ("tf.Const", "tf.TPUReplicatedInput", "tf.TPUReplicatedOutput")
     ):
         return step
-    forwards = step.op.name in _FORWARDS_HANDLES
+    forwards = tf.forwards(step.op) or isinstance(step.op, tf.VarHandleOp)
     uses_copies = not forwards and not attrs.get_str(step.op, OUTSIDE_COMPILATION)
 
     def for_all(context: Context, op: Operation, inputs: Values, environment: Environment) -> Task[Values]:

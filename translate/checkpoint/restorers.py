@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from tfdialect.dialects.definitions import definition
 from tfdialect.ir.node_names import resource_name, split_tensor_name
 
 from ..protos import Message
@@ -12,7 +13,6 @@ VARIABLE_OPS = ("Variable", "VariableV2", "VarHandleOp")
 _RESTORES = ("RestoreV2", "RestoreSlice", "Restore")
 _IMPORTS = ("LookupTableImport", "LookupTableImportV2")
 _CALLS = ("StatefulPartitionedCall", "PartitionedCall")
-_FORWARDS = ("Identity", "RefIdentity", "IdentityN", "Snapshot", "EnsureShape")
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class _Scope:
                 scope, edge = scope.caller, scope.arguments[edge]
                 continue
             node, port = scope.nodes.get(node_of(edge)), split_tensor_name(edge)[1]
-            if node is None or node.op not in _FORWARDS or port >= len(node.input):
+            if node is None or not definition(node.op).forwards or port >= len(node.input):
                 return node and (scope, node, port)
             edge = node.input[port]
         return None
@@ -120,7 +120,9 @@ def _writers(
                 continue
             callee = node.attr["f"].func.name if node.op in _CALLS and "f" in node.attr else node.op
             if (function := library.pop(callee, None)) is not None:
-                arguments = dict(zip((arg.name for arg in function.signature.input_arg), node.input, strict=False))
+                arguments = dict(
+                    zip((arg.name for arg in function.signature.input_arg), node.input, strict=False)
+                )
                 inner = {each.name: each for each in function.node_def}
                 pending.append((_Scope(inner, scope, arguments), function.node_def))
 

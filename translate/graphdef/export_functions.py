@@ -8,13 +8,14 @@ from xdsl.ir import Attribute
 
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.names import Names
 from tfdialect.ir.node_names import CALLED_FROM_OUTSIDE, ENTRY_FUNCTION, EntryNames, split_tensor_name
 
 from .. import protos
 from ..protos import Message
 from . import marks, tensors
 from .export_nodes import ExportState, GraphWriter, drop_if_stale, shape_list
-from .names import Names, legal_argument_name
+from .names import legal_argument_name
 
 _NOT_EXPORTED = frozenset(
     {
@@ -61,7 +62,7 @@ def signature_names(function: FuncOp, node_names: Sequence[str]) -> tuple[list[s
     entry = EntryNames.of(function) or EntryNames()
     sides = functions.argument_attributes(function), functions.result_attributes(function)
     own = [[attrs.as_str(each.get(marks.ARG_NAME)) for each in side] for side in sides]
-    names = Names([*node_names, *filter(None, own[0] + own[1])])
+    names = Names({*node_names, *filter(None, own[0] + own[1])})
 
     def choose(own: Sequence[str | None], given: Sequence[str]) -> list[str]:
         stems = [split_tensor_name(name)[0] for name in given] if len(given) == len(own) else []

@@ -16,6 +16,7 @@ from tfdialect.dialects.tf.signature_checks import verify_agreement
 from tfdialect.dialects.tf_type import FuncAttr, ShapeAttr
 from tfdialect.ir import attrs, types
 from tfdialect.ir.diagnostics import CompileError, OpError, warn
+from tfdialect.ir.names import Names
 from tfdialect.ir.node_names import COLOCATION_PREFIX
 from tfdialect.ir.symbols import SymbolTable
 
@@ -23,7 +24,7 @@ from .. import protos
 from ..protos import Message
 from . import marks, spelling
 from .attributes import AttributeWriter
-from .names import Names, legal_node_name
+from .names import legal_node_name
 from .origins import name_owners, own_name, write_origins
 
 _HAS_REF_FORM = ("Switch", "Merge", "Enter", "Exit", "NextIteration")
@@ -77,7 +78,7 @@ class GraphWriter:
         self.wanted = {op: own_name(op) for op in map(op_of, self.nodes)}
         symbol = function.sym_name.data
         self.owners = name_owners(self.wanted, state.library_names.get(symbol, symbol) if in_library else "")
-        self.names = Names(self.owners)
+        self.names = Names(set(self.owners))
         self.name_of: dict[Operation, str] = {}
         self.argument_names: list[str] = []
         fetched = tuple(graph.fetch.operands)

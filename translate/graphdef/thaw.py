@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from tfdialect.dialects import op_table
 from tfdialect.ir import dtypes
 from tfdialect.ir.diagnostics import warn
+from tfdialect.ir.names import Names
 from tfdialect.ir.node_names import THAWED, split_tensor_name
 
 from ..protos import Message
-from .names import Names
 
 _RESOURCE = dtypes.by_name["DT_RESOURCE"].number
 _ROUTES = ("Switch", "_SwitchN", "Enter", "Exit", "Merge", "NextIteration", "Identity")
@@ -54,7 +54,7 @@ def _may_take_handle(node: Message) -> bool:
 def thaw_constants(graph: Message) -> None:
     candidates = [node for node in graph.node if node.input and _may_take_handle(node)]
     nodes = {node.name: node for node in graph.node} if candidates else {}
-    names, handles = Names(nodes), dict[str, str]()
+    names, handles = Names(set(nodes)), dict[str, str]()
     for node in candidates:
         for index, (edge, dtype) in enumerate(zip(list(node.input), _input_types(node), strict=False)):
             constant = nodes.get(edge.removesuffix(":0")) if dtype == _RESOURCE else None

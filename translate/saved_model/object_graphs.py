@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.names import Names
 from tfdialect.ir.node_names import split_tensor_name
 
 from .. import protos
-from ..graphdef.names import Names
 from ..protos import Message
 
 
@@ -50,7 +50,7 @@ class ObjectReferences:
                     f"the SavedModel would not load: its objects need the function '{name}' as it was"
                 )
         present = {node.name: node for node in meta.graph_def.node}
-        names = Names(present)
+        names = Names(set(present))
         for constant in _constants(meta):
             old, new = self.nodes.get(constant.operation), present.get(constant.operation)
             if old and (new is None or new.op != "Const" or new.attr["value"] != old.attr["value"]):

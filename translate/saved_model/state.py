@@ -11,6 +11,7 @@ from xdsl.ir import Attribute
 
 from tfdialect.ir import dtypes, types
 from tfdialect.ir.diagnostics import CompileError, handling_warnings
+from tfdialect.ir.names import Names
 from tfdialect.ir.node_names import INIT_ALL_TABLES
 from tfdialect.runtime.saved_state import SavedState
 
@@ -29,7 +30,6 @@ from ..checkpoint.weights import Weights
 from ..graphdef import tensors
 from ..graphdef.import_functions import mentioned_functions
 from ..graphdef.importer import import_graph
-from ..graphdef.names import Names
 from ..protos import Message
 from . import meta_graphs
 
@@ -41,7 +41,9 @@ def read_state(graph: Message, meta: Message | None, file: Path, checkpoint: Pat
     meta = protos.new("MetaGraphDef") if meta is None else meta
     nodes = {node.name: node for node in graph.node}
     variables: _Variables = {
-        resource_of(node): (name, _declared_type(node)) for name, node in nodes.items() if node.op in VARIABLE_OPS
+        resource_of(node): (name, _declared_type(node))
+        for name, node in nodes.items()
+        if node.op in VARIABLE_OPS
     }
     restorers = find_restorers(graph, nodes, meta.saver_def.restore_op_name)
     for name, source in meta_graphs.partitions(meta).items():
@@ -114,7 +116,11 @@ def _assets(meta: Message, nodes: Mapping[str, Message], folder: Path) -> dict[s
     """The file for each node that holds the path of one."""
     found: dict[str, Path] = {}
     listed = meta_graphs.collected_nodes(meta, "asset_filepaths")
-    listed += [node_of(n.input[1]) for n in nodes.values() if n.op.startswith("InitializeTableFromText") and n.input[1:]]
+    listed += [
+        node_of(n.input[1])
+        for n in nodes.values()
+        if n.op.startswith("InitializeTableFromText") and n.input[1:]
+    ]
     for node in (nodes[name] for name in listed if name in nodes):
         texts = node.attr["value"].tensor.string_val if node.op == "Const" and "value" in node.attr else ()
         if len(texts) == 1 and b"\0" not in texts[0]:  # A path on the machine that wrote the graph.
@@ -136,7 +142,9 @@ def _startup_graph(
     for name in filter(needed.__contains__, nodes if needed else ()):
         if name in assets:
             path = {"dtype": dtypes.by_name["DT_STRING"].number, "string_val": [os.fsencode(assets[name])]}
-            startup.node.add(name=name, op="Const", attr={"value": {"tensor": path}, "dtype": {"type": path["dtype"]}})
+            startup.node.add(
+                name=name, op="Const", attr={"value": {"tensor": path}, "dtype": {"type": path["dtype"]}}
+            )
         else:
             startup.node.append(nodes[name])
     library = {function.signature.name: function for function in graph.library.function}
@@ -152,7 +160,7 @@ def _startup_graph(
 def _add_table_restorers(startup: Message, restorers: Restorers, variables: _Variables) -> Iterator[str]:
     """A mutable table's saved keys and values are read as two variables, which a new node imports."""
     tables = {node.name: node for node in startup.node}
-    names = Names(tables)
+    names = Names(set(tables))
     for name, sources in restorers.tables.items():
         table, inputs = tables[name], [name]
         kinds = [{"type": table.attr[key].type} for key in ("key_dtype", "value_dtype")]

@@ -1,6 +1,5 @@
 """Which ops may not run. A contradiction in one is no error: a branch may be there to test for that shape."""
 
-from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from tfdialect.dialects import executor, tf
@@ -27,9 +26,6 @@ def conditional_ops(flows: Flows) -> set[Operation]:
             pending += [inner for region in op.regions for inner in region.block.ops]
         elif isinstance(op, tf.IfOp | tf.CaseOp | tf.WhileOp):
             pending += flows.symbols.callees(op)
-    while pending:
-        if (root := pending.pop()) not in found:
-            for op in walk(root):
-                found.add(op)
-                pending += () if isinstance(op, FuncOp) else flows.symbols.callees(op)
+    for root in flows.symbols.reachable(pending):
+        found.update(() if root in found else walk(root))
     return found

@@ -17,6 +17,7 @@ from tfdialect.ir.facts import SCALAR, Fact
 from tfdialect.ir.node_names import CALLED_FROM_OUTSIDE, ENTRY_FUNCTION, MAIN
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import enclosing, walk
+from tfdialect.rewrite.values import origin
 
 _SCALAR_FUNCTIONS = frozenset(
     {
@@ -60,18 +61,6 @@ def is_entry(function: FuncOp) -> bool:
     marks = ENTRY_FUNCTION, CALLED_FROM_OUTSIDE, "tf_saved_model.exported_names"
     is_marked = function.sym_name.data == MAIN or any(attrs.has(function, mark) for mark in marks)
     return is_marked and not symbols.is_private(function)
-
-
-def origin(value: SSAValue) -> SSAValue:
-    """The tensor `value`, or what it is a copy of."""
-    while isinstance(value, OpResult):
-        if isinstance(value.op, executor.IslandOp):
-            value = value.op.last_op.operands[value.index]
-        elif tf.kind_of(value.op) == "Identity":
-            value = value.op.operands[0]
-        else:
-            break
-    return value
 
 
 def _widened(stated: Fact, first: Fact) -> Fact:

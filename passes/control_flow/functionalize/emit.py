@@ -12,6 +12,7 @@ from tfdialect.dialects.executor.graph_view import OUTSIDE
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.locations import node_location, node_name
 from tfdialect.ir.marks import COMPILATION_MARKS
+from tfdialect.ir.names import Names
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
@@ -42,16 +43,10 @@ class _GraphWriter:
 
     def __init__(self, plan: Plan, symbols: SymbolTable):
         self.facts, self.view, self.symbols = plan.facts, plan.facts.view, symbols
-        self._taken = set(self.facts.numbers)
-        self._suffixes: dict[str, int] = {}
+        self._names = Names(self.facts.numbers, separator="_")
 
     def new_location(self, kind: str, name: str) -> LocationAttr:
-        candidate = name
-        while candidate in self._taken:
-            self._suffixes[name] = self._suffixes.get(name, 0) + 1
-            candidate = f"{name}_{self._suffixes[name]}"
-        self._taken.add(candidate)
-        return node_location(kind, candidate)
+        return node_location(kind, self._names.invent(name))
 
     def label(self, node: int, default: str) -> str:
         """The scope of the `tf.cond` or `tf.while_loop` that made `node`."""

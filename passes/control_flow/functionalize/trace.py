@@ -10,6 +10,7 @@ from tfdialect.dialects import executor, tf
 from tfdialect.dialects.executor.graph_view import OUTSIDE, Edge
 from tfdialect.ir import attrs, elements, types
 from tfdialect.ir.limits import MAX_NESTING
+from tfdialect.rewrite.builder import inherited_attributes
 
 from ...analysis.formulas import NEVER, Predicate
 from ...analysis.predicates import is_switch
@@ -155,8 +156,7 @@ class Tracer:
     def take_name(self, item: NewOp) -> None:
         """Put `item` at the top level, in place of its node."""
         item.location = self.facts.location(item.kind, item.node)
-        stated = attrs.all_of(self.view.ops[item.node])
-        kept = {name: value for name, value in stated.items() if name == "device" or name.startswith("_")}
+        kept = inherited_attributes(self.view.ops[item.node], whole=True)
         if (shapes := attrs.as_list(kept.pop("_output_shapes", None))) and item.outputs:
             kept["_output_shapes"] = attrs.array(shapes[: len(item.outputs)])
         item.attributes = kept

@@ -288,6 +288,11 @@ def known_fact(value: SSAValue) -> facts.Fact:
     return facts.of_type(value.type) if constant is None else facts.of_constant(constant)
 
 
+def forwards(op: object) -> bool:
+    """Whether each result of `op` is the operand at its place, as that of an Identity is."""
+    return isinstance(op, TFOp) and op.definition.forwards and len(op.results) <= len(op.operands)
+
+
 def kind_of(op: object) -> str | None:
     """`AddV2` for a `tf.AddV2`, and None for anything that is not a `tf` op, such as a block."""
     return op.kind if isinstance(op, TFOp) else None
