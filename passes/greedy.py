@@ -18,7 +18,7 @@ from .base import PatternPass
 
 
 def _is_dead(op: Operation) -> bool:
-    return isinstance(op, tf.TFOp) and is_trivially_dead(op)
+    return (isinstance(op, tf.TFOp) or op.name == "arith.constant") and is_trivially_dead(op)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from tfdialect.ir.diagnostics import CompileError
 from ..base import Pass
 from ..inference.loop_counters import CountLoopIterations
 from ..inference.spelling import SpellOut
+from ..lowering.to_stablehlo import ToStableHlo
 from ..registry import suggestion
 
 
@@ -67,6 +68,14 @@ TARGETS = {
         title="OpenCV",
         next_step="python -c 'import cv2, sys; cv2.dnn.readNetFromTensorflow(sys.argv[1])' {file}",
         finishing=(SpellOut(pack_constants=True),),
+    ),
+    "stablehlo": Target(
+        title="StableHLO",
+        next_step="iree-compile {file} --iree-hal-target-backends=llvm-cpu --iree-llvmcpu-target-cpu=host"
+        " -o {stem}.vmfb",
+        writes_text=True,
+        needs_static_shapes=True,
+        finishing=(ToStableHlo(),),
     ),
 }
 

@@ -8,7 +8,7 @@ from tfdialect.dialects import device, tf
 from tfdialect.ir import attrs, types
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import ops_of_type
-from tfdialect.rewrite.decomposition import decompose
+from tfdialect.rewrite.decomposition import decomposed
 from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
 from ..base import Pass, PatternPass
@@ -17,7 +17,7 @@ from ..base import Pass, PatternPass
 @pattern
 def decompose_resource_op(op: tf.TFOp, rw: Rewriter) -> Outcome:
     if op.definition.decompose is not None and any(map(types.is_resource, op.operand_types)):
-        return decompose.function(op, rw)
+        return decomposed(op, rw)
 
 
 @pattern

@@ -4,6 +4,7 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+from differential.test_xla_op_lowerings import XLA_KINDS
 
 from support.kernel_cases import CASES
 from support.lowering_cases import Batch
@@ -21,7 +22,7 @@ HOOKS = {
 
 
 def test_every_lowering_has_a_case():
-    assert not sorted(HOOKS.keys() - CASES.keys() - KINDS_IN_PROGRAMS)
+    assert not sorted(HOOKS.keys() - CASES.keys() - KINDS_IN_PROGRAMS - XLA_KINDS)
 
 
 @pytest.mark.parametrize("kind", [kind for kind in HOOKS if kind in CASES])

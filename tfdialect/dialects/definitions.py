@@ -74,6 +74,8 @@ class Definition:
     lower: Hook | str | None = None
     """Builds the op from StableHLO ops. It gets a `lowering.Hlo` and then `Tensor`s, and returns as a kernel
     does. A string names the method of `Hlo` that does it all: `"cosine"`."""
+    lower_bounded: Hook | None = None
+    """As `lower`, where the size of an operand or a result depends on the data."""
     retired: bool = False
     """Today's TensorFlow refuses the op, or never had it. `-tf-upgrade-retired-ops` applies `decompose`."""
 

@@ -34,10 +34,11 @@ class ControlFlow(Combining):
         self._named: dict[str, Variable] = {}
         self._unrolled = 0
 
-    def handle(self, variable: Variable, type_: Attribute) -> Tensor:
-        """Variables of one name are the same, unless they are local."""
-        if not variable.is_local:
-            variable = self._named.setdefault(variable.name, variable)
+    def handle(self, type_: Attribute, name: str | None = None) -> Tensor:
+        """Of the variable of this name, or of a new one that does not outlive the function."""
+        variable = Variable.of(type_, name)
+        if name is not None:
+            variable = self._named.setdefault(name, variable)
         return Tensor(cast("Hlo", self), type_, variable=variable)
 
     def read(self, handle: Tensor, like: Attribute | None = None) -> Tensor:
@@ -92,7 +93,9 @@ class ControlFlow(Combining):
     def _call(self, function: Computation, *arguments: Tensor) -> list[Tensor]:
         return [self.constant(each) for each in several(function(*arguments))]
 
-    def _branch(self, cls: type[stablehlo.HloOp], selector: Tensor, branches: Sequence[Computation]) -> list[Tensor]:
+    def _branch(
+        self, cls: type[stablehlo.HloOp], selector: Tensor, branches: Sequence[Computation]
+    ) -> list[Tensor]:
         chosen, scopes = self.value_of(selector.reshape(())), [Scope(Block()) for _ in branches]
         rows: list[list[Tensor]] = []
         for scope, branch in zip(scopes, branches, strict=True):
@@ -103,12 +106,16 @@ class ControlFlow(Combining):
         for scope, row in zip(scopes, rows, strict=True):
             row += [scope.written[each] if each in scope.written else self._current(each) for each in written]
         results, columns = list(rows[0]), list(zip(*rows, strict=True))
-        varying = [at for at, (first, *rest) in enumerate(columns) if not all(_is_same(first, x) for x in rest)]
+        varying = [
+            at for at, (first, *rest) in enumerate(columns) if not all(_is_same(first, x) for x in rest)
+        ]
         kinds = [next((x.type for x in columns[at] if x.is_opaque), results[at].type) for at in varying]
         regions: list[Region] = []
         for scope, row in zip(scopes, rows, strict=True):
             with self.inside(scope):
-                regions.append(self.end([self._yielded(row[at], kind) for at, kind in zip(varying, kinds, strict=True)]))
+                regions.append(
+                    self.end([self._yielded(row[at], kind) for at, kind in zip(varying, kinds, strict=True)])
+                )
         merged = self.insert(cls.create(operands=[chosen], result_types=kinds, regions=regions))
         for at, result in zip(varying, merged, strict=True):
             results[at] = result
@@ -133,7 +140,9 @@ class ControlFlow(Combining):
 
         return self._loop(goes_on, counted, [self.constant(each) for each in (0, *initial)])[1:]
 
-    def while_loop(self, goes_on: Callable[..., Tensor], step: Computation, *initial: Operand) -> list[Tensor]:
+    def while_loop(
+        self, goes_on: Callable[..., Tensor], step: Computation, *initial: Operand
+    ) -> list[Tensor]:
         """`values = step(*values)` while `goes_on(*values)`. Both may use any tensor from outside.
 
         A loop whose shapes change or depend on its counter is unrolled, if constants decide when it ends.
@@ -165,7 +174,9 @@ class ControlFlow(Combining):
             del self.unconverted[known:]
             raise
 
-    def _unroll(self, goes_on: Callable[..., Tensor], step: Computation, values: list[Tensor]) -> list[Tensor]:
+    def _unroll(
+        self, goes_on: Callable[..., Tensor], step: Computation, values: list[Tensor]
+    ) -> list[Tensor]:
         while goes_on(*values).scalar:
             self._unrolled += 1
             require(
@@ -184,17 +195,24 @@ class ControlFlow(Combining):
             following = several(step(*arguments))
         following = [self.constant(x, old.dtype) for x, old in zip(following, initial, strict=True)]
         carried = [each for each in body.written if not each.is_local or self._is_assigned(each)]
-        starts, following = [*initial, *map(self._current, carried)], [*following, *map(body.written.get, carried)]
+        starts, following = (
+            [*initial, *map(self._current, carried)],
+            [*following, *map(body.written.get, carried)],
+        )
         with self.inside(body):
             regions.append(self.end([self._carried(*pair) for pair in zip(starts, following, strict=True)]))
         for scope in test, body:
             added = edit.add_arguments(scope.block, [x.type for x in starts[len(initial) :]])
             own = dict[Variable, SSAValue](zip(carried, added, strict=True))
             with_values = ((each, self.passed_on(x)) for each, x in scope.entered.items())
-            edit.replace_values({x: own.get(each) or self.passed_on(self._current(each)) for each, x in with_values})
+            edit.replace_values(
+                {x: own.get(each) or self.passed_on(self._current(each)) for each, x in with_values}
+            )
         operands = [self.passed_on(x) for x in starts]
         kinds = [x.type for x in starts]
-        results = self.insert(stablehlo.WhileOp.create(operands=operands, result_types=kinds, regions=regions))
+        results = self.insert(
+            stablehlo.WhileOp.create(operands=operands, result_types=kinds, regions=regions)
+        )
         self.scopes[-1].written.update(zip(carried, results[len(initial) :], strict=True))
         return results[: len(initial)]
 
@@ -203,6 +221,8 @@ class ControlFlow(Combining):
 
     def _carried(self, start: Tensor, following: Tensor) -> SSAValue:
         if following.type != start.type and not following.is_opaque and not start.is_opaque:
-            cause = NotConstant(f"a loop variable goes from '{start.type}' to '{following.type}' in each step")
+            cause = NotConstant(
+                f"a loop variable goes from '{start.type}' to '{following.type}' in each step"
+            )
             (following,) = self.give_up(cause, [following], [start.type])
         return self.passed_on(following)

@@ -17,7 +17,8 @@ from ..ir import arrays, dtypes, types
 from ..ir.arrays import Array
 from ..ir.diagnostics import CompileError
 from ..ir.dims import Contradiction
-from .tensor import Blocked, Operand, Tensor, Variable
+from .sizes import Extent
+from .tensor import Blocked, DependsOnData, Operand, Tensor, Variable
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -44,6 +45,7 @@ class Scope:
     """Its ops may use nothing from outside, so it has its own constants."""
     is_loop: bool = False
     constants: dict[Hashable, SSAValue] = field(default_factory=dict[Hashable, SSAValue])
+    sizes: dict[Hashable, Extent] = field(default_factory=dict[Hashable, Extent])
     written: dict[Variable, Tensor] = field(default_factory=dict[Variable, Tensor])
     entered: dict[Variable, Tensor] = field(default_factory=dict[Variable, Tensor])
     """What stands for the value that a variable has at the start of a loop's step, or of the function."""
@@ -121,6 +123,8 @@ class Emitter:
             if x.is_opaque:
                 raise Blocked(f"an operand has the type '{x.type}'")
             return x.value
+        if x.bounded is not None:
+            raise DependsOnData(x.bounded.size)
         if x.constant is None or x.is_opaque:
             raise Contradiction(f"StableHLO has no values of type '{x.type}'")
         scope = next(scope for scope in reversed(self.scopes) if scope.is_isolated)

@@ -44,7 +44,9 @@ def lower_function(
         raise OpError(function, f"cannot be lowered: {error}") from None
     hlo.source = function.get_return_op()
     written = {variable: x for variable, x in hlo.scopes[0].written.items() if not variable.is_local}
-    block.add_op(end := functions.make_return([*map(hlo.passed_on, [*returned, *written.values()])], hlo.location))
+    block.add_op(
+        end := functions.make_return([*map(hlo.passed_on, [*returned, *written.values()])], hlo.location)
+    )
     remove_dead_code(block)
     _report(ops_of_type(block, Unconverted))
     variables = _add_arguments(hlo, function, given, names, list(written))
@@ -69,9 +71,8 @@ def _argument(hlo: Hlo, argument: BlockArgument, names: Sequence[str], passed: S
     if passed is not None and types.is_tensor(type_) and types.cast_compatible(type_, passed.type):
         type_ = facts.to_type(facts.meet(facts.of_type(type_), facts.of_type(passed.type)), type_)
     if types.is_resource(type_) or types.is_ref(type_):
-        held = types.without_ref(type_) if types.is_ref(type_) else next(iter(types.subtypes(type_)), None)
         name = names[argument.index] if names else f"arg{argument.index}"
-        return Tensor(hlo, type_, variable=Variable(name, held, is_ref=types.is_ref(type_)))
+        return Tensor(hlo, type_, variable=Variable.of(type_, name))
     constant = tf.constant_value(values.origin(passed)) if passed is not None else None
     if constant is not None and arrays.is_readable(constant):
         return hlo.constant(arrays.to_array(constant))
@@ -85,7 +86,9 @@ def _require_static(function: FuncOp, names: Sequence[str], given: Sequence[Tens
         if x.variable is None and x.is_opaque:
             what = f"input '{names[index]}'" if names else f"argument #{index} of @{function.sym_name.data}"
             lack = f"values of type '{types.element_type(x.type)}'" if x.kind == "O" else "open dimensions"
-            errors.append(CompileError(f"{what} has the type '{x.type}', and StableHLO has no {lack}", function))
+            errors.append(
+                CompileError(f"{what} has the type '{x.type}', and StableHLO has no {lack}", function)
+            )
             if x.kind != "O" and names:
                 shape = types.shape_of(x.type)
                 sizes = "DIMS" if shape is None else dims.text(shape)[1:-1].replace("?", "N")

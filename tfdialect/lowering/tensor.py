@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from math import prod
 from types import EllipsisType
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 from xdsl.ir import Attribute, SSAValue
@@ -15,6 +15,7 @@ from ..dialects.stablehlo.op import element_kind
 from ..ir import arrays, dims, facts, types
 from ..ir.arrays import Array, NumpyType
 from ..ir.dims import Contradiction, require
+from .sizes import Size
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -30,6 +31,20 @@ class Blocked(Contradiction):
     """An operand has no form in StableHLO, because of an earlier op that has its own error."""
 
 
+class DependsOnData(Contradiction):
+    """A bounded tensor is where a static one is needed."""
+
+    def __init__(self, size: Size):
+        super().__init__("it needs a static shape for a tensor whose size depends on the data")
+        self.source = size.terms[0][0].source
+
+
+class Bounded(NamedTuple):
+    padded: Tensor
+    axis: int
+    size: Size
+
+
 @dataclass(eq=False)
 class Variable:
     """State that becomes an argument of the function, and a result if it is written."""
@@ -37,9 +52,13 @@ class Variable:
     name: str
     type: Attribute | None
     """That of its value, where the handle says."""
-    is_ref: bool = False
     is_local: bool = False
     """It does not outlive the function."""
+
+    @staticmethod
+    def of(handle: Attribute, name: str | None) -> Variable:
+        held = types.without_ref(handle) if types.is_ref(handle) else next(iter(types.subtypes(handle)), None)
+        return Variable(name or "", held, name is None)
 
 
 Subscript = int | slice | EllipsisType | None
@@ -54,13 +73,18 @@ def _operator(name: str, *, reflected: bool = False) -> Callable[[Tensor, Operan
 
 @dataclass(eq=False)
 class Tensor:
-    """An SSA value, a constant that has not been emitted, or the handle of a variable."""
+    """An SSA value, a constant that has not been emitted, a bounded tensor, or the handle of a variable."""
 
     hlo: Hlo
     type: Attribute
     value: SSAValue | None = None
     constant: Array | None = None
     variable: Variable | None = None
+    bounded: Bounded | None = None
+    sizes: Array | None = None
+    """Its elements as `Size`s and ints, if it was computed from the shape of a bounded tensor."""
+    items: tuple[facts.Item, ...] | None = None
+    """Those of its elements that shape inference knows."""
 
     __array_ufunc__ = None  # So that `array * tensor` comes here.
 
@@ -72,6 +96,8 @@ class Tensor:
     @property
     def shape(self) -> tuple[int, ...]:
         if (found := types.static_shape(self.type)) is None:
+            if self.bounded is not None:
+                raise DependsOnData(self.bounded.size)
             raise Blocked(f"an operand has the type '{self.type}', whose shape is not static")
         return found
 
@@ -97,6 +123,8 @@ class Tensor:
         """The elements. To ask is to require a constant."""
         if self.constant is not None:
             return self.constant
+        if self.bounded is not None:
+            raise DependsOnData(self.bounded.size)
         if self.is_opaque:
             raise Blocked(f"an operand of type '{self.type}' must be a constant")
         raise NotConstant(f"an operand of type '{self.type}' must be a constant")
@@ -115,7 +143,7 @@ class Tensor:
         if self.constant is not None and facts.is_small(self.type, self.constant.size):
             items = self.ints if self.kind == "b" else self.constant.ravel().tolist()
             return facts.with_items(self.shape, items)
-        return facts.of_type(self.type)
+        return facts.of_type(self.type)._replace(items=self.items)
 
     def reshape(self, shape: Sequence[int]) -> Tensor:
         return self.hlo.reshape(self, shape)
@@ -147,7 +175,9 @@ class Tensor:
         rising = [(span if span.step > 0 else span[::-1]) or range(0) for span in spans]
         limits = [span[-1] + 1 if span else 0 for span in rising]
         part = self.hlo.slice(self, [span.start for span in rising], limits, [span.step for span in rising])
-        return self.hlo.reverse(part, [axis for axis, span in enumerate(spans) if span.step < 0]).reshape(result)
+        return self.hlo.reverse(part, [axis for axis, span in enumerate(spans) if span.step < 0]).reshape(
+            result
+        )
 
     def __iter__(self) -> Iterator[Tensor]:
         return (self[index] for index in range(self.shape[0]))

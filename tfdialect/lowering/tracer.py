@@ -13,9 +13,11 @@ from xdsl.pattern_rewriter import PatternRewriter
 
 from ..dialects import device, executor, hooks, op_table, tf
 from ..dialects.base import terminator_of
+from ..dialects.definitions import Hook
 from ..dialects.effects import Effect
 from ..dialects.inference import infer_results
 from ..dialects.op_effects import is_pure_kind, own_effects
+from ..dialects.tf_type import ResourceType
 from ..dialects.value_flow import called_functions
 from ..ir import arrays, dims, facts, types
 from ..ir.diagnostics import CompileError
@@ -25,7 +27,7 @@ from ..ir.limits import MAX_LOWERED_OPS, MAX_NESTING
 from ..ir.symbols import SymbolTable, references
 from ..rewrite import folding
 from ..rewrite.builder import Builder
-from ..rewrite.decomposition import decompose
+from ..rewrite.decomposition import decomposed
 from ..rewrite.pattern import Rewriter
 from ..runtime import kernels
 from .control import ControlFlow
@@ -126,7 +128,7 @@ class Hlo(ControlFlow):
         raise failure or Contradiction(self._why_not(op))
 
     def _convert_wrapper(self, op: Operation, operands: Sequence[Tensor]) -> list[Tensor]:
-        """The nodes of a graph are in an order that keeps its dependencies, so their tokens can be ignored."""
+        """The nodes of a graph are in the order of their dependencies, so their tokens can be ignored."""
         if callees := called_functions(op, self.symbols):
             return self.call(callees[0], operands)
         if isinstance(op, device.ClusterOp | device.LaunchOp | executor.IslandOp | executor.GraphOp):
@@ -140,7 +142,11 @@ class Hlo(ControlFlow):
         self.dropped[op] = None
 
     def _why_not(self, op: tf.TFOp) -> str:
-        foreign = [each for each in (*op.operand_types, *op.result_types) if Tensor(self, storage_type(each)).kind == "O"]
+        foreign = [
+            each
+            for each in (*op.operand_types, *op.result_types)
+            if Tensor(self, storage_type(each)).kind == "O"
+        ]
         if op.is_unknown:
             return "it is not an op of TensorFlow's"
         if foreign:
@@ -151,25 +157,37 @@ class Hlo(ControlFlow):
 
     def _dereferenced(self, op: tf.TFOp, operands: Sequence[Tensor]) -> Sequence[Tensor]:
         """An op reads a ref variable when it runs, unless it updates that or gives a view of it."""
-        if op.definition.forwards or not any(x.variable is not None and x.variable.is_ref for x in operands):
+        if op.definition.forwards or not any(types.is_ref(x.type) for x in operands):
             return operands
         inputs = () if op.signature is None else op.signature.inputs
         kept = {at for at, arg in enumerate(inputs) if arg.is_ref}
         return [x if at in kept else self.dereference(x) for at, x in enumerate(operands)]
 
     def dereference(self, x: Tensor) -> Tensor:
-        return self.read(x) if x.variable is not None and x.variable.is_ref else x
+        return self.read(x) if x.variable is not None and types.is_ref(x.type) else x
+
+    def as_resource(self, x: Tensor) -> Tensor:
+        """A ref as a handle of the same variable. Any other tensor stays as it is."""
+        if x.variable is None or not types.is_ref(x.type):
+            return x
+        return Tensor(self, types.scalar_type(ResourceType([self.read(x).type])), variable=x.variable)
 
     def infer(self, op: tf.TFOp, operands: Sequence[Tensor]) -> list[Fact]:
         found = infer_results(op, [x.fact for x in operands])
-        return [facts.meet(facts.of_type(type_), fact) for type_, fact in zip(op.result_types, found, strict=True)]
+        return [
+            facts.meet(facts.of_type(type_), fact) for type_, fact in zip(op.result_types, found, strict=True)
+        ]
 
-    def _fold(self, op: tf.TFOp, operands: Sequence[Tensor], found: Sequence[Fact], room: int) -> list[Tensor] | None:
+    def _fold(
+        self, op: tf.TFOp, operands: Sequence[Tensor], found: Sequence[Fact], room: int
+    ) -> list[Tensor] | None:
         if not op.results or not folding.is_foldable(type(op)):
             return None
         kinds = [arrays.known_numpy_type(type_) for type_ in op.result_types]
         items = [() if dims.product(fact.shape) == 0 else facts.known_items(fact) for fact in found]
-        if all(each is not None for each in (*items, *kinds)) and all(None not in (f.shape or ()) for f in found):
+        if all(each is not None for each in (*items, *kinds)) and all(
+            None not in (f.shape or ()) for f in found
+        ):
             listed = zip(items, kinds, found, strict=True)
             return [self.constant(each or (), kind).reshape(fact.shape or ()) for each, kind, fact in listed]
         if any(x.constant is None for x in operands) or not kernels.has_kernel(op.kind):
@@ -208,7 +226,9 @@ class Hlo(ControlFlow):
             results.append(x)
         return results
 
-    def decompose(self, op: tf.TFOp, operands: Sequence[Tensor], found: Sequence[Fact]) -> list[Tensor]:
+    def decompose(
+        self, op: tf.TFOp, operands: Sequence[Tensor], found: Sequence[Fact], hook: Hook | None = None
+    ) -> list[Tensor]:
         """Apply the op's `decompose` to a copy of it that has the static types, and lower what that gives."""
         block = self._scratch(operands, op.operand_types)
         end = terminator_of(block)
@@ -222,7 +242,7 @@ class Hlo(ControlFlow):
         block.insert_op_before(copy, end)
         end.operands = copy.results
         rw = Rewriter(copy, PatternRewriter(copy))
-        if (outcome := decompose.function(copy, rw)) is not None:
+        if (outcome := decomposed(copy, rw, hook)) is not None:
             rw.replace(outcome)
         require(copy.parent is None, "its decomposition does not apply")
         return self._finish(op, self._lower_scratch(block, operands), found)
@@ -252,7 +272,9 @@ class Hlo(ControlFlow):
     def _scratch(self, operands: Sequence[Tensor], stated: Sequence[Attribute]) -> Block:
         """A block that ends with a value for each operand: its own argument, or a `tf.Const`."""
         pairs = list(zip(operands, stated, strict=True))
-        kinds = [x.type if x.variable else types.with_element(x.type, types.plain_element(t)) for x, t in pairs]
+        kinds = [
+            x.type if x.variable else types.with_element(x.type, types.plain_element(t)) for x, t in pairs
+        ]
         block, values = Block(arg_types=kinds), list[SSAValue]()
         for x, argument in zip(operands, block.args, strict=True):
             if x.constant is not None:

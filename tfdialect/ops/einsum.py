@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from xdsl.ir import SSAValue
 
@@ -15,7 +15,13 @@ from ..ir import dims
 from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.facts import Fact
+from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter
+from .einsum_products import Decomposition, Labels, expanded_labels, lower_labelled
 from .support import is_long_sum, widened
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def _parse(equation: str) -> tuple[list[str], str]:
@@ -90,4 +96,26 @@ def _einsum(*inputs: Array, equation: str) -> Array:
     return spread
 
 
-define("Einsum XlaEinsum", verify=_verify, infer=_infer, compute=_einsum, cost=_cost, ambiguous=_is_long)
+def labels_of(equation: str, ranks: Sequence[int | None]) -> tuple[list[Labels], Labels]:
+    require(None not in ranks, "an operand's rank is not known")
+    return expanded_labels(*_parse(equation), [rank or 0 for rank in ranks])
+
+
+def _decompose(rw: Rewriter, *inputs: SSAValue, equation: str) -> Outcome:
+    return Decomposition(rw, rw.constant).build(inputs, *labels_of(equation, [*map(values.rank, inputs)]))
+
+
+def _lower(hlo: Hlo, *inputs: Tensor, equation: str) -> Tensor:
+    return lower_labelled(hlo, inputs, *labels_of(equation, [x.rank for x in inputs]))
+
+
+define(
+    "Einsum XlaEinsum",
+    infer=_infer,
+    verify=_verify,
+    compute=_einsum,
+    cost=_cost,
+    ambiguous=_is_long,
+    decompose=_decompose,
+    lower=_lower,
+)

@@ -66,6 +66,27 @@ def adam(
     v.assign(new_v)
 
 
+def ada_max(var: Handle, m: Handle, v: Handle, *inputs: Term) -> None:
+    beta1_power, lr, beta1, beta2, epsilon, grad = inputs
+    new_m = m.assign(beta1 * m.read() + (1 - beta1) * grad)
+    new_v = v.assign((beta2 * v.read()).apply("Maximum", grad.apply("Abs")))
+    var.assign(var.read() - lr / (1 - beta1_power) * (new_m / (new_v + epsilon)))
+
+
+def adadelta(var: Handle, accum: Handle, accum_update: Handle, *inputs: Term) -> None:
+    lr, rho, epsilon, grad = inputs
+    new_accum, old_update = accum.assign(rho * accum.read() + (1 - rho) * square(grad)), accum_update.read()
+    update = sqrt(old_update + epsilon) * (new_accum + epsilon).apply("Rsqrt") * grad
+    accum_update.assign(rho * old_update + (1 - rho) * square(update))
+    var.assign(var.read() - lr * update)
+
+
+def proximal_descent(var: Handle, alpha: Term, l1: Term, l2: Term, delta: Term) -> None:
+    moved = var.read() - delta * alpha
+    shrunk = moved.apply("Sign") * (moved.apply("Abs") - alpha * l1.apply("Maximum", 0)).apply("Maximum", 0)
+    var.assign(shrunk / (alpha * l2 + 1))
+
+
 def rms_prop(
     var: Handle, ms: Handle, mom: Handle, lr: Term, rho: Term, momentum: Term, epsilon: Term, grad: Term
 ) -> None:

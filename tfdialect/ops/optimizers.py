@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from xdsl.ir import Operation
 
+from ..dialects import tf
 from ..dialects.definitions import Hook, define
+from ..ir import attrs
 from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..rewrite.terms import in_terms
@@ -14,6 +17,9 @@ from ..runtime.kernels import keyword_values
 from ..runtime.state import Context, Value
 from . import optimizer_steps as steps
 from .variables import read, variable_in, write
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 Formula = Callable[..., Sequence[Array]]
 
@@ -32,6 +38,21 @@ def _applying(formula: Formula, slots: int, gradient: int = -1) -> Hook:
         return inputs[: len(op.results)]
 
     return execute
+
+
+def _lower_on_refs(hlo: Hlo, *inputs: Tensor, op: tf.TFOp) -> Tensor:
+    flags = {name: value for name, value in attrs.all_of(op).items() if attrs.is_bool(value)}
+    hlo.op(f"Resource{op.kind}", *map(hlo.as_resource, inputs), **flags)
+    return inputs[0]
+
+
+def _lowering(step: Callable[..., None]) -> Hook:
+    """For an update that the bridge leaves whole, as upstream does, and that so has no `decompose`."""
+
+    def lower(hlo: Hlo, *inputs: Tensor, op: tf.TFOp) -> list[Tensor]:
+        return hlo.decompose(op, inputs, (), in_terms(step))
+
+    return lower
 
 
 def gradient_descent(var: Array, rate: Array, grad: Array) -> Sequence[Array]:
@@ -127,13 +148,23 @@ def ftrl(*inputs: Array, multiply_linear_by_lr: bool) -> Sequence[Array]:
     return ftrl_v2(*inputs[:-1], no_shrinkage, inputs[-1], multiply_linear_by_lr=multiply_linear_by_lr)
 
 
-define("ApplyGradientDescent", infer="*s _ *s -> *s", execute=_applying(gradient_descent, 1))
+define(
+    "ApplyGradientDescent",
+    infer="*s _ *s -> *s",
+    execute=_applying(gradient_descent, 1),
+    lower=_lower_on_refs,
+)
 define(
     "ResourceApplyGradientDescent",
     execute=_applying(gradient_descent, 1),
     decompose=in_terms(steps.gradient_descent),
 )
-define("ApplyMomentum", infer="*s *s _ *s -> *s", execute=_applying(momentum, 2, gradient=3))
+define(
+    "ApplyMomentum",
+    infer="*s *s _ *s -> *s",
+    execute=_applying(momentum, 2, gradient=3),
+    lower=_lower_on_refs,
+)
 define(
     "ResourceApplyMomentum", execute=_applying(momentum, 2, gradient=3), decompose=in_terms(steps.momentum)
 )
@@ -142,33 +173,37 @@ define(
     execute=_applying(keras_momentum, 2, gradient=3),
     decompose=in_terms(steps.keras_momentum),
 )
-define("ApplyAdam", infer="*s *s *s _ _ _ _ _ _ *s -> *s", execute=_applying(adam, 3))
+define("ApplyAdam", infer="*s *s *s _ _ _ _ _ _ *s -> *s", execute=_applying(adam, 3), lower=_lower_on_refs)
 define("ResourceApplyAdam", execute=_applying(adam, 3), decompose=in_terms(steps.adam))
-define("ApplyAdaMax ResourceApplyAdaMax", execute=_applying(ada_max, 3))
-define("ApplyAdagradV2", execute=_applying(adagrad_v2, 2))
+define("ApplyAdaMax", execute=_applying(ada_max, 3), lower=_lower_on_refs)
+define("ResourceApplyAdaMax", execute=_applying(ada_max, 3), lower=_lowering(steps.ada_max))
+define("ApplyAdagradV2", execute=_applying(adagrad_v2, 2), lower=_lower_on_refs)
 define("ResourceApplyAdagradV2", execute=_applying(adagrad_v2, 2), decompose=in_terms(steps.adagrad_v2))
-define("ApplyAdagrad", execute=_applying(adagrad, 2))
+define("ApplyAdagrad", execute=_applying(adagrad, 2), lower=_lower_on_refs)
 define("ResourceApplyAdagrad", execute=_applying(adagrad, 2), decompose=in_terms(steps.adagrad))
-define("ApplyAdadelta ResourceApplyAdadelta", execute=_applying(adadelta, 3))
-define("ApplyRMSProp", execute=_applying(rms_prop, 3))
+define("ApplyAdadelta", execute=_applying(adadelta, 3), lower=_lower_on_refs)
+define("ResourceApplyAdadelta", execute=_applying(adadelta, 3), lower=_lowering(steps.adadelta))
+define("ApplyRMSProp", execute=_applying(rms_prop, 3), lower=_lower_on_refs)
 define("ResourceApplyRMSProp", execute=_applying(rms_prop, 3), decompose=in_terms(steps.rms_prop))
-define("ApplyCenteredRMSProp", execute=_applying(centered_rms_prop, 4))
+define("ApplyCenteredRMSProp", execute=_applying(centered_rms_prop, 4), lower=_lower_on_refs)
 define(
     "ResourceApplyCenteredRMSProp",
     execute=_applying(centered_rms_prop, 4),
     decompose=in_terms(steps.centered_rms_prop),
 )
+define("ApplyProximalGradientDescent", execute=_applying(proximal_descent, 1), lower=_lower_on_refs)
 define(
-    "ApplyProximalGradientDescent ResourceApplyProximalGradientDescent",
+    "ResourceApplyProximalGradientDescent",
     execute=_applying(proximal_descent, 1),
+    lower=_lowering(steps.proximal_descent),
 )
-define("ApplyProximalAdagrad", execute=_applying(proximal_adagrad, 2))
+define("ApplyProximalAdagrad", execute=_applying(proximal_adagrad, 2), lower=_lower_on_refs)
 define(
     "ResourceApplyProximalAdagrad",
     execute=_applying(proximal_adagrad, 2),
     decompose=in_terms(steps.proximal_adagrad),
 )
-define("ApplyFtrlV2", execute=_applying(ftrl_v2, 3, gradient=3))
+define("ApplyFtrlV2", execute=_applying(ftrl_v2, 3, gradient=3), lower=_lower_on_refs)
 define("ResourceApplyFtrlV2", execute=_applying(ftrl_v2, 3, gradient=3), decompose=in_terms(steps.ftrl_v2))
-define("ApplyFtrl", execute=_applying(ftrl, 3, gradient=3))
+define("ApplyFtrl", execute=_applying(ftrl, 3, gradient=3), lower=_lower_on_refs)
 define("ResourceApplyFtrl", execute=_applying(ftrl, 3, gradient=3), decompose=in_terms(steps.ftrl))

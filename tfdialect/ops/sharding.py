@@ -14,7 +14,7 @@ from ..ir import dims, facts, types
 from ..ir.arrays import Array, np
 from ..ir.facts import Fact
 from ..ir.shardings import Sharding, decode_sharding
-from .inputs import first_input, first_operand
+from .inputs import first_input, first_operand, lower_first
 
 
 def _decoded(proto: Any) -> Sharding:
@@ -88,7 +88,7 @@ def _one_part(x: Fact, *, partition_dim: int, result_count: int) -> Inferred:
 
 define("XlaSplitND", compute=_split)
 define("XlaConcatND", compute=_concat)
-define("XlaSharding", infer=first_operand, execute=first_input)
+define("XlaSharding", infer=first_operand, execute=first_input, lower=lower_first)
 define("TPUCopyWithLayout", execute=first_input)
 define("TPUPartitionedInput", infer=_joined_parts)
 define("TPUPartitionedOutput", infer=_one_part)

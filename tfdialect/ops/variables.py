@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from xdsl.dialects.builtin import i32, i64
 from xdsl.ir import Operation, SSAValue
 
@@ -23,10 +25,13 @@ from ..rewrite.values import origin
 from ..runtime.saved_state import resource_of
 from ..runtime.state import Context, Value, Variable, boxed, unboxed
 from .gathering import gather, gather_nd, gathered_nd_shape, gathered_shape
-from .inputs import first_input, nothing, old_shape
+from .inputs import first_input, lower_nothing, nothing, old_shape
 from .scattering import scatter, scatter_nd
 from .shapes import measured, shape_constant, verify_shape_of
 from .slicing import assign_strided
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def variable_in(handle: Value) -> Variable:
@@ -48,10 +53,22 @@ def write(context: Context, op: Operation, handle: Value, value: Array) -> Value
     return handle if op.results else None
 
 
-def _named_variable(context: Context, *, op: Operation, shared_name: str = "") -> Value:
-    is_new = shared_name == ANONYMOUS_NAME
-    variable = Variable("") if is_new else context.run.world.variable(resource_of(op))
+def _variable_name(op: Operation) -> str | None:
+    """None for a variable that is new each time."""
+    return None if attrs.get_str(op, "shared_name") == ANONYMOUS_NAME else resource_of(op)
+
+
+def _named_variable(context: Context, *, op: Operation) -> Value:
+    variable = Variable("") if (name := _variable_name(op)) is None else context.run.world.variable(name)
     return boxed(variable) if isinstance(op, tf.VarHandleOp) else variable
+
+
+def _lower_named(hlo: Hlo, *, op: tf.TFOp) -> Tensor:
+    return hlo.handle(facts.to_type(hlo.infer(op, ())[0], op.results[0].type), _variable_name(op))
+
+
+def _lower_local(hlo: Hlo, *, op: tf.TFOp) -> Tensor:
+    return hlo.handle(op.results[0].type)
 
 
 def _handle_shape(*, op: Operation) -> Inferred:
@@ -78,18 +95,19 @@ def _verify_handle(*, op: Operation) -> None:
     require_in_mlir(len(types.subtypes(op.results[0].type)) == 1, message)
 
 
-define("VarHandleOp", verify=_verify_handle, infer=_handle_shape, execute=_named_variable)
-define("VariableV2", infer="-> *@shape", execute=_named_variable)
-define("Variable", infer=old_shape, execute=_named_variable, patterns=[variable_to_v2])
-define("MlirLocalVarOp", execute=_local_variable, effects=DISTINCT)
+define("VarHandleOp", verify=_verify_handle, infer=_handle_shape, execute=_named_variable, lower=_lower_named)
+define("VariableV2", infer="-> *@shape", execute=_named_variable, lower=_lower_named)
+define("Variable", infer=old_shape, execute=_named_variable, patterns=[variable_to_v2], lower=_lower_named)
+define("MlirLocalVarOp", execute=_local_variable, effects=DISTINCT, lower=_lower_local)
 define(
     "TemporaryVariable",
     infer="-> *@shape",
     execute=_local_variable,
     effects=Effects(Effect.DISTINCT | Effect.PER_STEP),
+    lower=_lower_local,
 )
 define("RefIdentity", forwards=True, execute=first_input)
-define("DisableCopyOnRead", execute=nothing)
+define("DisableCopyOnRead", execute=nothing, lower=lower_nothing)
 define("CountUpTo ResourceCountUpTo MutexLock MutexV2", infer="-> []")
 
 
@@ -103,16 +121,30 @@ def _read(context: Context, handle: Value, *, op: Operation) -> Array:
     return context.run.world.read(context, variable_in(handle), known[0] if known else declared)
 
 
+def _lower_read(hlo: Hlo, handle: Tensor, *, op: Operation) -> Tensor:
+    return hlo.read(handle, op.results[0].type)
+
+
+def _lower_is_initialized(hlo: Hlo, handle: Tensor) -> bool:
+    """The function gets a value for each variable that outlives it."""
+    require(handle.variable is not None and not handle.variable.is_local, "its variable is a local one")
+    return True
+
+
 def _is_initialized(context: Context, handle: Value) -> bool:
     return context.run.world.is_initialized(variable_in(handle))
 
 
-define("ReadVariableOp", infer=_held, execute=_read, effects=READS_HANDLES)
+define("ReadVariableOp", infer=_held, execute=_read, effects=READS_HANDLES, lower=_lower_read)
 define("_ReadVariablesOp", infer=_held, effects=READS_HANDLES)
 define("ReadVariableXlaSplitND", effects=READS_HANDLES)
-define("DestroyTemporaryVariable", infer="*s -> *s", execute=_read)
+define("DestroyTemporaryVariable", infer="*s -> *s", execute=_read, lower=_lower_read)
 define(
-    "VarIsInitializedOp IsVariableInitialized", infer="-> []", execute=_is_initialized, effects=READS_HANDLES
+    "VarIsInitializedOp IsVariableInitialized",
+    infer="-> []",
+    execute=_is_initialized,
+    effects=READS_HANDLES,
+    lower=_lower_is_initialized,
 )
 
 
@@ -159,6 +191,18 @@ def _assign(context: Context, handle: Value, value: Array, *, op: Operation) -> 
     return write(context, op, handle, value)
 
 
+def _lower_write(hlo: Hlo, handle: Tensor, value: Tensor, *, op: Operation) -> Tensor | None:
+    hlo.write(handle, value)
+    return handle if op.results else None
+
+
+def _lower_combining(method: str) -> Hook:
+    def lower(hlo: Hlo, handle: Tensor, change: Tensor, *, op: Operation) -> Tensor | None:
+        return _lower_write(hlo, handle, getattr(hlo, method)(hlo.read(handle, change.type), change), op=op)
+
+    return lower
+
+
 def _assigned_ref(ref: Fact, value: Fact, *, validate_shape: bool) -> Inferred:
     return dims.merge(ref.shape, value.shape) if validate_shape else ref.shape
 
@@ -193,10 +237,10 @@ def _read_sub_assign(var: Handle, value: Term) -> None:
     var.assign(var.read() - value)
 
 
-define("Assign", infer=_assigned_ref, execute=_assign)
-define("AssignVariableOp", infer=_assigned, execute=_assign)
-define("AssignAdd", infer="*s *s -> *s", execute=_combining("add"))
-define("AssignSub", infer="*s *s -> *s", execute=_combining("subtract"))
+define("Assign", infer=_assigned_ref, execute=_assign, lower=_lower_write)
+define("AssignVariableOp", infer=_assigned, execute=_assign, lower=_lower_write)
+define("AssignAdd", infer="*s *s -> *s", execute=_combining("add"), lower=_lower_combining("add"))
+define("AssignSub", infer="*s *s -> *s", execute=_combining("subtract"), lower=_lower_combining("subtract"))
 define("AssignAddVariableOp", execute=_combining("add"), decompose=_read_add_assign)
 define("AssignSubVariableOp", execute=_combining("subtract"), decompose=_read_sub_assign)
 
@@ -214,6 +258,15 @@ def _scattering(ufunc: str | None) -> Hook:
     return update
 
 
+def _lower_scattering(method: str | None) -> Hook:
+    def lower(hlo: Hlo, handle: Tensor, indices: Tensor, updates: Tensor, *, op: tf.TFOp) -> Tensor | None:
+        rows = indices if "ScatterNd" in op.kind else indices[..., None]
+        new = hlo.scatter_nd(getattr(hlo, method) if method else None, hlo.read(handle), rows, updates)
+        return _lower_write(hlo, handle, new, op=op)
+
+    return lower
+
+
 def _scatter_into_read(kind: str) -> Hook:
     @in_terms
     def decompose(var: Handle, indices: Term, updates: Term) -> None:
@@ -226,22 +279,55 @@ def _scatter_into_read(kind: str) -> Hook:
 
 
 define(
-    "ResourceScatterUpdate", execute=_scattering(None), decompose=_scatter_into_read("TensorScatterUpdate")
+    "ResourceScatterUpdate",
+    execute=_scattering(None),
+    decompose=_scatter_into_read("TensorScatterUpdate"),
+    lower=_lower_scattering(None),
 )
-define("ResourceScatterAdd", execute=_scattering("add"), decompose=_scatter_into_read("TensorScatterAdd"))
-define("ScatterUpdate ScatterNdUpdate ResourceScatterNdUpdate", execute=_scattering(None))
-define("ScatterAdd ScatterNdAdd ResourceScatterNdAdd", execute=_scattering("add"))
-define("ScatterSub ScatterNdSub ResourceScatterSub ResourceScatterNdSub", execute=_scattering("subtract"))
-define("ScatterMin ScatterNdMin ResourceScatterMin ResourceScatterNdMin", execute=_scattering("minimum"))
-define("ScatterMax ScatterNdMax ResourceScatterMax ResourceScatterNdMax", execute=_scattering("maximum"))
-define("ScatterMul ResourceScatterMul", execute=_scattering("multiply"))
+define(
+    "ResourceScatterAdd",
+    execute=_scattering("add"),
+    decompose=_scatter_into_read("TensorScatterAdd"),
+    lower=_lower_scattering("add"),
+)
+define(
+    "ScatterUpdate ScatterNdUpdate ResourceScatterNdUpdate",
+    execute=_scattering(None),
+    lower=_lower_scattering(None),
+)
+define(
+    "ScatterAdd ScatterNdAdd ResourceScatterNdAdd", execute=_scattering("add"), lower=_lower_scattering("add")
+)
+define(
+    "ScatterSub ScatterNdSub ResourceScatterSub ResourceScatterNdSub",
+    execute=_scattering("subtract"),
+    lower=_lower_scattering("subtract"),
+)
+define(
+    "ScatterMin ScatterNdMin ResourceScatterMin ResourceScatterNdMin",
+    execute=_scattering("minimum"),
+    lower=_lower_scattering("minimum"),
+)
+define(
+    "ScatterMax ScatterNdMax ResourceScatterMax ResourceScatterNdMax",
+    execute=_scattering("maximum"),
+    lower=_lower_scattering("maximum"),
+)
+define("ScatterMul ResourceScatterMul", execute=_scattering("multiply"), lower=_lower_scattering("multiply"))
 
 
 def _assign_slice(context: Context, handle: Value, *inputs: Array, op: tf.TFOp) -> Value:
     return write(context, op, handle, assign_strided(read(context, op, handle), *inputs, op=op))
 
 
-define("StridedSliceAssign ResourceStridedSliceAssign", execute=_assign_slice)
+def _lower_assign_slice(hlo: Hlo, handle: Tensor, *inputs: Tensor, op: tf.TFOp) -> Tensor | None:
+    masks = {name: value for name, value in attrs.all_of(op).items() if name.endswith("_mask")}
+    return _lower_write(
+        hlo, handle, hlo.op("TensorStridedSliceUpdate", hlo.read(handle), *inputs, **masks), op=op
+    )
+
+
+define("StridedSliceAssign ResourceStridedSliceAssign", execute=_assign_slice, lower=_lower_assign_slice)
 
 
 def _gathered(handle: Fact, indices: Fact, *, batch_dims: int) -> Inferred:
@@ -268,8 +354,14 @@ def _gather_nd(context: Context, handle: Value, indices: Array, *, op: Operation
     return gather_nd(read(context, op, handle), indices)
 
 
+def _lower_gather_nd(hlo: Hlo, handle: Tensor, indices: Tensor) -> Tensor:
+    return hlo.op("GatherNd", hlo.read(handle), indices)
+
+
 define("ResourceGather", infer=_gathered, execute=_gather, effects=READS_HANDLES, decompose=_gather_from_read)
-define("ResourceGatherNd", infer=_gathered_nd, execute=_gather_nd, effects=READS_HANDLES)
+define(
+    "ResourceGatherNd", infer=_gathered_nd, execute=_gather_nd, effects=READS_HANDLES, lower=_lower_gather_nd
+)
 
 
 def _slice_shape(specification: bytes) -> Shape:

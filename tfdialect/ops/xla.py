@@ -1,8 +1,6 @@
 """Ops that stand for XLA's own."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 
 from xdsl.ir import Operation
 
@@ -17,26 +15,8 @@ from ..ir.facts import Fact
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from . import bytecode
 from . import xla_checks as checks
-
-
-def _varints(data: Iterator[int]) -> Iterator[int]:
-    number = shift = 0
-    for byte in data:
-        number, shift = number | (byte & 0x7F) << shift, shift + 7
-        if byte < 0x80:
-            yield number
-            number = shift = 0
-
-
-def _dimension_numbers(op: Operation) -> dict[int, list[int]]:
-    """The fields of the attribute, by number. XLA's three messages of this kind hold only integers."""
-    fields: dict[int, list[int]] = defaultdict(list)
-    data = iter(attrs.get_bytes(op, "dimension_numbers") or b"")
-    numbers = _varints(data)
-    for tag, value in zip(numbers, numbers, strict=False):
-        is_packed = tag & 7 == 2
-        fields[tag >> 3] += _varints(islice(data, value)) if is_packed else [value]
-    return fields
+from . import xla_lowering as lowering
+from .inputs import lower_first
 
 
 def _windows(size: Size, window: Size, stride: int, padding: int, spread: int, dilation: int) -> Size:
@@ -106,7 +86,7 @@ def _convolution(x: Fact, filters: Fact, *lists: Fact, op: Operation, batch_grou
     if shape is None or kernel is None or len(lists) != 5:
         return None
     _check_ranks(len(shape), len(kernel))
-    fields = _dimension_numbers(op)
+    fields = lowering.dimension_numbers(op)
     kernel_inputs, kernel_outputs, batch, feature, result_batch, result_feature = (
         (fields[number] or [0])[0] for number in (3, 4, 7, 8, 9, 10)
     )
@@ -141,7 +121,7 @@ def xla_conv_to_v2(op: tf.XlaConvOp, rw: Rewriter) -> Outcome:
 
 
 def _dot(a: Fact, b: Fact, *, op: Operation) -> Inferred:
-    fields = _dimension_numbers(op)
+    fields = lowering.dimension_numbers(op)
     if a.shape is None or b.shape is None:
         return None
     _same_lengths(fields[3], fields[4])
@@ -153,7 +133,7 @@ def _dot(a: Fact, b: Fact, *, op: Operation) -> Inferred:
 
 
 def _gather(x: Fact, indices: Fact, slice_sizes: Fact, *, op: Operation) -> Inferred:
-    sizes, fields = slice_sizes.as_shape, _dimension_numbers(op)
+    sizes, fields = slice_sizes.as_shape, lowering.dimension_numbers(op)
     if indices.shape is None or sizes is None:
         return None
     result = [size for axis, size in enumerate(indices.shape) if axis != (fields[4] or [0])[0]]
@@ -206,34 +186,38 @@ def _same_as_operands(*operands: Fact) -> Inferred:
     return list(operands)
 
 
-define("XlaDynamicUpdateSlice XlaReducePrecision XlaScatter XlaSetBound XlaSort", infer="*s -> *s")
+define("XlaDynamicUpdateSlice", infer="*s -> *s", lower="dynamic_update_slice")
+define("XlaReducePrecision", infer="*s -> *s", lower=lowering.reduce_precision)
+define("XlaScatter", infer="*s -> *s", lower=lowering.scatter)
+define("XlaSetBound", infer="*s -> *s", lower=lower_first)
+define("XlaSort", infer="*s -> *s", lower=lowering.sort)
+define("XlaIf", lower=lowering.if_)
+define("XlaWhile", lower=lowering.while_)
 define("SetStaticDimensionBounds", verify=checks.static_bounds, infer="*s -> *s")
-define("XlaBroadcastHelper", verify=checks.broadcast_helper)
+define("XlaBroadcastHelper", verify=checks.broadcast_helper, lower=lowering.broadcast_helper)
 define(
     "XlaSelectAndScatter",
     verify=checks.select_and_scatter,
     verify_callees=checks.selector_and_scatterer,
-    infer="*s -> *s",
-)
-define("XlaKeyValueSort", infer="*s *t -> *s *t")
-define("XlaVariadicSort", verify=checks.sort, verify_callees=checks.comparator, infer=_sort)
-define("XlaDynamicSlice", infer="_ _ {*s} -> *s")
+    infer="*s -> *s", lower=lowering.select_and_scatter)
+define("XlaKeyValueSort", infer="*s *t -> *s *t", lower=lowering.sort)
+define("XlaVariadicSort", verify=checks.sort, verify_callees=checks.comparator, infer=_sort, lower=lowering.variadic_sort)
+define("XlaDynamicSlice", infer="_ _ {*s} -> *s", lower=lowering.dynamic_slice)
 define("XlaRngBitGenerator", infer="_ *k {*s} -> *k *s")
 define("XlaCustomCall", infer="-> *@shape")
 define(
-    "XlaReduceWindow", verify=checks.reduce_window, verify_callees=checks.window_reducer, infer=_reduce_window
-)
-define("XlaConv", infer=_convolution, patterns=[xla_conv_to_v2])
-define("XlaConvV2", verify=checks.convolution, infer=_convolution)
-define("XlaDot XlaDotV2", infer=_dot)
-define("XlaGather", infer=_gather)
-define("XlaPad", infer=_pad)
-define("XlaReduce", infer=_reduce, patterns=[xla_reduce_to_variadic_v2])
+    "XlaReduceWindow", verify=checks.reduce_window, verify_callees=checks.window_reducer, infer=_reduce_window, lower=lowering.reduce_window)
+define("XlaConv", infer=_convolution, patterns=[xla_conv_to_v2], lower=lowering.convolution)
+define("XlaConvV2", verify=checks.convolution, infer=_convolution, lower=lowering.convolution)
+define("XlaDot XlaDotV2", infer=_dot, lower=lowering.dot)
+define("XlaGather", infer=_gather, lower=lowering.gather)
+define("XlaPad", infer=_pad, lower=lowering.pad)
+define("XlaReduce", infer=_reduce, patterns=[xla_reduce_to_variadic_v2], lower=lowering.reduce)
 define(
-    "XlaVariadicReduce", verify=checks.reduce_of_one_type, infer=_reduce, patterns=[xla_reduce_to_variadic_v2]
-)
-define("XlaVariadicReduceV2", verify=checks.reduce, verify_callees=checks.reducer, infer=_reduce)
+    "XlaVariadicReduce", verify=checks.reduce_of_one_type, infer=_reduce, patterns=[xla_reduce_to_variadic_v2], lower=lowering.reduce)
+define("XlaVariadicReduceV2", verify=checks.reduce, verify_callees=checks.reducer, infer=_reduce, lower=lowering.reduce)
 define("XlaSetDynamicDimensionSize", verify=checks.dynamic_dimension, infer=_dynamic_dimension)
 define("XlaRemoveDynamicDimensionSize", infer=_dynamic_dimension)
 define("XlaCallModule", verify_callees=checks.listed_functions, infer=_call_module, effects=NO_EFFECTS)
-define("XlaClusterOutput XlaOptimizationBarrier", infer=_same_as_operands)
+define("XlaClusterOutput", forwards=True)
+define("XlaOptimizationBarrier", infer=_same_as_operands, lower=lowering.barrier)

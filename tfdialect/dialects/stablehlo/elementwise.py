@@ -114,13 +114,28 @@ class IsFiniteOp(_Unary):
 
 
 @hlo_op
+class ReducePrecisionOp(_Unary):
+    name = "stablehlo.reduce_precision"
+    KINDS: ClassVar[str] = "f"
+    exponent_bits = prop_def()
+    mantissa_bits = prop_def()
+
+    def infer(self) -> Sequence[Attribute]:
+        has_bits = self.integer("exponent_bits") > 0 and self.integer("mantissa_bits") >= 0
+        require(has_bits, "needs positive exponent_bits, and mantissa_bits that are not negative")
+        return super().infer()
+
+
+@hlo_op
 class ComplexOp(_Binary):
     name = "stablehlo.complex"
     KINDS: ClassVar[str] = "f"
 
     def infer(self) -> Sequence[Attribute]:
         require(element(self.lhs) in (f32, f64), f"needs f32 or f64 elements, but gets '{self.lhs.type}'")
-        return [types.with_element(each, ComplexType(cast(Any, element(self.lhs)))) for each in super().infer()]
+        return [
+            types.with_element(each, ComplexType(cast(Any, element(self.lhs)))) for each in super().infer()
+        ]
 
 
 _COMPARISON_KINDS = {"NOTYPE": "biufc", "FLOAT": "fc", "TOTALORDER": "f", "SIGNED": "i", "UNSIGNED": "bu"}
@@ -151,7 +166,9 @@ class SelectOp(HloOp):
     def infer(self) -> Sequence[Attribute]:
         require_kinds(self.pred, "b")
         require_same("type for both choices", self.operand_types[1:])
-        require(shape(self.pred) in ((), shape(self.on_true)), "needs a scalar predicate, or one for each element")
+        require(
+            shape(self.pred) in ((), shape(self.on_true)), "needs a scalar predicate, or one for each element"
+        )
         return [self.on_true.type]
 
 
@@ -198,6 +215,8 @@ class BitcastConvertOp(HloOp):
             sizes = (*sizes, _bits(source) // _bits(target))
         elif _bits(target) > _bits(source):
             parts = _bits(target) // _bits(source)
-            require(sizes[-1:] == (parts,), f"needs a last dimension of {parts} to make an element of '{target}'")
+            require(
+                sizes[-1:] == (parts,), f"needs a last dimension of {parts} to make an element of '{target}'"
+            )
             sizes = sizes[:-1]
         return [types.tensor_type(sizes, target)]
