@@ -25,6 +25,7 @@ from tfdialect.translate import file_kinds, models
 from tfdialect.translate.file_kinds import FileKind
 from tfdialect.translate.graphdef import upgrades
 from tfdialect.translate.graphdef.boundary import Request
+from tfdialect.translate.graphdef.conventions import UPSTREAM
 from tfdialect.translate.graphdef.debug_info import Stacks
 from tfdialect.translate.graphdef.export_nodes import ExportOptions
 from tfdialect.translate.graphdef.exporter import export_function, export_graph
@@ -113,7 +114,7 @@ def _note_frames(error: CompileError, frames: Sequence[FileLineColLoc]) -> None:
 def _import(args: Namespace) -> ModuleOp:
     model = _read_model(args)
     options = ImportOptions(
-        as_upstream=True,
+        conventions=UPSTREAM,
         use_output_shapes=args.tf_enable_unconditionally_use_set_output_shapes_on_import,
         original_function_names=True,
     )
@@ -152,7 +153,7 @@ def _import(args: Namespace) -> ModuleOp:
 
 def _export(args: Namespace) -> None:
     options = ExportOptions(
-        as_upstream=True,
+        conventions=UPSTREAM,
         strip_default_attrs=args.strip_default_attrs,
         entry_to_library=args.tf_export_entry_func_to_flib,
         original_function_names=args.tf_export_original_func_name,
@@ -190,7 +191,7 @@ def _export_node(args: Namespace) -> None:
     symbols.insert(
         functions.make_function(MAIN, functions.function_type(op.operand_types, []), Region(block))
     )
-    node = export_graph(module, ExportOptions(as_upstream=True)).node[-1]
+    node = export_graph(module, ExportOptions(conventions=UPSTREAM)).node[-1]
     node.name = "node_name"
     node.ClearField("input")
     node.attr.pop("_output_shapes", None)

@@ -5,6 +5,7 @@ from growth import Case
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.passes.transforms.entry import make_entry_function
 from tfdialect.translate import protos
+from tfdialect.translate.graphdef.conventions import UPSTREAM
 from tfdialect.translate.graphdef.exporter import export_graph
 from tfdialect.translate.graphdef.import_nodes import ImportOptions
 from tfdialect.translate.graphdef.importer import import_graph
@@ -67,7 +68,7 @@ def _cases(make_graph, size):
     shape = make_graph.__name__.replace("_", " ")
     return [
         Case(f"importer: {shape}", importer(ImportOptions()), size),
-        Case(f"importer as upstream: {shape}", importer(ImportOptions(as_upstream=True)), size),
+        Case(f"importer as upstream: {shape}", importer(ImportOptions(conventions=UPSTREAM)), size),
         Case(f"exporter: {shape}", exporter, size),
         *([] if make_graph is call_chain else [Case(f"entry function: {shape}", entry, size)]),
     ]

@@ -12,6 +12,7 @@ from tfdialect.ir import dtypes, elements
 from tfdialect.ir.diagnostics import handling_warnings
 from tfdialect.translate import protos
 from tfdialect.translate.graphdef import tensors
+from tfdialect.translate.graphdef.conventions import UPSTREAM
 from tfdialect.translate.graphdef.export_nodes import ExportOptions
 from tfdialect.translate.graphdef.exporter import export_graph
 from tfdialect.translate.graphdef.import_nodes import ImportOptions
@@ -219,7 +220,7 @@ def test_functions():
 def test_upstream_form_keeps_the_names_of_nodes_and_functions():
     graph = graph_def(X + LIBRARY)
     graph.node[0].experimental_debug_info.original_node_names.append("inlined/x")
-    result = through_text(graph, as_upstream=True)
+    result = through_text(graph, conventions=UPSTREAM)
     assert [(each.name, each.op) for each in result.node] == [("x", "Placeholder"), ("call", "main")]
     assert {function.signature.name for function in result.library.function} == {"main", "unused"}
 

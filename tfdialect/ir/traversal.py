@@ -112,23 +112,23 @@ def post_order(roots: Iterable[_Item], successors: Callable[[_Item], Iterable[_I
 def dependency_order(
     items: Sequence[_Item],
     before: Callable[[_Item], Iterable[_Item]],
-    wishes: Mapping[_Item, Sequence[_Item]] = {},
+    soft_edges: Mapping[_Item, Sequence[_Item]] = {},
 ) -> list[_Item]:
     """`items`, each after those that `before` gives and otherwise as they were. Any on a cycle are left out.
 
-    An item also comes after its `wishes`, except where that would make a cycle.
+    An item also comes after its `soft_edges`, except where that would make a cycle.
     """
     position = {item: index for index, item in enumerate(items)}
     users: list[list[tuple[int, bool]]] = [[] for _ in items]
-    needed, wished = [0] * len(items), [0] * len(items)
+    needed, preferred = [0] * len(items), [0] * len(items)
     for index, item in enumerate(items):
-        for counts, others in (needed, before(item)), (wished, wishes.get(item, ())):
+        for counts, others in (needed, before(item)), (preferred, soft_edges.get(item, ())):
             for other in others:
                 if other in position:
                     users[position[other]].append((index, counts is needed))
                     counts[index] += 1
-    # Those that still wish for something sort last.
-    ready = sorted((wished[index] > 0, index) for index, count in enumerate(needed) if not count)
+    # Those with a soft edge still unmet sort last.
+    ready = sorted((preferred[index] > 0, index) for index, count in enumerate(needed) if not count)
     order: dict[_Item, None] = {}
     while ready:
         _, index = heappop(ready)
@@ -136,7 +136,7 @@ def dependency_order(
             continue
         order[items[index]] = None
         for user, is_needed in users[index]:
-            (needed if is_needed else wished)[user] -= 1
-            if not needed[user] and (is_needed or not wished[user]):
-                heappush(ready, (wished[user] > 0, user))
+            (needed if is_needed else preferred)[user] -= 1
+            if not needed[user] and (is_needed or not preferred[user]):
+                heappush(ready, (preferred[user] > 0, user))
     return list(order)

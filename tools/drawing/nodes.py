@@ -21,7 +21,7 @@ ARGUMENT, RESULT, DECLARATION = "argument", "result", "no body"
 EdgeKind = Literal["data", "control", "back", "call"]
 
 
-class Node(NamedTuple):
+class DrawnNode(NamedTuple):
     function: str | None
     """None for the graph itself."""
     name: str
@@ -42,10 +42,10 @@ class Edge(NamedTuple):
 
 @dataclass
 class Graph:
-    nodes: list[Node] = field(default_factory=list[Node])
+    nodes: list[DrawnNode] = field(default_factory=list[DrawnNode])
     edges: list[Edge] = field(default_factory=list[Edge])
 
-    def add(self, node: Node) -> int:
+    def add(self, node: DrawnNode) -> int:
         self.nodes.append(node)
         return len(self.nodes) - 1
 
@@ -101,7 +101,7 @@ class _FunctionReader:
     def _add(
         self, name: str, kind: str, inputs: Iterable[SSAValue] = (), device: str = "", cluster: str = ""
     ) -> int:
-        number = self.graph.add(Node(self.owner, name, kind, device, cluster))
+        number = self.graph.add(DrawnNode(self.owner, name, kind, device, cluster))
         self.uses += [(value, number) for value in inputs if value.type != executor.TOKEN]
         return number
 

@@ -22,6 +22,7 @@ from tfdialect.ir.diagnostics import CompileError
 from .. import protos
 from ..protos import Message
 from . import tensors
+from .conventions import Conventions
 
 _LIST_FIELDS = ("s", "i", "f", "b", "type", "shape", "tensor", "func")
 MANGLED = (b"tfdtype$", b"tfshape$", tensors.TENSOR_PREFIX)
@@ -95,10 +96,10 @@ def _bare_symbol(item: Attribute) -> Attribute:
 
 
 class AttributeWriter:
-    def __init__(self, names: Mapping[str, str], as_upstream: bool):
+    def __init__(self, names: Mapping[str, str], conventions: Conventions):
         self._names = names
         """The name in the library of each function whose symbol is not that."""
-        self._as_upstream = as_upstream
+        self._conventions = conventions
         self._cache: dict[int, tuple[Attribute, Message]] = {}
 
     def write_all(
@@ -120,7 +121,7 @@ class AttributeWriter:
         if (cached := self._cache.get(id(attribute))) is not None:
             value.CopyFrom(cached[1])
         elif elements.is_elements(attribute):
-            tensors.write_tensor(attribute, value.tensor, self._as_upstream)
+            tensors.write_tensor(attribute, value.tensor, self._conventions)
         else:
             self._fill(attribute, value)
             self._cache[id(attribute)] = attribute, value  # Holding the attribute keeps its id its own.

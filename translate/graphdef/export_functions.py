@@ -128,7 +128,7 @@ def _write_arguments(state: ExportState, function: FuncOp, names: Sequence[str],
             for held in types.subtypes(type_):
                 handle = arg.handle_data.add(dtype=tensors.dtype_number(held))
                 tensors.write_shape(types.shape_of(held), handle.shape)
-        if state.options.as_upstream:
+        if state.options.conventions.spells_out:
             attributes |= {"_output_shapes": shape_list([type_]), **handle_attributes(type_)}
         if not types.is_resource(type_):  # A resource's is the shape of its variable.
             drop_if_stale(attributes, "_output_shapes", [type_])

@@ -24,6 +24,7 @@ from .. import protos
 from ..protos import Message
 from . import marks, spelling
 from .attributes import AttributeWriter
+from .conventions import OURS, Conventions
 from .names import legal_node_name
 from .origins import name_owners, own_name, write_origins
 
@@ -33,8 +34,7 @@ _NO_FUNCTION = FuncAttr("")
 
 @dataclass(frozen=True)
 class ExportOptions:
-    as_upstream: bool = False
-    """Write `_Arg` and `_Retval` nodes and `_output_shapes` as upstream does, not a graph for a Session."""
+    conventions: Conventions = OURS
     strip_default_attrs: bool = False
     entry_to_library: bool = False
     original_function_names: bool = False
@@ -185,7 +185,7 @@ class GraphWriter:
         elif full_type is not None:
             node_def.experimental_type.SetInParent()
         write_origins(op, node_def)
-        if self.state.options.as_upstream:
+        if self.state.options.conventions.spells_out:
             node_def.experimental_debug_info.SetInParent()
         for type_ in (outputs := _outputs(op)):
             if not types.is_tensor(type_):
@@ -209,9 +209,9 @@ class GraphWriter:
         signature = None if callee else op_table.signature(kind)
         if callee is not None:
             self.is_stateful |= callee.sym_name.data not in self.state.stateless
-        elif not options.as_upstream or own_effects(op).effect & ~Effect.DISTINCT:
+        elif options.conventions.for_session or own_effects(op).effect & ~Effect.DISTINCT:
             self.is_stateful |= signature is None or signature.stateful
-        if options.as_upstream and outputs and op.results:
+        if options.conventions.spells_out and outputs and op.results:
             attributes["_output_shapes"] = shape_list(outputs)
         if signature is not None or callee is not None:  # An unknown op may have more results than we see.
             drop_if_stale(attributes, "_output_shapes", outputs)
@@ -231,7 +231,7 @@ class GraphWriter:
         for key, definition in signature.attrs.items():
             if definition.kind == "func":
                 attributes.setdefault(key, _NO_FUNCTION)
-            elif options.as_upstream and definition.default is not None:
+            elif options.conventions.spells_out and definition.default is not None:
                 attributes.setdefault(key, definition.default)
             if key not in attributes:
                 continue

@@ -48,14 +48,16 @@ def export_graph(module: ModuleOp, options: ExportOptions = ExportOptions()) -> 
         raise CompileError("entry function `main` must be present", module)
     graph = protos.new("GraphDef")
     _write_module_attributes(module, graph)
-    if options.as_upstream:
+    if options.conventions.spells_out:
         graph.library.SetInParent()
     for function in library.callees_first():
         if function is not main:
             library.write(function, graph.library.function.add())
             library.write_gradient(function, graph.library)
     if main is not None:
-        (ArgRetvalWriter if options.as_upstream else SessionWriter)(library.state, main, graph.node).write()
+        (SessionWriter if options.conventions.for_session else ArgRetvalWriter)(
+            library.state, main, graph.node
+        ).write()
     return graph
 
 
@@ -78,7 +80,7 @@ class _Library:
         found = attrs.get_typed(module, marks.OMITTED_DEFAULTS, DictionaryAttr)
         omitted = {kind: attrs.as_strs(keys) or () for kind, keys in found.data.items()} if found else {}
         self._signature_names = cache(_signature_names)
-        writer = AttributeWriter(names, options.as_upstream)
+        writer = AttributeWriter(names, options.conventions)
         self.state = ExportState(
             options, symbols, writer, names, omitted, lambda function: self._signature_names(function)[1]
         )

@@ -36,7 +36,7 @@ def build_function(
     functions.set_result_attributes(function, boundary.result_attributes)
     if boundary.names is not None:
         boundary.names.put_on(function)
-    if not state.options.as_upstream and (outside := _outside_colocations(nodes)):
+    if state.options.conventions.lossless and (outside := _outside_colocations(nodes)):
         attrs.put(function, marks.OUTSIDE_COLOCATIONS, outside)
     return function
 
@@ -119,7 +119,7 @@ def _with_body(state: ImportState, definition: Message, is_used: bool) -> FuncOp
     attributes = state.reader.read_all(definition.attr)
     boundary = Boundary()
     _add_arguments(state, definition, attributes, boundary)
-    if is_used and not state.options.as_upstream:  # Its callers say more, and these notes may be stale.
+    if is_used and not state.options.conventions.trusts_argument_shapes:
         boundary.arguments = {key: types.with_shape(type_, None) for key, type_ in boundary.arguments.items()}
     for arg in signature.output_arg:
         boundary.results.append(_returned(arg, definition, nodes, edges))
@@ -133,7 +133,7 @@ def _with_body(state: ImportState, definition: Message, is_used: bool) -> FuncOp
     function.attributes.update({marks.PREFIX + key: value for key, value in attributes.items()})
     if signature.is_stateful:
         attrs.put(function, marks.IS_STATEFUL, attrs.UNIT)
-    if not state.options.as_upstream:
+    if state.options.conventions.lossless:
         _mark_signature(function, definition, nodes)
     return function
 
@@ -167,7 +167,7 @@ def _add_arguments(
             element = tf_type.ResourceType([types.tensor_type(*each) for each in held])
         type_ = argument_type(types.as_ref(element) if arg.is_ref else element, given)
         boundary.arguments[arg.name, ARGUMENT] = type_ if shape is None else types.with_shape(type_, shape)
-        if state.options.as_upstream:
+        if not state.options.conventions.lossless:
             given.pop("_output_shapes", None)
         if index in definition.resource_arg_unique_id:
             given["_resource_arg_unique_id"] = attrs.integer(definition.resource_arg_unique_id[index])
@@ -192,7 +192,7 @@ def _extras(message: Message, *known: str) -> str:
 
 
 def _arg_marks(state: ImportState, arg: Message, keeps_handle_data: bool) -> dict[str, Attribute]:
-    if state.options.as_upstream:
+    if not state.options.conventions.lossless:
         return {}
     extras = _extras(arg, "name", "type", *(() if keeps_handle_data else ("handle_data",)))
     texts = {marks.ARG_NAME: arg.name, marks.ARG_EXTRAS: extras}

@@ -19,6 +19,7 @@ from .. import protos
 from . import marks, spelling
 from .attributes import AttributeReader
 from .boundary import Boundary
+from .conventions import OURS, Conventions
 from .node_order import NEXT_ITERATION, NodeOrder
 from .nodes import Node, Tensor
 from .result_types import result_types
@@ -39,8 +40,7 @@ _SHORT_DEVICE = re.compile(r"/(cpu|gpu):", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class ImportOptions:
-    as_upstream: bool = False
-    """Give upstream's text, which renames functions and leaves out what only a faithful export needs."""
+    conventions: Conventions = OURS
     use_output_shapes: bool = False
     original_function_names: bool = False
 
@@ -67,7 +67,7 @@ class ImportState:
 class GraphBuilder:
     def __init__(self, state: ImportState, given: Mapping[Tensor, SSAValue], function: str = ""):
         self._state = state
-        self._as_upstream = state.options.as_upstream
+        self._conventions = state.options.conventions
         self._function = function
         self._given = given
         self._ops: dict[str, Operation] = {}
@@ -75,7 +75,7 @@ class GraphBuilder:
 
     def build(self, nodes: Mapping[str, Node], boundary: Boundary) -> GraphOp:
         order = NodeOrder(nodes, self._given, boundary.feed_nodes)
-        ordered = order.as_upstream() if self._as_upstream else order.as_in_file()
+        ordered = order.as_in_file() if self._conventions.nodes_in_file_order else order.depth_first()
         ops = [self._source(node) for node in reversed(ordered) if node.kind in NEXT_ITERATION]
         ops += map(self._node, ordered)
         fetched = [*map(self._value, boundary.results), *self._controls(boundary.controls)]
@@ -87,7 +87,7 @@ class GraphBuilder:
 
     def _controls(self, names: Sequence[str]) -> list[SSAValue]:
         """An argument has no control token: it is ready before any node runs."""
-        listed = dict.fromkeys(names) if self._as_upstream else names
+        listed = names if self._conventions.lossless else dict.fromkeys(names)
         return [self._ops[name].results[-1] for name in listed if name in self._ops]
 
     def _result_types(self, node: Node) -> Sequence[Attribute]:
@@ -106,7 +106,7 @@ class GraphBuilder:
         operands, controls = [self._value(tensor) for tensor in node.inputs], self._controls(node.controls)
         attributes = self._attributes(node)
         location = self._location(node, attributes)
-        if len(controls) < len(node.controls) and self._function and not self._as_upstream:
+        if len(controls) < len(node.controls) and self._function and self._conventions.lossless:
             waited = [name for name in node.controls if name not in self._ops]
             attributes[marks.AFTER_ARGUMENTS] = attrs.to_attribute(waited)
         if node.kind in NEXT_ITERATION:
@@ -141,7 +141,7 @@ class GraphBuilder:
                 found.update({f"{key}.{inner}": item for inner, item in value.attributes.data.items()})
             elif node.signature is None or key not in node.signature.attrs:
                 found[key] = value
-        if self._as_upstream:
+        if not self._conventions.lossless:
             found.pop("_output_shapes", None)
             return found
         if node.proto.HasField("experimental_type"):
@@ -149,7 +149,7 @@ class GraphBuilder:
         return found | spelling.marks_of(node, self._state.reader)
 
     def _device(self, device: str) -> str:
-        if not self._as_upstream or not device:
+        if not self._conventions.completes_devices or not device:
             return device
         if _TASK_ONLY.fullmatch(device):
             return f"{device}/device:CPU:0"
@@ -162,11 +162,11 @@ class GraphBuilder:
         info = node.proto.experimental_debug_info
         functions = [*info.original_func_names, *[""] * len(info.original_node_names)]
         names = [f"{n}@{f}" if f else n for n, f in zip(info.original_node_names, functions, strict=False)]
-        if not names or (self._as_upstream and names == [node.name]):
+        if not names or (not self._conventions.lossless and names == [node.name]):
             return own
         kind, name = locations.fused_parts(own)
         origins = [locations.name_location(each) for each in names]
-        if self._as_upstream:
+        if not self._conventions.lossless:
             attributes[marks.NODE_NAME] = attrs.string(node.name)  # Upstream puts the node's own name last.
             return locations.fuse([kind, *origins, name])
         own_name = f"{node.name}@{self._function}" if self._function else node.name
@@ -179,7 +179,7 @@ class GraphBuilder:
         self._check_functions(node)
         if kind in state.symbols and kind not in state.polymorphic:
             attributes["f"] = SymbolRefAttr(state.symbols[kind])
-            if self._as_upstream:
+            if self._conventions.spells_out:
                 attributes.setdefault("_disable_call_shape_inference", attrs.FALSE)
             kind = "LegacyCall"
         elif node.signature is None:
@@ -230,8 +230,8 @@ class GraphBuilder:
             if f"{side}SegmentSizes" in declaration.properties:
                 attributes[f"{side}SegmentSizes"] = attrs.segment_sizes(node.sizes(args))
         implied = derived.derived_attributes(kind, operand_types, results, attributes)
-        if not self._as_upstream:
+        if self._conventions.lossless:
             implied.pop("element_dtype", None)  # A variant's subtype is a hint, which passes may lose.
         for key in declaration.derived:
-            if key in implied and (self._as_upstream or implied[key] == attributes.get(key)):
+            if key in implied and (not self._conventions.lossless or implied[key] == attributes.get(key)):
                 attributes.pop(key, None)

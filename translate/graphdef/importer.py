@@ -48,7 +48,7 @@ def import_graph(
     connect_graph(nodes)
     main = build_function(state, MAIN, nodes, cut_out(nodes, request))
     used = _in_order_of_use(graph, library)
-    order = used | dict.fromkeys(library) if options.as_upstream else library
+    order = used | dict.fromkeys(library) if options.conventions.numbers_functions else library
     imported = {name: import_function(state, library[name], name in used) for name in order}
     _add_gradients(graph, imported, symbols)
     _type_polymorphic_functions(state, imported)
@@ -81,7 +81,7 @@ def _choose_symbols(library: Mapping[str, Message], options: ImportOptions) -> d
     symbols = {name: name for name in library}
     taken = set(library)
     for name in sorted(library):
-        if options.as_upstream or name in (MAIN, ""):
+        if options.conventions.numbers_functions or name in (MAIN, ""):
             symbols[name] = next(symbol for number in count() if (symbol := f"{name}{number}") not in taken)
             taken.add(symbols[name])
     return symbols
@@ -136,7 +136,7 @@ def _mark_module(module: ModuleOp, graph: Message, state: ImportState) -> None:
         "producer": attrs.integer(graph.versions.producer, i32),
     }
     attrs.put(module, VERSIONS, versions)
-    if state.options.as_upstream:
+    if not state.options.conventions.lossless:
         return
     extras = protos.new("GraphDef", version=graph.version)
     if graph.debug_info.ByteSize():

@@ -45,7 +45,7 @@ class NodeOrder:
                 heappush(ready, user)
         return self._complete(order)
 
-    def as_upstream(self) -> list[Node]:
+    def depth_first(self) -> list[Node]:
         """Depth first in the order of names, staying on one device for as long as possible."""
         visited = self._post_order()
         position = {node: index for index, node in enumerate(visited)}

@@ -18,6 +18,7 @@ from tfdialect.ir.marks import PACKED
 
 from .. import protos
 from ..protos import Message
+from .conventions import OURS, Conventions
 
 TENSOR_PREFIX = b"tftensor$"
 _FLOAT_FIELDS = {
@@ -182,7 +183,7 @@ def _is_nan(item: bytes, dtype: str) -> bool:
     return bool(code) and any(value != value for (value,) in struct.iter_unpack(f"<{code}", item))
 
 
-def usual_count(constant: Elements, as_upstream: bool = False) -> int:
+def usual_count(constant: Elements, conventions: Conventions = OURS) -> int:
     """How many values are listed, the last of which fills the rest; or PACKED."""
     count, dtype = prod(elements.shape(constant)), dtypes.by_number[dtype_number(constant.type)].name
     if isinstance(constant, StringElementsAttr):
@@ -192,12 +193,13 @@ def usual_count(constant: Elements, as_upstream: bool = False) -> int:
         )
         return 1 if is_long else count
     item = elements.splat_bytes(constant) if elements.is_numbers(constant) else None
-    if not count or (item is not None and as_upstream and not any(item)):
+    is_listed = conventions.lists_repeated_values
+    if not count or (item is not None and is_listed and not any(item)):
         return 0
     # As a number in a text file, a NaN would lose its payload.
-    if item is not None and (as_upstream or count == 1 or count > _LARGEST_SPELLED_SPLAT):
+    if item is not None and (is_listed or count == 1 or count > _LARGEST_SPELLED_SPLAT):
         return PACKED if _is_nan(item, dtype) and not isinstance(constant, elements.SplatElementsAttr) else 1
-    return count if as_upstream and dtype in ("DT_HALF", "DT_BFLOAT16") else PACKED
+    return count if is_listed and dtype in ("DT_HALF", "DT_BFLOAT16") else PACKED
 
 
 def stated_count(tensor: Message, constant: Elements) -> int:
@@ -232,8 +234,7 @@ def write_values(constant: Elements, tensor: Message, listed: int) -> bool:
     return fits
 
 
-def write_tensor(constant: Elements, tensor: Message, as_upstream: bool = False) -> None:
-    """Encoded as TensorFlow's Python does it, or with `as_upstream` as its MLIR exporter does."""
+def write_tensor(constant: Elements, tensor: Message, conventions: Conventions = OURS) -> None:
     if isinstance(constant, elements.ElidedElementsAttr):
         raise CompileError("the values of this constant were elided when the text was printed").note(
             "print the module again without -mlir-elide-elementsattrs-if-larger"
@@ -248,4 +249,4 @@ def write_tensor(constant: Elements, tensor: Message, as_upstream: bool = False)
     tensor.dtype = dtype_number(constant.type)
     write_shape(elements.shape(constant), tensor.tensor_shape)
     if 0 not in elements.shape(constant):
-        write_values(constant, tensor, usual_count(constant, as_upstream))
+        write_values(constant, tensor, usual_count(constant, conventions))

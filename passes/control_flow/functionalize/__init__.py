@@ -21,7 +21,7 @@ from tfdialect.ir.traversal import walk
 from ...analysis.effects import Effects
 from ...base import Pass
 from .emit import emit
-from .facts import Facts
+from .facts import GraphFacts
 from .shapes import state_shapes
 from .top_level import Plan, plan_graph
 
@@ -57,7 +57,7 @@ class FunctionalizeControlFlow(Pass):
                 graphs
             ):  # One inside an island comes before the graph that moves the island.
                 if any(not isinstance(node, IslandOp) and self._selects(node) for node in graph.body_ops()):
-                    plans.append(plan_graph(Facts(graph, function, effects, self._selects)))
+                    plans.append(plan_graph(GraphFacts(graph, function, effects, self._selects)))
 
         try_each(symbols.functions(), plan)
         state_shapes(module, [node for each in plans for node in emit(each, symbols)])

@@ -12,11 +12,11 @@ from sys import maxsize
 from tfdialect.ir.traversal import dependency_order
 
 from . import refusals
-from .facts import Facts, united
-from .plan import Body, Choice, Fork, Guard, Item, Loop, Node, Phi
+from .facts import GraphFacts, united
+from .plan import Body, Choice, Fork, Guard, Item, Loop, OriginalOp, Phi
 
 
-def arrange(facts: Facts, items: Sequence[Item], depth: int = 0) -> Body:
+def arrange(facts: GraphFacts, items: Sequence[Item], depth: int = 0) -> Body:
     """`items` are in order, and the first `depth` branches of their guards are taken."""
     return Level(facts, items, depth).body()
 
@@ -29,7 +29,7 @@ def _fork_at(item: Item, depth: int) -> Fork | None:
 class Level:
     """The items, and the guards that they have, as one numbered graph. A guard comes after its selectors."""
 
-    def __init__(self, facts: Facts, items: Sequence[Item], depth: int):
+    def __init__(self, facts: GraphFacts, items: Sequence[Item], depth: int):
         self.facts, self.items, self.depth = facts, items, depth
         self.entries: list[Item | Guard] = []
         self.number: dict[Item | Guard, int] = {}
@@ -64,26 +64,30 @@ class Level:
                 others.append(guard.path[-2])
             self._add(guard, others, guard.forks[self.depth], closes=False)
 
-    def costs(self) -> list[int]:
-        """For each entry, the bits of the costly nodes that it needs."""
-        costs: list[int] = []
+    def reaching_effects(self) -> list[int]:
+        """For each entry, the bits of those of them that it needs."""
+        reaching_effects: list[int] = []
         for entry, before in zip(self.entries, self.before, strict=True):
-            cost = 0
+            reaching = 0
             for node in (
-                entry.actors if isinstance(entry, Loop) else [entry.node] if isinstance(entry, Node) else ()
+                entry.observable_nodes
+                if isinstance(entry, Loop)
+                else [entry.node]
+                if isinstance(entry, OriginalOp)
+                else ()
             ):
-                cost |= self.facts.own_cost(node)
+                reaching |= self.facts.effect_bit(node)
             for other in before:
-                cost = united(cost, costs[other])
-            costs.append(cost)
-        return costs
+                reaching = united(reaching, reaching_effects[other])
+            reaching_effects.append(reaching)
+        return reaching_effects
 
-    def _paid(self, costs: list[int]) -> list[int]:
-        """For each entry, the costs that every fetch which needs it has anyway."""
-        paid = [-1] * len(costs)
-        for entry in reversed(range(len(costs))):
+    def _paid(self, reaching_effects: list[int]) -> list[int]:
+        """For each entry, the reaching_effects that every fetch which needs it has anyway."""
+        paid = [-1] * len(reaching_effects)
+        for entry in reversed(range(len(reaching_effects))):
             if self.family[entry] is None or paid[entry] < 0:
-                paid[entry] = costs[entry]
+                paid[entry] = reaching_effects[entry]
             for other in self.before[entry]:
                 common = paid[other] & paid[entry]
                 if common != paid[other]:
@@ -163,16 +167,16 @@ class Level:
         guard = self.entries[entry]
         return isinstance(guard, Guard) and len(guard.path) == self.depth + 1
 
-    def body(self, costs: list[int] | None = None) -> Body:
-        """With `costs`, keep apart what a Session may fetch apart."""
+    def body(self, reaching_effects: list[int] | None = None) -> Body:
+        """With `reaching_effects`, keep apart what a Session may fetch apart."""
         unit_of: dict[Item, Item] = {item: item for item in self.items}
         if not any(self.family):
             return Body(list(self.items), unit_of)
         numbers: dict[Hashable, int] = {}
-        paid = [0] * len(self.entries) if costs is None else self._paid(costs)
+        paid = [0] * len(self.entries) if reaching_effects is None else self._paid(reaching_effects)
         kinds = [numbers.setdefault(kind, len(numbers)) for kind in zip(self.family, paid, strict=True)]
         keys: Sequence[Hashable] = list(zip(kinds, self._stages(kinds), strict=True))
-        if costs is not None:
+        if reaching_effects is not None:
             keys = self._connected(keys)
         groups: dict[Hashable, list[Item]] = {}
         for entry, item in enumerate(self.entries):
@@ -198,7 +202,7 @@ class Level:
         for item in members:
             if len(item.guard.path) > depth:
                 by_branch[item.guard.path[depth].condition].append(item)
-            for value in item.refs if isinstance(item, Node) else ():
+            for value in item.refs if isinstance(item, OriginalOp) else ():
                 if value.item not in inside:
                     raise refusals.ref_crosses(
                         self.facts.view, item.node, item.inputs.index(value), item.guard
@@ -208,7 +212,9 @@ class Level:
         used = [value for unit in units for value in unit.inputs] + [
             each for phi in phis for each in phi.inputs[1:]
         ]
-        free = [value for value in dict.fromkeys(used) if value.item not in inside and not value.item.floats]
+        free = [
+            value for value in dict.fromkeys(used) if value.item not in inside and not value.item.is_constant
+        ]
         awaited = [other for unit in (*units, *phis) for other in unit.after] + [
             each.selector.item for each in forks
         ]

@@ -20,7 +20,7 @@ from tfdialect.rewrite import edit
 from ...analysis.predicates import is_switch
 from ...transforms.colocation import drop_stale_colocations
 from ...transforms.islands import set_controls
-from .plan import Body, Choice, Item, Loop, NewOp, Node, Value, filler
+from .plan import Body, Choice, Item, Loop, NewOp, OriginalOp, Value, filler
 from .top_level import Plan
 
 _INHERITED = ("device", *COMPILATION_MARKS, "_XlaFrontendAttributes")
@@ -148,7 +148,7 @@ class _BodyWriter:
     def _value(self, value: Value, user: Item | None) -> SSAValue:
         if (found := self.values.get(value)) is not None:
             return found
-        assert value.item.floats
+        assert value.item.is_constant
         if self.at_top and self.graph.facts.left_alone and user is not None:
             # The user may be in a loop that stays, and only a control edge puts a constant there too.
             self._write(value.item, [], self.tokens_of(user.dependencies()))
@@ -161,7 +161,7 @@ class _BodyWriter:
 
     def _write(self, unit: Item, inputs: list[SSAValue], controls: list[SSAValue]) -> NodeOp:
         outputs = unit.outputs
-        if isinstance(unit, Node):
+        if isinstance(unit, OriginalOp):
             node = self._rewired(unit, inputs, controls)
         elif isinstance(unit, Choice):
             outputs = list(
@@ -182,7 +182,7 @@ class _BodyWriter:
         self.values.update(zip(outputs, node.outputs, strict=True))
         return self._add(node)
 
-    def _rewired(self, unit: Node, inputs: list[SSAValue], controls: list[SSAValue]) -> NodeOp:
+    def _rewired(self, unit: OriginalOp, inputs: list[SSAValue], controls: list[SSAValue]) -> NodeOp:
         node, op = self.view.nodes[unit.node], self.view.ops[unit.node]
         is_plain = op is not node and not op.regions
         if unit.copied and is_plain:
@@ -241,7 +241,7 @@ class _BodyWriter:
         parameters = [variable.names for variable in loop.variables]
         following = [variable.following for variable in loop.variables]
         attributes = graph.inherited([loop.node]) | {
-            "cond": graph.function(f"{label}_cond", loop.condition, parameters, [loop.goes_on], location),
+            "cond": graph.function(f"{label}_cond", loop.condition, parameters, [loop.predicate], location),
             "body": graph.function(f"{label}_body", loop.body, parameters, following, location),
             "is_stateless": not loop.stateful,
             "parallel_iterations": loop.parallel_iterations,

@@ -23,7 +23,7 @@ _PER_RUN_STATE = ("TensorArray", "StackV2", "StackPush", "StackPop", "StackClose
 _RANDOM = Channel("random")
 
 
-class Facts:
+class GraphFacts:
     def __init__(
         self,
         graph: executor.GraphOp,
@@ -112,13 +112,14 @@ class Facts:
         ]
 
     @cached_property
-    def acts(self) -> list[bool]:
+    def is_observable(self) -> list[bool]:
         """For each node, whether it matters that it runs when nothing uses its results."""
         return [
-            stateful and self._acts(op) for op, stateful in zip(self.view.ops, self.stateful, strict=True)
+            stateful and self._is_observable(op)
+            for op, stateful in zip(self.view.ops, self.stateful, strict=True)
         ]
 
-    def _acts(self, op: Operation) -> bool:
+    def _is_observable(self, op: Operation) -> bool:
         if self._effects.is_removable(op) or set(self._effects.summary(op).accesses) == {_RANDOM}:
             return False
         if not isinstance(op, tf.TFOp) or op.signature is None or op.regions or symbols.references(op):
@@ -137,24 +138,24 @@ class Facts:
         return [index for index, each in enumerate(op.signature.inputs[: len(op.operands)]) if each.is_ref]
 
     @cached_property
-    def costly(self) -> dict[int, int]:
-        """A bit for each node that no fetch should come to need: it must be fed, or it acts."""
+    def effect_numbers(self) -> dict[int, int]:
+        """A bit for each node that no fetch should come to need: it must be fed, or it is observable."""
         kind = self.view.kind
         nodes = [
             node
-            for node, acts in enumerate(self.acts if self.by_name else ())
-            if acts or node in self.fed or kind(node) in ("Placeholder", "PlaceholderV2")
+            for node, is_observable in enumerate(self.is_observable if self.by_name else ())
+            if is_observable or node in self.fed or kind(node) in ("Placeholder", "PlaceholderV2")
         ]
         return {node: index for index, node in enumerate(nodes)}
 
-    def own_cost(self, node: int) -> int:
-        return 1 << self.costly[node] if node in self.costly else 0
+    def effect_bit(self, node: int) -> int:
+        return 1 << self.effect_numbers[node] if node in self.effect_numbers else 0
 
     @cached_property
-    def costs(self) -> list[int]:
-        """For each node, the bits of the costly nodes that run when it is fetched."""
+    def reaching_effects(self) -> list[int]:
+        """For each node, the bits of those of them that run when it is fetched."""
         view = self.view
-        costs = [self.own_cost(node) for node in range(len(view))]
+        reaching_effects = [self.effect_bit(node) for node in range(len(view))]
         sources = {sink: source for source, sink in view.back_edges.items()}
         # Each node once in order, and then what the back edges have changed.
         pending = list(range(len(view)))
@@ -162,12 +163,14 @@ class Facts:
         for node in pending:
             queued[node] = False
             for user in [sources[node]] if node in sources else view.successors[node]:
-                if (cost := united(costs[user], costs[node])) is not costs[user]:
-                    costs[user] = cost
+                if (
+                    reaching := united(reaching_effects[user], reaching_effects[node])
+                ) is not reaching_effects[user]:
+                    reaching_effects[user] = reaching
                     if not queued[user]:
                         queued[user] = True
                         pending.append(user)
-        return costs
+        return reaching_effects
 
 
 def united(first: int, second: int) -> int:

@@ -58,7 +58,7 @@ def selectors_beyond(guard: Guard, other: Guard) -> list[Item]:
     for step, fork in zip(reversed(guard.path), reversed(guard.forks), strict=True):
         if step.encloses(other):
             break
-        if not fork.selector.item.floats:
+        if not fork.selector.item.is_constant:
             found.append(fork.selector.item)
     return found
 

@@ -7,8 +7,8 @@ from xdsl.dialects.builtin import i1
 from tfdialect.ir import types
 
 from .arrange import arrange
-from .facts import Facts
-from .plan import Body, Guard, Item, Node, Phi, Value, Variable, make_phi, needed_by, scalar
+from .facts import GraphFacts
+from .plan import Body, Guard, Item, LoopVariable, OriginalOp, Phi, Value, make_phi, needed_by, scalar
 
 
 class Iteration(NamedTuple):
@@ -21,33 +21,35 @@ class Iteration(NamedTuple):
 
 
 class Form(NamedTuple):
-    variables: list[Variable]
+    variables: list[LoopVariable]
     condition: Body
-    goes_on: Value
+    predicate: Value
     body: Body
 
     def free_values(self) -> list[Value]:
         """The values that the two functions use and do not compute."""
         used = [value for unit in (*self.condition.units, *self.body.units) for value in unit.inputs]
-        used += [self.goes_on, *(variable.following for variable in self.variables)]
+        used += [self.predicate, *(variable.following for variable in self.variables)]
         return [
             value
             for value in dict.fromkeys(used)
             if not (
-                value.item.floats or value.item in self.condition.unit_of or value.item in self.body.unit_of
+                value.item.is_constant
+                or value.item in self.condition.unit_of
+                or value.item in self.body.unit_of
             )
         ]
 
 
 def shape_loop(
-    facts: Facts, iteration: Iteration, variables: list[Variable], leaving: dict[Variable, Value]
+    facts: GraphFacts, iteration: Iteration, variables: list[LoopVariable], leaving: dict[LoopVariable, Value]
 ) -> Form:
     """`leaving` has the variables that only carry a value of the last iteration out."""
     plain = None if leaving else _plain_form(facts, iteration, variables)
     return plain or _flagged_form(facts, iteration, variables, leaving)
 
 
-def _plain_form(facts: Facts, iteration: Iteration, variables: list[Variable]) -> Form | None:
+def _plain_form(facts: GraphFacts, iteration: Iteration, variables: list[LoopVariable]) -> Form | None:
     """The head, which must be pure, is the condition. The body computes again what it needs of it."""
     fork = iteration.body.forks[0]
     if fork.conditions[1] != iteration.body.condition:
@@ -74,7 +76,7 @@ def _plain_form(facts: Facts, iteration: Iteration, variables: list[Variable]) -
         return None
     tested = needed_by([fork.selector.item, *(item for item in head if item not in shared)])
     for item in shared:
-        if isinstance(item, Node):
+        if isinstance(item, OriginalOp):
             item.copied = True
     condition = arrange(facts, [item for item in head if item in tested])
     repeated = [item for item in iteration.items if item in shared or item in body]
@@ -82,7 +84,7 @@ def _plain_form(facts: Facts, iteration: Iteration, variables: list[Variable]) -
 
 
 def _flagged_form(
-    facts: Facts, iteration: Iteration, variables: list[Variable], leaving: dict[Variable, Value]
+    facts: GraphFacts, iteration: Iteration, variables: list[LoopVariable], leaving: dict[LoopVariable, Value]
 ) -> Form:
     """The While's body is the whole iteration, with the loop's body in an If, and a flag says whether
     to go on.
@@ -91,7 +93,7 @@ def _flagged_form(
     """
     fork, items = iteration.body.forks[0], list(iteration.items)
     node = fork.switch
-    flag = Variable(scalar(node, 1, i1), Item(node, iteration.root, [types.scalar_type(i1)]).outputs)
+    flag = LoopVariable(scalar(node, 1, i1), Item(node, iteration.root, [types.scalar_type(i1)]).outputs)
     flag.following, leaving = scalar(node, 1, i1), leaving | {flag: scalar(node, 0, i1)}
     for variable in *variables, flag:
         current = variable.names[0]

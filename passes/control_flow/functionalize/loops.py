@@ -16,7 +16,7 @@ from tfdialect.ir.traversal import dependency_order
 from ...analysis.frames import Frame
 from . import refusals
 from .loop_forms import Iteration, shape_loop
-from .plan import Guard, Item, Loop, Stream, Value, Variable, filler, needed_by, scalar
+from .plan import Guard, Item, Loop, LoopVariable, Stream, Value, filler, needed_by, scalar
 from .trace import Tracer
 
 
@@ -72,7 +72,7 @@ class _LoopReader:
         """What each Enter takes in, as seen from outside."""
         self.gates: dict[int, Item] = {}
         """What stands for each Enter inside."""
-        self.variables: list[tuple[Variable, int | None]] = []
+        self.variables: list[tuple[LoopVariable, int | None]] = []
         """With the NextIteration that gives each its following value."""
 
     def refusal(self, node: int, cause: str, *guards: Guard) -> CompileError:
@@ -99,8 +99,8 @@ class _LoopReader:
             if node not in results:
                 tracer.give_dead(node, Stream(start.guard, None, (loop,), dead=True))
                 continue
-            costs = self.facts.costs
-            after = [item for item in late if not costs[item.node] & ~costs[node]]
+            reaching_effects = self.facts.reaching_effects
+            after = [item for item in late if not reaching_effects[item.node] & ~reaching_effects[node]]
             tracer.give_named(node, [Stream(start.guard, results[node], (*after, loop))])
 
     def _start(self) -> Stream:
@@ -139,7 +139,7 @@ class _LoopReader:
                 is_dead = view.kind(node) != "ControlTrigger" and not dead.isdisjoint(view.predecessors[node])
             if is_dead:
                 dead.add(node)
-            elif self.facts.acts[node] or (node in exits and self.facts.is_used(node)):
+            elif self.facts.is_observable[node] or (node in exits and self.facts.is_used(node)):
                 cause = (
                     f"this node can run while some Enters are dead, outside {refusals.describe(view, guard)}"
                 )
@@ -177,7 +177,7 @@ class _LoopReader:
             self.gates[node] = inner.item
             root = self.tracer.root
             self.tracer.give(
-                node, [Stream(root, outer, (inner.item,)) if outer.item.floats else Stream(root, inner)]
+                node, [Stream(root, outer, (inner.item,)) if outer.item.is_constant else Stream(root, inner)]
             )
 
     def _variable(self, node: int) -> None:
@@ -193,10 +193,10 @@ class _LoopReader:
         for other in initial.type, view.nodes[sources[0]].result_types[0]:
             type_ = type_ if types.cast_compatible(type_, other) else types.join_types(type_, other)
         values = [self._gate(node, type_)]
-        self.variables.append((Variable(initial, [values[0]]), view.back_edges[sources[0]]))
+        self.variables.append((LoopVariable(initial, [values[0]]), view.back_edges[sources[0]]))
         if (node, 1) in self.facts.used_ports:
             values.append(self._gate(node, types.scalar_type(i32)))
-            index = Variable(scalar(node, inputs.index(enters[0]), i32), [values[1]])
+            index = LoopVariable(scalar(node, inputs.index(enters[0]), i32), [values[1]])
             index.following = scalar(node, inputs.index(sources[0]), i32)
             self.variables.append((index, None))
         controls = [tracer.controls[other] for other in view.control_inputs[node]]
@@ -242,7 +242,10 @@ class _LoopReader:
             if sink is not None:
                 variable.following = following[sink].live_value
         ends = [*following.values(), *(tracer.controls[node] for node in self.frame.exits)]
-        awaited = [*tracer.waits_of(ends, tracer.root), *(item for item in tracer.items if item.acts)]
+        awaited = [
+            *tracer.waits_of(ends, tracer.root),
+            *(item for item in tracer.items if item.is_observable),
+        ]
         needed = needed_by(awaited)
         items = [item for item in tracer.items if item in needed]
         values = {node: stream.live_value for node, stream in exits.items()}
@@ -253,44 +256,46 @@ class _LoopReader:
         variables = [variable for variable, _ in self.variables]
         outer = {gate.outputs[0]: self.entries[node].live_value for node, gate in self.gates.items()}
         carried = {variable.names[0]: variable for variable in variables}
-        leaving: dict[Variable, Value] = {}
+        leaving: dict[LoopVariable, Value] = {}
         for value in iteration.exits.values():
-            if value not in carried and value not in outer and not value.item.floats:
+            if value not in carried and value not in outer and not value.item.is_constant:
                 type_ = types.with_shape(value.type, None)
-                carried[value] = Variable(
+                carried[value] = LoopVariable(
                     filler(value.item.node, type_), Item(value.item.node, iteration.root, [type_]).outputs
                 )
                 variables.append(carried[value])
                 leaving[carried[value]] = value
         form = shape_loop(self.facts, iteration, variables, leaving)
-        invariants: dict[Value, Variable] = {}
+        invariants: dict[Value, LoopVariable] = {}
         for value in form.free_values():
             if value in outer or value.item.guard is self.tracer.top:
                 initial = outer.get(value, value)
                 if initial in invariants:
                     invariants[initial].names.append(value)
                 else:
-                    invariants[initial] = Variable(initial, [value])
+                    invariants[initial] = LoopVariable(initial, [value])
         variables = [*form.variables, *invariants.values()]
         result_types = [types.without_ref(variable.names[0].type) for variable in variables]
         node = (self.frame.loop_conds or self.frame.enters)[0]
         loop = Loop(node, start.guard, result_types, [variable.initial for variable in variables])
-        loop.variables, loop.condition, loop.goes_on, loop.body = (
+        loop.variables, loop.condition, loop.predicate, loop.body = (
             variables,
             form.condition,
-            form.goes_on,
+            form.predicate,
             form.body,
         )
         enter = self.view.nodes[self.frame.enters[0]]
         assert isinstance(enter, executor.EnterOp)
         loop.parallel_iterations = enter.parallel_iterations
         loop.stateful = any(item.stateful for item in iteration.items)
-        loop.actors = [
+        loop.observable_nodes = [
             node
             for item in iteration.items
-            for node in (item.actors if isinstance(item, Loop) else [item.node] * item.acts)
+            for node in (
+                item.observable_nodes if isinstance(item, Loop) else [item.node] * item.is_observable
+            )
         ]
-        loop.acts = bool(loop.actors)
+        loop.is_observable = bool(loop.observable_nodes)
         final = dict(zip(variables, loop.outputs, strict=True))
         return loop, {
             node: final[carried[value]] if value in carried else outer.get(value, value)
@@ -304,9 +309,9 @@ class _LoopReader:
         Gradients add a counter and stacks to the forward loop. When they are built under
         `control_dependencies(update_ops)`, fetching the forward result must still not run the updates.
         """
-        costs, operands = self.facts.costs, {value.item for value in loop.inputs}
+        reaching_effects, operands = self.facts.reaching_effects, {value.item for value in loop.inputs}
         exits = [node for node in self.frame.exits if self.facts.is_used(node)] or self.frame.exits
-        shared = reduce(int.__and__, (costs[node] for node in exits), -1)
+        shared = reduce(int.__and__, (reaching_effects[node] for node in exits), -1)
         early: dict[Item, None] = {}
         late: dict[Item, None] = {}
         ordered: set[int] | None = None
@@ -314,7 +319,7 @@ class _LoopReader:
             for item in self.tracer.waits_of([entry], loop.guard):
                 if item in operands or item is self.tracer.outside:
                     continue
-                optional = bool(costs[item.node] & ~shared)
+                optional = bool(reaching_effects[item.node] & ~shared)
                 if optional and ordered is None:
                     ordered = self._before_state()
                 (late if optional and node not in (ordered or ()) else early)[item] = None

@@ -62,7 +62,7 @@ class Guard:
 class Item:
     """Something to run. A plain `Item` is a value from elsewhere: an argument, or a loop variable."""
 
-    __slots__ = ("acts", "after", "floats", "guard", "inputs", "node", "outputs", "stateful")
+    __slots__ = ("after", "guard", "inputs", "is_constant", "is_observable", "node", "outputs", "stateful")
 
     def __init__(
         self,
@@ -81,16 +81,16 @@ class Item:
         self.outputs = [Value(self, port, type_) for port, type_ in enumerate(result_types)]
         self.stateful = False
         """It may not be copied."""
-        self.acts = False
+        self.is_observable = False
         """What it does can be seen after the run, or by another party."""
-        self.floats = False
-        """It is a constant that belongs nowhere. Each function that uses it gets a copy."""
+        self.is_constant = False
+        """It is rematerialized: each function that uses it gets a copy."""
 
     def dependencies(self) -> list["Item"]:
         return [value.item for value in self.inputs] + self.after
 
 
-class Node(Item):
+class OriginalOp(Item):
     """A node of the graph, with new inputs."""
 
     __slots__ = ("copied", "refs")
@@ -133,7 +133,7 @@ class Choice(Item):
 
 
 @dataclass(eq=False)
-class Variable:
+class LoopVariable:
     """What a While carries. Inside the loop it goes by any of `names`."""
 
     initial: Value
@@ -147,14 +147,14 @@ class Variable:
 class Loop(Item):
     """A While, with one input and one output for each variable."""
 
-    __slots__ = ("actors", "body", "condition", "goes_on", "parallel_iterations", "variables")
-    variables: list[Variable]
+    __slots__ = ("body", "condition", "observable_nodes", "parallel_iterations", "predicate", "variables")
+    variables: list[LoopVariable]
     condition: Body
-    goes_on: Value
+    predicate: Value
     body: Body
     parallel_iterations: int
-    actors: list[int]
-    """The nodes inside that act."""
+    observable_nodes: list[int]
+    """The nodes inside whose effects can be seen."""
 
 
 class Stream(NamedTuple):
@@ -174,7 +174,7 @@ class Stream(NamedTuple):
     def waits(self) -> Iterator[Item]:
         """All that has run once this has arrived, apart from the selectors of its guard."""
         yield from self.after
-        if self.value is not None and not self.value.item.floats:
+        if self.value is not None and not self.value.item.is_constant:
             yield self.value.item
 
 
@@ -206,15 +206,15 @@ def make_phi(node: int, guard: Guard, fork: Fork, type_: Attribute, values: Sequ
 _NOWHERE = Guard()
 
 
-def _floating(kind: str, node: int, type_: Attribute, attributes: Mapping[str, attrs.Value]) -> Value:
+def _constant(kind: str, node: int, type_: Attribute, attributes: Mapping[str, attrs.Value]) -> Value:
     item = make_op(kind, node, _NOWHERE, [type_])
-    item.attributes, item.floats = attributes, True
+    item.attributes, item.is_constant = attributes, True
     return item.outputs[0]
 
 
 def scalar(node: int, number: int, element: Attribute) -> Value:
     value = elements.from_numbers([number], [], element)
-    return _floating("Const", node, value.type, {"value": value})
+    return _constant("Const", node, value.type, {"value": value})
 
 
 def filler(node: int, type_: Attribute) -> Value:
@@ -223,11 +223,11 @@ def filler(node: int, type_: Attribute) -> Value:
     type_ = types.with_shape(types.without_ref(type_), shape)
     element = types.element_type(type_)
     if element == tf_type.string:
-        return _floating("Const", node, type_, {"value": elements.from_strings(type_, [b""])})
+        return _constant("Const", node, type_, {"value": elements.from_strings(type_, [b""])})
     zero = bytes(elements.item_size(element)) if _is_number(element) else None
     if zero is None:
-        return _floating("FakeParam", node, type_, {"shape": tf_type.ShapeAttr(shape)})
-    return _floating("Const", node, type_, {"value": elements.from_bytes(type_, zero)})
+        return _constant("FakeParam", node, type_, {"shape": tf_type.ShapeAttr(shape)})
+    return _constant("Const", node, type_, {"value": elements.from_bytes(type_, zero)})
 
 
 def _is_number(element: Attribute) -> bool:

@@ -11,14 +11,14 @@ from tfdialect.ir.traversal import dependency_order
 from ...analysis.predicates import is_switch
 from . import refusals
 from .arrange import Level
-from .facts import Facts, united
+from .facts import GraphFacts, united
 from .loops import read_frame
-from .plan import Body, Item, Node, Phi, Value, make_op, needed_by
+from .plan import Body, Item, OriginalOp, Phi, Value, make_op, needed_by
 from .trace import Tracer
 
 
 class Plan(NamedTuple):
-    facts: Facts
+    facts: GraphFacts
     body: Body
     outside: Item
     """Its outputs are the values from outside the graph."""
@@ -26,7 +26,7 @@ class Plan(NamedTuple):
     awaited: list[Item]
 
 
-def plan_graph(facts: Facts) -> Plan:
+def plan_graph(facts: GraphFacts) -> Plan:
     """Raises a CompileError if the graph cannot be converted. The IR is not touched."""
     tracer, view = Tracer(facts), facts.view
     read_frame(tracer, facts.frames.root)
@@ -36,15 +36,15 @@ def plan_graph(facts: Facts) -> Plan:
     )
     roots = [*tracer.named.values(), *(value.item for value in results), *awaited]
     needed = needed_by(roots)
-    loose = [item for item in tracer.items if item.acts and item not in needed]
+    loose = [item for item in tracer.items if item.is_observable and item not in needed]
     targets = _keep_targets(tracer, loose)
     needed = needed_by([*roots, *loose, *targets])
     items = _with_effects_attached(facts, [item for item in tracer.items if item in needed], loose)
     level = Level(facts, items, 0)
-    costs = level.costs() if facts.by_name else None
-    body = level.body(costs)
-    if costs is not None:
-        _warn_of_new_costs(tracer, level, costs, targets)
+    reaching_effects = level.reaching_effects() if facts.by_name else None
+    body = level.body(reaching_effects)
+    if reaching_effects is not None:
+        _warn_of_new_effects(tracer, level, reaching_effects, targets)
         _warn_of_lost_ends(tracer)
     return Plan(facts, body, tracer.outside, results, awaited)
 
@@ -71,7 +71,7 @@ def _keep_targets(tracer: Tracer, loose: list[Item]) -> list[Item]:
     facts, view = tracer.facts, tracer.view
     if not facts.by_name:
         return []
-    wanted = {item.node: None for item in loose if isinstance(item, Node)}
+    wanted = {item.node: None for item in loose if isinstance(item, OriginalOp)}
     for node in *facts.fed, *facts.fetched:
         if _outside_loops(tracer, node) not in tracer.named:
             if view.nodes[node].outputs:
@@ -81,7 +81,7 @@ def _keep_targets(tracer: Tracer, loose: list[Item]) -> list[Item]:
     for node in facts.frames.root.nodes:
         if not view.successors[node] and node not in tracer.named and not is_switch(view, node):
             waits = tracer.controls[node].waits()
-            if view.kind(node) == "NoOp" or any(item.acts and item.guard.forks for item in waits):
+            if view.kind(node) == "NoOp" or any(item.is_observable and item.guard.forks for item in waits):
                 wanted[node] = None
     targets: list[Item] = []
     for node in wanted:
@@ -92,7 +92,7 @@ def _keep_targets(tracer: Tracer, loose: list[Item]) -> list[Item]:
     return targets
 
 
-def _with_effects_attached(facts: Facts, items: list[Item], loose: list[Item]) -> list[Item]:
+def _with_effects_attached(facts: GraphFacts, items: list[Item], loose: list[Item]) -> list[Item]:
     """Make the Merges of a cond wait for those of its effects that feed none of them, unless they use
     its results."""
     if not loose or facts.left_alone:
@@ -105,7 +105,7 @@ def _with_effects_attached(facts: Facts, items: list[Item], loose: list[Item]) -
             by_scope.setdefault((item.fork.key, facts.scope(item.node)), []).append(item)
     for phis in by_fork.values():
         phis.sort(key=lambda phi: phi.node)
-    wishes: dict[Item, list[Item]] = {}
+    soft_edges: dict[Item, list[Item]] = {}
     for effect in loose:
         if not effect.guard.forks or (key := effect.guard.forks[0].key) not in by_fork:
             continue
@@ -116,29 +116,35 @@ def _with_effects_attached(facts: Facts, items: list[Item], loose: list[Item]) -
             bisect_left(by_fork[key], effect.node, key=lambda phi: phi.node), len(by_fork[key]) - 1
         )
         for phi in by_scope[key, scope] if scope else [by_fork[key][following]]:
-            wishes.setdefault(phi, []).append(effect)
+            soft_edges.setdefault(phi, []).append(effect)
     order = dependency_order(
-        items, lambda item: item.dependencies() + [fork.selector.item for fork in item.guard.forks], wishes
+        items,
+        lambda item: item.dependencies() + [fork.selector.item for fork in item.guard.forks],
+        soft_edges,
     )
     position = {item: index for index, item in enumerate(order)}
-    for phi, effects in wishes.items():
+    for phi, effects in soft_edges.items():
         phi.after += [effect for effect in effects if position[effect] < position[phi]]
     return order
 
 
-def _warn_of_new_costs(tracer: Tracer, level: Level, costs: list[int], targets: list[Item]) -> None:
+def _warn_of_new_effects(
+    tracer: Tracer, level: Level, reaching_effects: list[int], targets: list[Item]
+) -> None:
     """A While cannot run in part, as a v1 loop does when only some of its results are fetched."""
     facts, view = tracer.facts, tracer.view
     named = [tracer.named[node] for node in sorted(tracer.named.keys() - {item.node for item in targets})]
-    unreported = reduce(united, (facts.costs[item.node] for item in named), 0)
-    nodes = list(facts.costly)
+    unreported = reduce(united, (facts.reaching_effects[item.node] for item in named), 0)
+    nodes = list(facts.effect_numbers)
     for item in named:
-        gained = costs[level.number[item]] & ~facts.costs[item.node] & unreported
+        gained = reaching_effects[level.number[item]] & ~facts.reaching_effects[item.node] & unreported
         if gained and (facts.is_used(item.node) or view.kind(item.node) != "Exit"):
             unreported &= ~gained
             other = nodes[gained.bit_length() - 1]
             what = (
-                f"runs '{view.name(other)}'" if facts.acts[other] else f"needs '{view.name(other)}' to be fed"
+                f"runs '{view.name(other)}'"
+                if facts.is_observable[other]
+                else f"needs '{view.name(other)}' to be fed"
             )
             warn(
                 f"fetching this node now also {what}, since a While or an If runs as a whole; "

@@ -15,9 +15,9 @@ from tfdialect.rewrite.builder import inherited_attributes
 from ...analysis.formulas import NEVER, Predicate
 from ...analysis.predicates import is_switch
 from . import refusals
-from .facts import Facts
+from .facts import GraphFacts
 from .guards import Guards, Merged, selectors_beyond
-from .plan import Fork, Guard, Item, NewOp, Node, Phi, Stream, Value, make_op, scalar
+from .plan import Fork, Guard, Item, NewOp, OriginalOp, Phi, Stream, Value, make_op, scalar
 
 _FORWARDERS = ("Identity", "RefIdentity", "LoopCond", "Enter", "Exit", "NextIteration")
 _MOST_WAITS = 8  # A stream that waits for more gets a NoOp, so that a chain of streams stays linear in size.
@@ -26,7 +26,7 @@ _MOST_WAITS = 8  # A stream that waits for more gets a NoOp, so that a chain of 
 class Tracer:
     """Visit each node after its inputs. `root` and `items` are those of the frame being read."""
 
-    def __init__(self, facts: Facts):
+    def __init__(self, facts: GraphFacts):
         self.facts, self.view = facts, facts.view
         self.formulas = facts.conditions.formulas
         self.guards = Guards(self.formulas)
@@ -183,21 +183,21 @@ class Tracer:
             self.give(node, (), joined._replace(after=self.bounded(node, joined.guard, joined.after)))
         elif kind == "Const":
             after = self.bounded(node, joined.guard, joined.after)
-            self.give(node, [Stream(joined.guard, self._floating_copy(node), after)])
+            self.give(node, [Stream(joined.guard, self._constant_copy(node), after)])
         elif joined.guard is self.top or self._is_feedable(node, data):
             self._keep_at_top(node, joined, data)
         else:
             self._keep(node, joined, data)
 
-    def _node(self, node: int, guard: Guard, values: Sequence[Value], after: Sequence[Item]) -> Node:
-        item = Node(node, guard, [value.type for value in self.view.nodes[node].outputs], values, after)
-        item.stateful, item.acts = self.facts.stateful[node], self.facts.acts[node]
+    def _node(self, node: int, guard: Guard, values: Sequence[Value], after: Sequence[Item]) -> OriginalOp:
+        item = OriginalOp(node, guard, [value.type for value in self.view.nodes[node].outputs], values, after)
+        item.stateful, item.is_observable = self.facts.stateful[node], self.facts.is_observable[node]
         item.copied, item.refs = False, ()
         return item
 
-    def _floating_copy(self, node: int) -> Value:
+    def _constant_copy(self, node: int) -> Value:
         item = self._node(node, self.root, (), ())
-        item.floats = item.copied = True
+        item.is_constant = item.copied = True
         return item.outputs[0]
 
     def _keep(self, node: int, joined: Stream, data: Sequence[Stream]) -> Item:
@@ -228,7 +228,9 @@ class Tracer:
     def _is_feedable(self, node: int, data: Sequence[Stream]) -> bool:
         if not self.facts.by_name or not self.facts.is_placeholder(node):
             return False
-        return all(each.live_value.item.floats or each.live_value.item.guard is self.top for each in data)
+        return all(
+            each.live_value.item.is_constant or each.live_value.item.guard is self.top for each in data
+        )
 
     def _keep_at_top(self, node: int, joined: Stream, data: Sequence[Stream]) -> None:
         """For a node that can run anywhere and at any time. Its users wait for what it waited for."""
@@ -243,13 +245,13 @@ class Tracer:
     def unordered(self, stream: Stream) -> Stream:
         """Tell a constant from the nodes that it was put after, so that a loop need not wait for those."""
         item = None if stream.value is None else stream.value.item
-        if not isinstance(item, Node) or not item.after or not self._may_unorder():
+        if not isinstance(item, OriginalOp) or not item.after or not self._may_unorder():
             return stream
         if self.view.kind(item.node) != "Const" or item.node in self.facts.fed:
             return stream
-        if not self.facts.costs[item.node]:
+        if not self.facts.reaching_effects[item.node]:
             return stream
-        return Stream(stream.guard, self._floating_copy(item.node), (*stream.after, *item.after))
+        return Stream(stream.guard, self._constant_copy(item.node), (*stream.after, *item.after))
 
     def _leave_alone(self, node: int) -> None:
         view = self.view
@@ -274,7 +276,7 @@ class Tracer:
         stream = self.stream(edge)
         item = self.named.get(edge.node)
         if (
-            not isinstance(item, Node)
+            not isinstance(item, OriginalOp)
             or self.view.kind(edge.node) != "Identity"
             or edge.node in self.facts.fed
         ):
@@ -336,7 +338,7 @@ class Tracer:
         guard, value, after, _ = passed = self.forwarded(node, data, joined)
         selector = predicate.live_value
         fork = self._fork(node, selector)
-        tested = () if selector.item.floats else (selector.item,)
+        tested = () if selector.item.is_constant else (selector.item,)
         control = Stream(guard, None, self.bounded(node, guard, (*passed.waits(), *tested)))
         outputs: list[Stream] = []
         for condition in fork.conditions:
