@@ -65,7 +65,7 @@ class Level:
             self._add(guard, others, guard.forks[self.depth], closes=False)
 
     def reaching_effects(self) -> list[int]:
-        """For each entry, the bits of those of them that it needs."""
+        """For each entry, the bits, from `effect_numbers`, of the nodes that it needs."""
         reaching_effects: list[int] = []
         for entry, before in zip(self.entries, self.before, strict=True):
             reaching = 0
@@ -83,7 +83,7 @@ class Level:
         return reaching_effects
 
     def _paid(self, reaching_effects: list[int]) -> list[int]:
-        """For each entry, the reaching_effects that every fetch which needs it has anyway."""
+        """For each entry, the effects that every fetch which needs it has anyway."""
         paid = [-1] * len(reaching_effects)
         for entry in reversed(range(len(reaching_effects))):
             if self.family[entry] is None or paid[entry] < 0:

@@ -153,7 +153,7 @@ class GraphFacts:
 
     @cached_property
     def reaching_effects(self) -> list[int]:
-        """For each node, the bits of those of them that run when it is fetched."""
+        """For each node, the bits of the numbered nodes that run when it is fetched."""
         view = self.view
         reaching_effects = [self.effect_bit(node) for node in range(len(view))]
         sources = {sink: source for source, sink in view.back_edges.items()}
