@@ -22,7 +22,7 @@ TRUTHS, COMPLEX = f(2, 3) > 0, (f(2, 3) + 1j * f(2, 3)).astype(np.complex64)
 EXACT = "Abs Neg Sign Square Relu Relu6"
 for x in f(2, 3), f(0, 2), f(), f(3).astype(np.float16), f(3).astype(np.float64):
     case(f"{EXACT} Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Elu Erf Erfc Exp Expm1 Floor Inv Log", x)
-    case("Log1p Reciprocal Round Rsqrt Selu Sigmoid Sin Sinh Softplus Softsign Sqrt Tan Tanh L2Loss", x)
+    case("Log1p Reciprocal Round Rsqrt Selu Sigmoid Sin Sinh Softplus Softsign Sqrt Tan Tanh", x)
     case("ToBool", x)
 case("IsFinite IsInf IsNan Rint Round Floor Ceil Sign Exp Sqrt Tanh Sigmoid", SPECIAL)
 case(f"{EXACT} Invert", EDGES)
@@ -84,8 +84,7 @@ for x in f(2, 3, 4), f(2, 0, 4), RANDOM.integers(-(2**31), 2**31, (2, 3, 4)).ast
     case("MatrixBandPart", x, i(0), i(1))
 case("Mean", i([[-7, 2], [7, 2]]), i(1))
 case("TopKV2", i([1, 3, 3, -(2**31), 1]), i(4))
-case("Diag Softmax LogSoftmax", f(1, 2, 3))
-case("Softmax", f(0, 3))
+case("Diag", f(1, 2, 3))
 case("Einsum", [f(2, 3), f(4, 3)], equation="ab,cb->ca")
 case("StringJoin", [np.array([b"a", b"\xff"], object), np.array(b"c", object)], separator="-")
 NUMBERS = np.array([*SPECIAL, -np.nan, 0.1, 1 / 3, 1e-4, 1e-5, 999999.5, 1234567, 1e30, *f(40) ** 21 + 1e-30])
@@ -111,66 +110,6 @@ TEXTS = "1| +007\t|-0|-1|+-1|- 1||1.|.5|.|1E3|1e|1e50|1e400|1e-400|-Infinity|nan
 for text in *TEXTS.split("|"), str(2**64 - 1):
     for out_type in tf.float32, tf.float64, tf.int32, tf.int64, tf.uint32, tf.uint64:
         case("StringToNumber", np.array([text.encode()], object), out_type=out_type)
-IMAGE = f(2, 5, 6, 4)
-for padding in "SAME", "VALID":
-    for options in {"strides": [1, 2, 2, 1]}, {"strides": [1, 1, 1, 1], "dilations": [1, 2, 2, 1]}:
-        case(
-            "Conv2D DepthwiseConv2dNative"[: 6 if "dilations" in options else None],
-            IMAGE,
-            f(2, 3, 4, 2),
-            padding=padding,
-            **options,
-        )
-    case("Conv2D", IMAGE[:0], f(2, 3, 4, 2), padding=padding, strides=[1, 1, 1, 1])
-    case("Conv2D", IMAGE, f(2, 3, 2, 4), padding=padding, strides=[1, 1, 1, 1])
-    case("MaxPool AvgPool", IMAGE, ksize=[1, 3, 2, 1], strides=[1, 2, 1, 1], padding=padding)
-    case("MaxPoolV2", IMAGE, i([1, 3, 2, 1]), i([1, 2, 1, 1]), padding=padding)
-    case("Conv3D", IMAGE[None], f(2, 2, 2, 4, 2), strides=[1, 1, 2, 2, 1], padding=padding)
-    case("MaxPool3D AvgPool3D", IMAGE[None], ksize=[1, 2, 3, 2, 1], strides=[1, 1, 2, 2, 1], padding=padding)
-case(
-    "Conv2D",
-    IMAGE,
-    f(2, 3, 4, 2),
-    strides=[1] * 4,
-    padding="EXPLICIT",
-    explicit_paddings=[0, 0, 1, 2, 0, 3, 0, 0],
-)
-case(
-    "Conv2DBackpropInput", i(IMAGE.shape), f(2, 3, 4, 2), f(2, 3, 3, 2), strides=[1, 2, 2, 1], padding="SAME"
-)
-case("Conv2DBackpropFilter", IMAGE, i([2, 3, 4, 2]), f(2, 3, 3, 2), strides=[1, 2, 2, 1], padding="SAME")
-case("BiasAdd BiasAddV1", IMAGE, f(4))
-case("BiasAdd", IMAGE, f(5), data_format="NCHW")
-case("BiasAddGrad LRN", IMAGE)
-case("SoftmaxCrossEntropyWithLogits", f(2, 3), positive(2, 3))
-case("SparseSoftmaxCrossEntropyWithLogits", f(2, 3), i([2, 0]))
-
-
-def first_three(ours, theirs):
-    """The later results of a batch norm are scratch space for its gradient."""
-    for at in range(3):
-        assert_same(ours[at], theirs[at])
-
-
-for options in {"is_training": False}, {}, {"exponential_avg_factor": 0.25}:
-    case(
-        "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3",
-        IMAGE,
-        f(4),
-        f(4),
-        f(4),
-        positive(4),
-        _compare=first_three,
-        **options,
-    )
-case("GRUBlockCell", f(2, 3), f(2, 4), f(7, 8), f(7, 4), f(8), f(4))
-for options in {}, {"align_corners": True}, {"half_pixel_centers": True}:
-    case("ResizeBilinear ResizeNearestNeighbor", IMAGE, i([8, 4]), **options)
-for method in "bilinear", "nearest":
-    case("CropAndResize", IMAGE, positive(3, 4) / 1.5, i([0, 1, 0]), i([3, 4]), method=method)
-BOXES = positive(20, 4), f(20), i(9), np.float32(0.2)
-case("NonMaxSuppressionV2", *BOXES)
-case("NonMaxSuppressionV3", *BOXES, np.float32(0.5))
 
 
 test_kernel = cases.test()

@@ -72,6 +72,20 @@ def _each(function, value):
     return [function(item) for item in value] if isinstance(value, list) else function(value)
 
 
+def _in_old_graph(kind, tensors, attributes, producer):
+    """TensorFlow still has the kernels of some retired ops, for graphs of their time."""
+    from tensorflow.python.framework import op_def_library, op_def_registry
+
+    signature = op_def_registry.get(kind)
+    names = [argument.name for argument in signature.input_arg]
+    attributes = {each.name: None for each in signature.attr if each.HasField("default_value")} | attributes
+    with tf.Graph().as_default() as graph:
+        tf.import_graph_def(tf.compat.v1.GraphDef(versions={"producer": producer}))
+        inputs = {name: each.numpy() for name, each in zip(names, tensors, strict=True)}
+        results = tf.nest.flatten(op_def_library.apply_op(kind, **inputs, **attributes))
+        return [np.asarray(each) for each in tf.compat.v1.Session(graph=graph).run(results)]
+
+
 def in_tensorflow(kind, inputs, attributes):
     """By the call that `tf.raw_ops` makes, which also takes private ops and attributes' true names."""
     from tensorflow.python import pywrap_tfe
@@ -81,6 +95,8 @@ def in_tensorflow(kind, inputs, attributes):
     context.ensure_initialized()
     tensors = [_each(_tensor, each) for each in inputs]
     signature = op_def_registry.get(kind)
+    if signature.HasField("deprecation"):
+        return _in_old_graph(kind, tensors, attributes, signature.deprecation.version - 1)
     implied = {argument.type_attr for argument in signature.input_arg}
     defaults = {each.name: each.default_value.type for each in signature.attr if each.name not in implied}
     attributes = {name: tf.as_dtype(number) for name, number in defaults.items() if number} | attributes

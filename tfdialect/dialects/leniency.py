@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation
 
+from ..ir import types
+from ..ir.diagnostics import OpError
 from ..ir.dims import Contradiction
 from ..ir.marks import VERSIONS
 from ..ir.symbols import is_private
@@ -43,3 +45,13 @@ def was_graph(op: Operation) -> bool:
 def is_excused(op: Operation, broken: Contradiction) -> bool:
     """A branch of a graph may be meant for other shapes than it gets."""
     return was_graph(op) and (isinstance(broken, _OnlyInMlir) or any(map(_may_skip_its_ops, _ancestors(op))))
+
+
+def require_inferred(op: Operation, inferred: Attribute) -> None:
+    """For an op whose one result type upstream's verifier infers. It reports a mismatch as two errors."""
+    stated = op.results[0].type
+    if not types.shapes_compatible(types.shape_of(inferred), types.shape_of(stated)) and not was_graph(op):
+        message = (
+            f"inferred type(s) '{inferred}' are incompatible with return type(s) of operation '{stated}'"
+        )
+        raise OpError(op, message).also(OpError(op, "failed to infer returned types"))

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 from xdsl.dialects.builtin import IndexType
 from xdsl.ir import Attribute
 
-from . import dtypes, elements
+from ..dialects.tf_type import QuantizedType
+from . import dtypes, elements, quantized
 from .diagnostics import CompileError
 from .elements import Elements, SparseElementsAttr, SplatElementsAttr, StringElementsAttr
 from .types import element_type, tensor_type
@@ -60,13 +61,16 @@ def known_numpy_type(type_: Attribute) -> NumpyType | None:
 
 def is_readable(attribute: Attribute | None) -> bool:
     """Whether `to_array` takes this attribute."""
-    return elements.is_numbers(attribute) or isinstance(attribute, StringElementsAttr | SparseElementsAttr)
+    is_listed = isinstance(attribute, StringElementsAttr | SparseElementsAttr)
+    return is_listed or elements.is_numbers(attribute) or quantized.is_quantized(attribute)
 
 
 def to_array(constant: Attribute) -> Array:
     """The values of a constant, read-only. They are not copied, and a splat takes no memory."""
     if not elements.is_elements(constant) or not is_readable(constant):
         raise CompileError("the values of this constant are elided, or in a form that cannot be read")
+    if quantized.is_quantized(constant):
+        constant = quantized.to_integers(constant)
     shape, dtype = elements.shape(constant), numpy_type(elements.element_of(constant))
     if isinstance(constant, SparseElementsAttr):
         return _densify(constant, shape, dtype)
@@ -95,6 +99,8 @@ def from_array(value: ArrayLike, element: Attribute | None = None) -> Elements:
     if element is None:
         element = dtypes.by_numpy_name["object" if array.dtype.kind in "SU" else array.dtype.name].element
     type_ = tensor_type(array.shape, element)
+    if isinstance(element, QuantizedType):
+        return quantized.from_bytes(type_, array.tobytes())
     if array.size and not any(array.strides):
         array = array[(slice(1),) * array.ndim + (...,)]  # A broadcast scalar stays a splat.
     if array.dtype.kind in "OSU":

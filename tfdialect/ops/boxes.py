@@ -2,34 +2,107 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from heapq import heappop, heappush
+from math import inf
+
 from xdsl.dialects.builtin import i32
 
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
-from ..ir import types
+from ..ir import dims, types
 from ..ir.arrays import Array, np
+from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite.pattern import Outcome, Rewriter, pattern
-from .support import scalar
+from .eager import EAGER, Value, Xp
+from .support import scalar, widened
+
+_Overlaps = Callable[[Value, Value], Value]
+"""Those of the box at one index with the boxes at some others."""
+
+
+def _intersections(xp: Xp, boxes: Value, scores: Value) -> _Overlaps:
+    """As a share of the union."""
+    require(len(scores.shape) == 1 and boxes.shape == (*scores.shape, 4), "needs four corners for each score")
+    boxes = xp.widened(boxes)
+    low, high = xp.minimum(boxes[:, :2], boxes[:, 2:]), xp.maximum(boxes[:, :2], boxes[:, 2:])
+    areas = (high - low)[:, 0] * (high - low)[:, 1]
+
+    def overlaps(one: Value, others: Value) -> Value:
+        def pair(x: Value) -> tuple[Value, Value]:
+            return xp.take(x, one, 0), x if others is None else xp.take(x, others, 0)
+
+        sides, (own, theirs) = xp.maximum(xp.minimum(*pair(high)) - xp.maximum(*pair(low)), 0), pair(areas)
+        shared = sides[:, 0] * sides[:, 1]
+        return xp.select((own > 0) & (theirs > 0), shared / (own + theirs - shared), 0)
+
+    return overlaps
+
+
+def _ranked(scores: Array, least: Array | float) -> Array:
+    order = np.argsort(-widened(scores), kind="stable")
+    return order[scores[order] > least]
+
+
+def _suppress(
+    overlaps: _Overlaps, scores: Array, most: int, threshold: Array | float, least: Array | float
+) -> Array:
+    order, chosen = _ranked(scores, least), list[int]()
+    while order.size and len(chosen) < most:
+        chosen.append(order[0])
+        order = order[1:][~(overlaps(order[0], order[1:]) > threshold)]
+    return np.array(chosen, np.int32)
+
+
+def _suppress_softly(
+    overlaps: _Overlaps, scores: Array, most: int, least: Array, sigma: Array
+) -> tuple[Array, Array]:
+    """A box's score decays with its overlaps, but only once it is the best that is left."""
+    queue = [(-scores[at], at, 0) for at in _ranked(scores, least)]
+    chosen, decayed = list[int](), list[float]()
+    while queue and len(chosen) < most:
+        negated, at, seen = heappop(queue)
+        score = -negated * np.exp(-0.5 / sigma * overlaps(at, np.array(chosen[seen:], int)) ** 2).prod()
+        if score == -negated:
+            chosen.append(at)
+            decayed.append(score)
+        elif score > least:
+            heappush(queue, (-score, at, len(chosen)))
+    return np.array(chosen, np.int32), np.array(decayed, scores.dtype)
 
 
 def _non_max_suppression(
-    boxes: Array, scores: Array, most: Array, overlap: Array, least_score: Array | float = float("-inf")
-) -> Array:
-    low, high = np.minimum(boxes[:, :2], boxes[:, 2:]), np.maximum(boxes[:, :2], boxes[:, 2:])
-    areas = (high - low).prod(1)
-    order = np.argsort(-scores, kind="stable")
-    order = order[scores[order] > least_score]
-    chosen: list[int] = []
-    while order.size and len(chosen) < scalar(most):
-        best, order = order[0], order[1:]
-        chosen.append(best)
-        shared = np.maximum(np.minimum(high[best], high[order]) - np.maximum(low[best], low[order]), 0).prod(
-            1
-        )
-        order = order[~(shared / (areas[best] + areas[order] - shared) > overlap)]
-    return np.array(chosen, np.int32)
+    boxes: Array,
+    scores: Array,
+    most: Array,
+    *given: Array,
+    iou_threshold: float = 0.5,
+    pad_to_max_output_size: bool = False,
+    result_count: int,
+) -> list[Array]:
+    """Each version takes one more of the operands in `given`."""
+    defaults = np.float32(iou_threshold), np.float32(-inf), np.float32(0)
+    threshold, least, sigma = (np.float32(scalar(each)) for each in (*given, *defaults[len(given) :]))
+    require(
+        0 <= threshold <= 1 and sigma >= 0, "needs an overlap in [0, 1], and a sigma that is not negative"
+    )
+    overlaps, limit = _intersections(EAGER, boxes, scores), scalar(most)
+    if sigma > 0:
+        chosen, kept = _suppress_softly(overlaps, widened(scores), limit, least, sigma)
+    else:
+        kept = scores[chosen := _suppress(overlaps, scores, limit, threshold, least)]
+    padding = [(0, max(limit - len(chosen), 0) * pad_to_max_output_size)]
+    listed = [EAGER.pad(each, padding) for each in (chosen, kept)]
+    return listed[:1] if result_count == 1 else [*listed[: result_count - 1], np.array(len(chosen))]
+
+
+def _with_overlaps(overlaps: Array, scores: Array, most: Array, threshold: Array, least: Array) -> Array:
+    require(
+        scores.ndim == 1 and overlaps.shape == scores.shape * 2, "needs an overlap for each pair of scores"
+    )
+    return _suppress(lambda one, others: overlaps[others, one], scores, scalar(most), threshold, least)
 
 
 def _infer_padded(
@@ -45,13 +118,69 @@ def non_max_suppression_to_v4(op: tf.NonMaxSuppressionV3Op, rw: Rewriter) -> Out
     )
 
 
-define("NonMaxSuppression NonMaxSuppressionWithOverlaps", infer="-> [?]")
-define("NonMaxSuppressionV2", infer="-> [?]", compute=_non_max_suppression)
+define("NonMaxSuppression NonMaxSuppressionV2", infer="-> [?]", compute=_non_max_suppression, selects=True)
 define(
-    "NonMaxSuppressionV3", infer="-> [?]", compute=_non_max_suppression, patterns=[non_max_suppression_to_v4]
+    "NonMaxSuppressionV3",
+    infer="-> [?]",
+    compute=_non_max_suppression,
+    selects=True,
+    patterns=[non_max_suppression_to_v4],
 )
-define("NonMaxSuppressionV4 NonMaxSuppressionV5", infer=_infer_padded)
-define("CombinedNonMaxSuppression", infer="[b,?,?,4] -> [b,?,4] [b,?] [b,?] [b]")
+define("NonMaxSuppressionV4 NonMaxSuppressionV5", infer=_infer_padded, compute=_non_max_suppression)
+define("NonMaxSuppressionWithOverlaps", infer="-> [?]", compute=_with_overlaps, selects=True)
+
+
+def _infer_combined(
+    boxes: Fact, scores: Fact, per_class: Fact, most: Fact, *_: Fact, pad_per_class: bool
+) -> Inferred:
+    batch, count = (
+        dims.same(dims.with_rank(boxes.shape, 4)[0], dims.with_rank(scores.shape, 3)[0]),
+        most.as_size,
+    )
+    if pad_per_class and count is not None:
+        room = dims.product([per_class.as_size, scores.size(2)])
+        count = None if room is None else min(count, room)
+    return [(batch, count, 4), (batch, count), (batch, count), (batch,)]
+
+
+def _combined(
+    boxes: Array,
+    scores: Array,
+    per_class: Array,
+    most: Array,
+    threshold: Array,
+    least: Array,
+    *,
+    pad_per_class: bool,
+    clip_boxes: bool,
+) -> list[Array]:
+    (batch, count, classes), each, size = scores.shape, scalar(per_class), scalar(most)
+    require(each > 0 and size > 0 and 0 <= threshold <= 1, "needs positive sizes, and an overlap in [0, 1]")
+    size, boxes = (
+        min(size, each * classes) if pad_per_class else size,
+        np.broadcast_to(boxes, (batch, count, classes, 4)),
+    )
+    results = [np.zeros((batch, size, *rest), np.float32) for rest in ([4], [], [])] + [
+        np.zeros(batch, np.int32)
+    ]
+    for image, (corners, table) in enumerate(zip(boxes, scores, strict=True)):
+        pairs = [
+            (row, label)
+            for label, column in enumerate(table.T)
+            for row in _suppress(
+                _intersections(EAGER, corners[:, label], column), column, each, threshold, least
+            )
+        ]
+        found = np.array(pairs, int).reshape(-1, 2)
+        rows, labels = found[_ranked(table[*found.T], -inf)[:size]].T
+        kept = np.clip(corners[rows, labels], 0, 1) if clip_boxes else corners[rows, labels]
+        for result, values in zip(results, (kept, table[rows, labels], labels), strict=False):
+            result[image, : len(rows)] = values
+        results[-1][image] = len(rows)
+    return results
+
+
+define("CombinedNonMaxSuppression", infer=_infer_combined, compute=_combined)
 define("DrawBoundingBoxes DrawBoundingBoxesV2", infer="*s -> *s")
 define(
     "SampleDistortedBoundingBox SampleDistortedBoundingBoxV2 StatelessSampleDistortedBoundingBox",

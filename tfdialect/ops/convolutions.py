@@ -1,25 +1,83 @@
-"""Convolutions in two and three dimensions, and their gradients."""
+"""Convolutions in two and three dimensions: plain, in groups, depthwise, and fused with what follows."""
 
 from __future__ import annotations
 
-from functools import reduce
+from collections.abc import Iterator, Sequence
+from math import prod
 
 from xdsl.dialects.builtin import f16, f32
+from xdsl.ir import SSAValue
 
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..dialects.layouts import Layout, channels_first_on_gpu
+from ..dialects.leniency import require_inferred
 from ..ir import dims, types
 from ..ir.arrays import Array, np
-from ..ir.dims import require
+from ..ir.dims import Contradiction, require
 from ..ir.facts import Fact
-from .support import ints, widened
-from .windows import PER_DIMENSION, Window, channel_axis
+from ..rewrite import values
+from .eager import EAGER, Value
+from .fused import apply_fused
+from .resizes import resize_bilinear
+from .support import widened
+from .windows import PER_DIMENSION, StaticWindow, Window, channel_axis
+
+_BLOCK = 1 << 17
+"""How many elements of patches are copied at a time, so that they stay in the cache."""
 
 
-def _infer(x: Fact, filters: Fact, *_: Fact, op: tf.TFOp) -> Inferred:
-    rank = 5 if "3D" in op.kind else 4
+def verify_steps(rank: int, strides: list[int], dilations: list[int]) -> None:
+    for name, steps in ("strides", strides), ("dilations", dilations):
+        require(len(steps) == rank, f"requires {name} attribute length to be {rank}")
+        require(min(steps) > 0, f"requires positive {name}")
+
+
+def _verify_result(op: tf.Conv2DOp | tf.Conv3DOp, rank: int) -> None:
+    shape, kernel = (dims.with_rank(values.shape(each), rank) for each in op.operands)
+    window = Window.of(op, shape, sizes=kernel[:-2])
+    inferred: list[dims.Size] = [shape[0], *[kernel[-1]] * (rank - 1)]
+    for at in window.spatial:
+        inferred[at] = window.axes[at].places
+    require_inferred(op, types.with_shape(op.output.type, inferred))
+
+
+def _verify(
+    x: SSAValue, filters: SSAValue, *, op: tf.Conv2DOp | tf.Conv3DOp, strides: list[int],
+    dilations: list[int], padding: str, data_format: str, explicit_paddings: Sequence[int] = (),
+) -> None:  # fmt: skip
+    rank = 4 if isinstance(op, tf.Conv2DOp) else 5
+    require(
+        values.may_have_rank(x, rank) and values.may_have_rank(filters, rank),
+        f"requires operands to be {rank}D tensor",
+    )
+    if padding == "EXPLICIT":
+        require(explicit_paddings, "requires attribute 'explicit_paddings' with 'EXPLICIT' padding mode")
+        require(
+            len(explicit_paddings) == 2 * rank,
+            f"requires explicit_paddings attribute length to be {2 * rank}",
+        )
+        require(min(explicit_paddings) >= 0, "requires non negative explicit paddings")
+    verify_steps(rank, strides, dilations)
+    depth, each = (
+        dims.size_at(values.shape(x), channel_axis(data_format, rank)),
+        dims.size_at(values.shape(filters), -2),
+    )
+    if depth and each and depth % each:
+        raise Contradiction(
+            "requires the number of input channels to be divisible by the number of filter input channels; "
+            f"found {depth} and {each}, respectively"
+        )
+    _verify_result(op, rank)
+
+
+def _infer(
+    x: Fact, filters: Fact, *_: Fact, op: tf.TFOp, strides: list[int], batch_dims: int = 1
+) -> Inferred:
+    rank = len(strides) if isinstance(op, tf.ConvOp) else 5 if "3D" in op.kind else 4
+    if batch_dims != 1:
+        return None
     shape = dims.with_rank(x.shape, rank)
     if filters.shape is None:
         return (shape[0], *[None] * (rank - 1))
@@ -33,22 +91,68 @@ def _infer(x: Fact, filters: Fact, *_: Fact, op: tf.TFOp) -> Inferred:
     return dims.replaced(window.places, window.channel, outputs)
 
 
-def _convolve(x: Array, filters: Array, *, op: tf.TFOp) -> Array:
-    window = Window.of(op, x.shape, sizes=filters.shape[:-2])
-    groups, at = x.shape[window.channel] // filters.shape[-2], window.channel
-    inputs, weights = np.split(window.padded(widened(x)), groups, at), np.split(widened(filters), groups, -1)
-    sums = [
-        reduce(np.add, (np.tensordot(view, each[place], (at, 0)) for place, view in window.taps(part)))
-        for part, each in zip(inputs, weights, strict=True)
-    ]
-    return np.moveaxis(np.concatenate(sums, -1), -1, at)
+class Convolution(StaticWindow):
+    """A depthwise one is taken as one with a group for each channel."""
+
+    def __init__(self, op: tf.TFOp, shape: Sequence[int], filter_shape: Sequence[int]):
+        require(len(shape) == len(filter_shape) > 2, "needs an input and a filter of one rank")
+        *sizes, inputs, outputs = filter_shape
+        super().__init__(op, shape, sizes=sizes)
+        depth = shape[self.channel]
+        if "Depthwise" in op.kind:
+            dims.same(depth, inputs)
+            inputs, outputs = 1, inputs * outputs
+        self.groups = depth // max(inputs, 1)
+        fits = self.groups and self.groups * inputs == depth and outputs % self.groups == 0
+        require(fits, f"has an input of {depth} channels, and a filter from {inputs} to {outputs}")
+        self.inputs, self.outputs = inputs, outputs // self.groups
+        """The channels of each group."""
+        self.filter_shape = (*sizes, inputs, outputs)
+        self.result_shape = (*self.places[: self.channel], outputs, *self.places[self.channel + 1 :])
+
+    def grouped(self, filters: Value) -> Value:
+        return filters.reshape((*self.filter_shape[:-1], self.groups, self.outputs))
 
 
-def _convolve_depthwise(x: Array, filters: Array, *, op: tf.TFOp) -> Array:
-    window = Window.of(op, x.shape, sizes=filters.shape[:-2])
-    taps, at = window.taps(window.padded(widened(x))), window.channel
-    total = reduce(np.add, (np.moveaxis(view, at, -1)[..., None] * filters[place] for place, view in taps))
-    return np.moveaxis(total.reshape(*total.shape[:-2], filters.shape[-2] * filters.shape[-1]), -1, at)
+def _blocks(shape: Sequence[int]) -> Iterator[tuple[slice, ...]]:
+    """Whole images, or else rows of one."""
+    rows = max(1, _BLOCK // prod(shape[2:]))
+    images = max(1, rows // shape[1])
+    for image in range(0, shape[0], images):
+        for row in range(0, shape[1], rows):
+            yield slice(image, image + images), slice(row, row + rows)
+
+
+def _patches(padded: Array, window: Convolution) -> Array:
+    """A view whose dimensions are the batch, the places, the window and the channels."""
+    axes = window.moving
+    view = np.lib.stride_tricks.sliding_window_view(
+        np.ascontiguousarray(np.moveaxis(padded, window.channel, -1)),
+        [axis.reach for axis in axes],
+        range(1, 1 + len(axes)),  # pyright: ignore[reportArgumentType]
+    )
+    steps = [1, *(axis.stride for axis in axes), 1, *(axis.dilation for axis in axes)]
+    return np.moveaxis(view[tuple(slice(None, None, step) for step in steps)], 1 + len(axes), -1)
+
+
+def _convolve(x: Array, filters: Array, *, op: tf.TFOp, batch_dims: int = 1) -> Array:
+    require(batch_dims == 1, "can take only one batch dimension")
+    window = Convolution(op, x.shape, filters.shape)
+    if 0 in window.result_shape or not x.size:
+        return np.zeros(window.result_shape, x.dtype)
+    patches = _patches(EAGER.pad(widened(x), window.pads), window)
+    weights, outer, groups = window.grouped(widened(filters)), patches.shape[: x.ndim - 1], window.groups
+    if window.inputs == window.outputs == 1:
+        taps = "ijk"[: x.ndim - 2]
+        result = np.einsum(f"...{taps}c,{taps}c->...c", patches, weights[..., 0, :, 0])
+    else:
+        weights = np.moveaxis(weights.reshape(-1, groups, window.outputs), 1, 0)
+        result = np.empty((*outer, groups * window.outputs), patches.dtype)
+        for block in _blocks(patches.shape):
+            rows = patches[block].reshape(-1, prod(window.sizes), groups, window.inputs).transpose(2, 0, 1, 3)
+            into = result[block].reshape(-1, groups, window.outputs).transpose(1, 0, 2)
+            np.matmul(rows.reshape(groups, -1, weights.shape[1]), weights, out=into)
+    return np.moveaxis(result, -1, window.channel)
 
 
 def _fastest_on_gpu(op: tf.Conv2DOp, has_tensor_cores: bool) -> str | None:
@@ -59,61 +163,62 @@ def _fastest_on_gpu(op: tf.Conv2DOp, has_tensor_cores: bool) -> str | None:
     return "NHWC" if is_matrix_product else channels_first_on_gpu(op, has_tensor_cores)
 
 
-_FORWARD = Layout(per_dimension=PER_DIMENSION)
+_LAYOUT = Layout(per_dimension=PER_DIMENSION)
 define(
     "Conv2D",
+    verify=_verify,
     infer=_infer,
     compute=_convolve,
     layout=Layout(per_dimension=PER_DIMENSION, on_gpu=_fastest_on_gpu),
 )
-define("Conv3D", infer=_infer, compute=_convolve, layout=_FORWARD)
-define("DepthwiseConv2dNative", infer=_infer, compute=_convolve_depthwise, layout=_FORWARD)
-define("_FusedConv2D _FusedConv3D _FusedDepthwiseConv2dNative", infer=_infer)
+define("Conv3D", verify=_verify, infer=_infer, compute=_convolve, layout=_LAYOUT)
+define("DepthwiseConv2dNative", infer=_infer, compute=_convolve, layout=_LAYOUT)
+define("Conv", infer=_infer, compute=_convolve)
 
 
-def _infer_input_gradient(sizes: Fact, filters: Fact, dy: Fact, *, data_format: str) -> Inferred:
-    shape, batch = sizes.as_shape, dims.with_rank(dy.shape, 4)[0]
-    if shape is not None and len(shape) == 2:  # Only the height and the width.
-        depth = filters.size(2)
-        return (batch, depth, *shape) if channel_axis(data_format, 4) == 1 else (batch, *shape, depth)
-    shape = dims.with_rank(shape, 4)
-    return (dims.same(shape[0], batch), *shape[1:])
+def _convolve_fused(
+    x: Array,
+    filters: Array,
+    *args: Array,
+    op: tf.TFOp,
+    fused_ops: list[str],
+    data_format: str,
+    epsilon: float,
+    leakyrelu_alpha: float,
+) -> Array:
+    at = channel_axis(data_format, x.ndim)
+    last = [
+        np.moveaxis(each, at, -1) if each.ndim > 1 else each for each in (_convolve(x, filters, op=op), *args)
+    ]
+    y, *rest = last
+    if fused_ops[:1] == ["FusedBatchNorm"]:
+        scale, offset, mean, variance, *rest = rest
+        y, fused_ops = (y - mean) * (scale / np.sqrt(variance + epsilon)) + offset, fused_ops[1:]
+    return np.moveaxis(apply_fused(y, rest, fused_ops, leakyrelu_alpha), -1, at)
 
 
-def _input_gradient(sizes: Array, filters: Array, dy: Array, *, op: tf.TFOp) -> Array:
-    window = Window.of(op, ints(sizes), sizes=filters.shape[:-2])
-    total, at = window.padded(np.zeros(ints(sizes), widened(dy).dtype)), window.channel
-    for place, view in window.taps(total):
-        view += np.moveaxis(np.tensordot(widened(dy), widened(filters[place]), (at, 1)), -1, at)
-    return window.unpadded(total)
+define("_FusedConv2D _FusedConv3D _FusedDepthwiseConv2dNative", infer=_infer, compute=_convolve_fused)
 
 
-def _filter_gradient(x: Array, sizes: Array, dy: Array, *, op: tf.TFOp) -> Array:
-    window = Window.of(op, x.shape, sizes=ints(sizes)[:-2])
-    total, summed = np.zeros(ints(sizes), dy.dtype), [0, *window.spatial]
-    for place, view in window.taps(window.padded(widened(x))):
-        total[place] = np.tensordot(view, widened(dy), (summed, summed))
-    return total
+def _infer_padded(x: Fact, *given: Fact, op: tf.TFOp, strides: list[int]) -> Inferred:
+    *size, paddings, filters = given
+    shape, amounts = dims.with_rank(x.shape, 4), paddings.entries or [None] * 8
+    require(len(amounts) == 8, "needs paddings of shape [4,2]")
+    if size:
+        shape = (shape[0], *dims.with_rank(size[0].as_shape, 2), shape[3])
+    padded = tuple(dims.total([each, *amounts[2 * at : 2 * at + 2]]) for at, each in enumerate(shape))
+    return _infer(Fact(padded), filters, op=op, strides=strides)
 
 
-define(
-    "Conv2DBackpropInput",
-    infer=_infer_input_gradient,
-    compute=_input_gradient,
-    layout=Layout(data=slice(2, 3), per_dimension=PER_DIMENSION, on_gpu=channels_first_on_gpu),
-)
-define(
-    "Conv2DBackpropFilter",
-    infer="_ {a,b,c,d} -> [a,b,c,d]",
-    compute=_filter_gradient,
-    layout=Layout(
-        data=slice(0, 3, 2), results=slice(0), per_dimension=PER_DIMENSION, on_gpu=channels_first_on_gpu
-    ),
-)
-define("DepthwiseConv2dNativeBackpropFilter", infer="_ {a,b,c,d} -> [a,b,c,d]")
-define("DepthwiseConv2dNativeBackpropInput", infer="{a,b,c,d} -> [a,b,c,d]")
-define("Conv3DBackpropFilterV2", infer="_ {a,b,c,d,e} -> [a,b,c,d,e]")
-define("Conv3DBackpropInputV2", infer="{a,b,c,d,e} -> [a,b,c,d,e]")
-define("Conv2DBackpropInputV2", infer="[a,b,c,d] -> [a,b,c,d]")
-define("Conv3DBackpropInput", infer="[a,b,c,d,e] -> [a,b,c,d,e]")
-define("Conv2DBackpropFilterV2 Conv3DBackpropFilter", infer="_ *s -> *s")
+def _convolve_padded(
+    x: Array, *given: Array, op: tf.TFOp, mode: str, resize_align_corners: bool = False
+) -> Array:
+    *size, paddings, filters = given
+    if size:
+        x = resize_bilinear(EAGER, x, size[0], align_corners=resize_align_corners, half_pixel_centers=False)
+    room = np.array(x.shape)[:, None] - (mode == "REFLECT")
+    require(paddings.shape == (4, 2) and (paddings <= room).all(), "cannot mirror that much")
+    return _convolve(np.pad(x, paddings, "reflect" if mode == "REFLECT" else "symmetric"), filters, op=op)
+
+
+define("FusedPadConv2D FusedResizeAndPadConv2D", infer=_infer_padded, compute=_convolve_padded)

@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
+from xdsl.ir import SSAValue
+
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
-from ..ir import dims
+from ..ir import dims, types
 from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.facts import Fact
+from ..rewrite import values
 from .support import check_indices, indices_below, widened
+
+
+def _verify_softmax(logits: SSAValue) -> None:
+    require(values.rank(logits) != 0, "requires operand to have rank at least 1")
 
 
 def _shifted(logits: Array) -> Array:
@@ -26,12 +33,28 @@ def _softmax(logits: Array) -> Array:
     return powers / powers.sum(-1, keepdims=True)
 
 
+def _verify_cross_entropy(logits: SSAValue, labels: SSAValue) -> None:
+    shapes = values.shape(logits), values.shape(labels)
+    if shapes[0] is not None and shapes[1] is not None:
+        shape = types.broadcast_dims(shapes[0], shapes[1])
+        require(len(shape or ()) == 2, "requires features and labels to be broadcast compatible to rank two")
+
+
 def _cross_entropy(logits: Array, labels: Array) -> tuple[Array, Array]:
-    logits, labels = np.broadcast_arrays(logits, labels)
+    logits, labels = np.broadcast_arrays(logits, widened(labels))
+    dims.with_rank(logits.shape, 2)
     return -(labels * _log_softmax(logits)).sum(-1), _softmax(logits) - labels
 
 
+def _verify_sparse_cross_entropy(logits: SSAValue, labels: SSAValue) -> None:
+    require(values.may_have_rank(logits, 2), "requires features operand of rank two")
+    require(values.may_have_rank(labels, 1), "requires labels operand of rank one")
+    rows = {dims.size_at(values.shape(each), 0) for each in (logits, labels)}
+    require(len(rows - {None}) < 2, "requires features and labels with matching first dimension")
+
+
 def _sparse_cross_entropy(logits: Array, labels: Array) -> tuple[Array, Array]:
+    require(logits.ndim == 2 and labels.shape == logits.shape[:1], "needs a label for each row of logits")
     check_indices(labels, logits.shape[-1])
     chosen = labels[:, None] == indices_below(logits.shape[-1])
     return -_log_softmax(logits)[chosen], _softmax(logits) - chosen
@@ -46,8 +69,18 @@ def _infer_cross_entropy(logits: Fact, labels: Fact) -> Inferred:
     return [shape[:1], shape]
 
 
-define("Softmax", compute=_softmax)
+define("Softmax", verify=_verify_softmax, compute=_softmax)
 define("LogSoftmax", compute=_log_softmax)
-define("SoftmaxCrossEntropyWithLogits", infer=_infer_cross_entropy, compute=_cross_entropy)
-define("SparseSoftmaxCrossEntropyWithLogits", infer="[b,c] [b] -> [b] [b,c]", compute=_sparse_cross_entropy)
+define(
+    "SoftmaxCrossEntropyWithLogits",
+    verify=_verify_cross_entropy,
+    infer=_infer_cross_entropy,
+    compute=_cross_entropy,
+)
+define(
+    "SparseSoftmaxCrossEntropyWithLogits",
+    verify=_verify_sparse_cross_entropy,
+    infer="[b,c] [b] -> [b] [b,c]",
+    compute=_sparse_cross_entropy,
+)
 define("L2Loss", infer="-> []", compute=_l2_loss)

@@ -2,37 +2,63 @@
 
 from __future__ import annotations
 
+from functools import reduce
+from operator import add
+
 from xdsl.dialects.builtin import f32
+from xdsl.ir import SSAValue
 
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..dialects.layouts import Layout, channels_first_on_gpu
+from ..dialects.leniency import require_in_mlir
 from ..ir import dims, types
-from ..ir.arrays import Array, np
+from ..ir.arrays import np
 from ..ir.dims import require
 from ..ir.facts import Fact
+from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
-from .support import indices_below, widened
+from .eager import Value, Xp, along, eager
 from .windows import channel_axis
 
 
-def _per_channel(values: Array, x: Array, data_format: str) -> Array:
-    axis = channel_axis(data_format, x.ndim)
-    require(x.ndim >= 2 and values.shape == (x.shape[axis],), "expected one value for each channel")
-    return values.reshape(values.shape + (1,) * (x.ndim - 1 - axis))
+class _Channels:
+    """Those of a tensor."""
+
+    def __init__(self, x: Value, data_format: str):
+        self.rank = len(x.shape)
+        require(self.rank >= 2, "needs a tensor of rank 2 or more")
+        self.axis = channel_axis(data_format, self.rank)
+        self.count = x.shape[self.axis]
+        self.others = [axis for axis in range(self.rank) if axis != self.axis]
+
+    def each(self, vector: Value) -> Value:
+        require(vector.shape == (self.count,), "expected one value for each channel")
+        return along(vector, self.axis, self.rank)
 
 
-def _other_axes(x: Array, data_format: str) -> tuple[int, ...]:
-    return tuple(axis for axis in range(x.ndim) if axis != channel_axis(data_format, x.ndim))
+def _verify_rank(name: str, x: SSAValue, data_format: str) -> None:
+    rank, message = (
+        values.rank(x),
+        f"requires {name} operand to have rank at least {{}} with `{data_format}` data format",
+    )
+    if rank is not None and data_format == "NCHW":
+        require_in_mlir(rank >= 3, message.format("three"))
+    require(rank is None or rank >= 2, message.format("two"))
 
 
-def _bias_add(x: Array, bias: Array, *, data_format: str = "NHWC") -> Array:
-    return x + _per_channel(bias, x, data_format)
-
-
-def _bias_add_grad(dy: Array, *, data_format: str) -> Array:
-    return widened(dy).sum(_other_axes(dy, data_format))
+def _verify_bias_add(x: SSAValue, bias: SSAValue, *, data_format: str) -> None:
+    _verify_rank("value", x, data_format)
+    require(values.may_have_rank(bias, 1), "requires bias operand to have rank exactly one")
+    depth, count = (
+        dims.size_at(values.shape(x), channel_axis(data_format, 0)),
+        dims.size_at(values.shape(bias), 0),
+    )
+    require(
+        None in (depth, count) or depth == count,
+        f"requires channel dimension and feature dimension to match; found {depth} and {count}, respectively",
+    )
 
 
 def _infer_bias_add(x: Fact, bias: Fact, *, data_format: str = "NHWC") -> Inferred:
@@ -40,8 +66,8 @@ def _infer_bias_add(x: Fact, bias: Fact, *, data_format: str = "NHWC") -> Inferr
     return x.shape and dims.replaced(x.shape, at, dims.same(x.size(at), count))
 
 
-def _infer_bias_add_grad(dy: Fact, *, data_format: str) -> Inferred:
-    return (dy.size(channel_axis(data_format, 0)),)
+def _bias_add(xp: Xp, x: Value, bias: Value, *, data_format: str = "NHWC") -> Value:
+    return x + _Channels(x, data_format).each(bias)
 
 
 @pattern
@@ -49,39 +75,80 @@ def bias_add_v1_to_bias_add(op: tf.BiasAddV1Op, rw: Rewriter) -> Outcome:
     return rw.become("BiasAdd", data_format="NHWC")
 
 
-define("BiasAdd", infer=_infer_bias_add, compute=_bias_add, layout=Layout(on_gpu=lambda op, _: "NHWC"))
-define("BiasAddV1", infer=_infer_bias_add, compute=_bias_add, patterns=[bias_add_v1_to_bias_add])
-define("BiasAddGrad", infer=_infer_bias_add_grad, compute=_bias_add_grad, layout=Layout(results=slice(0)))
+def _verify_bias_gradient(dy: SSAValue, *, data_format: str) -> None:
+    _verify_rank("out_backprop", dy, data_format)
 
 
-def _infer_batch_norm(*given: Fact, op: tf.TFOp, data_format: str) -> Inferred:
+def _infer_bias_gradient(dy: Fact, *, data_format: str) -> Inferred:
+    return (dy.size(channel_axis(data_format, 0)),)
+
+
+def _bias_gradient(xp: Xp, dy: Value, *, data_format: str) -> Value:
+    return xp.sum(dy, _Channels(dy, data_format).others)
+
+
+define(
+    "BiasAdd",
+    verify=_verify_bias_add,
+    infer=_infer_bias_add,
+    compute=eager(_bias_add),
+    layout=Layout(on_gpu=lambda op, _: "NHWC"),
+)
+define("BiasAddV1", infer=_infer_bias_add, compute=eager(_bias_add), patterns=[bias_add_v1_to_bias_add])
+define(
+    "BiasAddGrad",
+    verify=_verify_bias_gradient,
+    infer=_infer_bias_gradient,
+    compute=eager(_bias_gradient),
+    layout=Layout(results=slice(0)),
+)
+
+
+def _verify_batch_norm(x: SSAValue, *vectors: SSAValue) -> None:
+    require(values.may_have_rank(x, 4), "requires x to be a 4D float tensor")
+    for name, value in zip(("scale", "offset", "mean", "variance"), vectors, strict=False):
+        require_in_mlir(values.may_have_rank(value, 1), f"requires {name} to be a 1D float tensor")
+
+
+def _infer_batch_norm(x: Fact, *given: Fact, op: tf.TFOp, data_format: str) -> Inferred:
     is_gradient, at = "Grad" in op.kind, channel_axis(data_format, 0)
-    shape = dims.with_rank(dims.merge_all(each.shape for each in given[: 1 + is_gradient]), len(data_format))
-    (count,) = dims.merge((shape[at],), given[1 + is_gradient].shape) or (None,)
+    shape = dims.with_rank(dims.merge(x.shape, given[0].shape if is_gradient else None), len(data_format))
+    (count,) = dims.merge((shape[at],), given[is_gradient].shape) or (None,)
     reserved = (0,) if is_gradient else (count,)
     return [dims.replaced(shape, at, count), (count,), (count,), reserved, reserved, None][: len(op.results)]
 
 
-def _fused_batch_norm(
-    x: Array, scale: Array, offset: Array, mean: Array, variance: Array,
+def _batch_norm(
+    xp: Xp, x: Value, scale: Value, offset: Value, mean: Value, variance: Value,
     *, epsilon: float, exponential_avg_factor: float, data_format: str, is_training: bool, result_count: int,
-) -> list[Array]:  # fmt: skip
-    x, running = widened(x), [mean, variance]
+) -> list[Value]:  # fmt: skip
+    x, channels, running = xp.widened(x), _Channels(x, data_format), [mean, variance]
     if is_training:
-        axes, count, weight = _other_axes(x, data_format), x.size // scale.size, exponential_avg_factor
-        mean, variance = x.sum(axes) / count, x.var(axes)
-        batch = [mean, variance * count / max(count - 1, 1)]
+        count, weight = x.size // max(channels.count, 1), exponential_avg_factor
+        mean = xp.sum(x, channels.others) / count
+    y = x - channels.each(mean)
+    if is_training:
+        variance = xp.sum(y * y, channels.others) / count
+        batch = [mean, variance * (count / max(count - 1, 1))]
         pairs = zip(running, batch, strict=True)
         running = batch if weight == 1 else [old + weight * (new - old) for old, new in pairs]
-    factor = _per_channel(scale / np.sqrt(variance + epsilon), x, data_format)
-    y = (x - _per_channel(mean, x, data_format)) * factor + _per_channel(offset, x, data_format)
-    return [y, *running, mean, variance, np.zeros(())][:result_count]
+    y *= channels.each(scale * xp.rsqrt(variance + epsilon))
+    y += channels.each(offset)
+    return [y, *running, mean, variance, np.zeros((), np.float32)][:result_count]
 
 
-_LAYOUT = Layout(
-    absorbs=lambda op: not op.is_training,
-    on_gpu=lambda op, cores: channels_first_on_gpu(op, cores) if op.is_training else None,
-)
+def _batch_norm_gradient(
+    xp: Xp, dy: Value, x: Value, scale: Value, mean: Value, variance: Value, *_: Value,
+    epsilon: float, data_format: str, is_training: bool,
+) -> list[Value]:  # fmt: skip
+    dy, channels, inverse = xp.widened(dy), _Channels(x, data_format), xp.rsqrt(variance + epsilon)
+    normal = (xp.widened(x) - channels.each(mean)) * channels.each(inverse)
+    of_scale, of_offset = xp.sum(dy * normal, channels.others), xp.sum(dy, channels.others)
+    if is_training:
+        dy = dy - (channels.each(of_offset) + normal * channels.each(of_scale)) / (
+            x.size // max(channels.count, 1)
+        )
+    return [dy * channels.each(scale * inverse), of_scale, of_offset, *[np.zeros(0, np.float32)] * 2]
 
 
 @pattern
@@ -89,47 +156,70 @@ def fused_batch_norm_to_v3(op: tf.FusedBatchNormOp, rw: Rewriter) -> Outcome:
     return rw.become("FusedBatchNormV3", more_results=[types.unranked_type(f32)])
 
 
+def _global_batch_norm(
+    xp: Xp,
+    x: Value,
+    mean: Value,
+    variance: Value,
+    offset: Value,
+    scale: Value,
+    *,
+    variance_epsilon: float,
+    scale_after_normalization: bool,
+) -> Value:
+    factor = xp.rsqrt(variance + variance_epsilon)
+    return (x - mean) * (factor * scale if scale_after_normalization else factor) + offset
+
+
+_LAYOUT = Layout(
+    absorbs=lambda op: not op.is_training,
+    on_gpu=lambda op, cores: channels_first_on_gpu(op, cores) if op.is_training else None,
+)
 define(
     "FusedBatchNorm",
+    verify=_verify_batch_norm,
     infer=_infer_batch_norm,
-    compute=_fused_batch_norm,
+    compute=eager(_batch_norm),
     layout=_LAYOUT,
     patterns=[fused_batch_norm_to_v3],
 )
 define(
-    "FusedBatchNormV2 FusedBatchNormV3", infer=_infer_batch_norm, compute=_fused_batch_norm, layout=_LAYOUT
+    "FusedBatchNormV2 FusedBatchNormV3", infer=_infer_batch_norm, compute=eager(_batch_norm), layout=_LAYOUT
 )
 define(
     "FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3",
     infer=_infer_batch_norm,
+    compute=eager(_batch_norm_gradient),
     layout=Layout(data=slice(2), on_gpu=channels_first_on_gpu),
 )
 define("_FusedBatchNormEx", infer=_infer_batch_norm)
+define(
+    "BatchNormWithGlobalNormalization",
+    infer="[a,b,c,d] [d] [d] [d] -> [a,b,c,d]",
+    compute=eager(_global_batch_norm),
+)
 
 
-def _global_batch_norm(
-    x: Array,
-    mean: Array,
-    variance: Array,
-    offset: Array,
-    scale: Array,
-    *,
-    variance_epsilon: float,
-    scale_after_normalization: bool,
-) -> Array:
-    return (x - mean) * (
-        (scale if scale_after_normalization else 1) / np.sqrt(variance + variance_epsilon)
-    ) + offset
+def _nearby_sums(xp: Xp, x: Value, radius: int) -> Value:
+    require(len(x.shape) == 4 and radius >= 0, "needs a tensor of rank 4, and a radius that is not negative")
+    depth = x.shape[-1]
+    radius = min(radius, depth)
+    padded = xp.pad(x, [(0, 0)] * 3 + [(radius, radius)])
+    return reduce(add, (padded[..., at : at + depth] for at in range(2 * radius + 1)))
 
 
-define("BatchNormWithGlobalNormalization", infer="[a,b,c,d] -> [a,b,c,d]", compute=_global_batch_norm)
+def _response_norm(xp: Xp, x: Value, *, depth_radius: int, bias: float, alpha: float, beta: float) -> Value:
+    x = xp.widened(x)
+    return x * xp.power(bias + alpha * _nearby_sums(xp, x * x, depth_radius), -beta)
 
 
-def _local_response_norm(x: Array, *, depth_radius: int, bias: float, alpha: float, beta: float) -> Array:
-    channels = indices_below(x.shape[-1])
-    near = np.abs(channels[:, None] - channels) <= depth_radius
-    return x / (bias + alpha * (np.square(widened(x)) @ near)) ** beta
+def _response_gradient(
+    xp: Xp, dy: Value, x: Value, y: Value, *, depth_radius: int, bias: float, alpha: float, beta: float
+) -> Value:
+    dy, x, y = map(xp.widened, (dy, x, y))
+    norm = bias + alpha * _nearby_sums(xp, x * x, depth_radius)
+    return dy * xp.power(norm, -beta) - 2 * alpha * beta * x * _nearby_sums(xp, dy * y / norm, depth_radius)
 
 
-define("LRN", infer="[a,b,c,d] -> [a,b,c,d]", compute=_local_response_norm)
-define("LRNGrad", infer="*s *s *s -> *s")
+define("LRN", infer="[a,b,c,d] -> [a,b,c,d]", compute=eager(_response_norm))
+define("LRNGrad", infer="*s *s *s -> *s", compute=eager(_response_gradient))

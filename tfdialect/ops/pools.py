@@ -2,39 +2,71 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
 from functools import reduce
+from math import prod
+
+from xdsl.ir import SSAValue
 
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..dialects.layouts import Layout
 from ..ir import dims
-from ..ir.arrays import Array, np
+from ..ir.arrays import Array, NumpyType, np
+from ..ir.dims import require
 from ..ir.facts import Fact
-from .support import ints, is_integer, widened
-from .windows import PER_DIMENSION, Window
+from ..rewrite import values
+from .eager import EAGER, Value, Xp, along, eager, known
+from .support import check_indices, ints, widened
+from .windows import PER_DIMENSION, StaticWindow, Window
+
+_AS_OPERANDS = ("ksize", "strides")
+"""What the V2 ops take as their last operands, and the others as attributes."""
 
 
 def _infer(x: Fact, *given: Fact, op: tf.TFOp) -> Inferred:
-    operands = {
-        name: each.entries or [None] * 4 for name, each in zip(("ksize", "strides"), given, strict=False)
-    }
+    operands = {name: each.entries or [None] * 4 for name, each in zip(_AS_OPERANDS, given, strict=False)}
     return Window.of(op, dims.with_rank(x.shape, 5 if "3D" in op.kind else 4), **operands).places
 
 
+def _window(op: tf.TFOp, shape: Sequence[int], given: Sequence[Value] = ()) -> StaticWindow:
+    operands = {name: ints(known(each)) for name, each in zip(_AS_OPERANDS, given, strict=False)}
+    window = StaticWindow(op, shape, over_channels=op.kind in ("MaxPool", "MaxPoolV2"), **operands)
+    require(all(max(axis.pads) < axis.size for axis in window.axes), "has windows that hold only padding")
+    depth = window.axes[window.channel]
+    is_even = depth.size == depth.stride and depth.length % depth.size == 0
+    require(
+        is_even and depth.size in (1, prod(window.sizes)), "can pool over channels only evenly, and alone"
+    )
+    return window
+
+
+def _pool(combine: Callable[[Array, Array], Array], x: Array, initial: Value, window: StaticWindow) -> Array:
+    """One dimension after another, which takes the sum of the window's sizes and not their product."""
+    x = EAGER.pad(widened(x), window.pads, initial)
+    for at, axis in enumerate(window.axes):
+        x = reduce(combine, (x[(*[slice(None)] * at, axis.tap(place))] for place in range(axis.size)))
+    return x
+
+
 def _max_pool(x: Array, *given: Array, op: tf.TFOp) -> Array:
-    window = Window.of(op, x.shape, **dict(zip(("ksize", "strides"), map(ints, given), strict=False)))
-    padded = window.padded(widened(x), np.iinfo(x.dtype).min if is_integer(x) else -np.inf)
-    return reduce(np.maximum, (view for _, view in window.taps(padded)))
+    return _pool(np.maximum, x, EAGER.lowest(x), _window(op, x.shape, given))
+
+
+def _counts(window: StaticWindow, dtype: NumpyType) -> Array:
+    """How many elements of the input each window holds, shaped to broadcast."""
+    counts: Array = np.ones((), dtype)
+    for at, axis in enumerate(window.axes):
+        starts = np.arange(axis.places if any(axis.pads) else 1) * axis.stride - axis.pads[0]
+        inside = np.minimum(starts + axis.size, max(axis.length, 1)) - np.maximum(starts, 0)
+        counts = counts * along(inside.astype(dtype), at, len(window.axes))
+    return counts
 
 
 def _avg_pool(x: Array, *, op: tf.TFOp) -> Array:
-    window, x = Window.of(op, x.shape), widened(x)
-    total, count = (
-        reduce(np.add, (view for _, view in window.taps(window.padded(each))))
-        for each in (x, np.ones_like(x))
-    )
-    return total / count
+    total = _pool(np.add, x, 0, window := _window(op, x.shape))
+    return total / _counts(window, total.dtype)
 
 
 _LAYOUT = Layout(per_dimension=PER_DIMENSION)
@@ -46,18 +78,99 @@ define(
 )
 define("MaxPoolV2 MaxPool3D", infer=_infer, compute=_max_pool, layout=_LAYOUT)
 define("AvgPool AvgPool3D", infer=_infer, compute=_avg_pool, layout=_LAYOUT)
-define("MaxPoolWithArgmax", infer=_infer)
-define("AvgPoolGrad", infer="{a,b,c,d} -> [a,b,c,d]")
-define("AvgPool3DGrad", infer="{a,b,c,d,e} -> [a,b,c,d,e]")
+
+
+def _with_argmax(xp: Xp, x: Value, window: StaticWindow) -> tuple[Value, Value]:
+    """Each maximum, and the flat index of its first occurrence."""
+    indices = xp.pad(xp.iota([x.size]).reshape(x.shape), window.pads, -1)
+    taps = zip(window.taps(xp.pad(x, window.pads, xp.lowest(x))), window.taps(indices), strict=True)
+    (_, best), (_, where) = next(taps)
+    for (_, value), (_, index) in taps:
+        wins = (value > best) | (where < 0)
+        best, where = xp.select(wins, value, best), xp.select(wins, index, where)
+    return best, where
+
+
+def _max_pool_with_argmax(
+    xp: Xp, x: Value, *, op: tf.TFOp, include_batch_in_index: bool
+) -> tuple[Value, Value]:
+    best, where = _with_argmax(xp, xp.widened(x), _window(op, x.shape))
+    return best, where if include_batch_in_index else xp.remainder(where, prod(x.shape[1:]))
+
+
+def _summed_at(x: Array, indices: Array, dy: Array) -> Array:
+    require(indices.shape == dy.shape, f"needs a gradient of shape {dims.text(indices.shape)}")
+    check_indices(indices, x.size)
+    return np.bincount(indices.ravel(), widened(dy).ravel(), x.size).reshape(x.shape)
+
+
+def _verify_max_gradient(x: SSAValue, y: SSAValue, dy: SSAValue) -> None:
+    for name, value in ("orig_input", x), ("orig_output", y), ("grad", dy):
+        require(values.may_have_rank(value, 4), f"requires {name} to be rank 4")
+
+
+def _max_gradient(x: Array, _: Array, dy: Array, *given: Array, op: tf.TFOp) -> Array:
+    return _summed_at(x, _with_argmax(EAGER, widened(x), _window(op, x.shape, given))[1], dy)
+
+
+def _max_gradient_at(x: Array, dy: Array, where: Array, *, include_batch_in_index: bool) -> Array:
+    starts = along(np.arange(len(x)) * prod(x.shape[1:]), 0, x.ndim)
+    return _summed_at(x, where if include_batch_in_index else where + starts, dy)
+
+
+def _max_second_gradient(xp: Xp, x: Value, _: Value, dx: Value, *given: Value, op: tf.TFOp) -> Value:
+    dims.merge(x.shape, dx.shape)
+    return xp.take(dx.reshape([x.size]), _with_argmax(xp, xp.widened(x), _window(op, x.shape, given))[1])
+
+
+def _shares(xp: Xp, sizes: Value, dy: Value, op: tf.TFOp) -> tuple[Value, StaticWindow]:
+    window, dy = _window(op, ints(known(sizes))), xp.widened(dy)
+    require(window.places == dy.shape, f"needs a gradient of shape {dims.text(window.places)}")
+    return dy / _counts(window, dy.dtype), window
+
+
+def _avg_gradient(sizes: Array, dy: Array, *, op: tf.TFOp) -> Array:
+    shares, window = _shares(EAGER, sizes, dy, op)
+    total = np.zeros([axis.length + sum(axis.pads) for axis in window.axes], shares.dtype)
+    for _, view in window.taps(total):
+        view += shares
+    return window.unpadded(total)
+
+
+_OF_MAXIMA = Layout(data=slice(3), per_dimension=PER_DIMENSION)
+_OF_AVERAGES = Layout(data=slice(1, 2), per_dimension=PER_DIMENSION)
+define("MaxPoolWithArgmax", infer=_infer, compute=eager(_max_pool_with_argmax))
 define(
-    "MaxPoolGrad MaxPoolGradV2 MaxPoolGradWithArgmax Dilation2DBackpropInput", infer="[a,b,c,d] -> [a,b,c,d]"
+    "MaxPoolGrad",
+    verify=_verify_max_gradient,
+    infer="[a,b,c,d] -> [a,b,c,d]",
+    compute=_max_gradient,
+    layout=_OF_MAXIMA,
 )
-define("MaxPool3DGrad", infer="[a,b,c,d,e] -> [a,b,c,d,e]")
-define("Dilation2DBackpropFilter MaxPoolGradGrad MaxPoolGradGradV2 MaxPool3DGradGrad", infer="_ *s -> *s")
+define("MaxPoolGradV2", infer="[a,b,c,d] -> [a,b,c,d]", compute=_max_gradient, layout=_OF_MAXIMA)
+define("MaxPool3DGrad", infer="[a,b,c,d,e] -> [a,b,c,d,e]", compute=_max_gradient, layout=_OF_MAXIMA)
+define("MaxPoolGradWithArgmax", infer="[a,b,c,d] -> [a,b,c,d]", compute=_max_gradient_at)
+define(
+    "MaxPoolGradGrad MaxPoolGradGradV2 MaxPool3DGradGrad",
+    infer="_ *s -> *s",
+    compute=eager(_max_second_gradient),
+)
+define("AvgPoolGrad", infer="{a,b,c,d} -> [a,b,c,d]", compute=_avg_gradient, layout=_OF_AVERAGES)
+define("AvgPool3DGrad", infer="{a,b,c,d,e} -> [a,b,c,d,e]", compute=_avg_gradient, layout=_OF_AVERAGES)
 
 
 def _infer_dilation(x: Fact, filters: Fact, *, op: tf.TFOp) -> Inferred:
     return Window.of(op, dims.with_rank(x.shape, 4), sizes=dims.with_rank(filters.shape, 3)[:2]).places
+
+
+def _dilation(xp: Xp, x: Value, filters: Value, *, op: tf.TFOp) -> Value:
+    dims.merge(x.shape[3:], filters.shape[2:])
+    window, lowest = StaticWindow(op, x.shape, sizes=filters.shape[:2]), xp.lowest(x)
+    inside = window.taps(xp.pad(xp.full(x.shape, True), window.pads, False))
+    taps = zip(window.taps(xp.pad(x, window.pads)), inside, strict=True)
+    return reduce(
+        xp.maximum, (xp.select(mask, view + filters[place], lowest) for (place, view), (_, mask) in taps)
+    )
 
 
 def _infer_patches(x: Fact, *, op: tf.TFOp, ksizes: list[int]) -> Inferred:
@@ -65,5 +178,14 @@ def _infer_patches(x: Fact, *, op: tf.TFOp, ksizes: list[int]) -> Inferred:
     return (*places, dims.product([depth, *ksizes]))
 
 
-define("Dilation2D", infer=_infer_dilation)
-define("ExtractImagePatches ExtractVolumePatches", infer=_infer_patches)
+def _patches(xp: Xp, x: Value, *, op: tf.TFOp) -> Value:
+    window = StaticWindow(op, x.shape)
+    return xp.concatenate([view for _, view in window.taps(xp.pad(x, window.pads))], -1)
+
+
+define("Dilation2D", infer=_infer_dilation, compute=eager(_dilation))
+define("Dilation2DBackpropInput", infer="[a,b,c,d] -> [a,b,c,d]")
+define("Dilation2DBackpropFilter", infer="_ *s -> *s")
+define(
+    "ExtractImagePatches ExtractVolumePatches", infer=_infer_patches, compute=eager(_patches), moves=slice(1)
+)

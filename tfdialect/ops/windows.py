@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, cast
+from itertools import product
+from math import prod
+from typing import NamedTuple, cast
 
 from ..dialects import hooks, tf
 from ..ir import dims
-from ..ir.arrays import Array, np
 from ..ir.dims import Size, require
+from .eager import Value
 
 PER_DIMENSION = ("ksize", "strides", "dilations", "explicit_paddings", "input_sizes", "orig_input_shape")
 """The attributes and operands that are in the order of `data_format`."""
@@ -53,7 +55,7 @@ class Axis(NamedTuple):
 
 
 def channel_axis(data_format: str, rank: int) -> int:
-    return 1 if data_format.startswith("NC") else rank - 1
+    return 1 if data_format.startswith(("NC", "CHANNELS_FIRST")) else rank - 1
 
 
 class Window:
@@ -77,7 +79,9 @@ class Window:
         columns = ksize or ksizes, strides, dilations or rates or [1] * rank, pads
         if "VECT" in data_format or padding not in ("SAME", "VALID", "EXPLICIT"):
             raise hooks.Malformed(f"cannot take the format {data_format} with the padding {padding}")
-        if any(len(each) != rank for each in columns) or 0 in strides:
+        if any(len(each) != rank for each in columns) or any(
+            stride is not None and stride < 1 for stride in strides
+        ):
             raise hooks.Malformed(f"has a window that does not fit a tensor of rank {rank}")
         self.axes = list(map(Axis, shape, *columns))
 
@@ -90,28 +94,56 @@ class Window:
     def places(self) -> tuple[Size, ...]:
         return tuple(axis.places for axis in self.axes)
 
-    def padded(self, x: Array, fill: Any = 0) -> Array:
-        pads = [axis.pads for axis in self.axes]
-        return np.pad(x, pads, constant_values=fill) if any(map(any, pads)) else x
 
-    def unpadded(self, x: Array) -> Array:
-        return x[tuple(slice(axis.pads[0], axis.pads[0] + cast(int, axis.length)) for axis in self.axes)]
+class StaticAxis(NamedTuple):
+    length: int
+    size: int
+    stride: int
+    dilation: int
+    reach: int
+    places: int
+    pads: tuple[int, int]
 
-    def patches(self, padded: Array) -> Array:
-        """A view with the dimensions of the result, and then the spatial ones of the window."""
-        is_spatial = all(
-            self.axes[at][1:] in ((1, 1, 1, None), (1, 1, 1, (0, 0))) for at in (0, self.channel)
-        )
-        require(is_spatial, "cannot move a window over the batch or the channels")
-        outer = [step * cast(int, axis.stride) for step, axis in zip(padded.strides, self.axes, strict=True)]
-        inner = [padded.strides[at] * self.axes[at].dilation for at in self.spatial]
-        places = [
-            axis.places if at in self.spatial else padded.shape[at] for at, axis in enumerate(self.axes)
+    def tap(self, at: int) -> slice:
+        """The elements of the padded input that one place in the window meets."""
+        return slice(at * self.dilation, at * self.dilation + self.places * self.stride, self.stride)
+
+    @property
+    def transposed_pads(self) -> tuple[int, int]:
+        """Those of the window that takes the result, spread out by the stride, back to the input."""
+        before = self.reach - 1 - self.pads[0]
+        return before, self.length + self.reach - 1 - before - ((self.places - 1) * self.stride + 1)
+
+
+class StaticWindow:
+    """A `Window` of which all sizes are known, as they are to a kernel or a lowering."""
+
+    def __init__(
+        self, op: tf.TFOp, shape: Sequence[int], *, over_channels: bool = False, **given: Sequence[int]
+    ):
+        window = Window.of(op, shape, **given)
+        self.channel, self.spatial = window.channel, window.spatial
+        self.axes = [
+            StaticAxis._make([*axis[:4], axis.reach, axis.places, axis.pads]) for axis in window.axes
         ]
-        shape = cast(list[int], [*places, *(self.axes[at].size for at in self.spatial)])
-        return np.lib.stride_tricks.as_strided(padded, shape, outer + inner)
+        require(all(min(axis[1:4]) > 0 <= min(axis.pads) for axis in self.axes), "needs a positive window")
+        fixed = [0] if over_channels else [0, self.channel]
+        is_spatial = all(self.axes[at][1:4] == (1, 1, 1) and not any(self.axes[at].pads) for at in fixed)
+        require(is_spatial, "cannot move a window over the batch or the channels")
+        self.moving = [self.axes[at] for at in self.spatial]
+        self.sizes, self.strides = [axis.size for axis in self.axes], [axis.stride for axis in self.axes]
+        self.places, self.pads = tuple(axis.places for axis in self.axes), [axis.pads for axis in self.axes]
 
-    def taps(self, padded: Array) -> Iterator[tuple[tuple[int, ...], Array]]:
-        """For each place in the window, a view of the elements that it meets."""
-        patches = self.patches(padded)
-        return ((place, patches[..., *place]) for place in np.ndindex(patches.shape[padded.ndim :]))
+    def unpadded(self, x: Value) -> Value:
+        return x[tuple(slice(axis.pads[0], axis.pads[0] + axis.length) for axis in self.axes)]
+
+    def taps(self, padded: Value) -> Iterator[tuple[tuple[int, ...], Value]]:
+        """For each place in the window, by its spatial coordinates, the elements that it meets."""
+        for place in product(*map(range, self.sizes)):
+            index = tuple(axis.tap(at) for axis, at in zip(self.axes, place, strict=True))
+            yield tuple(place[at] for at in self.spatial), padded[index]
+
+    def cost(self, per_element: int = 1) -> int:
+        """Of padding the input and going over every tap. A step of Python takes as long as many elements."""
+        padded = prod(axis.length + sum(axis.pads) for axis in self.axes)
+        return 4 * padded + prod(self.sizes) * (prod(self.places) * per_element + 2000)
