@@ -4,11 +4,12 @@ Nothing here decides what a graph computes. It ranks the names that a user is of
 """
 
 import re
+from collections.abc import Container
 from functools import cached_property
 
 from xdsl.dialects.builtin import i1
 
-from tfdialect.dialects import executor, op_table, tf
+from tfdialect.dialects import executor, op_table, tf, tf_type
 from tfdialect.dialects.executor.graph_view import OUTSIDE, Edge, GraphView
 from tfdialect.dialects.executor.interface import PLACEHOLDERS, nesting_depths
 from tfdialect.ir import elements, types
@@ -23,8 +24,9 @@ _OUTPUT_WORDS = re.compile(
     r"^(y|y_\w+)$|out|pred|prob|logit|softmax|score|class|detection|box|embedding|result|final|decode", re.I
 )
 _TRAINING_WORDS = re.compile(r"train|phase", re.I)
-_KEEPING_WORDS = re.compile(r"keep", re.I)
-_DROPPING_WORDS = re.compile(r"drop", re.I)
+_KEEPING_WORDS = re.compile(r"keep_?prob", re.I)
+_LAYERS = re.compile(r"MatMul|Conv|Gather|Einsum|BiasAdd|BatchNorm|LSTM|GRU")
+_SCALAR_STEPS = ("Add", "AddV2", "Sub", "Identity", "Switch", "Enter", "Merge", "Cast")
 _TESTING_WORDS = re.compile(r"test|infer|eval", re.I)
 _SIZE_OPS = ("Shape", "ShapeN", "Size", "Rank")
 _SMALLEST_WEIGHT = 8
@@ -32,13 +34,11 @@ _SMALLEST_WEIGHT = 8
 
 def reads_data(op: object) -> bool:
     """Whether `op` takes the next item from a queue, an iterator, a reader or a staging area."""
-    if not isinstance(op, tf.TFOp) or (signature := op.signature) is None or not signature.outputs:
+    if not isinstance(op, tf.TFOp) or (signature := op.signature) is None:
         return False
-    given = [each.name for each in signature.outputs]
-    takes_items = signature.stateful or any(each.is_ref for each in signature.inputs)
-    return takes_items and (
-        given == ["components"] or given in (["key", "value"], ["keys", "values"]) and "Reader" in op.kind
-    ) or op.kind.endswith("Unstage")
+    has_state = signature.stateful or any(each.is_ref for each in signature.inputs)
+    gives_items = [each.name for each in signature.outputs] == ["components"]
+    return has_state and (gives_items or op.kind.startswith("ReaderRead") or op.kind.endswith("Unstage"))
 
 
 class Roles:
@@ -62,7 +62,9 @@ class Roles:
     def _after(self, roots: list[int], avoided: frozenset[int] = frozenset()) -> frozenset[int]:
         found = set(roots)
         for node in (pending := list(roots)):
-            pending += (new := [user for user in self._users[node] if user not in found and user not in avoided])
+            pending += (
+                new := [user for user in self._users[node] if user not in found and user not in avoided]
+            )
             found.update(new)
         return frozenset(found)
 
@@ -77,23 +79,31 @@ class Roles:
             return "false" if self._chooses_training(node) else None
         if not values.is_float(type_):
             return None
-        if self._reaches_noise(node):
+        if not self._masks.isdisjoint(self._near(node, 6, _SCALAR_STEPS)) or _KEEPING_WORDS.search(name):
             return "0" if self._is_rate(node) else "1"
-        return "1" if _KEEPING_WORDS.search(name) and _DROPPING_WORDS.search(name) else None
+        return None
 
-    def _near(self, node: int, steps: int) -> set[int]:
+    @cached_property
+    def _masks(self) -> set[int]:
+        """The nodes at which dropout turns random numbers into a choice."""
+        view = self.view
+        near = (self._near(node, 4) for node in range(len(view)) if view.kind(node) == "RandomUniform")
+        return {node for each in near for node in each if view.kind(node) in ("Floor", "GreaterEqual")}
+
+    def _near(self, node: int, steps: int, kinds: Container[str] | None = None) -> set[int]:
+        """What uses `node`, at most `steps` away, by way of ops of `kinds` only."""
         found = last = {node}
         for _ in range(steps):
             last = {user for each in last for user in self._users[each]} - found
             found = found | last
+            last = {each for each in last if kinds is None or self.view.kind(each) in kinds}
         return found
 
     def _chooses_training(self, node: int) -> bool:
-        names = (self.view.name(each) for each in self._near(node, 3) if self.view.kind(each) in ("Switch", "If"))
+        names = (
+            self.view.name(each) for each in self._near(node, 3) if self.view.kind(each) in ("Switch", "If")
+        )
         return any(re.search(r"dropout|batch_?norm|(^|/)bn", name, re.I) for name in names)
-
-    def _reaches_noise(self, node: int) -> bool:
-        return any("dropout" in self.view.name(each).lower() for each in self._near(node, 3) - {node})
 
     def _is_rate(self, node: int) -> bool:
         """`tf.nn.dropout` divides by what it keeps. Each `1 - x` on the way there turns one into the other."""
@@ -103,22 +113,21 @@ class Roles:
                 kind = self.view.kind(user)
                 if kind in ("RealDiv", "Div"):
                     return flipped
-                if user not in seen and kind in ("Sub", "Identity", "Switch", "Enter", "Merge", "Cast"):
+                if user not in seen and kind in _SCALAR_STEPS:
                     seen.add(user)
                     pending.append((user, flipped != (kind == "Sub")))
         return not _KEEPING_WORDS.search(self.view.name(node))
-
-    def fed_tensors(self, nodes: set[int]) -> list[Edge]:
-        """The tensors that `nodes` take from readers, in order."""
-        used = {edge for node in nodes for edge in self.view.inputs[node]}
-        return sorted(edge for edge in used if edge.node in self.readers)
 
     @cached_property
     def _weights(self) -> list[int]:
         def is_weight(op: object) -> bool:
             if isinstance(op, tf.ConstOp):
                 count = types.element_count(op.output.type) or 0
-                return values.is_float(op.output.type) and count >= _SMALLEST_WEIGHT and elements.is_numbers(op.value)
+                return (
+                    values.is_float(op.output.type)
+                    and count >= _SMALLEST_WEIGHT
+                    and elements.is_numbers(op.value)
+                )
             return isinstance(op, tf.VariableOp | tf.VariableV2Op | tf.VarHandleOp)
 
         return [node for node, op in enumerate(self.view.ops) if is_weight(op)]
@@ -126,7 +135,9 @@ class Roles:
     @cached_property
     def _bookkeeping(self) -> frozenset[int]:
         """Gradients, optimizers, savers, summaries and initializers."""
-        return self._after([node for node in range(len(self.view)) if _BOOKKEEPING.search(self.view.name(node))])
+        return self._after(
+            [node for node in range(len(self.view)) if _BOOKKEEPING.search(self.view.name(node))]
+        )
 
     @cached_property
     def is_for_training(self) -> bool:
@@ -136,8 +147,9 @@ class Roles:
     def _data(self) -> list[Edge]:
         """The inputs that are not flags."""
         fed = [Edge(node, 0) for node in self.placeholders if node not in self._bookkeeping]
-        last = [edge for edge in self.fed_tensors(set(range(len(self.view))))]
-        return [edge for edge in fed if self.inference_value(edge.node) is None] + last
+        readers = set(self.readers)
+        read = sorted({edge for inputs in self.view.inputs for edge in inputs if edge.node in readers})
+        return [edge for edge in fed if self.inference_value(edge.node) is None] + read
 
     def _dependents(self, edge: Edge) -> frozenset[int]:
         users = [user for user in self._users[edge.node] if edge in self.view.inputs[user]]
@@ -153,11 +165,15 @@ class Roles:
                 is_read = len(view.inputs[user]) == 1 or isinstance(view.ops[user], executor.SwitchOp)
                 if is_read and view.kind(user) != "L2Loss" and view.inputs[user][0].node == node:
                     pending.append(user)
-                elif not is_read and user not in self._bookkeeping:
+                elif _LAYERS.search(view.kind(user)) and user not in self._bookkeeping:
                     layers.add(user)
         reached = [self._dependents(edge) for edge in self._data]
         labels = [each for each in reached if layers.isdisjoint(each)]
-        return frozenset[int]().union(*labels) if self.is_for_training and len(labels) < len(reached) else frozenset()
+        return (
+            frozenset[int]().union(*labels)
+            if self.is_for_training and len(labels) < len(reached)
+            else frozenset()
+        )
 
     @cached_property
     def _forward(self) -> frozenset[int]:
@@ -172,7 +188,11 @@ class Roles:
 
     def _writes(self, node: int) -> bool:
         signature = op_table.signature(self.view.kind(node))
-        return signature is not None and (not signature.outputs or any(each.is_ref for each in signature.inputs))
+        if signature is None or not signature.inputs:
+            return False
+        return signature.inputs[0].is_ref or (
+            not signature.outputs and signature.inputs[0].type == tf_type.resource
+        )
 
     @cached_property
     def _weights_before(self) -> list[int]:
@@ -190,7 +210,10 @@ class Roles:
 
     def _has_own_name(self, node: int) -> bool:
         last = re.sub(r"_\d+$", "", self.view.name(node).rpartition("/")[2])
-        return last.replace("_", "").lower() not in (self.view.kind(node).lower().removesuffix("v2"), "truediv")
+        return last.replace("_", "").lower() not in (
+            self.view.kind(node).lower().removesuffix("v2"),
+            "truediv",
+        )
 
     def _score(self, node: int, most_weights: int) -> float:
         view, users = self.view, self._users[node]
@@ -203,8 +226,7 @@ class Roles:
             + 1 * self._has_own_name(node)
             + 1 * (not users)
             + 0.25 * values.is_float(view.nodes[node].outputs[0].type)
-            - 3 * isinstance(view.ops[node], executor.ExitOp)
-            - 0.1 * view.name(node).count("/")
+            - 0.7 * min(view.name(node).count("/"), 3)
         )
 
     @cached_property
@@ -218,26 +240,41 @@ class Roles:
             return user in forward and view.kind(user) not in (*_SIZE_OPS, "ArgMax")
 
         def may_be_output(node: int) -> bool:
-            if depths[node] or not view.nodes[node].outputs or view.kind(node) in (*_SIZE_OPS, "NextIteration"):
+            if (
+                depths[node]
+                or not view.nodes[node].outputs
+                or view.kind(node) in (*_SIZE_OPS, "NextIteration")
+            ):
                 return False
             users = self._users[node]
-            if not users:
-                return not view.successors[node] or node not in self.placeholders
-            if most and not counts[node]:
+            if not users and (view.kind(node) == "Exit" or view.successors[node]):
+                return False
+            if not users and not self._bookkeeping:
+                return True
+            if 2 * counts[node] < most:
                 return False
             is_judged = any(user not in forward and user not in self._bookkeeping for user in users)
             is_last = not any(map(goes_on, users)) and (is_judged or any(user in forward for user in users))
             is_named = self._has_own_name(node) and _OUTPUT_WORDS.search(view.name(node).rpartition("/")[2])
-            return is_last or (self.is_for_training and bool(is_judged or is_named))
+            return not users or is_last or (self.is_for_training and bool(is_judged or is_named))
 
         return sorted(filter(may_be_output, forward), key=lambda node: (-self._score(node, most), node))
 
+    def companions(self, output: int) -> list[int]:
+        """`output`, and the other named results that nothing uses in its scope, as a detector has them."""
+        view = self.view
+
+        def scope(node: int) -> str | None:
+            is_result = self._has_own_name(node) and not view.successors[node]
+            return view.name(node).rpartition("/")[0] if is_result else None
+
+        return [node for node in self.outputs if node == output or None is not scope(node) == scope(output)]
+
     def evident_outputs(self) -> list[int]:
-        """The outputs, where it takes no guess: all that nothing uses in a graph for inference, or the one
-        result of a graph for training that nothing uses."""
-        view, most = self.view, max((self._weights_before[node].bit_count() for node in self.outputs), default=0)
-        unused = [node for node in self.outputs if not view.successors[node] and view.kind(node) != "Exit"]
-        if not self.is_for_training and not self._bookkeeping:
+        """Those that take no guess: all that nothing uses, in a graph that has no saver and no gradients, or
+        else the one named result that nothing uses, if it is also the likeliest."""
+        unused = [node for node in self.outputs if not self.view.successors[node]]
+        if not self._bookkeeping and not any(map(self._writes, range(len(self.view)))):
             return sorted(unused)
-        whole = [node for node in unused if self._weights_before[node].bit_count() == most]
-        return whole if whole == self.outputs[:1] else []
+        named = list(filter(self._has_own_name, unused)) or unused
+        return named if named == self.outputs[:1] else []

@@ -8,6 +8,7 @@ PASSES: dict[str, str] = {
     "tf-remove-checks": "checks",
     "tf-remove-dead-ops": "dead",
     "tf-remove-dropout": "dropout",
+    "tf-fold-weights": "weights",
     "tf-count-loop-iterations": "loop_counters",
     "tf-spell-out": "spelling",
 }

@@ -50,7 +50,8 @@ class StripAnnotations(Pass):
                 function.sym_visibility = StringAttr("private")
             for op in walk(function.body):
                 marks = [key for key in op.attributes if key[:1] == "_" or key in _ON_OPS]
-                for key in set(marks) - _MEANINGFUL:
+                is_custom = isinstance(op, tf.TFOp) and op.is_unknown  # Nothing else tells of its results.
+                for key in set(marks) - _MEANINGFUL - ({"_output_shapes"} if is_custom else set()):
                     del op.attributes[key]
                 if isinstance(
                     op, tf.WhileOp

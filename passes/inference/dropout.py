@@ -56,7 +56,9 @@ def floor_of_noise(op: tf.FloorOp, rw: Rewriter) -> Outcome:
 def comparison_of_noise(op: tf.GreaterEqualOp | tf.LessOp, rw: Rewriter) -> Outcome:
     noise, bound = _noise(op.x), _scalar(op.y)
     if noise is not None and bound is not None and (bound <= noise.low or bound >= noise.low + 1):
-        return rw.Fill(noise.shape, rw.constant((bound <= noise.low) == isinstance(op, tf.GreaterEqualOp), i1))
+        return rw.Fill(
+            noise.shape, rw.constant((bound <= noise.low) == isinstance(op, tf.GreaterEqualOp), i1)
+        )
 
 
 @pattern
@@ -67,7 +69,9 @@ def cast_of_fill(op: tf.CastOp, rw: Rewriter) -> Outcome:
 
 def _is_scaled(value: SSAValue, original: SSAValue) -> bool:
     op = value.owner
-    return isinstance(op, tf.MulOp | tf.RealDivOp | tf.DivOp) and op.x is original and values.shape(op.y) == ()
+    return (
+        isinstance(op, tf.MulOp | tf.RealDivOp | tf.DivOp) and op.x is original and values.shape(op.y) == ()
+    )
 
 
 def _keeps_all(mask: SSAValue, kept: SSAValue) -> bool:
@@ -76,7 +80,9 @@ def _keeps_all(mask: SSAValue, kept: SSAValue) -> bool:
         return values.never_broadcasts(kept, mask)
     if not isinstance(fill := mask.owner, tf.FillOp) or _scalar(fill.value) != 1:
         return False
-    if isinstance(shape := fill.dims.owner, tf.ShapeOp) and (shape.input is kept or _is_scaled(kept, shape.input)):
+    if isinstance(shape := fill.dims.owner, tf.ShapeOp) and (
+        shape.input is kept or _is_scaled(kept, shape.input)
+    ):
         return True
     return values.never_broadcasts(kept, mask)
 
@@ -88,8 +94,8 @@ def product_with_ones(op: tf.MulOp, rw: Rewriter) -> Outcome:
 
 @pattern
 def choice_by_ones(op: tf.SelectV2Op, rw: Rewriter) -> Outcome:
-    if _keeps_all(op.condition, op.t) and values.never_broadcasts(op.t, op.e):
-        return op.t
+    if _keeps_all(op.condition, op.then_value) and values.never_broadcasts(op.then_value, op.else_value):
+        return op.then_value
 
 
 @pattern
@@ -105,4 +111,11 @@ class RemoveDropout(PatternPass):
     """
 
     name = "tf-remove-dropout"
-    patterns = (floor_of_noise, comparison_of_noise, cast_of_fill, product_with_ones, choice_by_ones, quotient_by_one)
+    patterns = (
+        floor_of_noise,
+        comparison_of_noise,
+        cast_of_fill,
+        product_with_ones,
+        choice_by_ones,
+        quotient_by_one,
+    )

@@ -115,7 +115,7 @@ class TPUBridge(Pipeline):
 
     def passes(self) -> Sequence[Pass]:
         return [
-            FunctionalizeControlFlow(),
+            FunctionalizeControlFlow(loop_counters=False),
             ReplicatedClustering(),
             LowerClustersToTPURuntime(),
             DialectToExecutor(),
@@ -130,7 +130,7 @@ class XlaBridge(Pipeline):
 
     def passes(self) -> Sequence[Pass]:
         return [
-            FunctionalizeControlFlow(),
+            FunctionalizeControlFlow(loop_counters=False),
             CanonicalizeCompileAndReplicateAttributes(),
             XlaValidateInputs(),
             GraphPruning(),

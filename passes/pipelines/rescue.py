@@ -5,16 +5,18 @@ from dataclasses import dataclass
 
 from ..base import Pass, Pipeline
 from ..control_flow.functionalize import FunctionalizeControlFlow
+from ..control_flow.to_functional import RegionControlFlowToFunctional
 from ..executor.conversion import ExecutorToFunctional
+from ..fusion.batch_norms import FoldBatchNorms
 from ..generic.symbol_dce import SymbolDCE
 from ..inference.annotations import StripAnnotations
 from ..inference.checks import RemoveChecks
 from ..inference.close import CloseGraph
 from ..inference.upgrade import UpgradeRetiredOps
+from ..layout.optimization import LayoutOptimization
+from ..lists.lower_arrays import LowerTensorArrays
 from .simplify import SimplifyForInference
 from .targets import target_named
-from ..layout.optimization import LayoutOptimization
-from ..fusion.batch_norms import FoldBatchNorms
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,19 @@ class RescuePipeline(Pipeline):
 
     def passes(self) -> Sequence[Pass]:
         target = target_named(self.target)
-        simplify = SimplifyForInference(disable_patterns=target.avoids_patterns)
+        simplify = SimplifyForInference()
         return [
             CloseGraph(),
             StripAnnotations(),
             SymbolDCE(),
-            FunctionalizeControlFlow(),
+            FunctionalizeControlFlow(loop_counters=False),
             ExecutorToFunctional(),
             *([] if target.keeps_checks else [RemoveChecks()]),
             UpgradeRetiredOps(),
+            RegionControlFlowToFunctional(),
+            LowerTensorArrays(),
+            simplify,
+            target.lists,
             simplify,
             LayoutOptimization(force_data_format="NHWC"),
             simplify,

@@ -16,6 +16,8 @@ from ..generic.symbol_dce import SymbolDCE
 from ..inference.dead import RemoveDeadOps
 from ..inference.dropout import RemoveDropout
 from ..inference.identities import RemoveIdentities
+from ..inference.weights import FoldWeights
+from ..loops.simplify import SimplifyLoops
 from ..shapes.inference import ShapeInference
 
 
@@ -27,29 +29,29 @@ def _fingerprint(module: ModuleOp) -> list[Hashable]:
 class SimplifyForInference(Pass):
     """Inline, infer shapes, fold, merge equal ops, and remove identities, idle dropout and dead ops.
 
-    It goes round until nothing changes, or `max-iterations` times. `disable-patterns` is `-canonicalize`'s.
+    It goes round until nothing changes, or `max-iterations` times.
     """
 
     name = "tf-simplify-for-inference"
 
     max_iterations: int = 12
-    disable_patterns: tuple[str, ...] = ()
     _settled: list[Hashable] = field(default_factory=list[Hashable], init=False, compare=False, repr=False)
     """The module as this pass last left it. A pipeline runs it after steps that often change nothing."""
 
     def run(self, module: ModuleOp) -> None:
         if _fingerprint(module) == self._settled:
             return
-        fold = Canonicalize(exact=True, disable_patterns=self.disable_patterns)
+        fold = Canonicalize(exact=True)
         before: list[Hashable] = []
         for _ in range(self.max_iterations):
             if ops_of_type(module, tf.CallOp):
                 Inline(default_pipeline="").run(module)
-            for step in RemoveIdentities(), RemoveDeadOps(), SymbolDCE(), ShapeInference():
+            loops = [SimplifyLoops()] if ops_of_type(module, tf.FunctionalOp) else []
+            for step in RemoveIdentities(), *loops, RemoveDeadOps(), SymbolDCE(), ShapeInference():
                 step.run(module)
             if _fingerprint(module) == before:
                 break
-            for step in fold, RemoveDropout(), CSE():
+            for step in fold, RemoveDropout(), CSE(), FoldWeights():
                 step.run(module)
             before = _fingerprint(module)
         self._settled[:] = _fingerprint(module)

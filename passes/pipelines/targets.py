@@ -8,6 +8,7 @@ from tfdialect.ir.diagnostics import CompileError
 from ..base import Pass
 from ..inference.loop_counters import CountLoopIterations
 from ..inference.spelling import SpellOut
+from ..lists.lower_lists import LowerLists
 from ..lowering.to_stablehlo import ToStableHlo
 from ..registry import suggestion
 
@@ -26,14 +27,15 @@ class Target:
     has_optional_inputs: bool = False
     """It takes a PlaceholderWithDefault."""
     needs_static_shapes: bool = False
-    avoids_patterns: tuple[str, ...] = ()
-    """Canonicalizations that make an op which it lacks from one that it has."""
+    lists: LowerLists = LowerLists()
+    """How far lists become plain tensors."""
     lowerings: Sequence[Pass] = ()
     """What it needs changed. The graph is simplified after each."""
     finishing: Sequence[Pass] = (SpellOut(),)
     """The last passes, whose work a simplification would undo."""
 
 
+_NO_LISTS = LowerLists(dynamic=True, strict=True)
 _WITH_COUNTERS = (CountLoopIterations(), SpellOut())
 
 TARGETS = {
@@ -50,6 +52,7 @@ TARGETS = {
         next_step="python -m tf2onnx.convert --graphdef {file} --inputs {input_tensors} --outputs {output_tensors}"
         " --opset 17 --output {stem}.onnx",
         next_step_for_folder="python -m tf2onnx.convert --saved-model {file} --opset 17 --output {stem}.onnx",
+        lists=_NO_LISTS,
         finishing=_WITH_COUNTERS,
     ),
     "tflite": Target(
@@ -58,11 +61,13 @@ TARGETS = {
         " --output_arrays {outputs} --output_file {stem}.tflite",
         next_step_for_folder="tflite_convert --saved_model_dir {file} --output_file {stem}.tflite",
         needs_static_shapes=True,
+        lists=_NO_LISTS,
     ),
     "openvino": Target(
         title="OpenVINO",
         next_step="ovc {file} --output_model {stem}.xml",
         next_step_for_folder="ovc {file} --output_model {stem}.xml",
+        lists=_NO_LISTS,
     ),
     "opencv": Target(
         title="OpenCV",

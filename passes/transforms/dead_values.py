@@ -1,5 +1,6 @@
 """Erases what no result and no effect needs, the variables of loops and the results of branches among it."""
 
+from collections.abc import Callable
 from typing import cast
 
 from xdsl.ir import Block, Operation, OpResult, SSAValue
@@ -12,17 +13,19 @@ from tfdialect.rewrite import edit
 from ..analysis.effects import Effects
 from .bodies import Bodies
 
+_Test = Callable[[Effects, Operation], bool]
 
-def erase_dead_values(bodies: Bodies) -> None:
+
+def erase_dead_values(bodies: Bodies, is_idle: _Test = Effects.is_removable) -> None:
     """A value is dead until it is shown to be needed, so variables that only feed each other go too."""
-    liveness = _Liveness(bodies)
+    liveness = _Liveness(bodies, is_idle)
     for function in bodies.roots:
         liveness.sweep(function.body.block)
 
 
 class _Liveness:
-    def __init__(self, bodies: Bodies):
-        self._bodies = bodies
+    def __init__(self, bodies: Bodies, is_idle: _Test):
+        self._bodies, self._is_idle = bodies, is_idle
         self._flows = {op: bodies.flow(op) for op in bodies.owners}
         self._flow_of = {body: flow for flow in self._flows.values() for body in flow.bodies}
         self._live: set[SSAValue | Operation] = set()
@@ -36,7 +39,7 @@ class _Liveness:
                 pending += self._used_by(item) if isinstance(item, Operation) else self._sources(item)
 
     def _must_stay(self, op: Operation, effects: Effects) -> bool:
-        return (bool(op.regions) and op not in self._flows) or not effects.is_removable(op)
+        return (bool(op.regions) and op not in self._flows) or not self._is_idle(effects, op)
 
     def _used_by(self, op: Operation) -> list[SSAValue]:
         if (flow := self._flows.get(op)) is None:

@@ -32,6 +32,8 @@ class Definition:
     """Only for an op that TensorFlow lacks: `"x: T, sizes: N * int32 -> y: T"`."""
     attributes: Mapping[str, object] = field(default_factory=dict[str, object])
     """With `signature`: each attribute's default, or its Python type if it has none."""
+    result_types: str = ""
+    """For an op with no signature: each result's element type or the attribute that has it, as `"int64 N*T"`."""
     verify: Hook | None = None
     """Checks what the signature cannot say. It gets SSA values."""
     verify_callees: Hook | None = None
@@ -113,7 +115,7 @@ define = _registering(Definition)
 @cache
 def homes() -> dict[str, str]:
     """The module of each of our definitions. Searching their text is far quicker than importing them all."""
-    call = re.compile(rb'\ndefine\(\s*"+([\w\s*]+)"')
+    call = re.compile(rb'\ndefine\(\s*"+([\w\s*>]+)"')
     return {
         kind: f"tfdialect.ops.{path.stem}"
         for path in sorted((Path(__file__).parent.parent / "ops").glob("*.py"))

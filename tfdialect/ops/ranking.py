@@ -5,15 +5,17 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
+from xdsl.dialects.builtin import f32, f64, i32
 from xdsl.ir import SSAValue
 
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
-from ..ir import dims
+from ..ir import dims, types
 from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter
 from .support import axis_of, scalar, widened
 
 if TYPE_CHECKING:
@@ -130,7 +132,19 @@ def _lower_in_top_k_v2(hlo: Hlo, predictions: Tensor, targets: Tensor, k: Tensor
     return _lower_in_top_k(hlo, predictions, targets, k=k)
 
 
-define("TopK", infer="[*b,?] -> [*b,@k]", compute=_top_k, ambiguous=_is_unordered, lower=_lower_top_k)
+def _to_top_k_v2(rw: Rewriter, x: SSAValue, *, k: int) -> Outcome:
+    return rw.become("TopKV2", [x, rw.constant(k)])
+
+
+define(
+    "TopK",
+    infer="[*b,?] -> [*b,@k]",
+    compute=_top_k,
+    ambiguous=_is_unordered,
+    decompose=_to_top_k_v2,
+    lower=_lower_top_k,
+    retired=True,
+)
 define(
     "TopKV2",
     verify=_verify_top_k,
@@ -192,4 +206,18 @@ define(
     ambiguous=_is_unsorted,
     lower=partial(bisect, "right"),
 )
-define("Bucketize", compute=_bucketize, lower=_lower_bucketize)
+
+
+def count_boundaries(rw: Rewriter, x: SSAValue, boundaries: SSAValue) -> SSAValue:
+    """How many of the vector `boundaries` are not above each element of `x`. None is above a NaN."""
+    above = rw.Cast(rw.Less(rw.ExpandDims(x, -1), boundaries), DstT=i32)
+    return rw.Sub(rw.Size(boundaries), rw.Sum(above, -1))
+
+
+def _decompose_bucketize(rw: Rewriter, x: SSAValue, *, boundaries: list[float]) -> Outcome:
+    require(boundaries == sorted(boundaries), "the boundaries must be sorted")
+    compared = x if types.element_type(x.type) in (f32, f64) else rw.Cast(x, DstT=f32)
+    return count_boundaries(rw, compared, rw.constant(boundaries, compared.type))
+
+
+define("Bucketize", compute=_bucketize, decompose=_decompose_bucketize, lower=_lower_bucketize)

@@ -14,7 +14,7 @@ from ..dialects.op_effects import is_pure_kind
 from ..ir import arrays, elements, types
 from ..ir.arrays import Array, np
 from ..ir.diagnostics import CompileError
-from ..ir.dims import require
+from ..ir.dims import Contradiction, require
 from ..ir.elements import Elements
 from ..runtime import kernels
 from . import values
@@ -113,8 +113,8 @@ def no_elements(op: tf.TFOp, rw: Rewriter) -> Outcome:
         return [values.filled(0, dims, type_) for dims, type_ in zip(empty, op.result_types, strict=True)]
 
 
-@pattern
-def constant_fold(op: tf.TFOp, rw: Rewriter) -> Outcome:
+def folded(op: tf.TFOp, most_bytes: int | None = None) -> list[Elements] | None:
+    """The results, if the operands are constants. Raises a Contradiction that says what else is in the way."""
     inputs: list[Elements] = []
     for value in op.operands:
         if (constant := tf.constant_value(value)) is None:
@@ -126,7 +126,7 @@ def constant_fold(op: tf.TFOp, rw: Rewriter) -> Outcome:
         return None
     given, held = _bytes(each.type for each in inputs), sum(map(_stored_bytes, inputs))
     require(given <= held + MAX_SPLAT_BYTES, "its operands are large and only repeat an element")
-    allowed = max(SMALL_RESULT_BYTES, 2 * given)
+    allowed = most_bytes or max(SMALL_RESULT_BYTES, 2 * given)
     require(_is_foreseen_within(op, allowed), "its results may be large")
     try:
         computed = _evaluate(op, inputs, FREE_WORK + WORK_PER_STORED_BYTE * held)
@@ -136,7 +136,14 @@ def constant_fold(op: tf.TFOp, rw: Rewriter) -> Outcome:
             for array, type_ in zip(computed, op.result_types, strict=True)
         ]
     except CompileError as error:  # An op that fails may be in a branch that never runs.
-        return rw.reject(str(error))
+        raise Contradiction(str(error)) from None
+    return results
+
+
+@pattern
+def constant_fold(op: tf.TFOp, rw: Rewriter) -> Outcome:
+    if (results := folded(op)) is None:
+        return None
     stored = sum(map(_stored_bytes, results))
     require(
         stored <= MAX_GROWTH_BYTES or stored <= MAX_GROWTH_BYTES + _freed_bytes(op), "the module would grow"

@@ -51,7 +51,9 @@ def from_signature(request: Request, state: SavedState) -> Interface:
     if request.signature is None and (request.outputs or not state.signatures):
         return Interface(request, names_all_inputs=bool(request.inputs), names_outputs=bool(request.outputs))
     signature = state.signature(request.signature)
-    pins = {signature.inputs.get(name, name).removesuffix(":0"): value for name, value in request.pins.items()}
+    pins = {
+        signature.inputs.get(name, name).removesuffix(":0"): value for name, value in request.pins.items()
+    }
     unpinned = [name for name in signature.inputs.values() if name.removesuffix(":0") not in pins]
     settled = replace(
         request,
@@ -59,7 +61,8 @@ def from_signature(request: Request, state: SavedState) -> Interface:
         outputs=_tensors(request.outputs or list(signature.outputs.values()), signature.outputs),
         pins=pins,
         input_shapes={
-            signature.inputs.get(name, name).removesuffix(":0"): shape for name, shape in request.input_shapes.items()
+            signature.inputs.get(name, name).removesuffix(":0"): shape
+            for name, shape in request.input_shapes.items()
         },
     )
     return Interface(settled, signature, names_all_inputs=True)
@@ -90,10 +93,13 @@ def cut_down(module: ModuleOp, interface: Interface, target: Target) -> None:
     computed = [
         name
         for name in request.pins
-        if (node := nodes.get(split_tensor_name(name)[0])) and view.kind(view.number[node]) not in PLACEHOLDERS
+        if (node := nodes.get(split_tensor_name(name)[0]))
+        and view.kind(view.number[node]) not in PLACEHOLDERS
     ]
     cut_at(module, [*request.inputs, *computed], request.input_shapes)
-    pins = {node_for_tensor(name) if name in computed else name: value for name, value in request.pins.items()}
+    pins = {
+        node_for_tensor(name) if name in computed else name: value for name, value in request.pins.items()
+    }
     _pin_and_prune(module, request, pins)
     _settle_other_inputs(module, interface, target)
     fix_named_shapes(module, interface.request.input_shapes)
@@ -113,17 +119,25 @@ def _evident_outputs(module: ModuleOp, interface: Interface) -> list[str]:
     roles = Roles(view := _view(module))
     found = roles.evident_outputs()
     if not roles.outputs and not roles.is_for_training:  # A graph with no inputs.
-        found = [node for node in unused_nodes(view) if view.nodes[node].outputs and node not in roles.placeholders]
+        found = [
+            node for node in unused_nodes(view) if view.nodes[node].outputs and node not in roles.placeholders
+        ]
     if found:
-        names = [_tensor_name(view, Edge(node, port)) for node in found for port in range(len(view.nodes[node].outputs) if view.kind(node) != "Merge" else 1)]
-        interface.notes.append(f"took {', '.join(names)} for the output{'s' * (len(names) > 1)}; --outputs names others")
+        names = [
+            _tensor_name(view, Edge(node, port))
+            for node in found
+            for port in range(len(view.nodes[node].outputs) if view.kind(node) != "Merge" else 1)
+        ]
+        interface.notes.append(
+            f"took {', '.join(names)} for the output{'s' * (len(names) > 1)}; --outputs names others"
+        )
         return names
     error = CompileError("the model does not say what its outputs are; name them with --outputs")
     if not roles.outputs:
         raise error.note("tf-opt --summarize shows what is in it")
     lines = output_lines(module, view, roles.outputs[:_MOST_CANDIDATES])
     error.note("\n  ".join(["the likeliest are, best first:", *lines]))
-    best = replace(interface.request, outputs=[view.name(roles.outputs[0])])
+    best = replace(interface.request, outputs=list(map(view.name, roles.companions(roles.outputs[0]))))
     raise _with_command(error, _completed(best, roles))
 
 
@@ -141,8 +155,16 @@ def _completed(request: Request, roles: Roles) -> Request:
     for node in pending:
         edges = [edge for edge in view.inputs[node] if node_for_tensor(_tensor_name(view, edge)) not in named]
         fed.update(edge for edge in edges if edge.node in roles.readers)
-        sources = [*(edge.node for edge in edges), *view.control_inputs[node], view.back_edges.get(node, node)]
-        pending += (new := [each for each in dict.fromkeys(sources) if each not in needed and each not in roles.readers])
+        sources = [
+            *(edge.node for edge in edges),
+            *view.control_inputs[node],
+            view.back_edges.get(node, node),
+        ]
+        pending += (
+            new := [
+                each for each in dict.fromkeys(sources) if each not in needed and each not in roles.readers
+            ]
+        )
         needed.update(new)
     inputs, pins = list(request.inputs), dict(request.pins)
     for node in roles.placeholders:
@@ -158,7 +180,11 @@ def _completed(request: Request, roles: Roles) -> Request:
 def _default(view: GraphView, node: int) -> str | None:
     """The scalar that a PlaceholderWithDefault gives, as `--pin` would take it."""
     source = view.ops[view.inputs[node][0].node]
-    found = values.distinct_numbers(source.results[0]) if source.results and not is_control(source.results[0]) else None
+    found = (
+        values.distinct_numbers(source.results[0])
+        if source.results and not is_control(source.results[0])
+        else None
+    )
     if found is None or found.ndim or values.shape(source.results[0]) != () or found.dtype.kind not in "biuf":
         return None
     return str(found).lower().removesuffix(".0")
@@ -172,7 +198,11 @@ def _settle_defaults(module: ModuleOp, interface: Interface, target: Target) -> 
         if view.kind(node) != "PlaceholderWithDefault":
             continue
         name, default, wanted = view.name(node), _default(view, node), roles.inference_value(node)
-        if name in request.input_shapes or (default is None and not interface.names_all_inputs and not view.needed_by([node]).isdisjoint(roles.readers)):
+        if name in request.input_shapes or (
+            default is None
+            and not interface.names_all_inputs
+            and not view.needed_by([node]).isdisjoint(roles.readers)
+        ):
             inputs.append(name)
         elif default is not None and wanted is not None:
             pins[name] = default
@@ -203,19 +233,25 @@ def _settle_other_inputs(module: ModuleOp, interface: Interface, target: Target)
     _settle_defaults(module, interface, target)
     roles, request = Roles(view := _view(module)), interface.request
     if roles.readers:
-        problem = "reads a queue or a dataset, which a rescued model cannot have; name its tensors with --inputs"
+        problem = (
+            "reads a queue or a dataset, which a rescued model cannot have; name its tensors with --inputs"
+        )
         raise _with_command(CompileError(problem, view.ops[roles.readers[-1]]), _completed(request, roles))
     named = set(map(node_for_tensor, request.inputs))
     plain = [node for node in roles.placeholders if view.kind(node) != "PlaceholderWithDefault"]
     others = [node for node in plain if view.name(node) not in named]
     flags = [node for node in others if roles.inference_value(node) is not None]
     if others and interface.names_all_inputs:
-        error = CompileError("is needed for the outputs, but is neither an input nor pinned", view.ops[others[0]])
+        error = CompileError(
+            "is needed for the outputs, but is neither an input nor pinned", view.ops[others[0]]
+        )
         raise _with_command(error, _completed(request, roles))
     if flags and not interface.names_outputs:
         error = CompileError("seems to be a training flag, and has no default; pin it", view.ops[flags[0]])
         raise _with_command(error, _completed(request, roles))
     for node in flags:
         name, value = view.name(node), roles.inference_value(node)
-        interface.notes.append(f"{name} is still an input; --pin {name}={value} would remove what is for training")
+        interface.notes.append(
+            f"{name} is still an input; --pin {name}={value} would remove what is for training"
+        )
     interface.request = replace(request, inputs=[*request.inputs, *map(view.name, others)])

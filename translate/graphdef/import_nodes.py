@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import LocationAttr, SymbolRefAttr
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tfdialect.dialects import derived, executor, op_table, tf
+from tfdialect.dialects.definitions import definition
 from tfdialect.dialects.derived import UNKNOWN_ELEMENT
 from tfdialect.dialects.executor import CONTROL, TOKEN, GraphOp, IslandOp, NodeOp
 from tfdialect.dialects.op_table import Signature
@@ -183,7 +184,8 @@ class GraphBuilder:
                 attributes.setdefault("_disable_call_shape_inference", attrs.FALSE)
             kind = "LegacyCall"
         elif node.signature is None:
-            if kind not in state.unknown or UNKNOWN_ELEMENT in node.outputs:
+            is_new = kind not in state.unknown and not definition(kind).result_types
+            if is_new or UNKNOWN_ELEMENT in node.outputs:
                 state.unknown[kind] = node
             if node.output_names:
                 attributes[marks.USED_RESULT_NAMES] = attrs.to_attribute(node.output_names)
@@ -203,8 +205,8 @@ class GraphBuilder:
         )
 
     def _check_functions(self, node: Node) -> None:
-        for key, definition in node.signature.attrs.items() if node.signature else ():
-            if "func" in definition.kind and key in node.proto.attr:
+        for key, declared in node.signature.attrs.items() if node.signature else ():
+            if "func" in declared.kind and key in node.proto.attr:
                 value = node.proto.attr[key]
                 for name in (value.func.name, *(each.name for each in value.list.func)):
                     if name and name not in self._state.symbols and op_table.signature(name) is None:

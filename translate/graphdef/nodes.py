@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from xdsl.ir import Attribute
 
 from tfdialect.dialects import derived, op_table
+from tfdialect.dialects.definitions import definition
 from tfdialect.dialects.derived import UNKNOWN_ELEMENT
 from tfdialect.dialects.op_table import Arg, AttrDef, Signature
 from tfdialect.dialects.tf_type import RefType
-from tfdialect.ir import attrs, types
+from tfdialect.ir import attrs, dtypes, types
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.node_names import split_tensor_name
 
@@ -99,6 +100,13 @@ def signature_of(op_def: Message, reader: AttributeReader) -> Signature:
     )
 
 
+def _stated_result(text: str) -> Arg:
+    """One word of a definition's `result_types`."""
+    count, _, element = text.rpartition("*")
+    dtype = dtypes.by_numpy_name.get(element)
+    return Arg(text, dtype and dtype.element, "" if dtype else element, count)
+
+
 def read_nodes(
     node_defs: Iterable[Message], reader: AttributeReader, defined: Mapping[str, Signature]
 ) -> dict[str, Node]:
@@ -119,11 +127,14 @@ def read_nodes(
         signature = defined.get(kind) or op_table.signature(kind)
         node = nodes[name] = Node(name, kind, proto, attributes, signature, [])
         if signature is None:
+            node.outputs = node.element_types(
+                list(map(_stated_result, definition(kind).result_types.split()))
+            )
             node.has_output(len(attrs.as_list(attributes.get("_output_shapes")) or ()) - 1)
             continue
-        for key, definition in signature.attrs.items():
-            if key not in attributes and definition.default is not None:
-                attributes[key] = definition.default
+        for key, declared in signature.attrs.items():
+            if key not in attributes and declared.default is not None:
+                attributes[key] = declared.default
                 node.omitted.append(key)
         node.outputs = node.element_types(signature.outputs)
     return nodes

@@ -10,16 +10,19 @@ from xdsl.dialects.builtin import UNKNOWN_LOC, ModuleOp, StringAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
+from tfdialect.dialects import tf
 from tfdialect.dialects.executor import GraphOp, IslandOp
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import CompileError, try_each
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.node_names import MAIN
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import walk
+from tfdialect.ir.traversal import ops_of_type, walk
 
 from ...analysis.effects import Effects
 from ...base import Pass
+from ...transforms.loop_counters import add_counter
+from ...transforms.signatures import Signatures
 from .emit import emit
 from .facts import GraphFacts
 from .shapes import state_shapes
@@ -40,11 +43,15 @@ class FunctionalizeControlFlow(Pass):
     With `scopes`, it converts only the conds and loops whose nodes are under one of these name scopes. With
     `attribute`, it converts only those whose Switches, Merges and LoopCond have that attribute, such as
     `_tpu_replicate`.
+
+    Each While starts with a counter and a limit of -1, as in TensorFlow 2, since tf2onnx takes its first two
+    variables for those. `loop-counters=false` leaves them out, and so do `scopes` and `attribute`.
     """
 
     name = "tf-functionalize-control-flow"
     scopes: tuple[str, ...] = ()
     attribute: str = ""
+    loop_counters: bool = True
 
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
@@ -60,7 +67,13 @@ class FunctionalizeControlFlow(Pass):
                     plans.append(plan_graph(GraphFacts(graph, function, effects, self._selects)))
 
         try_each(symbols.functions(), plan)
+        before = set(symbols.functions())
         state_shapes(module, [node for each in plans for node in emit(each, symbols)])
+        if self.loop_counters and not self.scopes and not self.attribute and plans:
+            signatures = Signatures(symbols)
+            for loop in ops_of_type(module, tf.WhileOp):
+                if before.isdisjoint(loop.functions(symbols)):
+                    add_counter(loop, signatures)
 
     def _selects(self, op: Operation) -> bool:
         if self.attribute and not attrs.has(op, self.attribute):
@@ -88,7 +101,7 @@ class RunGraphOptimization(Pass):
                 )
         for name in self.graph_passes:
             try:
-                FunctionalizeControlFlow().run(module)
+                FunctionalizeControlFlow(loop_counters=False).run(module)
             except CompileError as error:
                 raise _in_upstream_form(error, name) from None
         symbols = SymbolTable(module)
