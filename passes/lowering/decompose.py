@@ -52,7 +52,8 @@ _LOWERED = frozenset(
     MatrixBandPart MulNoNan OnesLike Pack Pad ParallelDynamicStitch Reciprocal ResizeNearestNeighbor Rint Roll
     Round RsqrtGrad ScatterNd Selu SeluGrad Size Softmax SoftmaxCrossEntropyWithLogits SpaceToBatchND
     SparseMatMul SparseSoftmaxCrossEntropyWithLogits Square SquaredDifference TanhGrad TruncateDiv Xdivy Xlog1py
-    Xlogy ZerosLike _UnaryOpsComposition""".split()  # noqa: SIM905
+    Xlogy ZerosLike TensorScatterUpdate
+    _UnaryOpsComposition""".split()  # noqa: SIM905
 )
 
 

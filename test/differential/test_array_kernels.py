@@ -81,7 +81,7 @@ for x in (
             for indices in [[[1, 2]], [[0, 0]]], [1, 0, 3], np.zeros((2, 0)), [[0, 3], [1, 1]], [[0] * 4]:
                 case("GatherNd", x, i(indices), bad_indices_policy=policy)
             case("TensorScatterUpdate", x, i([[1, 2], [0, 3]]), x[0, :2], bad_indices_policy=policy)
-        case("TensorScatterUpdate", x, long([[1, 2], [0, 0]]), x[0, 1:])
+        case("TensorScatterUpdate", x, long([[1, 2], [0, 0]]), x[0, 1:], _hlo=x is not FLOATS and None)
 
 for x in f(2, 3, 4), *NUMBERS[1:]:
     case("OnesLike Snapshot Where", x)

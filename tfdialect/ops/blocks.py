@@ -1,9 +1,11 @@
-"""Ops that move blocks of an image into its batch or its channels, and back."""
+"""Ops that move blocks of an image into its batch, and back."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import partial, reduce
+from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import i64
 from xdsl.ir import SSAValue
@@ -11,8 +13,7 @@ from xdsl.ir import SSAValue
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
-from ..dialects.layouts import CHANNELS
-from ..dialects.tf_type import Dims
+from ..dialects.tf_type import Dims, Shape
 from ..ir import dims, facts, types
 from ..ir.arrays import Array, np
 from ..ir.dims import Contradiction, require
@@ -20,7 +21,11 @@ from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .padding import pad, padded_shape
+from .shapes import static_sizes
 from .support import ints
+
+if TYPE_CHECKING:
+    pass
 
 
 def _verify_space_to_batch_nd(x: SSAValue, block_shape: SSAValue, paddings: SSAValue) -> None:
@@ -64,7 +69,7 @@ def _infer_space_to_batch_nd(x: Fact, block_shape: Fact, paddings: Fact) -> Infe
     return (dims.product([x.size(0), *block]), *map(dims.divide, padded, block), *x.shape[len(block) + 1 :])
 
 
-def _infer_batch_to_space_nd(x: Fact, block_shape: Fact, crops: Fact) -> Inferred:
+def _infer_batch_to_space_nd(x: Fact, block_shape: Fact, crops: Fact) -> Shape:
     if x.shape is None or (block := block_shape.entries) is None:
         return dims.same_rank(x.shape)
     spread = tuple(map(dims.product, zip(_spatial(x.shape, len(block)), block, strict=True)))
@@ -97,6 +102,61 @@ def _batch_to_space_nd(x: Array, block_shape: Array, crops: Array) -> Array:
     return tiles.reshape(batch, *sizes, *x.shape[count + 1 :])[(slice(None), *kept)]
 
 
+def _as_int64(rw: Rewriter, x: SSAValue) -> SSAValue:
+    return x if types.element_type(x.type) == i64 else rw.Cast(x, DstT=i64, Truncate=False)
+
+
+def _elements_of(rw: Rewriter, x: SSAValue, count: int) -> Sequence[SSAValue]:
+    """Each as a vector of one."""
+    return rw.add(tf.SplitOp(rw.constant(0), x, num_split=count)).output
+
+
+def _decompose_space_to_batch_nd(
+    rw: Rewriter, x: SSAValue, block_shape: SSAValue, paddings: SSAValue
+) -> Outcome:
+    shape, count = values.static_shape(x), types.element_count(block_shape.type)
+    if shape is None or not count or values.static_shape(paddings) is None or not values.is_number(x.type):
+        return rw.reject("it needs static shapes and numbers")
+    require(len(shape) <= 8, "TensorFlow pads no more than 8 dimensions")
+    rest, first = len(shape) - count - 1, rw.constant(0, i64)
+    no_padding, given = rw.constant([[0, 0]], i64), tf.known_fact(paddings).entries or [None] * 2 * count
+    amounts = rw.ConcatV2([no_padding, _as_int64(rw, paddings), *[no_padding] * rest], first)
+    padded_type = types.with_shape(x.type, padded_shape(shape, [0, 0, *given, *[0, 0] * rest]))
+    padded = rw.PadV2(x, amounts, 0, result_type=padded_type)
+    low, high = rw.add(tf.UnpackOp(amounts, axis=1, num=2)).output
+    batch, *sizes = _elements_of(rw, rw.AddV2(rw.AddV2(low, high), shape), len(shape))
+    blocks = _elements_of(rw, _as_int64(rw, block_shape), count)
+    outer = [rw.Div(size, block) for size, block in zip(sizes, blocks, strict=False)]
+    tiled = [batch, *(each for pair in zip(outer, blocks, strict=True) for each in pair), *sizes[count:]]
+    order = [*range(2, 2 * count + 1, 2), 0, *range(1, 2 * count, 2), *range(2 * count + 1, len(tiled))]
+    tiles = rw.Transpose(rw.Reshape(padded, rw.ConcatV2(tiled, first)), values.vector(order, i64))
+    return rw.Reshape(tiles, rw.ConcatV2([reduce(rw.Mul, blocks, batch), *outer, *sizes[count:]], first))
+
+
+def _decompose_batch_to_space_nd(
+    rw: Rewriter, x: SSAValue, block_shape: SSAValue, crops: SSAValue
+) -> Outcome:
+    shape, blocks, amounts = values.static_shape(x), values.ints(block_shape), values.ints(crops)
+    if shape is None or blocks is None or amounts is None:
+        return rw.reject("it needs a static shape, and constant blocks and crops")
+    require(len(shape) <= 8, "TensorFlow slices no more than 8 dimensions")
+    result = static_sizes(_infer_batch_to_space_nd(*map(tf.known_fact, (x, block_shape, crops))))
+    count, batch, long = len(blocks), result[0], partial(values.vector, like=i64)
+    order = [
+        count,
+        *(axis for at in range(count) for axis in (count + 1 + at, at)),
+        *range(2 * count + 1, count + len(shape)),
+    ]
+    tiles = rw.Transpose(rw.Reshape(x, long([*blocks, batch, *shape[1:]])), long(order))
+    spread = [
+        batch,
+        *(size * block for size, block in zip(shape[1:], blocks, strict=False)),
+        *shape[count + 1 :],
+    ]
+    starts = [0, *amounts[::2], *[0] * (len(shape) - count - 1)]
+    return rw.Slice(rw.Reshape(tiles, long(spread)), long(starts), long(result))
+
+
 define(
     "SpaceToBatchND",
     verify=_verify_space_to_batch_nd,
@@ -104,6 +164,7 @@ define(
     compute=_space_to_batch_nd,
     moves=slice(1),
     views=True,
+    decompose=_decompose_space_to_batch_nd,
 )
 define(
     "BatchToSpaceND",
@@ -112,6 +173,7 @@ define(
     compute=_batch_to_space_nd,
     moves=slice(1),
     views=True,
+    decompose=_decompose_batch_to_space_nd,
 )
 
 
@@ -178,7 +240,19 @@ def batch_to_space_to_nd(op: tf.BatchToSpaceOp, rw: Rewriter) -> Outcome:
         return rw.BatchToSpaceND(op.input, values.vector([op.block_size] * 2, i64), op.crops)
 
 
-define("SpaceToBatch", infer=_infer_square_blocks, compute=_square_blocks, moves=slice(1))
+def _decompose_square_blocks(
+    rw: Rewriter, x: SSAValue, amounts: SSAValue, *, block_size: int, op: tf.TFOp
+) -> Outcome:
+    return rw.build(f"{op.kind}ND", x, values.vector([block_size] * 2, i64), amounts)
+
+
+define(
+    "SpaceToBatch",
+    infer=_infer_square_blocks,
+    compute=_square_blocks,
+    moves=slice(1),
+    decompose=_decompose_square_blocks,
+)
 define(
     "BatchToSpace",
     verify=_verify_batch_to_space,
@@ -186,45 +260,5 @@ define(
     compute=_square_blocks,
     moves=slice(1),
     patterns=[batch_to_space_to_nd],
-)
-
-
-def _infer_space_and_depth(x: Fact, *, block_size: int, data_format: str, op: tf.TFOp) -> Inferred:
-    if len(data_format) != 4:
-        return None
-    shrunk, factors = "HW" if isinstance(op, tf.SpaceToDepthOp) else "C", {"N": 1, "C": block_size**2}
-    return tuple(
-        dims.divide(size, factor) if letter in shrunk else dims.product([size, factor])
-        for letter, size in zip(data_format, dims.with_rank(x.shape, 4), strict=True)
-        for factor in [factors.get(letter, block_size)]
-    )
-
-
-def _depth_steps(shape: Sequence[int], block: int, data_format: str, op: tf.TFOp) -> tuple[list[int], ...]:
-    """A shape to take, the order to put its axes in, and the shape to end with."""
-    require(data_format in ("NHWC", "NCHW"), f"the format {data_format} is not supported")
-    require(len(shape) == 4, "the input must have rank 4")
-    # The letters i and j are the row and the column within a block.
-    spread = ["Hi" if axis == "H" else "Wj" if axis == "W" else axis for axis in data_format]
-    deep = ["ijC" if axis == "C" else axis for axis in data_format]
-    before, after = (spread, deep) if isinstance(op, tf.SpaceToDepthOp) else (deep, spread)
-    sizes = {"i": block, "j": block}
-    for group, size in zip(before, shape, strict=True):
-        sizes[group.strip("ij")] = dims.divide(size, block ** (len(group) - 1)) or 0
-    letters = "".join(before)
-    order = [letters.index(letter) for letter in "".join(after)]
-    return [sizes[letter] for letter in letters], order, [math.prod(map(sizes.__getitem__, g)) for g in after]
-
-
-def _space_and_depth(x: Array, *, block_size: int, data_format: str, op: tf.TFOp) -> Array:
-    split, order, shape = _depth_steps(x.shape, block_size, data_format, op)
-    return x.reshape(split).transpose(order).reshape(shape)
-
-
-define(
-    "DepthToSpace SpaceToDepth",
-    infer=_infer_space_and_depth,
-    compute=_space_and_depth,
-    moves=slice(1),
-    layout=CHANNELS,
+    decompose=_decompose_square_blocks,
 )

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import math
+from functools import partial
+from typing import TYPE_CHECKING
 
+from xdsl.dialects.builtin import i64
 from xdsl.ir import SSAValue
 
 from ..dialects import tf
@@ -11,6 +14,7 @@ from ..dialects.definitions import define
 from ..dialects.effects import DISTINCT
 from ..dialects.inference import Inferred
 from ..dialects.leniency import require_in_mlir
+from ..dialects.tf_type import Shape
 from ..ir import dims, facts, types
 from ..ir.arrays import Array, NumpyType, np
 from ..ir.dims import require
@@ -18,7 +22,11 @@ from ..ir.facts import Fact
 from ..ir.limits import MAX_EXPANDED_SPLAT_BYTES
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
+from .shapes import static_sizes
 from .support import indices_below, ints, is_integer, scalar, zeros
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def _const(*, value: Array) -> Array:
@@ -48,6 +56,14 @@ def _verify_fill(shape: SSAValue, value: SSAValue) -> None:
     require_in_mlir(values.may_have_rank(value, 0), "requires value to be a scalar")
 
 
+def _decompose_fill(rw: Rewriter, shape: SSAValue, value: SSAValue) -> Outcome:
+    return rw.BroadcastTo(value, shape)
+
+
+def _lower_fill(hlo: Hlo, shape: Tensor, value: Tensor, *, result_shapes: list[Shape]) -> Tensor:
+    return hlo.broadcast_to(value.reshape(()), static_sizes(result_shapes[0], shape))
+
+
 define(
     "Fill",
     verify=_verify_fill,
@@ -56,6 +72,8 @@ define(
     moves=slice(1, 2),
     computes_sizes=True,
     folds=[fill_with_constant],
+    decompose=_decompose_fill,
+    lower=_lower_fill,
 )
 
 
@@ -71,8 +89,13 @@ def _ones_like(x: Array) -> Array:
     return np.broadcast_to(np.ones((), x.dtype), x.shape)
 
 
-define("ZerosLike", infer=_infer_zeros_like, compute=_zeros_like)
-define("OnesLike", compute=_ones_like)
+def _decompose_like(number: int, rw: Rewriter, x: SSAValue) -> Outcome:
+    require(values.is_number(x.type), "its elements are not numbers")
+    return rw.BroadcastTo(rw.constant(number, x.type), rw.Shape(x, out_type=i64))
+
+
+define("ZerosLike", infer=_infer_zeros_like, compute=_zeros_like, decompose=partial(_decompose_like, 0))
+define("OnesLike", compute=_ones_like, decompose=partial(_decompose_like, 1))
 
 
 def _empty(shape: Array, *, result_dtype: NumpyType) -> Array:
@@ -87,7 +110,25 @@ def empty_as_zeros(op: tf.EmptyOp, rw: Rewriter) -> Outcome:
         return values.filled(0, shape, rw.type)
 
 
-define("Empty", infer="{*s} -> *s", compute=_empty, effects=DISTINCT, folds=[empty_as_zeros])
+def _decompose_empty(rw: Rewriter, shape: SSAValue, *, init: bool, op: tf.EmptyOp) -> Outcome:
+    require(init and values.is_number(rw.type), "its elements are not zeros")
+    require(not rw.buffers.may_be_overwritten(op.output), "an in-place op may write into it")
+    return rw.BroadcastTo(rw.constant(0, rw.type), shape)
+
+
+def _lower_empty(hlo: Hlo, shape: Tensor, *, result_shapes: list[Shape], result_dtype: NumpyType) -> Tensor:
+    return hlo.full(static_sizes(result_shapes[0], shape), 0, result_dtype)
+
+
+define(
+    "Empty",
+    infer="{*s} -> *s",
+    compute=_empty,
+    effects=DISTINCT,
+    folds=[empty_as_zeros],
+    decompose=_decompose_empty,
+    lower=_lower_empty,
+)
 
 
 def _infer_range(first: Fact, last: Fact, step: Fact) -> Inferred:
@@ -111,7 +152,17 @@ def _range(start: Array, limit: Array, delta: Array) -> Array:
     return start + indices_below(range_length(start, limit, delta)).astype(start.dtype) * delta
 
 
-define("Range", infer=_infer_range, compute=_range, computes_sizes=True, cost=range_length)
+def _lower_range(
+    hlo: Hlo, start: Tensor, limit: Tensor, delta: Tensor, *, result_shapes: list[Shape]
+) -> Tensor:
+    count = dims.size_at(result_shapes[0], 0)
+    count = range_length(start.array, limit.array, delta.array) if count is None else count
+    return start + hlo.iota([count], 0, start.dtype) * delta
+
+
+define(
+    "Range", infer=_infer_range, compute=_range, computes_sizes=True, cost=range_length, lower=_lower_range
+)
 
 
 def _lin_space(start: Array, stop: Array, count: Array) -> Array:
@@ -120,7 +171,18 @@ def _lin_space(start: Array, stop: Array, count: Array) -> Array:
     return np.linspace(float(scalar(start)), float(scalar(stop)), int(count))
 
 
-define("LinSpace", infer="_ _ {n} -> [n]", compute=_lin_space)
+def _lower_lin_space(hlo: Hlo, start: Tensor, stop: Tensor, count: Tensor) -> Tensor:
+    steps = hlo.iota(count.ints, 0, hlo.widened(start).dtype)
+    first, last = hlo.widened(start), hlo.widened(stop)
+    return hlo.concatenate(
+        [
+            first + steps[:-1] * ((last - first) / max(count.scalar - 1, 1)),
+            (last if count.scalar > 1 else first)[None],
+        ]
+    )
+
+
+define("LinSpace", infer="_ _ {n} -> [n]", compute=_lin_space, lower=_lower_lin_space)
 
 
 def _verify_one_hot(indices: SSAValue, depth: SSAValue, on: SSAValue, off: SSAValue, *, axis: int) -> None:
@@ -145,4 +207,17 @@ def _one_hot(indices: Array, depth: Array, on: Array, off: Array, *, axis: int) 
     return np.moveaxis(result, -1, axis)
 
 
-define("OneHot", verify=_verify_one_hot, infer=_infer_one_hot, compute=_one_hot, moves=slice(2, None))
+def _lower_one_hot(hlo: Hlo, indices: Tensor, depth: Tensor, on: Tensor, off: Tensor, *, axis: int) -> Tensor:
+    wide = hlo.expand_dims(indices if indices.dtype.itemsize >= 4 else indices.astype(np.int32), axis)
+    places = hlo.iota(static_sizes(dims.inserted(indices.shape, axis, depth.scalar)), axis, wide.dtype)
+    return hlo.select(wide == places, on, off)
+
+
+define(
+    "OneHot",
+    verify=_verify_one_hot,
+    infer=_infer_one_hot,
+    compute=_one_hot,
+    moves=slice(2, None),
+    lower=_lower_one_hot,
+)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from xdsl.ir import SSAValue
 
@@ -18,6 +19,9 @@ from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .support import axis_of, check_indices, zeros
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def _verify_gather(x: SSAValue, indices: SSAValue, axis: SSAValue, *, batch_dims: int) -> None:
@@ -72,6 +76,26 @@ def gather_to_v2(op: tf.GatherOp, rw: Rewriter) -> Outcome:
     return rw.become("GatherV2", [op.params, op.indices, rw.constant(0)], batch_dims=0)
 
 
+def _wide(indices: Tensor) -> Tensor:
+    return indices if indices.dtype.itemsize >= 4 else indices.astype(np.int32)
+
+
+def _lower_gather(
+    hlo: Hlo, x: Tensor, indices: Tensor, axis: Tensor | None = None, *, batch_dims: int = 0
+) -> Tensor:
+    """An index out of range gives zeros, as on a GPU."""
+    at, batch = (
+        dims.axis(0 if axis is None else axis.scalar, x.rank),
+        batch_dims + indices.rank * (batch_dims < 0),
+    )
+    rows = _wide(indices)
+    taken = hlo.take(x, rows, at, batch)
+    if rows.constant is not None and are_inside(x.shape[at:], rows.constant[..., None]).all():
+        return taken
+    axes = [*range(batch), *range(at, at + rows.rank - batch)]
+    return hlo.select(hlo.broadcast_in_dim((rows >= 0) & (rows < x.shape[at]), taken.shape, axes), taken, 0)
+
+
 define(
     "Gather",
     infer=_infer_gather,
@@ -79,6 +103,7 @@ define(
     moves=slice(1),
     computes_sizes=True,
     patterns=[gather_to_v2],
+    lower=_lower_gather,
 )
 define(
     "GatherV2",
@@ -87,6 +112,7 @@ define(
     compute=gather,
     moves=slice(1),
     computes_sizes=True,
+    lower=_lower_gather,
 )
 
 
@@ -129,4 +155,19 @@ def gather_nd(x: Array, indices: Array, *, bad_indices_policy: str = "") -> Arra
     return np.take(x.reshape(flat), rows, 0)
 
 
-define("GatherNd", infer=_infer_gather_nd, compute=gather_nd, moves=slice(1), computes_sizes=True)
+def _lower_gather_nd(hlo: Hlo, x: Tensor, indices: Tensor) -> Tensor:
+    taken = hlo.gather_nd(x, places := _wide(indices))
+    if not places.size or (places.constant is not None and are_inside(x.shape, places.constant).all()):
+        return taken
+    inside = hlo.all((places >= 0) & (places < x.shape[: places.shape[-1]]), -1)
+    return hlo.select(hlo.broadcast_in_dim(inside, taken.shape, range(inside.rank)), taken, 0)
+
+
+define(
+    "GatherNd",
+    infer=_infer_gather_nd,
+    compute=gather_nd,
+    moves=slice(1),
+    computes_sizes=True,
+    lower=_lower_gather_nd,
+)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from xdsl.dialects.builtin import i32
+from xdsl.dialects.builtin import i32, i64
 from xdsl.ir import SSAValue
 
 from ..dialects import tf
@@ -19,6 +20,9 @@ from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .subscripts import constant_subscripts
 from .support import axis_of
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def movable_unary(op: object) -> tf.NegOp | tf.Log1pOp | None:
@@ -110,6 +114,10 @@ def binary_out_of_concat(op: tf.ConcatV2Op, rw: Rewriter) -> Outcome:
     return rw.build(first.kind, *(join() for join in (joins[::-1] if side else joins)))
 
 
+def _lower_concat_v2(hlo: Hlo, *inputs: Tensor) -> Tensor:
+    return hlo.concatenate(inputs[:-1], inputs[-1].scalar)
+
+
 define(
     "ConcatV2",
     verify=_verify_concat_v2,
@@ -118,6 +126,7 @@ define(
     moves=slice(-1),
     computes_sizes=True,
     patterns=[unary_out_of_concat, binary_out_of_concat],
+    lower=_lower_concat_v2,
     layout=Layout(data=slice(-1), axes="axis"),
 )
 
@@ -139,6 +148,10 @@ def concat_to_v2(op: tf.ConcatOp, rw: Rewriter) -> Outcome:
     return rw.become("ConcatV2", [*op.values, op.concat_dim])
 
 
+def _lower_concat(hlo: Hlo, axis: Tensor, *parts: Tensor) -> Tensor:
+    return hlo.concatenate(parts, axis.scalar)
+
+
 define(
     "Concat",
     verify=_verify_concat,
@@ -147,6 +160,7 @@ define(
     moves=slice(1, None),
     computes_sizes=True,
     patterns=[concat_to_v2],
+    lower=_lower_concat,
 )
 
 
@@ -187,6 +201,20 @@ def pack_to_reshape(op: tf.PackOp, rw: Rewriter) -> Outcome:
         return rw.Reshape(op.values[0], shape)
 
 
+def _joined(rw: Rewriter, parts: Sequence[SSAValue], axis: SSAValue) -> SSAValue:
+    """TensorFlow does not load a ConcatV2 of one part."""
+    return rw.ConcatV2(parts, axis) if len(parts) > 1 else parts[0]
+
+
+def _decompose_pack(rw: Rewriter, *parts: SSAValue, axis: int) -> Outcome:
+    at = rw.constant(axis, i64)
+    return _joined(rw, [rw.ExpandDims(part, at) for part in parts], at)
+
+
+def _lower_pack(hlo: Hlo, *parts: Tensor, axis: int) -> Tensor:
+    return hlo.stack(parts, axis)
+
+
 define(
     "Pack",
     verify=_verify_pack,
@@ -197,6 +225,8 @@ define(
     computes_sizes=True,
     folds=[pack_of_own_shape],
     patterns=[pack_to_reshape],
+    decompose=_decompose_pack,
+    lower=_lower_pack,
 )
 
 
@@ -205,5 +235,15 @@ def _parallel_concat(*rows: Array) -> Array:
     return np.concatenate(rows)
 
 
-define("ParallelConcat", infer="-> *@shape", compute=_parallel_concat, moves=slice(None))
+def _decompose_parallel_concat(rw: Rewriter, *rows: SSAValue) -> Outcome:
+    return _joined(rw, rows, rw.constant(0))
+
+
+define(
+    "ParallelConcat",
+    infer="-> *@shape",
+    compute=_parallel_concat,
+    moves=slice(None),
+    decompose=_decompose_parallel_concat,
+)
 define("_ParallelConcatStart", infer="-> *@shape")

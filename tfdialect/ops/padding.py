@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from xdsl.ir import SSAValue
 
@@ -15,8 +16,12 @@ from ..ir.arrays import Array, np
 from ..ir.dims import Size, require
 from ..ir.facts import Fact
 from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter
 from .scattering import scatter
 from .support import indices_below, ints, zeros
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def padded_shape(shape: Shape, paddings: Sequence[Size] | None, sign: int = 1) -> Shape:
@@ -47,14 +52,36 @@ def pad(x: Array, paddings: Array, value: Array | None = None) -> Array:
     return padded
 
 
+def _decompose_pad(rw: Rewriter, x: SSAValue, paddings: SSAValue) -> Outcome:
+    require(values.is_number(x.type), "its elements are not numbers")
+    return rw.PadV2(x, paddings, 0)
+
+
+def _lower_pad(hlo: Hlo, x: Tensor, paddings: Tensor, value: Tensor | None = None) -> Tensor:
+    return hlo.pad(x, paddings.array.tolist(), 0 if value is None else value)
+
+
 define(
-    "Pad PadV2",
+    "Pad",
     verify=_verify_pad,
     infer=_infer_pad,
     compute=pad,
     moves=slice(0, None, 2),
     views=True,
     computes_sizes=True,
+    decompose=_decompose_pad,
+    lower=_lower_pad,
+    layout=Layout(per_dimension=("paddings",)),
+)
+define(
+    "PadV2",
+    verify=_verify_pad,
+    infer=_infer_pad,
+    compute=pad,
+    moves=slice(0, None, 2),
+    views=True,
+    computes_sizes=True,
+    lower=_lower_pad,
     layout=Layout(per_dimension=("paddings",)),
 )
 
@@ -87,6 +114,25 @@ def _infer_unpad(x: Fact, paddings: Fact) -> Inferred:
     return padded_shape(x.shape, paddings.entries, -1)
 
 
+def _lower_mirror_pad(hlo: Hlo, x: Tensor, paddings: Tensor, *, mode: str) -> Tensor:
+    edge = int(mode == "REFLECT")
+    for axis, (low, high) in enumerate(paddings.array.tolist()):
+        end = x.shape[axis] - edge
+        require(max(low, high) <= end, "the paddings exceed the input")
+        first, last = hlo.slice_along(x, axis, edge, edge + low), hlo.slice_along(x, axis, end - high, end)
+        x = hlo.concatenate([hlo.reverse(first, axis), x, hlo.reverse(last, axis)], axis)
+    return x
+
+
+def _lower_mirror_pad_grad(hlo: Hlo, dy: Tensor, paddings: Tensor, *, mode: str) -> Tensor:
+    for axis, (low, high) in enumerate(paddings.array.tolist()):
+        rows, size = hlo.moveaxis(dy, axis, 0), dy.shape[axis] - low - high
+        places = hlo.constant(_mirrored_places(size, low, high, mode)[:, None], np.int32)
+        sums = hlo.scatter_nd(hlo.add, hlo.full((size, *rows.shape[1:]), 0, dy.dtype), places, rows)
+        dy = hlo.moveaxis(sums, 0, axis)
+    return dy
+
+
 define(
     "MirrorPad",
     verify=_verify_pad,
@@ -94,6 +140,13 @@ define(
     compute=_mirror_pad,
     moves=slice(1),
     views=True,
+    lower=_lower_mirror_pad,
     layout=Layout(per_dimension=("paddings",)),
 )
-define("MirrorPadGrad", verify=_verify_pad, infer=_infer_unpad, compute=_mirror_pad_grad)
+define(
+    "MirrorPadGrad",
+    verify=_verify_pad,
+    infer=_infer_unpad,
+    compute=_mirror_pad_grad,
+    lower=_lower_mirror_pad_grad,
+)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
+from xdsl.dialects.builtin import i64
 from xdsl.ir import SSAValue
 
 from ..dialects import tf
@@ -14,6 +17,9 @@ from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .support import check_indices, indices_below, ints
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def _verify_transpose(x: SSAValue, permutation: SSAValue, *, op: tf.TransposeOp) -> None:
@@ -68,6 +74,10 @@ def transpose_back(op: tf.TransposeOp, rw: Rewriter) -> Outcome:
             return rw.forward(inner.x) if [first[axis] for axis in second] == sorted(first) else None
 
 
+def _lower_transpose(hlo: Hlo, x: Tensor, permutation: Tensor, *, op: tf.TFOp) -> Tensor:
+    return (hlo.conjugate(x) if isinstance(op, tf.ConjugateTransposeOp) else x).transpose(permutation.ints)
+
+
 define(
     "Transpose",
     verify=_verify_transpose,
@@ -77,15 +87,34 @@ define(
     views=True,
     computes_sizes=True,
     folds=[transpose_in_place, transpose_back],
+    lower=_lower_transpose,
 )
-define("ConjugateTranspose", infer=_infer_transpose, compute=_conjugate_transpose, views=True)
+define(
+    "ConjugateTranspose",
+    infer=_infer_transpose,
+    compute=_conjugate_transpose,
+    views=True,
+    lower=_lower_transpose,
+)
 
 
 def _reverse(x: Array, axes: Array) -> Array:
     return np.flip(x, tuple(ints(axes))) if axes.size and x.size else x
 
 
-define("ReverseV2", infer="*s -> *s", compute=_reverse, moves=slice(1), views=True, computes_sizes=True)
+def _lower_reverse(hlo: Hlo, x: Tensor, axes: Tensor) -> Tensor:
+    return hlo.reverse(x, axes.ints)
+
+
+define(
+    "ReverseV2",
+    infer="*s -> *s",
+    compute=_reverse,
+    moves=slice(1),
+    views=True,
+    computes_sizes=True,
+    lower=_lower_reverse,
+)
 
 
 def _reverse_marked(x: Array, marks: Array) -> Array:
@@ -93,7 +122,20 @@ def _reverse_marked(x: Array, marks: Array) -> Array:
     return _reverse(x, np.flatnonzero(marks)) if x.ndim else x
 
 
-define("Reverse", infer="*s -> *s", compute=_reverse_marked, moves=slice(1), views=True)
+def _decompose_reverse(rw: Rewriter, x: SSAValue, marks: SSAValue) -> Outcome:
+    if (flags := values.ints(marks)) is None:
+        return rw.reject("its axes are not constant")
+    return rw.ReverseV2(x, values.vector([axis for axis, flag in enumerate(flags) if flag]))
+
+
+define(
+    "Reverse",
+    infer="*s -> *s",
+    compute=_reverse_marked,
+    moves=slice(1),
+    views=True,
+    decompose=_decompose_reverse,
+)
 
 
 def _reverse_sequence(x: Array, lengths: Array, *, seq_dim: int, batch_dim: int) -> Array:
@@ -108,7 +150,21 @@ def _reverse_sequence(x: Array, lengths: Array, *, seq_dim: int, batch_dim: int)
     return np.moveaxis(turned, (0, 1), (batch_dim, seq_dim))
 
 
-define("ReverseSequence", infer="*s -> *s", compute=_reverse_sequence, moves=slice(1))
+def _lower_reverse_sequence(hlo: Hlo, x: Tensor, lengths: Tensor, *, seq_dim: int, batch_dim: int) -> Tensor:
+    order = [batch_dim, seq_dim, *(axis for axis in range(x.rank) if axis not in (batch_dim, seq_dim))]
+    rows = x.transpose(order)
+    places, ends = hlo.iota(rows.shape[:2], 1, lengths.dtype), lengths[:, None]
+    turned = hlo.take(rows, hlo.select(places < ends, ends - 1 - places, places), 1, batch_dims=1)
+    return turned.transpose([order.index(axis) for axis in range(x.rank)])
+
+
+define(
+    "ReverseSequence",
+    infer="*s -> *s",
+    compute=_reverse_sequence,
+    moves=slice(1),
+    lower=_lower_reverse_sequence,
+)
 
 
 def _roll(x: Array, shift: Array, axis: Array) -> Array:
@@ -116,4 +172,38 @@ def _roll(x: Array, shift: Array, axis: Array) -> Array:
     return np.roll(x, ints(shift), ints(axis))
 
 
-define("Roll", infer="*s -> *s", compute=_roll, moves=slice(1))
+def _decompose_roll(rw: Rewriter, x: SSAValue, shift: SSAValue, axis: SSAValue) -> Outcome:
+    shape, shifts, axes = values.static_shape(x), values.ints(shift), values.ints(axis)
+    if shape is None or shifts is None or axes is None or len(shifts) != len(axes):
+        return rw.reject("its shape, shifts or axes are not known")
+    require(len(shape) <= 8, "TensorFlow slices no more than 8 dimensions")
+    totals = [0] * len(shape)
+    for index, amount in zip(axes, shifts, strict=True):
+        totals[dims.axis(index, len(shape))] += amount
+    for at, size in enumerate(shape):
+        if size and (moved := totals[at] % size):
+            parts = [
+                rw.Slice(
+                    x,
+                    values.vector([start * (each == at) for each in range(len(shape))], i64),
+                    values.vector([*shape[:at], length, *shape[at + 1 :]], i64),
+                )
+                for start, length in ((size - moved, moved), (0, size - moved))
+            ]
+            x = rw.ConcatV2(parts, at)
+    return x if rw.made else rw.Identity(x)
+
+
+def _lower_roll(hlo: Hlo, x: Tensor, shift: Tensor, axis: Tensor) -> Tensor:
+    for place, index in enumerate(axis.ints):
+        size = x.shape[at := dims.axis(index, x.rank)]
+        if shift.constant is None:
+            start = hlo.remainder(size - hlo.remainder(shift.reshape([-1])[place], size), size)
+            x = hlo.dynamic_slice(hlo.concatenate([x, x], at), [*[0] * at, start], x.shape)
+        else:
+            cut = -shift.ints[place] % size
+            x = hlo.concatenate([hlo.slice_along(x, at, cut, None), hlo.slice_along(x, at, 0, cut)], at)
+    return x
+
+
+define("Roll", infer="*s -> *s", compute=_roll, moves=slice(1), decompose=_decompose_roll, lower=_lower_roll)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from xdsl.ir import SSAValue
 
@@ -19,7 +20,11 @@ from ..ir.traversal import users
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .reshaping import reshape_to_same_shape
+from .shapes import static_sizes
 from .support import ints, zeros
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def _infer_broadcast_to(x: Fact, shape: Fact) -> Inferred:
@@ -39,6 +44,10 @@ def broadcast_of_splat(op: tf.BroadcastToOp, rw: Rewriter) -> Outcome:
     return values.spread(op.input, types.static_shape(rw.type))
 
 
+def _lower_broadcast_to(hlo: Hlo, x: Tensor, shape: Tensor, *, result_shapes: list[Shape]) -> Tensor:
+    return hlo.broadcast_to(x, static_sizes(result_shapes[0], shape))
+
+
 define(
     "BroadcastTo",
     infer=_infer_broadcast_to,
@@ -47,6 +56,7 @@ define(
     views=True,
     computes_sizes=True,
     folds=[reshape_to_same_shape, broadcast_of_splat],
+    lower=_lower_broadcast_to,
 )
 
 
@@ -115,6 +125,12 @@ def tile_into_broadcast(op: tf.TileOp, rw: Rewriter) -> Outcome:
                 rw.modified()
 
 
+def _lower_tile(hlo: Hlo, x: Tensor, multiples: Tensor, *, result_shapes: list[Shape]) -> Tensor:
+    shape = static_sizes(result_shapes[0], multiples)
+    copies = [size for whole, part in zip(shape, x.shape, strict=True) for size in (whole // part, part)]
+    return hlo.broadcast_in_dim(x, copies, range(1, len(copies), 2)).reshape(shape)
+
+
 define(
     "Tile",
     verify=_verify_tile,
@@ -125,5 +141,6 @@ define(
     computes_sizes=True,
     folds=[tile_once],
     patterns=[tile_into_broadcast],
+    lower=_lower_tile,
     layout=Layout(per_dimension=("multiples",)),
 )

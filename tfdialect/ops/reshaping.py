@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from xdsl.ir import SSAValue
 
@@ -18,7 +19,11 @@ from ..ir.dims import Contradiction, require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
+from .shapes import static_sizes
 from .support import axis_of, ints
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def _with_inferred_size(source: Sequence[int], sizes: list[int]) -> list[int]:
@@ -107,6 +112,16 @@ def reshape_to_self_shape(op: tf.ReshapeOp, rw: Rewriter) -> Outcome:
         return rw.forward(op.tensor)
 
 
+def _lower_to_result_shape(hlo: Hlo, x: Tensor, *deciding: Tensor, result_shapes: list[Shape]) -> Tensor:
+    return x.reshape(static_sizes(result_shapes[0], *deciding))
+
+
+def _lower_reshape(hlo: Hlo, x: Tensor, shape: Tensor, *, result_shapes: list[Shape]) -> Tensor:
+    if not x.size and shape.constant is not None and -1 in shape.ints:
+        return hlo.full(_with_inferred_size(x.shape, shape.ints), 0, x.dtype)
+    return _lower_to_result_shape(hlo, x, shape, result_shapes=result_shapes)
+
+
 define(
     "Reshape",
     verify=_verify_reshape,
@@ -117,6 +132,7 @@ define(
     computes_sizes=True,
     folds=[reshape_to_same_shape],
     patterns=[redundant_reshape, reshape_to_self_shape],
+    lower=_lower_reshape,
 )
 
 
@@ -137,6 +153,7 @@ define(
     moves=slice(1),
     views=True,
     computes_sizes=True,
+    lower=_lower_to_result_shape,
 )
 
 
@@ -167,4 +184,5 @@ define(
     moves=slice(1),
     views=True,
     computes_sizes=True,
+    lower=_lower_to_result_shape,
 )

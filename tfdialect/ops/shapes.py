@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, cast
+
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from ..dialects import tf
@@ -19,12 +21,22 @@ from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .support import axis_of, indices_below, ints
 
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
+
 
 def measured(shape: Shape, result: Attribute) -> Fact:
     """The vector of these sizes. One that does not fit in the type `result` is unknown."""
     if shape is None:
         return Fact((None,))
     return facts.with_items((len(shape),), [n if values.fit([n or 0], result) else None for n in shape])
+
+
+def static_sizes(shape: Shape, *deciding: Tensor) -> tuple[int, ...]:
+    """For a lowering, the shape of its result. If that is not known, the reason names an operand."""
+    if shape is None or None in shape:
+        raise Contradiction(f"the sizes {[each.ints for each in deciding]} do not give its result a shape")
+    return cast(tuple[int, ...], shape)
 
 
 def shape_constant(of: Attribute, result: Attribute) -> Elements | None:
@@ -108,7 +120,19 @@ def known_size(op: tf.SizeOp, rw: Rewriter) -> Outcome:
         return values.scalar(count, rw.type)
 
 
-define("Size", verify=_verify_size, infer=_infer_size, compute=_size, folds=[known_size])
+def _decompose_size(rw: Rewriter, x: SSAValue) -> Outcome:
+    first = rw.constant(0, rw.type)
+    return rw.Prod(rw.Shape(x, out_type=types.element_type(rw.type)), first, keep_dims=False)
+
+
+define(
+    "Size",
+    verify=_verify_size,
+    infer=_infer_size,
+    compute=_size,
+    folds=[known_size],
+    decompose=_decompose_size,
+)
 
 
 def _infer_rank(x: Fact) -> Inferred:
@@ -227,12 +251,20 @@ def _invert_permutation(x: Array) -> Array:
     return np.argsort(x)
 
 
+def _decompose_invert_permutation(rw: Rewriter, x: SSAValue) -> Outcome:
+    if (count := types.element_count(x.type)) is None:
+        return rw.reject("its length is not known")
+    places = rw.constant(list(range(count)), x.type)
+    return rw.TensorScatterUpdate(x, rw.Reshape(x, [count, 1]), places, bad_indices_policy="")
+
+
 define(
     "InvertPermutation",
     verify=_verify_invert_permutation,
     infer="*s -> *s",
     compute=_invert_permutation,
     computes_sizes=True,
+    decompose=_decompose_invert_permutation,
 )
 
 
@@ -241,4 +273,18 @@ def _unravel_index(indices: Array, shape: Array) -> Array:
     return np.array(np.unravel_index(indices, ints(shape)))
 
 
-define("UnravelIndex", infer="*s [r] -> [r,*s]", compute=_unravel_index, computes_sizes=True)
+def _lower_unravel_index(hlo: Hlo, indices: Tensor, shape: Tensor) -> Tensor:
+    places: list[Tensor] = []
+    for size in reversed(list(shape)):
+        places.append(hlo.remainder(indices, size))
+        indices /= size
+    return hlo.stack(places[::-1])
+
+
+define(
+    "UnravelIndex",
+    infer="*s [r] -> [r,*s]",
+    compute=_unravel_index,
+    computes_sizes=True,
+    lower=_lower_unravel_index,
+)

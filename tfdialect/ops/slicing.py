@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
 from xdsl.ir import SSAValue
 
 from ..dialects import tf
@@ -9,14 +12,28 @@ from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..dialects.layouts import Layout
 from ..dialects.leniency import require_in_mlir
+from ..dialects.tf_type import Shape
 from ..ir import dims, elements, types
 from ..ir.arrays import Array
 from ..ir.dims import Contradiction, Size, require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
-from .subscripts import Unknown, constant_subscripts, known_subscripts, numpy_index, on_axes, verify_bounds
+from .shapes import static_sizes
+from .subscripts import (
+    Subscript,
+    Unknown,
+    constant_subscripts,
+    decode,
+    known_subscripts,
+    numpy_index,
+    on_axes,
+    verify_bounds,
+)
 from .support import ints, zeros
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def _verify_slice(x: SSAValue, begin: SSAValue, size: SSAValue, *, op: tf.SliceOp) -> None:
@@ -74,6 +91,13 @@ def _slice(x: Array, begin: Array, size: Array) -> Array:
     return x[(*index, ...)]
 
 
+def _lower_slice(hlo: Hlo, x: Tensor, begin: Tensor, size: Tensor, *, result_shapes: list[Shape]) -> Tensor:
+    shape = static_sizes(result_shapes[0], size, begin)
+    if begin.constant is None:
+        return hlo.dynamic_slice(x, begin, shape)
+    return hlo.slice(x, begin.ints, [start + length for start, length in zip(begin.ints, shape, strict=True)])
+
+
 define(
     "Slice",
     verify=_verify_slice,
@@ -82,6 +106,7 @@ define(
     moves=slice(1),
     views=True,
     computes_sizes=True,
+    lower=_lower_slice,
     layout=Layout(per_dimension=("begin", "size")),
 )
 
@@ -127,6 +152,64 @@ def known_part_of_shape(op: tf.StridedSliceOp, rw: Rewriter) -> Outcome:
         return elements.from_numbers(known, result_shape, types.element_type(rw.type))
 
 
+class _Window(NamedTuple):
+    """A strided slice as a dynamic slice, and then constant subscripts."""
+
+    starts: list[Tensor | int]
+    sizes: list[int]
+    subscripts: tuple[Any, ...]
+
+
+def _from_start(index: Tensor, size: int) -> Tensor:
+    return index.hlo.select(index < 0, index + size, index)
+
+
+def _window(
+    hlo: Hlo, op: tf.TFOp, shape: tuple[int, ...], begin: Tensor, end: Tensor, strides: Tensor, result: Shape
+) -> _Window:
+    """Where the bounds are not constant, the shape of the `result` says how long each range is."""
+    if begin.constant is not None and end.constant is not None:
+        return _Window([], list(shape), numpy_index(op, begin.array, end.array, strides.array))
+    starts: list[Tensor | int] = []
+    sizes: list[int] = []
+    rest: list[Subscript] = []
+    places = range(begin.size)  # In place of the bounds, so that each subscript says which are its own.
+    for each, size in on_axes(decode(op, places, places, strides.ints), shape):
+        if each is None:
+            rest.append(None)
+            continue
+        start, length, whole = 0, size or 0, size or 0
+        if isinstance(each, int):
+            start, length, each = _from_start(begin[each], whole), 1, 0
+        elif isinstance(each, slice) and (each.start, each.stop) != (None, None):
+            axis = sum(not isinstance(earlier, int) for earlier in rest)
+            (count,) = static_sizes((dims.size_at(result, axis),), begin, end)
+            first = whole - 1 if each.step < 0 else 0
+            if each.start is not None:
+                first = _from_start(begin[each.start], whole)
+            # A dynamic slice clamps its start as TensorFlow does.
+            length, each = (count - 1) * abs(each.step) + 1, slice(None, None, each.step)
+            start = first if each.step > 0 else first - (length - 1)
+        starts.append(start)
+        sizes.append(length)
+        rest.append(each)
+    return _Window(starts, sizes, tuple(rest))
+
+
+def _lower_strided_slice(
+    hlo: Hlo,
+    x: Tensor,
+    begin: Tensor,
+    end: Tensor,
+    strides: Tensor,
+    *,
+    op: tf.TFOp,
+    result_shapes: list[Shape],
+) -> Tensor:
+    window = _window(hlo, op, x.shape, begin, end, strides, result_shapes[0])
+    return hlo.dynamic_slice(x, window.starts, window.sizes)[window.subscripts]
+
+
 define(
     "StridedSlice",
     verify=_verify_strided,
@@ -136,6 +219,7 @@ define(
     views=True,
     computes_sizes=True,
     folds=[known_part_of_shape],
+    lower=_lower_strided_slice,
 )
 
 
@@ -162,12 +246,52 @@ def _strided_slice_grad(
     return assign_strided(blank, begin, end, strides, dy, op=op)
 
 
+def _assigned(hlo: Hlo, x: Tensor, window: _Window, value: Tensor) -> Tensor:
+    pairs = on_axes(list(window.subscripts), tuple(window.sizes))
+    taken = [range(1) if each is None else range(size or 0)[cast(int | slice, each)] for each, size in pairs]
+    if not (value := hlo.broadcast_to(value, [len(each) for each in taken if isinstance(each, range)])).size:
+        return x
+    spans = [
+        span if isinstance(span, range) else range(span, span + 1)
+        for span, (each, _) in zip(taken, pairs, strict=True)
+        if each is not None
+    ]
+    value = hlo.reverse(
+        value.reshape([*map(len, spans)]), [at for at, span in enumerate(spans) if span.step < 0]
+    )
+    gaps, lows = [abs(span.step) - 1 for span in spans], [min(span[0], span[-1]) for span in spans]
+    starts = [start + low for start, low in zip(window.starts or [0] * x.rank, lows, strict=True)]
+    if any(gaps):
+        spread = partial(hlo.pad, padding=[(0, 0)] * x.rank, interior=gaps)
+        is_new = spread(hlo.full(value.shape, True))
+        value = hlo.select(is_new, spread(value), hlo.dynamic_slice(x, starts, is_new.shape))
+    return hlo.dynamic_update_slice(x, value, starts)
+
+
+def _lower_assign(
+    hlo: Hlo, x: Tensor, begin: Tensor, end: Tensor, strides: Tensor, value: Tensor, *, op: tf.TFOp
+) -> Tensor:
+    return _assigned(hlo, x, _window(hlo, op, x.shape, begin, end, strides, None), value)
+
+
+def _lower_grad(
+    hlo: Hlo, shape: Tensor, begin: Tensor, end: Tensor, strides: Tensor, dy: Tensor, *, op: tf.TFOp
+) -> Tensor:
+    blank = hlo.full(shape.ints, 0, dy.dtype)
+    return (
+        _assigned(hlo, blank, _window(hlo, op, blank.shape, begin, end, strides, dy.shape), dy)
+        if dy.size
+        else blank
+    )
+
+
 define(
     "StridedSliceGrad",
     verify=_verify_strided_slice_grad,
     infer="{*s} -> *s",
     compute=_strided_slice_grad,
     moves=slice(4, 5),
+    lower=_lower_grad,
 )
 define(
     "TensorStridedSliceUpdate",
@@ -175,4 +299,5 @@ define(
     infer="*s -> *s",
     compute=assign_strided,
     moves=slice(0, None, 4),
+    lower=_lower_assign,
 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import TYPE_CHECKING
 
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
@@ -13,8 +14,11 @@ from ..ir.dims import require
 from ..ir.facts import Fact
 from .gathering import row_steps
 from .scattering import most_repeats, scatter_nd
-from .shapes import concat_offset
+from .shapes import concat_offset, static_sizes
 from .support import axis_of, check_indices, indices_below, ints
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def check_sparse(indices: Array, items: Array, shape: Array) -> None:
@@ -53,8 +57,22 @@ def _writes_twice(indices: Array, *_: Array) -> bool:
     return has_repeats(_coordinates(indices))
 
 
+def _lower_to_dense(
+    hlo: Hlo, indices: Tensor, shape: Tensor, items: Tensor, default: Tensor, *, result_shapes: list[Shape]
+) -> Tensor:
+    places = indices if indices.rank == 2 else indices.reshape([indices.size, 1])
+    return hlo.scatter_nd(
+        None, hlo.broadcast_to(default, static_sizes(result_shapes[0], shape)), places, items
+    )
+
+
 define(
-    "SparseToDense", infer="_ {*s} -> *s", compute=_to_dense, moves=slice(2, None), ambiguous=_writes_twice
+    "SparseToDense",
+    infer="_ {*s} -> *s",
+    compute=_to_dense,
+    moves=slice(2, None),
+    ambiguous=_writes_twice,
+    lower=_lower_to_dense,
 )
 
 
@@ -74,7 +92,13 @@ def _reshape(indices: Array, shape: Array, new_shape: Array) -> tuple[Array, Arr
     return indices if old == new else places, np.array(new, np.int64)
 
 
-define("SparseReshape", infer="[n,?] _ [r] -> [n,r] [r]", compute=_reshape)
+def _lower_reshape(hlo: Hlo, indices: Tensor, shape: Tensor, new_shape: Tensor) -> tuple[Tensor, Array]:
+    _, new = _reshape(np.zeros((0, shape.size), np.int64), shape.array, new_shape.array)
+    flat = hlo.sum(indices * row_steps(shape.ints), 1, keepdims=True)
+    return hlo.remainder(flat / row_steps(ints(new)), new), new
+
+
+define("SparseReshape", infer="[n,?] _ [r] -> [n,r] [r]", compute=_reshape, lower=_lower_reshape)
 
 
 def _reorder(indices: Array, items: Array, shape: Array) -> tuple[Array, Array]:

@@ -5,6 +5,9 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
+
+from xdsl.ir import SSAValue
 
 from ..dialects import tf
 from ..dialects.definitions import define
@@ -13,11 +16,15 @@ from ..ir import dims
 from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.facts import Fact
+from ..rewrite.pattern import Outcome, Rewriter
 from .division import divide
 from .reductions import infer_reduction
 from .scattering import scatter, scatter_nd
 from .sparse import check_sparse, require_ordered, row_major_order
 from .support import axis_of, check_indices, indices_below, ints, is_long_sum, scalar, widened, zeros
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def _infer_matmul(
@@ -47,8 +54,25 @@ def _adds_many(indices: Array, items: Array, *_: Array) -> bool:
     return is_long_sum(items, items.size)
 
 
+def _lower_matmul(
+    hlo: Hlo, indices: Tensor, items: Tensor, shape: Tensor, b: Tensor, *, adjoint_a: bool, adjoint_b: bool
+) -> Tensor:
+    items, b = (
+        hlo.conjugate(items) if adjoint_a else items,
+        hlo.conjugate(b).transpose([1, 0]) if adjoint_b else b,
+    )
+    products = hlo.widened(items)[:, None] * hlo.take(hlo.widened(b), indices[:, int(not adjoint_a)])
+    blank = hlo.full((shape.ints[adjoint_a], b.shape[1]), 0, products.dtype)
+    return hlo.scatter_nd(hlo.add, blank, indices[:, int(adjoint_a), None], products)
+
+
 define(
-    "SparseTensorDenseMatMul", infer=_infer_matmul, compute=_matmul, cost=_matmul_cost, ambiguous=_adds_many
+    "SparseTensorDenseMatMul",
+    infer=_infer_matmul,
+    compute=_matmul,
+    cost=_matmul_cost,
+    ambiguous=_adds_many,
+    lower=_lower_matmul,
 )
 
 
@@ -58,7 +82,19 @@ def _add_to_dense(indices: Array, items: Array, shape: Array, b: Array) -> Array
     return scatter_nd(np.add, b, indices, items)
 
 
-define("SparseTensorDenseAdd", infer="_ _ _ *s -> *s", compute=_add_to_dense, ambiguous=_adds_many)
+def _decompose_add_to_dense(
+    rw: Rewriter, indices: SSAValue, items: SSAValue, shape: SSAValue, b: SSAValue
+) -> Outcome:
+    return rw.TensorScatterAdd(b, indices, items)
+
+
+define(
+    "SparseTensorDenseAdd",
+    infer="_ _ _ *s -> *s",
+    compute=_add_to_dense,
+    ambiguous=_adds_many,
+    decompose=_decompose_add_to_dense,
+)
 
 
 def _groups(indices: Array) -> tuple[Array, Array]:
@@ -102,9 +138,30 @@ def _with_dense(
     return combine(items, np.broadcast_to(b, ints(shape))[tuple(indices.T)])
 
 
-define("SparseDenseCwiseAdd", infer="[n,?] [n] -> [n]", compute=partial(_with_dense, operator.add))
-define("SparseDenseCwiseMul", infer="[n,?] [n] -> [n]", compute=partial(_with_dense, operator.mul))
-define("SparseDenseCwiseDiv", infer="[n,?] [n] -> [n]", compute=partial(_with_dense, divide))
+def _decompose_with_dense(
+    kind: str, rw: Rewriter, indices: SSAValue, items: SSAValue, shape: SSAValue, b: SSAValue
+) -> Outcome:
+    return rw.build(kind, items, rw.GatherNd(rw.BroadcastTo(b, shape), indices))
+
+
+define(
+    "SparseDenseCwiseAdd",
+    infer="[n,?] [n] -> [n]",
+    compute=partial(_with_dense, operator.add),
+    decompose=partial(_decompose_with_dense, "AddV2"),
+)
+define(
+    "SparseDenseCwiseMul",
+    infer="[n,?] [n] -> [n]",
+    compute=partial(_with_dense, operator.mul),
+    decompose=partial(_decompose_with_dense, "Mul"),
+)
+define(
+    "SparseDenseCwiseDiv",
+    infer="[n,?] [n] -> [n]",
+    compute=partial(_with_dense, divide),
+    decompose=partial(_decompose_with_dense, "Div"),
+)
 
 
 def _reduce_groups(combine: np.ufunc, which: Array, items: Array) -> Array:
@@ -149,7 +206,22 @@ def _infer_reduce(indices: Fact, items: Fact, shape: Fact, axes: Fact, *, keep_d
     return infer_reduction(Fact(shape.as_shape), axes, keep_dims=keep_dims)
 
 
-define("SparseReduceSum", infer=_infer_reduce, compute=partial(_reduce, "add"), ambiguous=_adds_many)
+def _lower_reduce_sum(
+    hlo: Hlo, indices: Tensor, items: Tensor, shape: Tensor, axes: Tensor, *, keep_dims: bool
+) -> Tensor:
+    kept = ~np.isin(indices_below(shape.size), [dims.axis(axis, shape.size) for axis in axes.ints])
+    sizes, wide = np.where(kept, shape.array, 1), hlo.widened(items)
+    sums = hlo.scatter_nd(hlo.add, hlo.full(ints(sizes), 0, wide.dtype), indices * kept, wide)
+    return sums.reshape(ints(sizes[kept | keep_dims]))
+
+
+define(
+    "SparseReduceSum",
+    infer=_infer_reduce,
+    compute=partial(_reduce, "add"),
+    ambiguous=_adds_many,
+    lower=_lower_reduce_sum,
+)
 define("SparseReduceMax", infer=_infer_reduce, compute=partial(_reduce, "maximum"))
 define("SparseReduceSumSparse", infer="-> [?,?] [?] [?]", compute=partial(_reduce_to_sparse, "add"))
 define("SparseReduceMaxSparse", infer="-> [?,?] [?] [?]", compute=partial(_reduce_to_sparse, "maximum"))

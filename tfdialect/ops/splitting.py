@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING
+
 from xdsl.ir import SSAValue
 
 from ..dialects import tf
@@ -9,6 +12,7 @@ from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..dialects.layouts import Layout
 from ..dialects.leniency import require_in_mlir
+from ..dialects.tf_type import Shape
 from ..ir import dims, types
 from ..ir.arrays import Array, np
 from ..ir.dims import Size, require
@@ -17,7 +21,11 @@ from ..ir.marks import CLUSTER_MARKS
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .joining import movable_unary
+from .shapes import static_sizes
 from .support import axis_of, ints
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def _verify_unpack(x: SSAValue, *, axis: int, result_count: int) -> None:
@@ -54,6 +62,11 @@ def unary_into_unpack(op: tf.UnpackOp, rw: Rewriter) -> Outcome:
         rw.erase()
 
 
+def _lower_unpack(hlo: Hlo, x: Tensor, *, axis: int) -> list[Tensor]:
+    leading = [slice(None)] * dims.axis(axis, x.rank)
+    return [x[*leading, index] for index in range(x.shape[axis])]
+
+
 define(
     "Unpack",
     verify=_verify_unpack,
@@ -63,6 +76,7 @@ define(
     views=True,
     computes_sizes=True,
     patterns=[unary_into_unpack],
+    lower=_lower_unpack,
 )
 
 
@@ -97,6 +111,17 @@ def _split(axis: Array, x: Array, *, result_count: int) -> list[Array]:
     return np.split(x, result_count, axis_of(axis, x.ndim))
 
 
+def _lower_parts(
+    hlo: Hlo, x: Tensor, sizes: Tensor, axis: Tensor, *, result_shapes: list[Shape]
+) -> list[Tensor]:
+    ends = accumulate((static_sizes(shape, axis, sizes)[axis.scalar] for shape in result_shapes), initial=0)
+    return [hlo.slice_along(x, axis.scalar, start, stop) for start, stop in pairwise(ends)]
+
+
+def _lower_split(hlo: Hlo, axis: Tensor, x: Tensor, *, result_shapes: list[Shape]) -> list[Tensor]:
+    return _lower_parts(hlo, x, axis, axis, result_shapes=result_shapes)
+
+
 define(
     "Split",
     verify=_verify_split,
@@ -105,6 +130,7 @@ define(
     moves=slice(1, 2),
     views=True,
     computes_sizes=True,
+    lower=_lower_split,
     layout=Layout(data=slice(1, 2), results=slice(None), axes="split_dim"),
 )
 
@@ -150,5 +176,6 @@ define(
     moves=slice(1),
     views=True,
     computes_sizes=True,
+    lower=_lower_parts,
     layout=Layout(results=slice(None), axes="split_dim"),
 )
