@@ -105,6 +105,13 @@ def _with_overlaps(overlaps: Array, scores: Array, most: Array, threshold: Array
     return _suppress(lambda one, others: overlaps[others, one], scores, scalar(most), threshold, least)
 
 
+def _cost(_: Array, scores: Array, most: Array, *rest: Array, op: tf.TFOp) -> int:
+    """Each box that is chosen meets all the others of its image and class, one at a time if they decay."""
+    count = scores.shape[scores.ndim // 2]
+    steps = scores.size if isinstance(op, tf.NonMaxSuppressionV5Op) else scores.size // max(count, 1)
+    return (1 + max(min(count, scalar(most)), 0)) * (20 * scores.size + 50_000 * steps)
+
+
 def _infer_padded(
     _boxes: Fact, _scores: Fact, most: Fact, *_: Fact, pad_to_max_output_size: bool, result_count: int
 ) -> Inferred:
@@ -118,16 +125,29 @@ def non_max_suppression_to_v4(op: tf.NonMaxSuppressionV3Op, rw: Rewriter) -> Out
     )
 
 
-define("NonMaxSuppression NonMaxSuppressionV2", infer="-> [?]", compute=_non_max_suppression, selects=True)
+define(
+    "NonMaxSuppression NonMaxSuppressionV2",
+    infer="-> [?]",
+    compute=_non_max_suppression,
+    selects=True,
+    cost=_cost,
+)
 define(
     "NonMaxSuppressionV3",
     infer="-> [?]",
     compute=_non_max_suppression,
     selects=True,
     patterns=[non_max_suppression_to_v4],
+    cost=_cost,
 )
-define("NonMaxSuppressionV4 NonMaxSuppressionV5", infer=_infer_padded, compute=_non_max_suppression)
-define("NonMaxSuppressionWithOverlaps", infer="-> [?]", compute=_with_overlaps, selects=True)
+define(
+    "NonMaxSuppressionV4 NonMaxSuppressionV5",
+    infer=_infer_padded,
+    compute=_non_max_suppression,
+    cost=_cost,
+    selects=True,
+)
+define("NonMaxSuppressionWithOverlaps", infer="-> [?]", compute=_with_overlaps, selects=True, cost=_cost)
 
 
 def _infer_combined(
@@ -180,7 +200,11 @@ def _combined(
     return results
 
 
-define("CombinedNonMaxSuppression", infer=_infer_combined, compute=_combined)
+def _has_ties(_: Array, scores: Array, *rest: Array) -> bool:
+    return len(np.unique(scores)) < scores.size
+
+
+define("CombinedNonMaxSuppression", infer=_infer_combined, compute=_combined, cost=_cost, ambiguous=_has_ties)
 define("DrawBoundingBoxes DrawBoundingBoxesV2", infer="*s -> *s")
 define(
     "SampleDistortedBoundingBox SampleDistortedBoundingBoxV2 StatelessSampleDistortedBoundingBox",

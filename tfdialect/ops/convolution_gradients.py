@@ -17,7 +17,7 @@ from ..ir.facts import Fact
 from ..rewrite import values
 from .convolutions import Convolution, verify_steps
 from .eager import EAGER, Value, known
-from .support import ints, widened
+from .support import ints, is_long_sum, widened
 from .windows import PER_DIMENSION, channel_axis
 
 
@@ -83,32 +83,78 @@ def _filter_gradient(x: Array, filters: Array, dy: Array, *, op: tf.TFOp) -> Arr
     return total
 
 
+def _cost(x: Array, filters: Array, dy: Array, *, op: tf.TFOp) -> int:
+    window = _forward(x, filters, dy, op)
+    return window.cost(window.outputs)
+
+
+def _is_long(_: Array, filters: Array, dy: Array) -> bool:
+    return is_long_sum(dy, dy.size)
+
+
 _OF_INPUT = Layout(data=slice(2, 3), per_dimension=PER_DIMENSION, on_gpu=channels_first_on_gpu)
 _OF_FILTER = Layout(
     data=slice(0, 3, 2), results=slice(0), per_dimension=PER_DIMENSION, on_gpu=channels_first_on_gpu
 )
 define(
-    "Conv2DBackpropInput", verify=_verify, infer=_infer_transposed, compute=_input_gradient, layout=_OF_INPUT
+    "Conv2DBackpropInput",
+    verify=_verify,
+    infer=_infer_transposed,
+    compute=_input_gradient,
+    layout=_OF_INPUT,
+    cost=_cost,
+    ambiguous=_is_long,
 )
 define(
     "DepthwiseConv2dNativeBackpropInput",
     infer="{a,b,c,d} -> [a,b,c,d]",
     compute=_input_gradient,
     layout=_OF_INPUT,
+    cost=_cost,
+    ambiguous=_is_long,
 )
-define("Conv3DBackpropInputV2", infer="{a,b,c,d,e} -> [a,b,c,d,e]", compute=_input_gradient, layout=_OF_INPUT)
-define("Conv2DBackpropInputV2", infer="[a,b,c,d] -> [a,b,c,d]", compute=_input_gradient)
-define("Conv3DBackpropInput", infer="[a,b,c,d,e] -> [a,b,c,d,e]", compute=_input_gradient)
+define(
+    "Conv3DBackpropInputV2",
+    infer="{a,b,c,d,e} -> [a,b,c,d,e]",
+    compute=_input_gradient,
+    layout=_OF_INPUT,
+    cost=_cost,
+    ambiguous=_is_long,
+)
+define(
+    "Conv2DBackpropInputV2",
+    infer="[a,b,c,d] -> [a,b,c,d]",
+    compute=_input_gradient,
+    cost=_cost,
+    ambiguous=_is_long,
+)
+define(
+    "Conv3DBackpropInput",
+    infer="[a,b,c,d,e] -> [a,b,c,d,e]",
+    compute=_input_gradient,
+    cost=_cost,
+    ambiguous=_is_long,
+)
 define(
     "Conv2DBackpropFilter DepthwiseConv2dNativeBackpropFilter",
     infer="_ {a,b,c,d} -> [a,b,c,d]",
     compute=_filter_gradient,
     layout=_OF_FILTER,
+    cost=_cost,
+    ambiguous=_is_long,
 )
 define(
     "Conv3DBackpropFilterV2",
     infer="_ {a,b,c,d,e} -> [a,b,c,d,e]",
     compute=_filter_gradient,
     layout=_OF_FILTER,
+    cost=_cost,
+    ambiguous=_is_long,
 )
-define("Conv2DBackpropFilterV2 Conv3DBackpropFilter", infer="_ *s -> *s", compute=_filter_gradient)
+define(
+    "Conv2DBackpropFilterV2 Conv3DBackpropFilter",
+    infer="_ *s -> *s",
+    compute=_filter_gradient,
+    cost=_cost,
+    ambiguous=_is_long,
+)

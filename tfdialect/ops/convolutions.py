@@ -21,7 +21,7 @@ from ..rewrite import values
 from .eager import EAGER, Value
 from .fused import apply_fused
 from .resizes import resize_bilinear
-from .support import widened
+from .support import is_long_sum, widened
 from .windows import PER_DIMENSION, StaticWindow, Window, channel_axis
 
 _BLOCK = 1 << 17
@@ -155,6 +155,15 @@ def _convolve(x: Array, filters: Array, *, op: tf.TFOp, batch_dims: int = 1) -> 
     return np.moveaxis(result, -1, window.channel)
 
 
+def _cost(x: Array, filters: Array, *_: Array, op: tf.TFOp) -> int:
+    window = Convolution(op, x.shape, filters.shape)
+    return window.cost(window.outputs)
+
+
+def _is_long(x: Array, filters: Array, *_: Array) -> bool:
+    return is_long_sum(x, prod(filters.shape[:-1]))
+
+
 def _fastest_on_gpu(op: tf.Conv2DOp, has_tensor_cores: bool) -> str | None:
     shape = types.shape_of(op.filter.type)
     if types.plain_element(op.input.type) not in (f16, f32) or shape is None:
@@ -170,10 +179,16 @@ define(
     infer=_infer,
     compute=_convolve,
     layout=Layout(per_dimension=PER_DIMENSION, on_gpu=_fastest_on_gpu),
+    cost=_cost,
+    ambiguous=_is_long,
 )
-define("Conv3D", verify=_verify, infer=_infer, compute=_convolve, layout=_LAYOUT)
-define("DepthwiseConv2dNative", infer=_infer, compute=_convolve, layout=_LAYOUT)
-define("Conv", infer=_infer, compute=_convolve)
+define(
+    "Conv3D", verify=_verify, infer=_infer, compute=_convolve, layout=_LAYOUT, cost=_cost, ambiguous=_is_long
+)
+define(
+    "DepthwiseConv2dNative", infer=_infer, compute=_convolve, layout=_LAYOUT, cost=_cost, ambiguous=_is_long
+)
+define("Conv", infer=_infer, compute=_convolve, cost=_cost, ambiguous=_is_long)
 
 
 def _convolve_fused(
@@ -197,7 +212,13 @@ def _convolve_fused(
     return np.moveaxis(apply_fused(y, rest, fused_ops, leakyrelu_alpha), -1, at)
 
 
-define("_FusedConv2D _FusedConv3D _FusedDepthwiseConv2dNative", infer=_infer, compute=_convolve_fused)
+define(
+    "_FusedConv2D _FusedConv3D _FusedDepthwiseConv2dNative",
+    infer=_infer,
+    compute=_convolve_fused,
+    cost=_cost,
+    ambiguous=_is_long,
+)
 
 
 def _infer_padded(x: Fact, *given: Fact, op: tf.TFOp, strides: list[int]) -> Inferred:
@@ -221,4 +242,21 @@ def _convolve_padded(
     return _convolve(np.pad(x, paddings, "reflect" if mode == "REFLECT" else "symmetric"), filters, op=op)
 
 
-define("FusedPadConv2D FusedResizeAndPadConv2D", infer=_infer_padded, compute=_convolve_padded)
+def _padded_cost(x: Array, *given: Array) -> int:
+    """Mirroring at most triples a size."""
+    *size, _, filters = given
+    return 9 * len(x) * prod(np.maximum(x.shape[1:3], size[0] if size else 0).tolist()) * filters.size
+
+
+def _is_batch(x: Array, *given: Array) -> bool:
+    """TensorFlow repeats the result for the first image."""
+    return len(x) > 1 or _is_long(x, given[-1])
+
+
+define(
+    "FusedPadConv2D FusedResizeAndPadConv2D",
+    infer=_infer_padded,
+    compute=_convolve_padded,
+    cost=_padded_cost,
+    ambiguous=_is_batch,
+)

@@ -10,7 +10,7 @@ from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.leniency import require_in_mlir
 from ..ir import dims
-from ..ir.arrays import np
+from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
@@ -148,6 +148,11 @@ def _there_and_back(
     return (xp.floor(x * scale + 0.5) if round_mode == "HALF_UP" else xp.round_nearest_even(x * scale)) * step
 
 
+def _is_narrow(x: Array, *_: Array) -> bool:
+    """A CPU rounds the scale to 16 bits too, which moves whole steps."""
+    return x.itemsize < 4
+
+
 @pattern(changes_gradient=True)
 def quantize_and_dequantize_to_v4(op: tf.QuantizeAndDequantizeV2Op, rw: Rewriter) -> Outcome:
     return rw.become("QuantizeAndDequantizeV4")
@@ -159,5 +164,11 @@ define(
     infer="*s -> *s",
     compute=eager(_there_and_back),
     patterns=[quantize_and_dequantize_to_v4],
+    ambiguous=_is_narrow,
 )
-define("QuantizeAndDequantizeV3 QuantizeAndDequantizeV4", infer="*s -> *s", compute=eager(_there_and_back))
+define(
+    "QuantizeAndDequantizeV3 QuantizeAndDequantizeV4",
+    infer="*s -> *s",
+    compute=eager(_there_and_back),
+    ambiguous=_is_narrow,
+)

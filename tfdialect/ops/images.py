@@ -8,6 +8,7 @@ from ..ir.arrays import np
 from ..ir.dims import require
 from ..ir.facts import Fact
 from .eager import Value, Xp, eager
+from .support import is_long_sum
 
 
 def _planes(xp: Xp, images: Value) -> list[Value]:
@@ -75,6 +76,11 @@ define("HSVToRGB", infer="*s -> *s", compute=eager(_to_rgb))
 define("AdjustHue", infer="*s -> *s", compute=eager(_adjust_hue))
 define("AdjustSaturation", infer="*s -> *s", compute=eager(_adjust_saturation))
 define("AdjustContrast", infer="*s -> *s", compute=eager(_adjust_contrast))
-define("AdjustContrastv2", infer="*s -> *s", compute=eager(_adjust_contrast))
+define(
+    "AdjustContrastv2",
+    infer="*s -> *s",
+    compute=eager(_adjust_contrast),
+    ambiguous=lambda images, _: is_long_sum(images, images.size),
+)
 define("DecodeJpeg DecodeAndCropJpeg DecodePng DecodeBmp", infer=_infer_decoded)
 define("ExtractJpegShape", infer="-> [3]")

@@ -11,7 +11,7 @@ from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
-from .support import check_indices, indices_below, widened
+from .support import check_indices, indices_below, is_long_sum, widened
 
 
 def _verify_softmax(logits: SSAValue) -> None:
@@ -69,18 +69,24 @@ def _infer_cross_entropy(logits: Fact, labels: Fact) -> Inferred:
     return [shape[:1], shape]
 
 
-define("Softmax", verify=_verify_softmax, compute=_softmax)
-define("LogSoftmax", compute=_log_softmax)
+def _has_long_rows(logits: Array, *_: Array) -> bool:
+    return is_long_sum(logits, logits.shape[-1])
+
+
+define("Softmax", verify=_verify_softmax, compute=_softmax, ambiguous=_has_long_rows)
+define("LogSoftmax", compute=_log_softmax, ambiguous=_has_long_rows)
 define(
     "SoftmaxCrossEntropyWithLogits",
     verify=_verify_cross_entropy,
     infer=_infer_cross_entropy,
     compute=_cross_entropy,
+    ambiguous=_has_long_rows,
 )
 define(
     "SparseSoftmaxCrossEntropyWithLogits",
     verify=_verify_sparse_cross_entropy,
     infer="[b,c] [b] -> [b] [b,c]",
     compute=_sparse_cross_entropy,
+    ambiguous=_has_long_rows,
 )
-define("L2Loss", infer="-> []", compute=_l2_loss)
+define("L2Loss", infer="-> []", compute=_l2_loss, ambiguous=lambda x: is_long_sum(x, x.size))

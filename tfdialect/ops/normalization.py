@@ -14,12 +14,13 @@ from ..dialects.inference import Inferred
 from ..dialects.layouts import Layout, channels_first_on_gpu
 from ..dialects.leniency import require_in_mlir
 from ..ir import dims, types
-from ..ir.arrays import np
+from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .eager import Value, Xp, along, eager
+from .support import is_long_sum
 from .windows import channel_axis
 
 
@@ -101,6 +102,7 @@ define(
     infer=_infer_bias_gradient,
     compute=eager(_bias_gradient),
     layout=Layout(results=slice(0)),
+    ambiguous=lambda dy: is_long_sum(dy, dy.size),
 )
 
 
@@ -135,6 +137,11 @@ def _batch_norm(
     y *= channels.each(scale * xp.rsqrt(variance + epsilon))
     y += channels.each(offset)
     return [y, *running, mean, variance, np.zeros((), np.float32)][:result_count]
+
+
+def _gives_scratch(*_: Array, op: tf.TFOp) -> bool:
+    """What the reserved results hold is between a device's kernel and its gradient."""
+    return any(each.first_use for each in op.results[3:])
 
 
 def _batch_norm_gradient(
@@ -182,15 +189,21 @@ define(
     compute=eager(_batch_norm),
     layout=_LAYOUT,
     patterns=[fused_batch_norm_to_v3],
+    ambiguous=_gives_scratch,
 )
 define(
-    "FusedBatchNormV2 FusedBatchNormV3", infer=_infer_batch_norm, compute=eager(_batch_norm), layout=_LAYOUT
+    "FusedBatchNormV2 FusedBatchNormV3",
+    infer=_infer_batch_norm,
+    compute=eager(_batch_norm),
+    layout=_LAYOUT,
+    ambiguous=_gives_scratch,
 )
 define(
     "FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3",
     infer=_infer_batch_norm,
     compute=eager(_batch_norm_gradient),
     layout=Layout(data=slice(2), on_gpu=channels_first_on_gpu),
+    ambiguous=lambda *_, is_training: is_training,
 )
 define("_FusedBatchNormEx", infer=_infer_batch_norm)
 define(
@@ -221,5 +234,25 @@ def _response_gradient(
     return dy * xp.power(norm, -beta) - 2 * alpha * beta * x * _nearby_sums(xp, dy * y / norm, depth_radius)
 
 
-define("LRN", infer="[a,b,c,d] -> [a,b,c,d]", compute=eager(_response_norm))
-define("LRNGrad", infer="*s *s *s -> *s", compute=eager(_response_gradient))
+def _response_cost(x: Array, *_: Array, depth_radius: int) -> int:
+    return 4 * min(depth_radius, x.shape[-1]) * (x.size + 2000)
+
+
+def _is_long(x: Array, *_: Array, depth_radius: int) -> bool:
+    return is_long_sum(x, 2 * depth_radius + 1)
+
+
+define(
+    "LRN",
+    infer="[a,b,c,d] -> [a,b,c,d]",
+    compute=eager(_response_norm),
+    cost=_response_cost,
+    ambiguous=_is_long,
+)
+define(
+    "LRNGrad",
+    infer="*s *s *s -> *s",
+    compute=eager(_response_gradient),
+    cost=_response_cost,
+    ambiguous=_is_long,
+)

@@ -18,7 +18,7 @@ from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
 from .eager import EAGER, Value, Xp, along, eager, known
-from .support import check_indices, ints, widened
+from .support import check_indices, ints, is_long_sum, widened
 from .windows import PER_DIMENSION, StaticWindow, Window
 
 _AS_OPERANDS = ("ksize", "strides")
@@ -69,15 +69,25 @@ def _avg_pool(x: Array, *, op: tf.TFOp) -> Array:
     return total / _counts(window, total.dtype)
 
 
+def _cost(x: Array, *given: Array, op: tf.TFOp) -> int:
+    shape = ints(x) if x.ndim == 1 else x.shape
+    return _window(op, shape, given[-2:] if op.kind.endswith("V2") else ()).cost(4)
+
+
+def _is_long(*given: Array, ksize: list[int]) -> bool:
+    return is_long_sum(given[-1], prod(ksize))
+
+
 _LAYOUT = Layout(per_dimension=PER_DIMENSION)
 define(
     "MaxPool",
     infer=_infer,
     compute=_max_pool,
     layout=Layout(per_dimension=PER_DIMENSION, absorbs=lambda op: True, on_gpu=lambda op, _: "NCHW"),
+    cost=_cost,
 )
-define("MaxPoolV2 MaxPool3D", infer=_infer, compute=_max_pool, layout=_LAYOUT)
-define("AvgPool AvgPool3D", infer=_infer, compute=_avg_pool, layout=_LAYOUT)
+define("MaxPoolV2 MaxPool3D", infer=_infer, compute=_max_pool, layout=_LAYOUT, cost=_cost)
+define("AvgPool AvgPool3D", infer=_infer, compute=_avg_pool, layout=_LAYOUT, cost=_cost, ambiguous=_is_long)
 
 
 def _with_argmax(xp: Xp, x: Value, window: StaticWindow) -> tuple[Value, Value]:
@@ -139,24 +149,42 @@ def _avg_gradient(sizes: Array, dy: Array, *, op: tf.TFOp) -> Array:
 
 _OF_MAXIMA = Layout(data=slice(3), per_dimension=PER_DIMENSION)
 _OF_AVERAGES = Layout(data=slice(1, 2), per_dimension=PER_DIMENSION)
-define("MaxPoolWithArgmax", infer=_infer, compute=eager(_max_pool_with_argmax))
+define("MaxPoolWithArgmax", infer=_infer, compute=eager(_max_pool_with_argmax), cost=_cost)
 define(
     "MaxPoolGrad",
     verify=_verify_max_gradient,
     infer="[a,b,c,d] -> [a,b,c,d]",
     compute=_max_gradient,
     layout=_OF_MAXIMA,
+    cost=_cost,
 )
-define("MaxPoolGradV2", infer="[a,b,c,d] -> [a,b,c,d]", compute=_max_gradient, layout=_OF_MAXIMA)
-define("MaxPool3DGrad", infer="[a,b,c,d,e] -> [a,b,c,d,e]", compute=_max_gradient, layout=_OF_MAXIMA)
+define("MaxPoolGradV2", infer="[a,b,c,d] -> [a,b,c,d]", compute=_max_gradient, layout=_OF_MAXIMA, cost=_cost)
+define(
+    "MaxPool3DGrad", infer="[a,b,c,d,e] -> [a,b,c,d,e]", compute=_max_gradient, layout=_OF_MAXIMA, cost=_cost
+)
 define("MaxPoolGradWithArgmax", infer="[a,b,c,d] -> [a,b,c,d]", compute=_max_gradient_at)
 define(
     "MaxPoolGradGrad MaxPoolGradGradV2 MaxPool3DGradGrad",
     infer="_ *s -> *s",
     compute=eager(_max_second_gradient),
+    cost=_cost,
 )
-define("AvgPoolGrad", infer="{a,b,c,d} -> [a,b,c,d]", compute=_avg_gradient, layout=_OF_AVERAGES)
-define("AvgPool3DGrad", infer="{a,b,c,d,e} -> [a,b,c,d,e]", compute=_avg_gradient, layout=_OF_AVERAGES)
+define(
+    "AvgPoolGrad",
+    infer="{a,b,c,d} -> [a,b,c,d]",
+    compute=_avg_gradient,
+    layout=_OF_AVERAGES,
+    cost=_cost,
+    ambiguous=_is_long,
+)
+define(
+    "AvgPool3DGrad",
+    infer="{a,b,c,d,e} -> [a,b,c,d,e]",
+    compute=_avg_gradient,
+    layout=_OF_AVERAGES,
+    cost=_cost,
+    ambiguous=_is_long,
+)
 
 
 def _infer_dilation(x: Fact, filters: Fact, *, op: tf.TFOp) -> Inferred:
@@ -183,9 +211,18 @@ def _patches(xp: Xp, x: Value, *, op: tf.TFOp) -> Value:
     return xp.concatenate([view for _, view in window.taps(xp.pad(x, window.pads))], -1)
 
 
-define("Dilation2D", infer=_infer_dilation, compute=eager(_dilation))
+def _taps_cost(x: Array, *filters: Array, op: tf.TFOp) -> int:
+    window = StaticWindow(op, x.shape, sizes=filters[0].shape[:2]) if filters else StaticWindow(op, x.shape)
+    return window.cost(4)
+
+
+define("Dilation2D", infer=_infer_dilation, compute=eager(_dilation), cost=_taps_cost)
 define("Dilation2DBackpropInput", infer="[a,b,c,d] -> [a,b,c,d]")
 define("Dilation2DBackpropFilter", infer="_ *s -> *s")
 define(
-    "ExtractImagePatches ExtractVolumePatches", infer=_infer_patches, compute=eager(_patches), moves=slice(1)
+    "ExtractImagePatches ExtractVolumePatches",
+    infer=_infer_patches,
+    compute=eager(_patches),
+    moves=slice(1),
+    cost=_taps_cost,
 )

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from math import prod
+
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..ir import dims
 from ..ir.arrays import Array, np
 from ..ir.dims import require
 from .eager import EAGER
-from .support import scalar, widened
+from .support import is_long_sum, scalar, widened
 
 
 def _gru_cell(x: Array, h: Array, w_ru: Array, w_c: Array, b_ru: Array, b_c: Array) -> list[Array]:
@@ -73,7 +75,27 @@ def _block_lstm(
     return list(results)
 
 
-define("GRUBlockCell", infer="[b,?] [b,n] -> [b,n]", compute=_gru_cell)
+def _cost(*given: Array, op: tf.TFOp) -> int:
+    x, *rest = given[1:] if op.kind.startswith("Block") else given
+    steps = len(x) if x.ndim == 3 else 1
+    return prod(x.shape[:-1]) * sum(each.size for each in rest[1:]) + 100_000 * steps
+
+
+def _is_long(x: Array, state: Array, *_: Array) -> bool:
+    return is_long_sum(x, x.shape[-1] + state.shape[-1])
+
+
+def _leaves_gates_unset(length: Array, x: Array, *rest: Array) -> bool:
+    return scalar(length) < len(x) or _is_long(x, *rest)
+
+
+define("GRUBlockCell", infer="[b,?] [b,n] -> [b,n]", compute=_gru_cell, cost=_cost, ambiguous=_is_long)
 define("GRUBlockCellGrad", infer="[b,i] [b,n] -> [b,i] [b,n] [b,n] [b,?]")
-define("LSTMBlockCell", infer="[b,?] [b,n] -> [b,n]", compute=_lstm_cell)
-define("BlockLSTM BlockLSTMV2", infer="_ [t,b,?] [b,n] -> [t,b,n]", compute=_block_lstm)
+define("LSTMBlockCell", infer="[b,?] [b,n] -> [b,n]", compute=_lstm_cell, cost=_cost, ambiguous=_is_long)
+define(
+    "BlockLSTM BlockLSTMV2",
+    infer="_ [t,b,?] [b,n] -> [t,b,n]",
+    compute=_block_lstm,
+    cost=_cost,
+    ambiguous=_leaves_gates_unset,
+)

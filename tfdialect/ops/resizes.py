@@ -7,6 +7,7 @@ from functools import partial, reduce
 from math import pi
 from operator import add
 
+from ..dialects import tf
 from ..dialects.definitions import define
 from ..ir import dims
 from ..ir.arrays import Array, np
@@ -164,12 +165,19 @@ def _scale_and_translate(
     return x
 
 
+def _cost(x: Array, other: Array, *_: Array, op: tf.TFOp) -> int:
+    """Between the two axes, an image may have the larger size along both."""
+    height, width = map(max, x.shape[1:3], ints(other) if other.ndim == 1 else other.shape[1:3])
+    taps = height + width if "Grad" in op.kind or "Scale" in op.kind else 16
+    return len(x) * x.shape[3] * height * width * taps + 2000 * (height + width)
+
+
 _RESIZED = "[b,?,?,c] {h,w} -> [b,h,w,c]"
-define("ResizeBilinear", infer=_RESIZED, compute=eager(resize_bilinear))
-define("ResizeNearestNeighbor", infer=_RESIZED, compute=eager(_resize_nearest), moves=slice(1))
-define("ResizeBicubic", infer=_RESIZED, compute=eager(_resize_bicubic))
-define("ResizeArea", infer=_RESIZED, compute=eager(_resize_area))
-define("ScaleAndTranslate", infer=_RESIZED, compute=eager(_scale_and_translate))
+define("ResizeBilinear", infer=_RESIZED, compute=eager(resize_bilinear), cost=_cost)
+define("ResizeNearestNeighbor", infer=_RESIZED, compute=eager(_resize_nearest), moves=slice(1), cost=_cost)
+define("ResizeBicubic", infer=_RESIZED, compute=eager(_resize_bicubic), cost=_cost)
+define("ResizeArea", infer=_RESIZED, compute=eager(_resize_area), cost=_cost)
+define("ScaleAndTranslate", infer=_RESIZED, compute=eager(_scale_and_translate), cost=_cost)
 define("ExtractGlimpse ExtractGlimpseV2", infer=_RESIZED)
 define("ImageProjectiveTransformV2 ImageProjectiveTransformV3", infer="[b,?,?,c] _ {h,w} -> [b,h,w,c]")
 
@@ -216,7 +224,7 @@ def _nearest_gradient(
     return _spread(xp, dy, tuple(ints(known(size))), taps)
 
 
-define("ResizeBilinearGrad", infer="_ *s -> *s", compute=eager(_bilinear_gradient))
-define("ResizeBicubicGrad", infer="_ *s -> *s", compute=eager(_bicubic_gradient))
-define("ResizeNearestNeighborGrad", infer=_RESIZED, compute=eager(_nearest_gradient))
+define("ResizeBilinearGrad", infer="_ *s -> *s", compute=eager(_bilinear_gradient), cost=_cost)
+define("ResizeBicubicGrad", infer="_ *s -> *s", compute=eager(_bicubic_gradient), cost=_cost)
+define("ResizeNearestNeighborGrad", infer=_RESIZED, compute=eager(_nearest_gradient), cost=_cost)
 define("ScaleAndTranslateGrad", infer="_ *s -> *s")
