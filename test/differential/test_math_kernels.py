@@ -117,6 +117,21 @@ in_every_type(
 in_every_type("SeluGrad", finite_pairs, _hlo=False)  # Its decomposition is upstream's, and differs at 0.
 add("SeluGrad", f(6), f(6))
 in_every_type("Zeta Polygamma Igamma Igammac", finite_pairs, _tolerance=1e-4)
+add(
+    "Erf Erfc Dawsn BesselI0e BesselI1e Lgamma Digamma",
+    np.geomspace(1e-6, 25, 40) * [[1], [-1]],
+    _tolerance=1e-9,
+)
+add("Erfinv Ndtri", np.array([1e-300, 1e-12, 0.1, 0.5, 0.6, 0.999, 1 - 1e-6]), _tolerance=1e-9)
+add("Zeta Polygamma Igamma Igammac", np.array([[2.0], [3], [40]]), np.geomspace(0.9, 90, 9), _tolerance=1e-9)
+add("Zeta", np.float64([2, 3]), np.float64(-40.25))
+add(
+    "Betainc",
+    np.float64([30, 30, 0.5]),
+    np.float64([70, 70, 200]),
+    np.float64([0.25, 0.35, 1e-3]),
+    _tolerance=1e-9,
+)
 add("Betainc", positive(2, 3), positive(), positive(2, 3) / 2.2, _tolerance=1e-4)
 add("Betainc", np.float32([0, 1, 1, 1, 1]), np.float32([1, -1, 2, 2, 2]), np.float32([0.5, 0.5, 0, 1, 2]))
 add("Cross", f(2, 3), f(2, 3))
@@ -277,7 +292,20 @@ add("MatrixInverse MatrixDeterminant LogMatrixDeterminant Cholesky Lu", SINGULAR
 add("MatrixSolve", SINGULAR, f(2, 1))
 add("MatrixInverse MatrixDeterminant Cholesky", f(2, 3))
 add("MatrixTriangularSolve", well_conditioned(f, 2, 1, 3, 3), f(4, 3, 2), **SOLVED)
-add("Lu", f(2, 4, 4), **SOLVED)
+add("Lu MatrixDeterminant LogMatrixDeterminant MatrixInverse", f(2, 5, 5), _tolerance=1e-3)
+add("MatrixSolveLs", SINGULAR, f(2, 1), np.float64(0), fast=False, **SOLVED)
+
+
+def reconstructs(x, ours, theirs):
+    s, u, v = ours
+    assert_same(s, theirs[0], 1e-4)
+    assert_same(u[:, : len(s)] * s @ v[:, : len(s)].T, x, 1e-4)
+    for vectors in u, v:
+        assert_same(vectors.T @ vectors, np.eye(len(vectors), dtype=x.dtype), 1e-4)
+
+
+for x in f(9, 2) @ f(2, 7), np.zeros((2, 3), np.float32), f(12, 12):
+    add("Svd", x, full_matrices=True, _compare=partial(reconstructs, x))
 add("MatrixLogarithm", well_conditioned(c, 2, 3, 3), **SOLVED)
 add("Eig", c(2, 3, 3), Tout=tf.complex64, _compare=partial(up_to_signs, vectors=[1]))
 for x, switch in product((f(2, 4, 3), f(2, 3), c(3, 2)), (False, True)):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import TYPE_CHECKING, Any
@@ -19,6 +18,7 @@ from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .elementwise import SAME_SHAPE
+from .factorizing import below_diagonal
 from .linalg import matrices
 from .support import ints, scalar, zeros
 
@@ -59,11 +59,6 @@ def _band_part(x: Array, lower: Array, upper: Array) -> Array:
     below = np.arange(rows)[:, None] - np.arange(columns)
     inside = ((lower < 0) | (below <= lower)) & ((upper < 0) | (-below <= upper))
     return np.where(inside, x, zeros((), x.dtype))
-
-
-def below_diagonal(hlo: Hlo, shape: Sequence[int]) -> Tensor:
-    """For each element of a matrix, its row less its column."""
-    return hlo.iota(shape[-2:], 0) - hlo.iota(shape[-2:], 1)
 
 
 def _lower_diag(hlo: Hlo, x: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from xdsl.ir import SSAValue
 
@@ -16,7 +16,12 @@ from ..ir.arrays import Array, LazyModule, np
 from ..ir.dims import Size, require
 from ..ir.facts import Fact
 from ..rewrite import values
+from . import factorizing
 from .support import widened
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
+
 
 scipy_linalg = LazyModule("scipy.linalg")
 
@@ -109,19 +114,66 @@ def _logarithm(x: Array) -> Array:
     return for_each_matrix(scipy_linalg.logm, x.shape[-2:], squares(x).astype(np.complex128))
 
 
-def _always(*_: Array) -> bool:
+def always(*_: Array) -> bool:
     return True
 
 
 _WELL_POSED: dict[str, Any] = {"cost": cubic_cost, "ambiguous": is_ill_conditioned}
-define("Cholesky", infer=SQUARE, compute=_cholesky, cost=cubic_cost, ambiguous=_is_barely_definite)
-define("MatrixInverse", infer=SQUARE, compute=_inverse, **_WELL_POSED)
-define("MatrixDeterminant", infer="[*b,n,n] -> *b", compute=_determinant, **_WELL_POSED)
-define("LogMatrixDeterminant", infer="[*b,n,n] -> *b", compute=_log_determinant, **_WELL_POSED)
+
+
+def _lower_cholesky(hlo: Hlo, x: Tensor) -> Tensor:
+    factor = hlo.cholesky(hlo.widened(x))
+    is_definite = hlo.all(hlo.real(factorizing.diagonal(hlo, factor)) > 0, -1)[..., None, None]
+    return hlo.select(
+        factorizing.below_diagonal(hlo, x.shape) < 0, 0, hlo.select(is_definite, factor, np.nan)
+    )
+
+
+def _lower_inverse(hlo: Hlo, x: Tensor, *, adjoint: bool) -> Tensor:
+    x = hlo.widened(factorizing.adjoint(hlo, x) if adjoint else x)
+    return factorizing.solve(hlo, x, factorizing.identity(hlo, x.shape[-1], x))
+
+
+def _lower_log_determinant(hlo: Hlo, x: Tensor) -> list[Tensor]:
+    triangles, _, is_odd = factorizing.eliminate(hlo, hlo.widened(x))
+    pivots = factorizing.diagonal(hlo, triangles)
+    sign = hlo.prod(hlo.sign(pivots), -1)
+    return [hlo.select(is_odd, -sign, sign), hlo.sum(hlo.log(abs(pivots)), -1)]
+
+
+def _lower_determinant(hlo: Hlo, x: Tensor) -> Tensor:
+    """By its logarithm, as in TensorFlow, so that no partial product overflows."""
+    sign, size = _lower_log_determinant(hlo, x)
+    return sign * hlo.exponential(size).astype(sign.dtype)
+
+
+def _lower_lu(hlo: Hlo, x: Tensor) -> list[Tensor]:
+    return [*factorizing.eliminate(hlo, hlo.widened(x))[:2]]
+
+
+define(
+    "Cholesky",
+    infer=SQUARE,
+    compute=_cholesky,
+    cost=cubic_cost,
+    ambiguous=_is_barely_definite,
+    lower=_lower_cholesky,
+)
+define("MatrixInverse", infer=SQUARE, compute=_inverse, **_WELL_POSED, lower=_lower_inverse)
+define(
+    "MatrixDeterminant", infer="[*b,n,n] -> *b", compute=_determinant, **_WELL_POSED, lower=_lower_determinant
+)
+define(
+    "LogMatrixDeterminant",
+    infer="[*b,n,n] -> *b",
+    compute=_log_determinant,
+    **_WELL_POSED,
+    lower=_lower_log_determinant,
+)
 # Libraries differ in their pivots, and in the branch that they take at a negative eigenvalue.
-define("Lu", infer="[*b,n,n] -> [*b,n,n] [*b,n]", compute=_lu, ambiguous=_always)
-define("MatrixSquareRoot", infer=SQUARE, compute=_square_root, ambiguous=_always)
-define("MatrixLogarithm", infer=SQUARE, compute=_logarithm, ambiguous=_always)
+define("Lu", infer="[*b,n,n] -> [*b,n,n] [*b,n]", compute=_lu, ambiguous=always, lower=_lower_lu)
+define("MatrixSquareRoot", infer=SQUARE, compute=_square_root, ambiguous=always)
+define("MatrixLogarithm", infer=SQUARE, compute=_logarithm, ambiguous=always)
 define("CholeskyGrad MatrixExponential", infer=SQUARE)
 
 
@@ -170,7 +222,38 @@ def _eig(x: Array, *, compute_v: bool) -> list[Array]:
 
 
 # The signs of the vectors are free, and a result that is not asked for holds anything.
-define("Qr", verify=_verify_qr, infer=_infer_qr, compute=_qr, ambiguous=_always)
-define("Svd", infer=_infer_svd, compute=_svd, ambiguous=_always)
-define("SelfAdjointEigV2", infer=_infer_eigenvalues, compute=_self_adjoint_eig, ambiguous=_always)
-define("Eig", infer=_infer_eigenvalues, compute=_eig, ambiguous=_always)
+
+
+def _lower_qr(hlo: Hlo, x: Tensor, *, full_matrices: bool) -> list[Tensor]:
+    require(x.size, "it is not lowered for empty matrices")
+    return [*factorizing.householder(hlo, hlo.widened(x), is_full=full_matrices)]
+
+
+def _lower_svd(hlo: Hlo, x: Tensor, *, compute_uv: bool, full_matrices: bool) -> list[Tensor]:
+    require(x.size, "it is not lowered for empty matrices")
+    s, u, v = factorizing.singular(hlo, hlo.widened(x), is_full=full_matrices)
+    return [s, u, v] if compute_uv else [s, hlo.constant(0), hlo.constant(0)]
+
+
+def _lower_self_adjoint_eig(hlo: Hlo, x: Tensor, *, compute_v: bool) -> list[Tensor]:
+    """With enough added to the diagonal, the eigenvalues are the singular values."""
+    x, below = hlo.widened(x), factorizing.below_diagonal(hlo, x.shape)
+    x = hlo.select(
+        below > 0, x, hlo.select(below < 0, factorizing.adjoint(hlo, x), hlo.real(x).astype(x.dtype))
+    )
+    shift = hlo.max(hlo.sum(abs(x), -1), -1, keepdims=True).astype(x.dtype)[..., None]
+    v = factorizing.orthogonalize(hlo, hlo.select(below == 0, x + shift, x))[2][..., ::-1]
+    found = hlo.real(hlo.sum(hlo.conjugate(v) * hlo.matmul(x, v), -2))  # Free of the shift's rounding.
+    return [found, v if compute_v else hlo.constant(0)]
+
+
+define("Qr", verify=_verify_qr, infer=_infer_qr, compute=_qr, ambiguous=always, lower=_lower_qr)
+define("Svd", infer=_infer_svd, compute=_svd, ambiguous=always, lower=_lower_svd)
+define(
+    "SelfAdjointEigV2",
+    infer=_infer_eigenvalues,
+    compute=_self_adjoint_eig,
+    ambiguous=always,
+    lower=_lower_self_adjoint_eig,
+)
+define("Eig", infer=_infer_eigenvalues, compute=_eig, ambiguous=always)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
@@ -10,8 +11,10 @@ from ..ir import dims
 from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.facts import Fact
+from . import factorizing
 from .linalg import (
     adjoint_if,
+    always,
     cubic_cost,
     for_each_matrix,
     is_ill_conditioned,
@@ -20,6 +23,9 @@ from .linalg import (
     squares,
 )
 from .support import scalar, widened
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def _infer_solution(a: Fact, b: Fact) -> Inferred:
@@ -66,12 +72,17 @@ def _banded_triangular_solve(bands: Array, b: Array, *, lower: bool, adjoint: bo
     return _triangular_solve(a, b, lower=lower, adjoint=adjoint)
 
 
+def _rank_tolerance(a: Array | Tensor) -> float:
+    """A singular value that is a smaller share of the largest counts as 0."""
+    return float(np.finfo(a.dtype).eps) * min(a.shape[-2:])
+
+
 def _least_squares(a: Array, b: Array, penalty: Array, *, fast: bool) -> Array:
     """Of the solutions, that of least norm. Only the fast way has a penalty on the norm."""
     _check_sides(a, b)
     a, b, (rows, columns) = widened(a), widened(b), a.shape[-2:]
     if not fast:
-        return np.linalg.pinv(a) @ b
+        return np.linalg.pinv(a, _rank_tolerance(a)) @ b
     star, ridge = a.mT.conj(), scalar(penalty) * np.eye(min(rows, columns))
     if rows >= columns:
         return np.linalg.solve(star @ a + ridge, star @ b)
@@ -113,23 +124,58 @@ def _tridiagonal_mat_mul(above: Array, main: Array, below: Array, x: Array) -> A
     return product
 
 
-def _may_be_ill_conditioned(*_: Array) -> bool:
-    return True
+def _lower_solve(hlo: Hlo, a: Tensor, b: Tensor, *, adjoint: bool) -> Tensor:
+    return factorizing.solve(hlo, hlo.widened(factorizing.adjoint(hlo, a) if adjoint else a), hlo.widened(b))
 
 
-define("MatrixSolve", infer=_infer_solution, compute=_solve, cost=cubic_cost, ambiguous=is_ill_conditioned)
+def _lower_triangular_solve(hlo: Hlo, a: Tensor, b: Tensor, *, lower: bool, adjoint: bool) -> Tensor:
+    batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    a, b = (hlo.broadcast_to(hlo.widened(x), (*batch, *x.shape[-2:])) for x in (a, b))
+    return hlo.triangular_solve(a, b, lower=lower, transpose="ADJOINT" if adjoint else "NO_TRANSPOSE")
+
+
+def _lower_least_squares(hlo: Hlo, a: Tensor, b: Tensor, penalty: Tensor, *, fast: bool) -> Tensor:
+    a, b, (rows, columns) = hlo.widened(a), hlo.widened(b), a.shape[-2:]
+    if not fast:
+        s, u, v = factorizing.singular(hlo, a, is_full=False)
+        inverse = hlo.select(s > _rank_tolerance(a) * s[..., :1], 1 / s, 0).astype(a.dtype)
+        return hlo.matmul(v * inverse[..., None, :], hlo.matmul(factorizing.adjoint(hlo, u), b))
+    star = factorizing.adjoint(hlo, a)
+    ridge = penalty.astype(a.dtype) * factorizing.identity(hlo, min(rows, columns), a)
+    if rows >= columns:
+        return factorizing.solve(hlo, hlo.matmul(star, a) + ridge, hlo.matmul(star, b))
+    return hlo.matmul(star, factorizing.solve(hlo, hlo.matmul(a, star) + ridge, b))
+
+
+def _lower_tridiagonal_mat_mul(hlo: Hlo, above: Tensor, main: Tensor, below: Tensor, x: Tensor) -> Tensor:
+    above, main, below = (hlo.moveaxis(each, -1, -2) for each in (above, main, below))
+    batch = [(0, 0)] * (x.rank - 2)
+    from_next = hlo.pad(above[..., :-1, :] * x[..., 1:, :], [*batch, (0, 1), (0, 0)])
+    from_previous = hlo.pad(below[..., 1:, :] * x[..., :-1, :], [*batch, (1, 0), (0, 0)])
+    return main * x + from_next + from_previous
+
+
+define(
+    "MatrixSolve",
+    infer=_infer_solution,
+    compute=_solve,
+    cost=cubic_cost,
+    ambiguous=is_ill_conditioned,
+    lower=_lower_solve,
+)
 define(
     "MatrixTriangularSolve",
     infer=_infer_solution,
     compute=_triangular_solve,
     cost=cubic_cost,
     ambiguous=_has_ill_conditioned_triangle,
+    lower=_lower_triangular_solve,
 )
 define(
     "BandedTriangularSolve",
     infer=_infer_solution,
     compute=_banded_triangular_solve,
-    ambiguous=_may_be_ill_conditioned,
+    ambiguous=always,
 )
 define(
     "MatrixSolveLs",
@@ -137,6 +183,7 @@ define(
     compute=_least_squares,
     cost=cubic_cost,
     ambiguous=_has_ill_conditioned_square,
+    lower=_lower_least_squares,
 )
 define(
     "TridiagonalSolve",
@@ -145,4 +192,9 @@ define(
     cost=cubic_cost,
     ambiguous=_lacks_dominant_diagonal,
 )
-define("TridiagonalMatMul", infer="_ _ _ *s -> *s", compute=_tridiagonal_mat_mul)
+define(
+    "TridiagonalMatMul",
+    infer="_ _ _ *s -> *s",
+    compute=_tridiagonal_mat_mul,
+    lower=_lower_tridiagonal_mat_mul,
+)

@@ -1,98 +1,188 @@
-"""Special functions. SciPy computes them, with TensorFlow's answers at the poles and outside the domains."""
+"""Error functions, Bessel functions and other special functions of one number. SciPy computes them."""
 
 from __future__ import annotations
 
-from ..dialects.definitions import Hook, define
-from ..dialects.inference import broadcast
-from ..dialects.layouts import ELEMENTWISE
-from ..ir.arrays import Array, LazyModule, np
-from ..ir.dims import require
-from .elementwise import SAME_SHAPE, binary, unary
+from collections.abc import Callable
+from functools import cache
+from math import inf, sqrt
+from typing import TYPE_CHECKING
 
-_special = LazyModule("scipy.special")
+from ..dialects.definitions import Hook, define
+from ..dialects.layouts import ELEMENTWISE
+from ..ir.arrays import Array, LazyModule, NumpyType, np
+from .elementwise import SAME_SHAPE, lowered_unary, unary
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
+
+
+scipy_special = LazyModule("scipy.special")
 
 
 def _scipy(name: str) -> Hook:
-    return unary(lambda x: getattr(_special, name)(x))
+    return unary(lambda x: getattr(scipy_special, name)(x))
 
 
-def _has_infinity(*inputs: Array) -> bool:
+def has_infinity(*inputs: Array) -> bool:
     """TensorFlow's approximations give the limit there, or NaN, by type and by device."""
     return any(np.isinf(x).any() for x in inputs)
 
 
-def _is_pole(x: Array) -> Array:
-    return (x <= 0) & (x == np.floor(x))
+# StableHLO has none of these. Each is written with a smooth factor, for which a polynomial then stands.
+_Smooth = Callable[[Array], Array]
+_KNEE = 3
+"""x / (x + _KNEE) maps a half line to an interval, with as much room for x below this as above."""
 
 
-def _digamma(x: Array) -> Array:
-    return np.where(_is_pole(x), np.nan, _special.psi(x))
+@cache
+def _chebyshev(function: _Smooth, limit: float, dtype: NumpyType) -> list[float]:
+    def mapped(t: Array) -> Array:
+        share = (t + 1) / (2 + 2 * _KNEE / limit)
+        return function(_KNEE * share / (1 - share))
+
+    terms = np.polynomial.chebyshev.chebinterpolate(mapped, 63)
+    noise = abs(terms[0]) * max(float(np.finfo(dtype).eps) / 8, 5e-15)
+    return terms[: np.flatnonzero(abs(terms) > noise)[-1] + 1].tolist()
 
 
-def _zeta(x: Array, q: Array) -> Array:
-    # At a pole the sum has a term 1 / 0 ** x, whose sign is known only for an even x.
-    value = np.where(_is_pole(q), np.where(x % 2 == 0, np.inf, np.nan), _special.zeta(x, q))
-    return np.where(x == 1, np.inf, np.where(x < 1, np.nan, value))
+def _approximate(hlo: Hlo, function: _Smooth, x: Tensor, limit: float = inf) -> Tensor:
+    """`function(min(x, limit))` for x >= 0, by Clenshaw's recurrence."""
+    x = hlo.minimum(x, min(limit, 1e30))
+    twice = x / (x + _KNEE) * (4 + 4 * _KNEE / limit) - 2
+    first, *terms, last = _chebyshev(function, limit, x.dtype)
+    near, far = hlo.full_like(x, last), hlo.full_like(x, 0)
+    for term in reversed(terms):
+        near, far = twice * near - far + term, near
+    return twice * near / 2 - far + first
 
 
-def _polygamma(n: Array, x: Array) -> Array:
-    value = (-1) ** (n + 1) * _special.gamma(n + 1) * _zeta(n + 1, x)
-    return np.where((n < 0) | (n != np.floor(n)), np.nan, np.where(n == 0, _digamma(x), value))
+def _erf_factor(x: Array) -> Array:
+    tail = np.where(x < 1, np.log1p(-scipy_special.erf(np.minimum(x, 1))), np.log(scipy_special.erfc(x)))
+    return -tail / x / (1 + x)
 
 
-def _igamma(a: Array, x: Array) -> Array:
-    return np.where(x == 0, 0, np.where(a <= 0, np.nan, _special.gammainc(a, x)))
+def _lower_erf(hlo: Hlo, x: Tensor) -> Tensor:
+    size = abs(x)
+    factor = _approximate(hlo, _erf_factor, size, 4 if x.dtype == np.float32 else 6)
+    return hlo.sign(x) * -hlo.exponential_minus_one(-size * (1 + size) * factor)
 
 
-def _betainc(a: Array, b: Array, x: Array) -> Array:
-    require(
-        len({a.shape, b.shape, x.shape} - {()}) <= 1, "the inputs that are not scalars must have one shape"
-    )
-    return np.where((a <= 0) | (b <= 0), np.nan, _special.betainc(a, b, x))
+def _erfc_factor(x: Array) -> Array:
+    return scipy_special.erfcx(x) * (1 + 2 * x)
 
 
-define("Erf", compute=_scipy("erf"), layout=ELEMENTWISE, ambiguous=_has_infinity)
-define("Erfc", compute=_scipy("erfc"), layout=ELEMENTWISE, ambiguous=_has_infinity)
-define("Erfinv", infer=SAME_SHAPE, compute=_scipy("erfinv"), ambiguous=_has_infinity)
-define("Ndtri", infer=SAME_SHAPE, compute=_scipy("ndtri"), ambiguous=_has_infinity)
+def _lower_erfc(hlo: Hlo, x: Tensor) -> Tensor:
+    tail = hlo.exponential(-x * x) * _approximate(hlo, _erfc_factor, abs(x), 28) / (1 + 2 * abs(x))
+    return hlo.select(x < 0, 2 - tail, tail)
+
+
+def _erfinv_factor(w: Array) -> Array:
+    x = np.sqrt(-np.expm1(-w * w))
+    return np.where(w < 1, scipy_special.erfinv(x), scipy_special.erfcinv(np.exp(-w * w) / (1 + x))) / w
+
+
+def _inverse_erf(hlo: Hlo, x: Tensor, complement: Tensor) -> Tensor:
+    """`complement` is 1 - x * x, found without cancellation."""
+    w = hlo.sqrt(-hlo.select(abs(x) < 0.5, hlo.log_plus_one(-x * x), hlo.log(complement)))
+    w = hlo.select(abs(x) < 1e-9, abs(x), w)  # Its square may have underflowed.
+    return hlo.sign(x) * w * _approximate(hlo, _erfinv_factor, w, 26.6)
+
+
+def _dawsn_factor(x: Array) -> Array:
+    return scipy_special.dawsn(x) * (x + 1 / x)
+
+
+def _i0_factor(x: Array) -> Array:
+    return scipy_special.i0e(x) * np.sqrt(1 + x)
+
+
+def _i1_factor(x: Array) -> Array:
+    return scipy_special.i1e(x) * np.sqrt(1 + x) * (1 + 1 / x)
+
+
+def _lower_i0e(hlo: Hlo, x: Tensor) -> Tensor:
+    return _approximate(hlo, _i0_factor, abs(x)) * hlo.rsqrt(1 + abs(x))
+
+
+def _lower_i1e(hlo: Hlo, x: Tensor) -> Tensor:
+    return _approximate(hlo, _i1_factor, abs(x)) * hlo.rsqrt(1 + abs(x)) * hlo.sign(x) / (1 + 1 / abs(x))
+
+
+def _times_exp(hlo: Hlo, scaled: Tensor, x: Tensor) -> Tensor:
+    return scaled * hlo.exponential(abs(x))
+
+
 define(
-    "Lgamma",
-    compute=unary(lambda x: np.where(np.isinf(x), np.inf, _special.gammaln(x))),
-    ambiguous=_has_infinity,
+    "Erf", compute=_scipy("erf"), layout=ELEMENTWISE, ambiguous=has_infinity, lower=lowered_unary(_lower_erf)
 )
-define("Digamma", compute=unary(_digamma), ambiguous=_has_infinity)
-define("Zeta", compute=binary(_zeta), ambiguous=_has_infinity)
-define("Polygamma", compute=binary(_polygamma), ambiguous=_has_infinity)
-define("Igamma", compute=binary(_igamma), ambiguous=_has_infinity)
 define(
-    "Igammac",
-    compute=binary(lambda a, x: np.where(a <= 0, np.nan, _special.gammaincc(a, x))),
-    ambiguous=_has_infinity,
+    "Erfc",
+    compute=_scipy("erfc"),
+    layout=ELEMENTWISE,
+    ambiguous=has_infinity,
+    lower=lowered_unary(_lower_erfc),
 )
-define("Betainc", infer=broadcast, compute=_betainc, ambiguous=_has_infinity)
-define("Dawsn", infer=SAME_SHAPE, compute=_scipy("dawsn"), ambiguous=_has_infinity)
+define(
+    "Erfinv",
+    infer=SAME_SHAPE,
+    compute=_scipy("erfinv"),
+    ambiguous=has_infinity,
+    lower=lowered_unary(lambda hlo, x: _inverse_erf(hlo, x, (1 - x) * (1 + x))),
+)
+define(
+    "Ndtri",
+    infer=SAME_SHAPE,
+    compute=_scipy("ndtri"),
+    ambiguous=has_infinity,
+    lower=lowered_unary(lambda hlo, p: sqrt(2) * _inverse_erf(hlo, 2 * p - 1, 4 * p * (1 - p))),
+)
+define(
+    "Dawsn",
+    infer=SAME_SHAPE,
+    compute=_scipy("dawsn"),
+    ambiguous=has_infinity,
+    lower=lowered_unary(lambda hlo, x: _approximate(hlo, _dawsn_factor, abs(x)) / (x + 1 / x)),
+)
 define(
     "Expint",
     infer=SAME_SHAPE,
-    compute=unary(lambda x: np.where(x < 0, np.nan, _special.expi(x))),
-    ambiguous=_has_infinity,
+    compute=unary(lambda x: np.where(x < 0, np.nan, scipy_special.expi(x))),
+    ambiguous=has_infinity,
 )
 define(
-    "FresnelSin", infer=SAME_SHAPE, compute=unary(lambda x: _special.fresnel(x)[0]), ambiguous=_has_infinity
+    "FresnelSin",
+    infer=SAME_SHAPE,
+    compute=unary(lambda x: scipy_special.fresnel(x)[0]),
+    ambiguous=has_infinity,
 )
 define(
-    "FresnelCos", infer=SAME_SHAPE, compute=unary(lambda x: _special.fresnel(x)[1]), ambiguous=_has_infinity
+    "FresnelCos",
+    infer=SAME_SHAPE,
+    compute=unary(lambda x: scipy_special.fresnel(x)[1]),
+    ambiguous=has_infinity,
 )
-define("Spence", infer=SAME_SHAPE, compute=_scipy("spence"), ambiguous=_has_infinity)
-define("BesselI0", infer=SAME_SHAPE, compute=_scipy("i0"), ambiguous=_has_infinity)
-define("BesselI1", infer=SAME_SHAPE, compute=_scipy("i1"), ambiguous=_has_infinity)
-define("BesselI0e", compute=_scipy("i0e"), ambiguous=_has_infinity)
-define("BesselI1e", compute=_scipy("i1e"), ambiguous=_has_infinity)
-define("BesselJ0", infer=SAME_SHAPE, compute=_scipy("j0"), ambiguous=_has_infinity)
-define("BesselJ1", infer=SAME_SHAPE, compute=_scipy("j1"), ambiguous=_has_infinity)
-define("BesselK0", infer=SAME_SHAPE, compute=_scipy("k0"), ambiguous=_has_infinity)
-define("BesselK1", infer=SAME_SHAPE, compute=_scipy("k1"), ambiguous=_has_infinity)
-define("BesselK0e", infer=SAME_SHAPE, compute=_scipy("k0e"), ambiguous=_has_infinity)
-define("BesselK1e", infer=SAME_SHAPE, compute=_scipy("k1e"), ambiguous=_has_infinity)
-define("BesselY0", infer=SAME_SHAPE, compute=_scipy("y0"), ambiguous=_has_infinity)
-define("BesselY1", infer=SAME_SHAPE, compute=_scipy("y1"), ambiguous=_has_infinity)
+define("Spence", infer=SAME_SHAPE, compute=_scipy("spence"), ambiguous=has_infinity)
+define(
+    "BesselI0",
+    infer=SAME_SHAPE,
+    compute=_scipy("i0"),
+    ambiguous=has_infinity,
+    lower=lowered_unary(lambda hlo, x: _times_exp(hlo, _lower_i0e(hlo, x), x)),
+)
+define(
+    "BesselI1",
+    infer=SAME_SHAPE,
+    compute=_scipy("i1"),
+    ambiguous=has_infinity,
+    lower=lowered_unary(lambda hlo, x: _times_exp(hlo, _lower_i1e(hlo, x), x)),
+)
+define("BesselI0e", compute=_scipy("i0e"), ambiguous=has_infinity, lower=lowered_unary(_lower_i0e))
+define("BesselI1e", compute=_scipy("i1e"), ambiguous=has_infinity, lower=lowered_unary(_lower_i1e))
+define("BesselJ0", infer=SAME_SHAPE, compute=_scipy("j0"), ambiguous=has_infinity)
+define("BesselJ1", infer=SAME_SHAPE, compute=_scipy("j1"), ambiguous=has_infinity)
+define("BesselK0", infer=SAME_SHAPE, compute=_scipy("k0"), ambiguous=has_infinity)
+define("BesselK1", infer=SAME_SHAPE, compute=_scipy("k1"), ambiguous=has_infinity)
+define("BesselK0e", infer=SAME_SHAPE, compute=_scipy("k0e"), ambiguous=has_infinity)
+define("BesselK1e", infer=SAME_SHAPE, compute=_scipy("k1e"), ambiguous=has_infinity)
+define("BesselY0", infer=SAME_SHAPE, compute=_scipy("y0"), ambiguous=has_infinity)
+define("BesselY1", infer=SAME_SHAPE, compute=_scipy("y1"), ambiguous=has_infinity)
