@@ -172,7 +172,7 @@ class Aliases:
     def _choices(self, value: OpResult) -> Sequence[SSAValue]:
         if (flow := self._flow(value.op)) is None:
             # Every request for an array's gradient gives the same one.
-            is_gradient = tf.kind_of(value.op) in ("TensorArrayGradV3", "TensorArrayGradWithShape")
+            is_gradient = isinstance(value.op, tf.TensorArrayGradV3Op | tf.TensorArrayGradWithShapeOp)
             return value.op.operands[:1] if is_gradient else ()
         if flow.functions:
             return () if flow.is_loop else self._returned_arguments(flow, value.index)

@@ -123,7 +123,7 @@ class _Compilability:
         has_resource = any(types.is_resource(value.type) for value in (*op.operands, *op.results))
         if has_resource and xla_ops.facts(op.kind).isdisjoint(("reads", "writes")):
             return Reason("it passes a resource on, and XLA can only read and write variables")
-        if op.kind == "Identity" and types.is_ref(op.operands[0].type):
+        if isinstance(op, tf.IdentityOp) and types.is_ref(op.operands[0].type):
             return Reason("it forwards a reference to a variable, which XLA would copy")
         if not isinstance(op, tf.FunctionalOp) and not xla_ops.takes_types(op, self._device):
             return Reason("no XLA kernel for its types", ", ".join(dict.fromkeys(map(str, elements))))

@@ -32,14 +32,14 @@ class _Call(NamedTuple):
 
 
 def _is_shape_cast(op: Operation) -> bool:
-    return tf.kind_of(op) == "Cast" and types.cast_compatible(op.operands[0].type, op.results[0].type)
+    return isinstance(op, tf.CastOp) and types.cast_compatible(op.operands[0].type, op.results[0].type)
 
 
 def _only_call(region: Region, *, is_condition: bool = False) -> _Call | None:
     """The call, if all that the region does is to make one and to yield its results."""
     *ops, end = region.block.ops
     yielded = tuple(end.operands)
-    if is_condition and ops and tf.kind_of(ops[-1]) == "ToBool" and yielded == ops[-1].results:
+    if is_condition and ops and isinstance(ops[-1], tf.ToBoolOp) and yielded == ops[-1].results:
         yielded = tuple(ops.pop().operands)
     if (
         not ops
@@ -163,7 +163,7 @@ class _Converter:
                 for region, name, role in zip(op.regions, given, ("then", "else"), strict=True)
             ]
         # An If takes any tensor for its predicate.
-        to_bool = defining_op(op.operands[0]) if tf.kind_of(op.operands[0].owner) == "ToBool" else None
+        to_bool = defining_op(op.operands[0]) if isinstance(op.operands[0].owner, tf.ToBoolOp) else None
         predicate = (op if to_bool is None else to_bool).operands[0]
         self._replace(op, [predicate, *captured], {"then_branch": branches[0], "else_branch": branches[1]})
         if to_bool is not None and to_bool.results[0].first_use is None:

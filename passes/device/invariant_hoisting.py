@@ -82,7 +82,7 @@ def _first_replica(value: SSAValue, replicate: ReplicateOp) -> SSAValue | None:
 
 def _with_invariant_shapes(op: Operation, replicate: ReplicateOp, written: bool) -> Operation:
     """`op`, or what replaces it, once its `tf.Shape` ops ask the first replica."""
-    for shape in [inner for inner in walk(op) if tf.kind_of(inner) == "Shape"]:
+    for shape in [inner for inner in walk(op) if isinstance(inner, tf.ShapeOp)]:
         source = shape.operands[0].owner
         if (operand := _first_replica(shape.operands[0], replicate)) is not None:
             shape.operands = [operand]

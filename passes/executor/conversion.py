@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Operation
 
-from tfdialect.dialects import device
+from tfdialect.dialects import device, tf
 from tfdialect.dialects.effects import Effect
 from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of
 from tfdialect.dialects.executor.graph_view import GraphView
@@ -40,11 +40,11 @@ _NEED_PROGRAM_ORDER = (GraphOp, device.ReplicateOp, device.ParallelExecuteOp, de
 
 def _describes_tpu_computation(op: Operation) -> bool:
     """Nothing depends on such a node, but the bridge reads it."""
-    return op.name in ("tf.TPUReplicateMetadata", "tf.TPUCompilationResult")
+    return isinstance(op, tf.TPUReplicateMetadataOp | tf.TPUCompilationResultOp)
 
 
 def _is_group(op: Operation) -> bool:
-    return op.name == "tf.NoOp" and op.attributes.keys().isdisjoint(_PART_OF_A_COMPUTATION)
+    return isinstance(op, tf.NoOp) and op.attributes.keys().isdisjoint(_PART_OF_A_COMPUTATION)
 
 
 def _fetch_inner_groups(function: FuncOp) -> None:
@@ -70,7 +70,7 @@ def _computation_marks(view: GraphView, needed: Sequence[int]) -> dict[Operation
     for op, fetches in zip(view.ops, needed, strict=True):
         if (name := computation_of(op)) is None:
             continue
-        if op.name == "tf.TPUReplicateMetadata":
+        if isinstance(op, tf.TPUReplicateMetadataOp):
             metadata[op] = name
         else:
             needing[name] = needing.get(name, 0) | fetches

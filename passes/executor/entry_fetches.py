@@ -154,10 +154,8 @@ class EntryFetches:
 
     def _is_only_for(self, name: str, node: int, reached: Sequence[int]) -> bool:
         """Whether making `node` wait delays no other fetch, and changes nothing that it reads or writes."""
-        return reached[node] == self.bits[name] and self.view.ops[node].name in (
-            "tf.Identity",
-            "tf.IdentityN",
-            "tf.NoOp",
+        return reached[node] == self.bits[name] and isinstance(
+            self.view.ops[node], tf.IdentityOp | tf.IdentityNOp | tf.NoOp
         )
 
     def _stand_in(self, name: str, values: Sequence[SSAValue], controls: Sequence[SSAValue]) -> IslandOp:

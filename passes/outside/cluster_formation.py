@@ -50,7 +50,7 @@ def _form_in_function(function: FuncOp, effects: Effects) -> None:
         # Equal constants are merged whatever their attributes, so those cannot be trusted.
         if isinstance(op, tf.ConstOp):
             op.attributes.clear()
-        elif tf.kind_of(op) == "TPUReplicateMetadata" and _is_graph_node(op):
+        elif isinstance(op, tf.TPUReplicateMetadataOp) and _is_graph_node(op):
             raise OpError(op, "is a node of a graph, apart from the rest of its cluster").note(
                 "run -tf-executor-island-coarsening first"
             )
@@ -86,7 +86,7 @@ def _form_in_block(owner: Operation, block: Block, effects: Effects) -> None:
 
 def _take_metadata(block: Block) -> dict[str, _Metadata]:
     found: dict[str, _Metadata] = {}
-    ops = [op for op in block.ops if tf.kind_of(op) == "TPUReplicateMetadata"]
+    ops = [op for op in block.ops if isinstance(op, tf.TPUReplicateMetadataOp)]
     for op in ops:
         if not (name := attrs.get_str(op, REPLICATION_INFO)):
             error = CompileError(f"requires '{REPLICATION_INFO}' string attribute", op)

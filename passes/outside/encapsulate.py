@@ -54,10 +54,10 @@ def encapsulate_clusters(graph: GraphOp, symbols: SymbolTable) -> None:
         op = op_of(node)
         if op is None or (name := attrs.get_str(op, LEGACY_REPLICATION)) is None:
             continue
-        if isinstance(node, IslandOp) and tf.kind_of(op) == "TPUReplicateMetadata":
+        if isinstance(node, IslandOp) and isinstance(op, tf.TPUReplicateMetadataOp):
             if metadata.setdefault(name, node) is not node:
                 raise CompileError(f"cluster '{name}' has a second TPUReplicateMetadata node", op)
-        elif tf.kind_of(op) not in ("TPUReplicatedInput", "TPUReplicatedOutput"):
+        elif not isinstance(op, tf.TPUReplicatedInputOp | tf.TPUReplicatedOutputOp):
             if node_name(op) in named:
                 raise CompileError(f"is fed or fetched by name, but is inside TPU computation '{name}'", op)
             members.setdefault(name, []).append(node)
@@ -89,11 +89,11 @@ def _refuse_cycle(name: str, call: IslandOp) -> None:
 
 def _role(value: SSAValue) -> int:
     producer = op_of(defining_op(value))
-    if producer is not None and tf.kind_of(producer) == "TPUReplicatedInput":
+    if producer is not None and isinstance(producer, tf.TPUReplicatedInputOp):
         return _DISTRIBUTED if attrs.get_bool(producer, "is_packed") else _PER_REPLICA
     if types.is_resource(value.type):
         return _VARIABLE
-    return _CONSTANT if tf.kind_of(producer) == "GuaranteeConst" else _BROADCAST
+    return _CONSTANT if isinstance(producer, tf.GuaranteeConstOp) else _BROADCAST
 
 
 def _replicated(value: SSAValue, count: int) -> Sequence[SSAValue]:
@@ -185,7 +185,7 @@ def _use_results(call: IslandOp, leaving: Sequence[SSAValue], inside: set[Operat
     replacements.update(zip(outputs, call.outputs, strict=False))
     for index, value in enumerate(outputs):
         for user in users(value):
-            if tf.kind_of(user) == "TPUReplicatedOutput":
+            if isinstance(user, tf.TPUReplicatedOutputOp):
                 if len(user.results) != count:
                     raise OpError(user, f"requires {count} results")
                 kind, values = "Identity" if count == 1 else "IdentityN", call.outputs[index :: len(outputs)]

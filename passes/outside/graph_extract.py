@@ -39,7 +39,7 @@ class SplitComputations(Pass):
         for graph in ops_of_type(module, GraphOp):
             encapsulate_clusters(graph, symbols)
         if (
-            stray := next((op for op in walk(module) if tf.kind_of(op) == "TPUReplicateMetadata"), None)
+            stray := next((op for op in walk(module) if isinstance(op, tf.TPUReplicateMetadataOp)), None)
         ) is not None:
             raise OpError(stray, f"must be a node of a graph, with a '{LEGACY_REPLICATION}' attribute").note(
                 "for other forms, use -tf-tpu-cluster-formation and -tf-extract-outside-compilation"

@@ -174,7 +174,7 @@ class GraphForm(Form):
                 or op.regions
             ):
                 raise OpError(node, "must hold a single op").note("run -tf-executor-break-up-islands first")
-            if op.kind == "Placeholder" and (source := attrs.get_str(op, _LIFTED_FROM)) is not None:
+            if isinstance(op, tf.PlaceholderOp) and (source := attrs.get_str(op, _LIFTED_FROM)) is not None:
                 if source not in lifted:
                     raise OpError(op, f"stands for the lifted argument '{source}', which no caller has")
                 if not all(is_marked(use.operation) for use in node.results[0].uses):

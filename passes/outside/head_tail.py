@@ -46,7 +46,7 @@ class HostComputationExpansion(FunctionPass):
         for cluster in ops_of_type(function, ClusterOp):
             head: dict[Operation, None] = {}
             for op in cluster.body_ops():
-                if (is_marked(op) or tf.kind_of(op) in ("Identity", "Cast")) and _needs_only(op, head):
+                if (is_marked(op) or isinstance(op, tf.IdentityOp | tf.CastOp)) and _needs_only(op, head):
                     head[op] = None
             for op in reversed(head):
                 if not is_marked(op) and (found := users(op.results[0])) and all(map(is_marked, found)):

@@ -82,7 +82,7 @@ def _holds_strings(type_: Attribute) -> bool:
 
 def _is_supported(op: Operation) -> bool:
     # The compiler drops an Assert, message and all.
-    if not isinstance(op, tf.TFOp) or op.kind == "Assert":
+    if not isinstance(op, tf.TFOp) or isinstance(op, tf.AssertOp):
         return True
     return _is_compiled(op.kind) and not any(map(_holds_strings, (*op.operand_types, *op.result_types)))
 

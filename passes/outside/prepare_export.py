@@ -116,9 +116,8 @@ def _chain_tokens(module: ModuleOp, symbols: SymbolTable) -> None:
         owner = op.parent_op()
         for outer in callers.get(owner.sym_name.data, ()) if isinstance(owner, FuncOp) else [owner]:
             if outer is not None and outer not in chained:
-                if (
-                    not isinstance(outer, tf.RegionOp | tf.FunctionalOp)
-                    and tf.kind_of(outer) != "XlaCallModule"
+                if not isinstance(outer, tf.RegionOp | tf.FunctionalOp) and not isinstance(
+                    outer, tf.XlaCallModuleOp
                 ):
                     raise OpError(outer, "does not support subcomputations with tf/xla communication ops")
                 chained.add(outer)

@@ -73,14 +73,14 @@ def _inputs(cluster: ClusterOp, replicas: int) -> tuple[list[Operation], list[Op
     replicated: dict[Operation, None] = {}
     partitioned: list[Operation] = []
     for op in filter(None, map(defining_op, captured_values(cluster))):
-        if tf.kind_of(op) == "TPUReplicatedInput":
+        if isinstance(op, tf.TPUReplicatedInputOp):
             replicated[op] = None
-        elif tf.kind_of(op) == "TPUPartitionedInputV2":
+        elif isinstance(op, tf.TPUPartitionedInputV2Op):
             cores = cores_per_replica(cluster)
             if len(op.operands) != cores:
                 raise OpError(op, f"requires {cores} operands but found {len(op.operands)}")
             producers = filter(None, map(defining_op, op.operands))
-            if shards := [shard for shard in producers if tf.kind_of(shard) == "TPUReplicatedInput"]:
+            if shards := [shard for shard in producers if isinstance(shard, tf.TPUReplicatedInputOp)]:
                 replicated |= dict.fromkeys(shards)
                 partitioned.append(op)
     for op in replicated:
@@ -91,7 +91,7 @@ def _inputs(cluster: ClusterOp, replicas: int) -> tuple[list[Operation], list[Op
 
 def _only_user(value: SSAValue, kind: str) -> _Partitioned | None:
     identities: list[Operation] = []
-    while (user := value.get_user_of_unique_use()) is not None and tf.kind_of(user) == "Identity":
+    while (user := value.get_user_of_unique_use()) is not None and isinstance(user, tf.IdentityOp):
         identities.append(user)
         value = user.results[0]
     return _Partitioned(user, identities) if user is not None and tf.kind_of(user) == kind else None
@@ -126,7 +126,7 @@ def _use_results(
         for replica, output in enumerate(outputs):
             replacements.update(zip(output.op.results, values[replica::replicas], strict=True))
         for user in users(result):
-            if tf.kind_of(user) == "TPUReplicatedOutput":
+            if isinstance(user, tf.TPUReplicatedOutputOp):
                 if len(user.results) != replicas:
                     raise OpError(user, f"requires {replicas} results")
                 if not outputs:
@@ -140,7 +140,7 @@ def _use_results(
 
 def erase_replication_ops(function: FuncOp) -> None:
     """Forward those of a single replica. The others must have no uses left."""
-    ops = [op for op in walk(function) if tf.kind_of(op) in ("TPUReplicatedInput", "TPUReplicatedOutput")]
+    ops = [op for op in walk(function) if isinstance(op, tf.TPUReplicatedInputOp | tf.TPUReplicatedOutputOp)]
     forwarded: dict[SSAValue, SSAValue] = {}
     for op in ops:
         if len(op.operands) == len(op.results) == 1:

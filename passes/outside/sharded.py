@@ -43,7 +43,7 @@ def _shard_type(op: Operation, full: Attribute, cores: int) -> Attribute:
 
 def _sharding_of(op: Operation, value: SSAValue) -> bytes:
     producer = defining_op(value)
-    is_mapped_result = tf.kind_of(producer) == "XlaSpmdShardToFullShape"
+    is_mapped_result = isinstance(producer, tf.XlaSpmdShardToFullShapeOp)
     name = "manual_sharding" if is_mapped_result else "_XlaSharding"
     if producer is None or (sharding := attrs.get_bytes(producer, name)) is None:
         raise OpError(

@@ -234,7 +234,7 @@ class Scanner:
         while (value := self.aliases.origin(value)) not in seen:
             seen.add(value)
             producer = defining_op(value)
-            is_cast = producer is not None and tf.kind_of(producer) == "ToBool"
+            is_cast = producer is not None and isinstance(producer, tf.ToBoolOp)
             value = producer.operands[0] if producer is not None and is_cast else self.bound.get(value, value)
         return value
 

@@ -56,7 +56,7 @@ class _Inference:
 
     def visit(self, function: func.FuncOp) -> None:
         for op in walk(function):
-            if tf.kind_of(op) == "VarHandleOp":
+            if isinstance(op, tf.VarHandleOp):
                 self.place(op.results[0], attrs.get_str(op, "device"), op)
             for source, target in _forwarded(op):
                 self.place(target, self.devices.get(source), op)
@@ -92,6 +92,6 @@ class ResourceDeviceInference(Pass):
                         entries[argument.index]["tf.device"] = attrs.string(devices[argument])
                 functions.set_argument_attributes(op, entries)
             elif (
-                tf.kind_of(op) == "Identity" and op.results[0] in devices and not attrs.get_str(op, "device")
+                isinstance(op, tf.IdentityOp) and op.results[0] in devices and not attrs.get_str(op, "device")
             ):
                 attrs.put(op, "device", devices[op.results[0]])

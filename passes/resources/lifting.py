@@ -40,7 +40,7 @@ def _simplify(scope: Operation, *, only_on_tpu: bool) -> None:
     for op in list(walk(scope)):
         if _is_passthrough(op):
             edit.replace_op(op, tuple(op.operands))
-        elif only_on_tpu and tf.kind_of(op) == "VarIsInitializedOp":
+        elif only_on_tpu and isinstance(op, tf.VarIsInitializedOp):
             true = edit.insert_before(
                 op, tf.ConstOp(elements.from_numbers([1], (), i1), location=op.location)
             )
@@ -61,7 +61,7 @@ def _remove_local_variables(block: Block) -> None:
     owners = [op for op in block.ops if _is_local_variable(op)]
     if not owners:
         return
-    last_uses = {op.operands[0]: op for op in block.ops if tf.kind_of(op) == "DestroyResourceOp"}
+    last_uses = {op.operands[0]: op for op in block.ops if isinstance(op, tf.DestroyResourceOp)}
     found = usages(block, ignored=set(last_uses.values()))
     handles = [op.results[0] for op in owners]
     local = [h for h in handles if h not in found or not (found[h].escapes or found[h].reads_initial_value)]
@@ -78,7 +78,7 @@ class _Lifter:
         ]
         # Asked now, since the edits rewire handles. As upstream, take a handle of unknown origin for unique.
         self._variables = {h: aliases.resources(h) - {UNKNOWN} for h in handles if types.is_resource(h.type)}
-        opened = [op.results[0] for op in ops if tf.kind_of(op) == "VarHandleOp"]
+        opened = [op.results[0] for op in ops if isinstance(op, tf.VarHandleOp)]
         self._opened_inside = {number: handle for handle in opened for number in aliases.resources(handle)}
         self._functions = FunctionHoister(symbols, self.entangled)
 

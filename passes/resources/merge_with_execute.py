@@ -182,5 +182,5 @@ class MergeVariablesWithExecute(Pass):
     def run(self, module: ModuleOp) -> None:
         merger = _Merger(SymbolTable(module))
         for launch in ops_of_type(module, device.LaunchOp):
-            if (execute := launch.wrapped_op()) is not None and tf.kind_of(execute) == "TPUExecute":
+            if (execute := launch.wrapped_op()) is not None and isinstance(execute, tf.TPUExecuteOp):
                 merger.merge(launch, execute)

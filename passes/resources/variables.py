@@ -9,11 +9,11 @@ from tfdialect.dialects import device, tf
 
 
 def is_read(op: object) -> TypeGuard[Operation]:
-    return tf.kind_of(op) == "ReadVariableOp"
+    return isinstance(op, tf.ReadVariableOp)
 
 
 def is_assign(op: object) -> TypeGuard[Operation]:
-    return tf.kind_of(op) == "AssignVariableOp"
+    return isinstance(op, tf.AssignVariableOp)
 
 
 def make_read(handle: SSAValue, type_: Attribute, location: LocationAttr | None) -> Operation:

@@ -22,7 +22,7 @@ class CompilationResults:
         self._by_cluster: dict[str, list[Operation]] = {}
         self._connected: list[tuple[Operation, SSAValue]] = []
         for op in walk(function):
-            if tf.kind_of(op) == "TPUCompilationResult":
+            if isinstance(op, tf.TPUCompilationResultOp):
                 if (cluster := attrs.get_str(op, _CLUSTER)) is None:
                     raise OpError(op, f"missing '{_CLUSTER}'")
                 self._by_cluster.setdefault(cluster, []).append(op)

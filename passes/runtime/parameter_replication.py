@@ -6,8 +6,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
 
+from tfdialect.dialects import tf
 from tfdialect.dialects.device import ClusterFuncOp, ReplicateOp
-from tfdialect.dialects.tf import kind_of
 from tfdialect.ir import attrs, functions
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import blocks_of, enclosing, ops_of_type, walk
@@ -52,6 +52,6 @@ def _varying_values(replicate: ReplicateOp) -> set[SSAValue]:
     varying: set[SSAValue] = {argument for argument in replicate.block.args if argument.index not in mirrored}
     for op in walk(replicate.block):
         varying.update(argument for block in blocks_of(op) for argument in block.args)
-        if kind_of(op) not in ("Identity", "ReadVariableOp") or op.operands[0] in varying:
+        if not isinstance(op, tf.IdentityOp | tf.ReadVariableOp) or op.operands[0] in varying:
             varying.update(op.results)
     return varying

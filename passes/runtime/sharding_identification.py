@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from tfdialect.dialects import tf
 from tfdialect.dialects.device import ClusterFuncOp
 from tfdialect.dialects.tf import kind_of
 from tfdialect.ir import attrs, functions, types
@@ -109,14 +110,14 @@ def _stated_by(op: Operation | None, kind: str) -> _Choice | None:
 
 def _of_operand(value: SSAValue) -> _Choice | None:
     source = defining_op(value)
-    if source is not None and kind_of(source) == "ReadVariableOp":
+    if source is not None and isinstance(source, tf.ReadVariableOp):
         source = defining_op(source.operands[0])
     return _stated_by(source, PARTITIONED_INPUT)
 
 
 def _of_result(value: SSAValue) -> _Choice | None:
     user = value.get_user_of_unique_use()
-    if user is not None and kind_of(user) == "AssignVariableOp":
+    if user is not None and isinstance(user, tf.AssignVariableOp):
         return _stated_by(defining_op(user.operands[0]), PARTITIONED_INPUT)
     return _stated_by(user, PARTITIONED_OUTPUT)
 

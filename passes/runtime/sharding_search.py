@@ -29,7 +29,11 @@ def stated_sharding(op: Operation) -> bytes | None:
 def _keeps_shape(op: Operation) -> bool:
     if not isinstance(op, tf.TFOp) or not op.results:
         return False
-    return op.kind in ("Identity", "Cast") or op.is_declared("same_type") or op.is_declared("same_shape")
+    return (
+        isinstance(op, tf.IdentityOp | tf.CastOp)
+        or op.is_declared("same_type")
+        or op.is_declared("same_shape")
+    )
 
 
 def _alike(a: Attribute, b: Attribute) -> bool:
@@ -75,7 +79,7 @@ class ShardingSearch:
         if not isinstance(value, OpResult):
             return
         op = value.op
-        found = self._annotation(op) if tf.kind_of(op) == "XlaSharding" else stated_sharding(op)
+        found = self._annotation(op) if isinstance(op, tf.XlaShardingOp) else stated_sharding(op)
         if found is not None or (found := self._pinned(op)) is not None:
             yield found
         elif isinstance(op, tf.WhileRegionOp):

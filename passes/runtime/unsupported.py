@@ -32,15 +32,15 @@ def _missing_pass(op: tf.TFOp) -> str | None:
         return next(name for kinds, name in _PASS_FOR_KIND.items() if re.fullmatch(kinds, op.kind))
     if "EnqueueTPUEmbedding" in op.kind and attrs.has(op, OUTSIDE_COMPILATION):
         return "tf-tpu-update-embedding-enqueue-op-inputs"
-    if op.kind == "ReduceDataset" and attrs.has(op, COMPILE_DEVICE_TYPE):
+    if isinstance(op, tf.ReduceDatasetOp) and attrs.has(op, COMPILE_DEVICE_TYPE):
         return "tf-decompose-reduce-dataset"
-    if op.kind == "TPUReplicateMetadata" and attrs.as_list(attrs.get(op, "padding_map")):
+    if isinstance(op, tf.TPUReplicateMetadataOp) and attrs.as_list(attrs.get(op, "padding_map")):
         return "tf-tpu-dynamic-padding"
     if op.kind == PARTITIONED_INPUT and any(map(types.is_resource, op.operand_types)):
         return "tf-tpu-resource-partition"
     if op.kind == PARTITIONED_INPUT and attrs.get_bool(op, "is_packed"):
         return "tf-tpu-reorder-replicate-partitioned-inputs"
-    if op.kind == "TPUReplicatedInput" and len(op.operands) > 1:
+    if isinstance(op, tf.TPUReplicatedInputOp) and len(op.operands) > 1:
         is_partitioned = any(tf.kind_of(defining_op(value)) == PARTITIONED_INPUT for value in op.operands)
         return "tf-tpu-reorder-replicate-partitioned-inputs" if is_partitioned else None
     return None
@@ -67,7 +67,7 @@ def _require_only_values(cluster: ClusterOp) -> None:
     handles = {value for value in (*captured_values(cluster), *received) if types.is_resource(value.type)}
     if users := [op for op in ops if not handles.isdisjoint(op.operands)]:
         # If anything but a read uses the variable, that is why it stayed.
-        culprit = min(users, key=lambda op: tf.kind_of(op) == "ReadVariableOp")
+        culprit = min(users, key=lambda op: isinstance(op, tf.ReadVariableOp))
         raise OpError(culprit, "uses a resource that cannot be lifted out of its TPU computation").note(
             "a TPU program takes a variable by value: it must be made before the computation, "
             "and only be read, assigned and updated, through one handle"

@@ -171,7 +171,7 @@ class Program:
 
     def _is_idle_placeholder(self, op: Operation) -> bool:
         unused = all(result.first_use is None and result not in self.watched for result in op.results)
-        return unused and op.name == "tf.Placeholder"
+        return unused and isinstance(op, tf.PlaceholderOp)
 
     def _step(self, op: Operation) -> Step:
         operands = tuple(op.operands)

@@ -77,7 +77,7 @@ def _once(step: Step, context: Context, inputs: Values, environment: Environment
 
 
 def _replica_counts(program: Program, module: Operation) -> dict[str | None, int]:
-    metadata = (op for op in walk(module) if op.name == "tf.TPUReplicateMetadata")
+    metadata = (op for op in walk(module) if isinstance(op, tf.TPUReplicateMetadataOp))
     return {computation_of(op): attrs.get_int(op, "num_replicas") or 1 for op in metadata}
 
 
@@ -88,7 +88,7 @@ def _for_each_replica(program: Program, step: Step) -> Step:
     if (
         not cluster
         or count == 1
-        or step.op.name in ("tf.Const", "tf.TPUReplicatedInput", "tf.TPUReplicatedOutput")
+        or isinstance(step.op, tf.ConstOp | tf.TPUReplicatedInputOp | tf.TPUReplicatedOutputOp)
     ):
         return step
     forwards = tf.forwards(step.op) or isinstance(step.op, tf.VarHandleOp)

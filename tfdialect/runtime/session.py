@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from ..dialects import tf
 from ..dialects.executor import GraphOp, NodeOp
 from ..dialects.executor.interface import is_open_graph
 from ..ir import types
@@ -187,7 +188,7 @@ def _reached_ops(program: Program, function: FuncOp) -> Iterator[Operation]:
                 inner for block in blocks_of(op) for inner in program.selections.get(block, block.ops)
             ]
         callees = [program.cached(compiled, op).main] if op.name == "tf._TPUCompileMlir" else []
-        if can_run(op) and op.name != "tf.XlaHostCompute":
+        if can_run(op) and not isinstance(op, tf.XlaHostComputeOp):
             callees += [found for name in references(op) if (found := program.symbols(op).get(name))]
         pending += [callee for callee in dict.fromkeys(callees) if callee not in seen]
         seen.update(callees)

@@ -285,12 +285,12 @@ def drop_if_stale(attributes: dict[str, Attribute], key: str, tensor_types: Sequ
 
 
 def _drop_mlir_attributes(op: Operation, attributes: dict[str, Attribute]) -> None:
-    if isinstance(op, tf.FunctionalOp | CallOp) or op.name == "tf.TPUPartitionedCall":
+    if isinstance(op, tf.FunctionalOp | CallOp | tf.TPUPartitionedCallOp):
         for key in "is_stateless", "shape_invariant", "arg_attrs", "res_attrs":
             attributes.pop(key, None)
         if isinstance(op, tf.LegacyCallOp | CallOp):
             del attributes["callee" if isinstance(op, CallOp) else "f"]
-    elif op.name == "tf.StringFormat":
+    elif isinstance(op, tf.StringFormatOp):
         attributes.setdefault("template", attributes.pop("strtemplate"))
 
 

@@ -69,7 +69,7 @@ class Containers:
 
     def _follow_list(self, op: Operation, element_shape: SSAValue) -> None:
         """Give a list the one static shape of all that is ever written to it."""
-        written = [(op.operands[0], 1)] if tf.kind_of(op) == "TensorListFromTensor" else []
+        written = [(op.operands[0], 1)] if isinstance(op, tf.TensorListFromTensorOp) else []
         read_as: list[Shape] = []
         queries: list[Operation] = []
         lists: dict[SSAValue, int] = {op.results[0]: 0}
@@ -118,16 +118,11 @@ class Containers:
     def _follow_restored(self, restored: OpResult) -> None:
         """A tensor that is restored into a variable has that variable's shape."""
         value: SSAValue = restored
-        while (user := value.get_user_of_unique_use()) is not None and tf.kind_of(user) in (
-            "Cast",
-            "Identity",
+        while (user := value.get_user_of_unique_use()) is not None and isinstance(
+            user, tf.CastOp | tf.IdentityOp
         ):
             value = user.results[0]
-        if (
-            user is not None
-            and tf.kind_of(user) == "AssignVariableOp"
-            and self._known[restored].shape is None
-        ):
+        if user is not None and isinstance(user, tf.AssignVariableOp) and self._known[restored].shape is None:
             subtypes = self._known[user.operands[0]].subtypes
             if subtypes and (shape := types.shape_of(subtypes[0])) is not None:
                 self.hints[restored] = Fact(shape)

@@ -166,7 +166,7 @@ class Flows:
 
     def _connect_dataset(self, op: tf.TFOp, function: FuncOp) -> bool:
         """The function takes a reduction's state, then an element, then the captured operands."""
-        states = listed_shapes(op) if op.kind == "ReduceDataset" else []
+        states = listed_shapes(op) if isinstance(op, tf.ReduceDatasetOp) else []
         captured = op.operands[1 + len(states) : len(op.operands) - _DATASET_FUNCTIONS[op.kind]]
         end = len(function.args) - len(captured)
         if end < len(states) or len(op.operands) <= len(states):

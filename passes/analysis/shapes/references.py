@@ -16,9 +16,10 @@ def _neighbours(flows: Flows) -> dict[SSAValue, list[SSAValue]]:
     for op in flows.ops:
         if isinstance(op, tf.TFOp) and op.results and op not in flows.structural:
             pairs += [
-                (value, op.results[0]) for value in op.operands[: None if op.kind == "RefSelect" else 1]
+                (value, op.results[0])
+                for value in op.operands[: None if isinstance(op, tf.RefSelectOp) else 1]
             ]
-            if op.kind in ("Variable", "VariableV2") and (name := attrs.get_str(op, "shared_name")):
+            if isinstance(op, tf.VariableOp | tf.VariableV2Op) and (name := attrs.get_str(op, "shared_name")):
                 pairs.append((shared.setdefault(name, op.results[0]), op.results[0]))
     neighbours: dict[SSAValue, list[SSAValue]] = {}
     for a, b in pairs:
@@ -29,7 +30,7 @@ def _neighbours(flows: Flows) -> dict[SSAValue, list[SSAValue]]:
 
 
 def _reshapes(op: Operation) -> bool:
-    return tf.kind_of(op) == "Assign" and attrs.get_bool(op, "validate_shape") is False
+    return isinstance(op, tf.AssignOp) and attrs.get_bool(op, "validate_shape") is False
 
 
 def connect_reshaping_assignments(flows: Flows) -> list[SSAValue]:

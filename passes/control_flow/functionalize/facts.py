@@ -124,7 +124,7 @@ class GraphFacts:
             return False
         if not isinstance(op, tf.TFOp) or op.signature is None or op.regions or symbols.references(op):
             return True
-        if op.kind.startswith(_PER_RUN_STATE) or op.kind == "RandomUniform":
+        if op.kind.startswith(_PER_RUN_STATE) or isinstance(op, tf.RandomUniformOp):
             return False
         return op.signature.stateful or any(each.is_ref for each in op.signature.inputs)
 
