@@ -1,7 +1,7 @@
 """`-tf-replicate-invariant-op-hoisting`."""
 
 from collections.abc import Container
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import BlockArgument, Operation, SSAValue
@@ -31,21 +31,24 @@ class ReplicateInvariantOpHoisting(Pass):
 
     name = "tf-replicate-invariant-op-hoisting"
 
+    exact: bool = field(default=False, metadata={"option": False})
+    """Leave unknown ops in place, as the pipelines do."""
+
     def run(self, module: ModuleOp) -> None:
         effects = Effects(SymbolTable(module))
         for op in walk_inner_first(module):
             if isinstance(op, ReplicateOp):
-                _hoist(op, effects)
+                _hoist(op, effects, self.exact)
 
 
-def _hoist(replicate: ReplicateOp, effects: Effects) -> None:
+def _hoist(replicate: ReplicateOp, effects: Effects, exact: bool) -> None:
     aliases, body = replicate.devices, replicate.block
     written = False
     for op in replicate.body_ops():
         if not _uses_alias(op, aliases):
             op = _with_invariant_shapes(op, replicate, written)
             if all(defining_block(value) is not body for value in captured_values(op)) and all(
-                _can_run_once(inner, effects, written) for inner in walk(op)
+                _can_run_once(inner, effects, written, exact) for inner in walk(op)
             ):
                 edit.insert_before(replicate, op)
                 continue
@@ -61,14 +64,14 @@ def _keeps_state(op: Operation, effects: Effects) -> bool:
     return bool(op.regions) or tf.kind_of(op) in _ONCE_FOR_ALL or effects.is_removable(op)
 
 
-def _can_run_once(op: Operation, effects: Effects, written: bool) -> bool:
+def _can_run_once(op: Operation, effects: Effects, written: bool, exact: bool) -> bool:
     kind = tf.kind_of(op)
     if kind in _PER_REPLICA or isinstance(op, ClusterOp | ClusterFuncOp):
         return False
     if op.regions or kind in _ONCE_FOR_ALL or effects.is_pure(op):
         return True
     if isinstance(op, tf.TFOp) and op.is_unknown and not any(map(types.is_resource, op.operand_types)):
-        return True
+        return not exact
     return kind in ("ReadVariableOp", "VariableShape") and not written
 
 
@@ -83,16 +86,15 @@ def _first_replica(value: SSAValue, replicate: ReplicateOp) -> SSAValue | None:
 def _with_invariant_shapes(op: Operation, replicate: ReplicateOp, written: bool) -> Operation:
     """`op`, or what replaces it, once its `tf.Shape` ops ask the first replica."""
     for shape in [inner for inner in walk(op) if isinstance(inner, tf.ShapeOp)]:
-        source = shape.operands[0].owner
-        if (operand := _first_replica(shape.operands[0], replicate)) is not None:
-            shape.operands = [operand]
+        read = shape.input.owner
+        if (operand := _first_replica(shape.input, replicate)) is not None:
+            shape.input = operand
         elif (
-            isinstance(source, tf.TFOp)
-            and source.kind == "ReadVariableOp"
+            isinstance(read, tf.ReadVariableOp)
             and not written
-            and (variable := _first_replica(source.operands[0], replicate)) is not None
+            and (variable := _first_replica(read.resource, replicate))
         ):
-            asked = tf.create("VariableShape", [variable], shape.result_types, location=shape.location)
+            asked = tf.VariableShapeOp(variable, result_types=shape.result_types, location=shape.location)
             edit.replace_op(shape, edit.insert_before(shape, asked).results)
             op = asked if shape is op else op
     return op

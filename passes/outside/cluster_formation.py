@@ -1,7 +1,7 @@
 """Gathers the ops of each TPU computation in a `tf_device.cluster`."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
@@ -36,14 +36,17 @@ class TPUClusterFormation(Pass):
 
     name = "tf-tpu-cluster-formation"
 
+    exact: bool = field(default=False, metadata={"option": False})
+    """Make that an error, as the pipelines do."""
+
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
         effects = Effects(symbols)
         defined = [function for function in symbols.functions() if not function.is_declaration]
-        try_each(defined, lambda function: _form_in_function(function, effects))
+        try_each(defined, lambda function: _form_in_function(function, effects, self.exact))
 
 
-def _form_in_function(function: FuncOp, effects: Effects) -> None:
+def _form_in_function(function: FuncOp, effects: Effects, exact: bool) -> None:
     if len(function.body.blocks) != 1:
         raise OpError(function, "Expecting a single block function")
     for op in walk(function):
@@ -54,7 +57,7 @@ def _form_in_function(function: FuncOp, effects: Effects) -> None:
             raise OpError(op, "is a node of a graph, apart from the rest of its cluster").note(
                 "run -tf-executor-island-coarsening first"
             )
-    _form_in_block(function, function.body.block, effects)
+    _form_in_block(function, function.body.block, effects, exact)
     erase_replication_ops(function)
 
 
@@ -63,20 +66,20 @@ def _is_graph_node(op: Operation) -> bool:
     return isinstance(island, executor.IslandOp) and island.wrapped_op() is op
 
 
-def _form_in_block(owner: Operation, block: Block, effects: Effects) -> None:
+def _form_in_block(owner: Operation, block: Block, effects: Effects, exact: bool) -> None:
     metadata = _take_metadata(block)
     if not metadata:
         for op in block.ops:
             for region in op.regions:
                 if len(region.blocks) != 1:
                     raise OpError(op, "Expected single block region")
-                _form_in_block(op, region.block, effects)
+                _form_in_block(op, region.block, effects, exact)
         return
     for name, members in _members_by_cluster(owner, block).items():
         if name in metadata:
             attributes = metadata[name]
             replicas = attrs.as_int(attributes.pop("num_replicas", None)) or 0
-            replicate(_form_cluster(members, attributes, effects), replicas)
+            replicate(_form_cluster(members, attributes, effects, exact), replicas)
         else:
             warn(
                 f"TPUReplicateMetadata for associated '{REPLICATION_INFO}' attribute '{name}' is missing",
@@ -134,9 +137,11 @@ def _span(members: Sequence[Operation]) -> list[Operation]:
     return ops[places[0] : places[-1] + 1]
 
 
-def _form_cluster(members: Sequence[Operation], attributes: _Metadata, effects: Effects) -> ClusterOp:
+def _form_cluster(
+    members: Sequence[Operation], attributes: _Metadata, effects: Effects, exact: bool
+) -> ClusterOp:
     span, inside = _span(members), set(members)
-    followers = _followers(span, inside, effects)
+    followers = _followers(span, inside, effects, exact)
     ops = [op for op in span if op in inside]
     for op in ops:
         for inner in walk(op):
@@ -147,7 +152,7 @@ def _form_cluster(members: Sequence[Operation], attributes: _Metadata, effects: 
 
 
 def _followers(
-    span: Sequence[Operation], members: Collection[Operation], effects: Effects
+    span: Sequence[Operation], members: Collection[Operation], effects: Effects, exact: bool
 ) -> list[Operation]:
     """The ops among the members that depend on one, and so must move behind the cluster."""
     if len(span) == len(members):
@@ -165,7 +170,10 @@ def _followers(
         if op not in needed:
             behind[op] = None
             continue
-        warn("Op has cyclic dependency with a compilation cluster: it must run both before and after it", op)
+        cycle = "Op has cyclic dependency with a compilation cluster: it must run both before and after it"
+        if exact:
+            raise CompileError(cycle, op).note("put it in the cluster, or mark it for outside compilation")
+        warn(cycle, op)
         for index, producer in enumerate(inputs[op]):
             if producer in behind:
                 message = f"operand #{index} does not dominate this use: it needs the cluster, which needs it"

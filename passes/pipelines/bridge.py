@@ -58,7 +58,7 @@ class ReplicatedClustering(Pipeline):
             GuaranteeAllFuncsOneUse(),
             ShapeInference(),
             CheckTPUInputs(),
-            TPUClusterFormation(),
+            TPUClusterFormation(exact=True),
             CleanupClusterAttributes(),
             DeviceAttributeToLaunch(),
             SIMPLIFY,
@@ -98,7 +98,7 @@ class LowerClustersToTPURuntime(Pipeline):
         return [
             TPURewrite(),
             SymbolDCE(),
-            ReplicateInvariantOpHoisting(),
+            ReplicateInvariantOpHoisting(exact=True),
             MergeVariablesWithExecute(),
             ColocateCompositeResourceOps(),
         ]
