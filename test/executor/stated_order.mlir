@@ -118,3 +118,19 @@ func.func @left_in_place(%x: tensor<f32>) -> (tensor<f32>, tensor<f32>, tensor<f
   %3 = "tf.Exp"(%low) : (tensor<f32>) -> tensor<f32>
   return %1, %2, %3 : tensor<f32>, tensor<f32>, tensor<f32>
 }
+
+// -----
+
+// Nor does shape inference take a cast out of range for a number.
+// CHECK-LABEL: func @out_of_range
+// CHECK:       "tf.Cast"
+// CHECK:       "tf.Range"{{.*}} -> tensor<?xi32>
+func.func @out_of_range(%x: tensor<f32>) -> tensor<?xi32> {
+  %big = "tf.Const"() {value = dense<3.0e9> : tensor<f32>} : () -> tensor<f32>
+  %one = "tf.Const"() {value = dense<1> : tensor<i32>} : () -> tensor<i32>
+  %n = "tf.Cast"(%big) : (tensor<f32>) -> tensor<i32>
+  %0 = "tf.Minimum"(%n, %one) : (tensor<i32>, tensor<i32>) -> tensor<i32>
+  %1 = "tf.Maximum"(%0, %one) : (tensor<i32>, tensor<i32>) -> tensor<i32>
+  %2 = "tf.Range"(%one, %1, %one) : (tensor<i32>, tensor<i32>, tensor<i32>) -> tensor<?xi32>
+  return %2 : tensor<?xi32>
+}

@@ -93,8 +93,9 @@ def ask(hook: Hook | None, op: tf.TFOp, inputs: Sequence[Array]) -> int:
         raise kernels.failure(op, error) from None
 
 
-def _evaluate(op: tf.TFOp, constants: Sequence[Elements], work: int) -> list[Array]:
-    inputs, defined = list(map(arrays.to_array, constants)), op.definition
+def one_answer(op: tf.TFOp, inputs: Sequence[Array], work: int = FREE_WORK) -> list[Array]:
+    """The results of `op`. Raises a Contradiction unless TensorFlow gives them too, on any machine."""
+    defined = op.definition
     only_moves = defined.forwards or defined.moves is not None
     require(ask(defined.cost, op, inputs) <= work, "computing it is too much work")
     is_special = not only_moves and any(_holds_special_floats(each, nan=True) for each in inputs)
@@ -129,7 +130,7 @@ def folded(op: tf.TFOp, most_bytes: int | None = None) -> list[Elements] | None:
     allowed = most_bytes or max(SMALL_RESULT_BYTES, 2 * given)
     require(_is_foreseen_within(op, allowed), "its results may be large")
     try:
-        computed = _evaluate(op, inputs, FREE_WORK + WORK_PER_STORED_BYTE * held)
+        computed = one_answer(op, list(map(arrays.to_array, inputs)), FREE_WORK + WORK_PER_STORED_BYTE * held)
         require(sum(array.nbytes for array in computed) <= allowed, "its results are large")
         results = [
             arrays.from_array(array, types.element_type(type_))

@@ -12,6 +12,7 @@ from tfdialect.ir import arrays, dims
 from tfdialect.ir.arrays import np
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.facts import Fact, is_small, known_items, with_items
+from tfdialect.rewrite.folding import one_answer
 from tfdialect.runtime import kernels
 
 
@@ -48,7 +49,7 @@ def evaluate(op: TFOp, operands: Sequence[Fact], results: list[Fact]) -> list[Fa
                 np.array([1 if item is None else item for item in items]).astype(dtype).reshape(shape)
             )
             masks.append(np.array([item is not None for item in items], dtype).reshape(shape))
-        computed = kernels.evaluate(op, values)
+        computed = one_answer(op, values)
         if all(known_items(fact) is not None for fact in operands):
             known = [np.ones(result.shape) for result in computed]
         elif is_elementwise:
