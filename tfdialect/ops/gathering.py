@@ -140,7 +140,7 @@ def flat_rows(shape: tuple[int, ...], indices: Array) -> tuple[Array, tuple[int,
 
 
 def are_inside(shape: tuple[int, ...], indices: Array) -> Array:
-    return ((indices >= 0) & (indices < shape[: indices.shape[-1]])).all(-1)
+    return np.asarray(((indices >= 0) & (indices < shape[: indices.shape[-1]])).all(-1))
 
 
 def gather_nd(x: Array, indices: Array, *, bad_indices_policy: str = "") -> Array:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -16,10 +15,10 @@ from .sparse import check_sparse, require_ordered
 from .support import check_indices, ints
 
 _OPERATIONS: dict[str, Callable[[set[Any], set[Any]], set[Any]]] = {
-    "a-b": operator.sub,
+    "a-b": lambda a, b: a - b,
     "b-a": lambda a, b: b - a,
-    "intersection": operator.and_,
-    "union": operator.or_,
+    "intersection": lambda a, b: a & b,
+    "union": lambda a, b: a | b,
 }
 
 

@@ -122,7 +122,7 @@ def fill_empty_rows(indices: Array, items: Array, shape: Array, default: Array) 
 
 
 def _infer_fill_empty_rows(indices: Fact, items: Fact, shape: Fact, default: Fact) -> Inferred:
-    count, rank = dims.merge(dims.with_rank(indices.shape, 2), (items.size(0), shape.size(0))) or ()
+    count, rank = map(dims.same, dims.with_rank(indices.shape, 2), (items.size(0), shape.size(0)))
     return list[Shape]([(None, rank), (None,), ((shape.as_shape or (None,))[0],), (count,)])
 
 

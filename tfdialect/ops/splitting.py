@@ -114,8 +114,9 @@ def _split(axis: Array, x: Array, *, result_count: int) -> list[Array]:
 def _lower_parts(
     hlo: Hlo, x: Tensor, sizes: Tensor, axis: Tensor, *, result_shapes: list[Shape]
 ) -> list[Tensor]:
-    ends = accumulate((static_sizes(shape, axis, sizes)[axis.scalar] for shape in result_shapes), initial=0)
-    return [hlo.slice_along(x, axis.scalar, start, stop) for start, stop in pairwise(ends)]
+    along: int = axis.scalar
+    ends = accumulate((static_sizes(shape, sizes)[along] for shape in result_shapes), initial=0)
+    return [hlo.slice_along(x, along, start, stop) for start, stop in pairwise(ends)]
 
 
 def _lower_split(hlo: Hlo, axis: Tensor, x: Tensor, *, result_shapes: list[Shape]) -> list[Tensor]:
