@@ -1,9 +1,11 @@
 """The kernels of sparse and ragged tensors and of sets, against TensorFlow's."""
 
 import numpy as np
+import pytest
 
-from support.kernel_cases import RANDOM, Cases, f, i
-from support.tensorflow import tf
+import tfdialect
+from support.kernel_cases import COVERED, RANDOM, Cases, assert_same, f, i
+from support.tensorflow import tf, v1
 
 cases = Cases()
 case = cases.add
@@ -110,3 +112,39 @@ for items in f(5), f(5, 2), np.array([b"a", b"b", b"", b"d", b"e"], object):
     case("RaggedTensorToSparse", [INNER[:-1]], items)
 
 test_kernel = cases.test()
+COVERED.update(["RaggedTensorToVariant", "RaggedTensorFromVariant"])
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda row: row * 2,
+        lambda row: tf.reverse(row.flat_values, [0]),
+        lambda row: tf.RaggedTensor.from_tensor(row.to_tensor()),
+    ],
+)
+def test_rows_in_variants(function, tmp_path):
+    with tf.Graph().as_default(), v1.Session() as session:
+        items = v1.placeholder(tf.float32, [5], "items")
+        x = tf.RaggedTensor.from_nested_row_splits(items, [OUTER, INNER], validate=False)
+        sample = function(x[0])
+        spec = tf.RaggedTensorSpec(dtype=tf.float32, ragged_rank=getattr(sample, "ragged_rank", 0))
+        y = tf.map_fn(function, x, fn_output_signature=spec)
+        names, feeds = [each.name for each in (y.flat_values, *y.nested_row_splits)], {"items:0": f(5)}
+        expected = session.run(names, feeds)
+        (path := tmp_path / "graph.pb").write_bytes(session.graph_def.SerializeToString())
+    for ours, theirs in zip(
+        tfdialect.run(tfdialect.load(path), feeds, names).values(), expected, strict=True
+    ):
+        assert_same(ours, theirs)
+
+
+def test_sparse_embedding(tmp_path):
+    with tf.Graph().as_default(), v1.Session() as session:
+        ids = tf.sparse.from_dense(v1.placeholder(tf.int64, [None, None, 3], "ids"))
+        out = tf.nn.safe_embedding_lookup_sparse(tf.constant(f(6, 4)), ids, combiner="sqrtn").name
+        feeds = {"ids:0": long([[[5, 0, 1], [0, 0, 0]], [[-1, 2, 2], [0, 0, 3]]])}
+        expected = session.run(out, feeds)
+        (path := tmp_path / "graph.pb").write_bytes(session.graph_def.SerializeToString())
+    tfdialect.run_passes(module := tfdialect.load(path), "tf-standard-pipeline")
+    assert_same(*tfdialect.run(module, feeds, [out]).values(), expected)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import reduce
 
 from ..dialects.definitions import define
@@ -20,6 +21,11 @@ from .support import check_indices, indices_below, ints, scalar
 
 def _splits_of(lengths: Array) -> Array:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def _equal_rows(shape: tuple[int, ...]) -> list[Array]:
+    """The row splits for each axis of a dense tensor but the first."""
+    return [indices_below(math.prod(shape[:at]) + 1) * shape[at] for at in range(1, len(shape))]
 
 
 def _members(splits: Array) -> tuple[Array, Array]:
@@ -76,11 +82,7 @@ def _infer_gather(*inputs: Fact, result_count: int) -> Inferred:
 
 def _gather(*inputs: Array) -> list[Array]:
     *levels, items, indices = inputs
-    # Each further axis of the indices becomes a level of equal rows.
-    found = [
-        indices_below(math.prod(indices.shape[:at]) + 1) * indices.shape[at] for at in range(1, indices.ndim)
-    ]
-    chosen = indices.ravel()
+    found, chosen = _equal_rows(indices.shape), indices.ravel()
     for splits in levels:
         check_indices(chosen, splits.size - 1)
         found.append(_splits_of(splits[chosen + 1] - splits[chosen]))
@@ -175,3 +177,59 @@ def _fill_empty_rows(rows: Array, items: Array, count: Array, default: Array) ->
 define(
     "RaggedFillEmptyRows", infer="[n] [n] {r} -> [?] [?] [r] [n]", compute=_fill_empty_rows, cost=row_count
 )
+
+
+@dataclass(frozen=True)
+class _Ragged:
+    """What a variant holds, as when `tf.map_fn` goes over the rows of a ragged tensor."""
+
+    levels: Sequence[Array]
+    items: Array
+
+    def row(self, index: int) -> _Ragged:
+        if not self.levels:
+            return _Ragged([], self.items[index, ...])
+        start, stop = self.levels[0][index : index + 2]
+        levels: list[Array] = []
+        for splits in self.levels[1:]:
+            levels.append(splits[start : stop + 1] - splits[start])
+            start, stop = splits[start], splits[stop]
+        return _Ragged(levels, self.items[start:stop])
+
+    @property
+    def row_count(self) -> int:
+        return len(self.levels[0]) - 1 if self.levels else len(self.items)
+
+
+def _to_variant(*inputs: Array, batched_input: bool) -> Array:
+    whole = _Ragged(inputs[:-1], inputs[-1])
+    return np.array([*map(whole.row, range(whole.row_count))] if batched_input else whole, object)
+
+
+def _from_variant(encoded: Array, *, result_count: int) -> list[Array]:
+    parts = [each for each in encoded.flat if isinstance(each, _Ragged)]
+    require(len(parts) == encoded.size, "an element is not a ragged tensor")
+    if result_count == 1 and encoded.ndim == 1:
+        return [np.array([part.items for part in parts])]
+    depth = result_count - 1 - encoded.ndim
+    require(depth >= 0 and all(len(part.levels) == depth for part in parts), "the ragged ranks do not fit")
+    if not encoded.ndim:
+        return [*parts[0].levels, parts[0].items]
+    lengths = [[part.row_count for part in parts]]
+    lengths += [[size for part in parts for size in np.diff(part.levels[at])] for at in range(depth)]
+    # A part with no rows need not have the others' inner shape.
+    items = [part.items for part in parts if len(part.items)] or [part.items for part in parts[:1]]
+    levels = [*_equal_rows(encoded.shape), *(_splits_of(np.array(each, np.int64)) for each in lengths)]
+    return [*levels, np.concatenate(items) if items else np.zeros(0)]
+
+
+def _infer_to_variant(*inputs: Fact, batched_input: bool) -> Inferred:
+    return (None,) if batched_input else ()
+
+
+def _infer_from_variant(encoded: Fact, *, result_count: int) -> Inferred:
+    return list[Shape]([*[(None,)] * (result_count - 1), None])
+
+
+define("RaggedTensorToVariant", infer=_infer_to_variant, compute=_to_variant)
+define("RaggedTensorFromVariant", infer=_infer_from_variant, compute=_from_variant)
