@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from xdsl.ir import SSAValue
 
@@ -61,29 +61,18 @@ def _lower_pad(hlo: Hlo, x: Tensor, paddings: Tensor, value: Tensor | None = Non
     return hlo.pad(x, paddings.array.tolist(), 0 if value is None else value)
 
 
-define(
-    "Pad",
-    verify=_verify_pad,
-    infer=_infer_pad,
-    compute=pad,
-    moves=slice(0, None, 2),
-    views=True,
-    computes_sizes=True,
-    decompose=_decompose_pad,
-    lower=_lower_pad,
-    layout=Layout(per_dimension=("paddings",)),
-)
-define(
-    "PadV2",
-    verify=_verify_pad,
-    infer=_infer_pad,
-    compute=pad,
-    moves=slice(0, None, 2),
-    views=True,
-    computes_sizes=True,
-    lower=_lower_pad,
-    layout=Layout(per_dimension=("paddings",)),
-)
+_PADS: dict[str, Any] = {
+    "verify": _verify_pad,
+    "infer": _infer_pad,
+    "compute": pad,
+    "moves": slice(0, None, 2),
+    "views": True,
+    "computes_sizes": True,
+    "lower": _lower_pad,
+    "layout": Layout(per_dimension=("paddings",)),
+}
+define("Pad", decompose=_decompose_pad, **_PADS)
+define("PadV2", **_PADS)
 
 
 def _mirrored_places(size: int, low: int, high: int, mode: str) -> Array:
