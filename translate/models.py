@@ -123,6 +123,7 @@ def surround(graph: Message, container: Container, around: Surroundings | None) 
             meta = model.meta_graphs[0]  # The other meta graphs would still need the variables.
         elif container == "SavedModel":
             around.objects.restore(meta)
+        meta_graphs.mark_resource_variables(meta)
         meta_graphs.drop_stale_entries(meta, around.node_names, must_load=container == "SavedModel")
     if container == "MetaGraphDef":
         return meta

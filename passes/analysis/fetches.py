@@ -28,6 +28,13 @@ def fetch_bits(names: EntryNames) -> dict[str, int]:
     return {node: 1 << index for index, node in enumerate(dict.fromkeys(nodes))}
 
 
+def united(first: int, second: int) -> int:
+    """The union of two sets of bits. Where it is one of them it is that very object, since they can be
+    long."""
+    union = first | second
+    return first if union == first else second if union == second else union
+
+
 def members(fetches: int) -> Iterator[int]:
     """The positions of the bits in a set of fetches."""
     while fetches:

@@ -23,16 +23,30 @@ class Web:
     uses: list[Use] = field(default_factory=list[Use])
     """Where an op does more with one of them than pass it on within the web."""
 
+    @property
+    def makers(self) -> list[Operation]:
+        return [op for source in self.sources if isinstance(op := source.owner, Operation)]
+
 
 def takes_value(use: Use) -> bool:
     """Whether the op takes a ref as it would any tensor."""
     op = use.operation
     if not types.is_ref(op.operands[use.index].type):
         return False
-    if not isinstance(op, tf.TFOp) or op.signature is None or not op.signature.inputs:
+    if not isinstance(op, tf.TFOp):
         return True
+    if op.signature is None or not op.signature.inputs:
+        return not op.is_unknown
     inputs = op.signature.inputs  # Refs come before any list, or are the last one.
     return not inputs[min(use.index, len(inputs) - 1)].is_ref
+
+
+def updates_ref(op: Operation) -> bool:
+    """Whether the op gives back the variable that it changes, as Assign does."""
+    if not op.operands or not op.results or not types.is_ref(op.results[0].type):
+        return False
+    signature = op.signature if isinstance(op, tf.TFOp) else None
+    return signature is not None and bool(signature.inputs) and signature.inputs[0].is_ref
 
 
 def _passes_on(op: Operation) -> bool:
@@ -70,6 +84,8 @@ class _Builder:
                     self.link(source, target, op)
         elif (flow := value_flow(op, self.symbols)) is not None:
             self.follow(flow)
+        elif updates_ref(op) and self.includes(op.results[0].type):
+            self.link(op.operands[0], op.results[0])
         elif isinstance(op, tf.TFOp | FuncOp):
             self.exposed.update(self.symbols.callees(op))  # A dataset's function, say, or a gradient.
 
@@ -89,7 +105,9 @@ class _Builder:
         web = Web([first])
         seen.add(first)
         for value in web.values:
-            web.values += (found := [*dict.fromkeys(v for v in self.neighbours.get(value, ()) if v not in seen)])
+            web.values += (
+                found := [*dict.fromkeys(v for v in self.neighbours.get(value, ()) if v not in seen)]
+            )
             seen.update(found)
             if value not in self.fed or value in self.foreign or self._function_of(value) in self.exposed:
                 web.sources.append(value)
@@ -100,7 +118,9 @@ class _Builder:
         return None if isinstance(owner := value.owner, Operation) else owner.parent_op()
 
     def _is_real(self, user: Operation, value: SSAValue) -> bool:
-        return (user, value) not in self.passed or (isinstance(user, ReturnOp) and user.parent_op() in self.exposed)
+        return (user, value) not in self.passed or (
+            isinstance(user, ReturnOp) and user.parent_op() in self.exposed
+        )
 
 
 def find_webs(symbols: SymbolTable, includes: Callable[[Attribute], bool]) -> list[Web]:

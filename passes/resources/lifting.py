@@ -70,7 +70,8 @@ def _remove_local_variables(block: Block) -> None:
 
 
 class _Lifter:
-    def __init__(self, symbols: SymbolTable, scopes: Sequence[Operation]):
+    def __init__(self, symbols: SymbolTable, scopes: Sequence[Operation], outside: Block | None = None):
+        """`outside` is a block of the scopes that accesses are lifted into."""
         aliases, ops = Aliases(symbols), [op for scope in scopes for op in walk(scope)]
         handles = [value for op in ops for value in op.operands if types.is_resource(value.type)]
         handles += [
@@ -78,7 +79,7 @@ class _Lifter:
         ]
         # Asked now, since the edits rewire handles. As upstream, take a handle of unknown origin for unique.
         self._variables = {h: aliases.resources(h) - {UNKNOWN} for h in handles if types.is_resource(h.type)}
-        opened = [op.results[0] for op in ops if isinstance(op, tf.VarHandleOp)]
+        opened = [op.results[0] for op in ops if isinstance(op, tf.VarHandleOp) and op.parent is not outside]
         self._opened_inside = {number: handle for handle in opened for number in aliases.resources(handle)}
         self._functions = FunctionHoister(symbols, self.entangled)
 
@@ -104,6 +105,21 @@ class _Lifter:
     def lift_from(self, op: Operation) -> None:
         self.lift_within(op)
         hoist_from_regions(op, self.entangled)
+
+
+def lift_control_flow(function: FuncOp, symbols: SymbolTable) -> None:
+    """Move the variable accesses out of the branches, loops and calls of `function`, and into its body."""
+    reached = set(symbols.reachable([function]))
+    scopes = [each for each in symbols.callees_first() if each in reached and each is not function]
+    scopes = [each for each in (*scopes, function) if not each.is_declaration]
+    for scope in scopes:
+        for op in list(walk(scope)):
+            if _is_passthrough(op) and any(map(types.is_resource, op.operand_types)):
+                edit.replace_op(op, tuple(op.operands))
+        functions.refresh_type(scope)
+    lifter = _Lifter(symbols, scopes, function.body.block)
+    for scope in scopes:
+        lifter.lift_within(scope)
 
 
 @dataclass(frozen=True)

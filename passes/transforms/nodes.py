@@ -6,7 +6,7 @@ from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 
 from tfdialect.dialects import derived, tf
-from tfdialect.dialects.executor import GraphOp, IslandOp, NextIterationSourceOp, NodeOp
+from tfdialect.dialects.executor import GraphOp, IslandOp, NextIterationSourceOp, NodeOp, node_of
 from tfdialect.dialects.op_effects import own_effects
 from tfdialect.ir import attrs, functions
 from tfdialect.ir.locations import node_location, node_name
@@ -30,7 +30,7 @@ class NodeRewriter:
         self._islands: dict[IslandOp, None] = {}
 
     def at(self, op: Operation) -> Builder:
-        if isinstance(island := op.parent_op(), IslandOp) and island.wrapped_op() is op:
+        if isinstance(island := node_of(op), IslandOp):
             self._islands[island] = None
         return Builder(op)
 
@@ -77,10 +77,16 @@ def _split_in_order(island: IslandOp, is_routed: bool) -> None:
     edit.erase([island])
 
 
+def add_before(place: Operation, new: Operation, controls: Iterable[SSAValue] = ()) -> Operation:
+    """Gives what has the results: an island that waits for `controls`, if `place` is a node of a graph."""
+    node = node_of(place)
+    in_graph = isinstance(node.parent_op(), GraphOp)
+    return edit.insert_before(node, IslandOp.wrap(new, list(dict.fromkeys(controls))) if in_graph else new)
+
+
 def erase_if_unused(op: Operation) -> None:
     """Along with its island, if it has one to itself."""
-    island = op.parent_op()
-    node = island if isinstance(island, IslandOp) and island.wrapped_op() is op else op
+    node = node_of(op)
     if all(result.first_use is None for result in node.results):
         edit.erase([node])
 

@@ -30,8 +30,14 @@ _Item = TypeVar("_Item")
 _PER_VALUE = ("T", "Tin", "Tout", "output_shapes", "_output_shapes", "_read_only_resource_inputs")
 
 
-def _without(items: Iterable[_Item], indices: Collection[int]) -> list[_Item]:
+def without(items: Iterable[_Item], indices: Collection[int]) -> list[_Item]:
     return [item for index, item in enumerate(items) if index not in indices]
+
+
+def drop_per_value_attributes(op: Operation) -> None:
+    """For an op whose operands or results have changed."""
+    for name in _PER_VALUE:
+        op.attributes.pop(name, None)
 
 
 def _set_inputs(function: FuncOp, entries: Sequence[Mapping[str, Attribute]]) -> None:
@@ -59,7 +65,7 @@ def add_arguments(function: FuncOp, argument_types: Sequence[Attribute]) -> list
 def erase_arguments(function: FuncOp, indices: Iterable[int]) -> None:
     """They must have no uses."""
     gone = set(indices)
-    entries = _without(functions.argument_attributes(function), gone)
+    entries = without(functions.argument_attributes(function), gone)
     edit.erase_arguments(function.body.block, gone)
     _set_inputs(function, entries)
 
@@ -71,8 +77,8 @@ def add_results(function: FuncOp, values: Sequence[SSAValue]) -> None:
 
 def erase_results(function: FuncOp, indices: Iterable[int]) -> None:
     gone = set(indices)
-    kept = _without(terminator_of(function.body).operands, gone)
-    _set_returned(function, kept, _without(functions.result_attributes(function), gone))
+    kept = without(terminator_of(function.body).operands, gone)
+    _set_returned(function, kept, without(functions.result_attributes(function), gone))
 
 
 def clone_function(function: FuncOp, symbols: SymbolTable, *, name: str | None = None) -> FuncOp:
@@ -176,7 +182,7 @@ class Editor:
             erase_arguments(function, gone)
         for body in () if self.functions else self.bodies:
             edit.erase_arguments(body, gone)
-        self._set_operands(_without(self.op.operands, {index + first for index in gone}))
+        self._set_operands(without(self.op.operands, {index + first for index in gone}))
 
     def add_results(self, returned: Sequence[Sequence[SSAValue]]) -> Sequence[SSAValue]:
         """Make each body return its list as well, and give the op's new results. Not for loops."""
@@ -207,19 +213,15 @@ class Editor:
         if self.functions:
             erase_results(self.functions[body], gone)
         else:
-            terminator_of(self.bodies[body]).operands = _without(self.returned(body), gone)
+            terminator_of(self.bodies[body]).operands = without(self.returned(body), gone)
 
     def _set_operands(self, values: Sequence[SSAValue]) -> None:
         self.op.operands = values
-        self._drop_stale_attributes()
-
-    def _drop_stale_attributes(self) -> None:
-        for name in _PER_VALUE:
-            self.op.attributes.pop(name, None)
+        drop_per_value_attributes(self.op)
 
     def _replace_op(self, gone: Collection[int], added: Sequence[Attribute]) -> None:
-        old, kept = self.op, _without(self.op.results, gone)
+        old, kept = self.op, without(self.op.results, gone)
         self.op = edit.with_results(old, [*(value.type for value in kept), *added])
         edit.replace_values(dict(zip(kept, self.op.results, strict=False)))
         edit.erase([old])
-        self._drop_stale_attributes()
+        drop_per_value_attributes(self.op)

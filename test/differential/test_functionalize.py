@@ -6,7 +6,6 @@ import pytest
 from support.conversion import check_random_program, converted, op_kinds, v1_ops
 from support.random_programs import random_switches, v1_graph
 from support.tensorflow import session, tf, v1
-from tfdialect import CompileError
 from tfdialect.ir.diagnostics import handling_warnings
 
 raw = tf.raw_ops
@@ -205,15 +204,17 @@ def test_a_ref_variable_is_read_after_the_write_that_it_waits_for(tmp_path):
 
 
 @pytest.mark.parametrize("in_loop", [False, True])
-def test_a_write_to_a_ref_variable_is_refused(in_loop, tmp_path):
+def test_a_ref_variable_that_is_written_becomes_a_resource(in_loop, tmp_path):
     def make(x, p):
         v = v1.Variable(1.0, name="v", use_resource=False)
         if in_loop:
             return v1.while_loop(lambda y: y < 9, lambda y: v.assign_add(y) + 0, [x])
         return v1.cond(p, lambda: v.assign_add(x) + 0, lambda: x)
 
-    with pytest.raises(CompileError, match=r"AssignAdd takes 'v:0' by reference through the (Switch|Enter)"):
-        converted(built(make), tmp_path)
+    original = built(make)
+    changed = converted(original, tmp_path)
+    assert "VariableV2" not in op_kinds(changed)
+    assert_same(original, changed, then=["v/read:0"])
 
 
 def test_control_flow_in_a_library_function(tmp_path):

@@ -15,7 +15,7 @@ from . import attrs, functions
 from .diagnostics import CompileError, OpError, try_each
 from .limits import room_for_nesting
 from .symbols import SymbolTable, is_private
-from .traversal import defining_block, defining_op, walk
+from .traversal import defining_block, defining_op, post_order, walk
 
 _VISIBILITIES = ("public", "private", "nested")
 
@@ -80,8 +80,17 @@ def _verify_region(owner: Operation, region: Region, visible: set[SSAValue]) -> 
             _verify_block(owner, region.first_block, visible)
         return
     dominance = DominanceInfo(region)
+    reachable = set(
+        post_order([region.blocks[0]], lambda block: block.last_op.successors if block.last_op else ())
+    )
     for block in region.blocks:
-        above = [v for b in region.blocks if dominance.strictly_dominates(b, block) for v in _values_of(b)]
+        # As in MLIR, every other block dominates one that never runs.
+        others = [
+            b
+            for b in region.blocks
+            if dominance.strictly_dominates(b, block) or (block not in reachable and b is not block)
+        ]
+        above = [value for other in others for value in _values_of(other)]
         visible.update(above)
         _verify_block(owner, block, visible)
         visible.difference_update(above)

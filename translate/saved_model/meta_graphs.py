@@ -7,7 +7,14 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import CompileError, warn
-from tfdialect.ir.node_names import CALLED_FROM_OUTSIDE, FEEDS, FETCHES, INIT_ALL_TABLES, KEPT, split_tensor_name
+from tfdialect.ir.node_names import (
+    CALLED_FROM_OUTSIDE,
+    FEEDS,
+    FETCHES,
+    INIT_ALL_TABLES,
+    KEPT,
+    split_tensor_name,
+)
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.runtime.saved_state import Signature
 
@@ -155,10 +162,23 @@ def partitions(meta: Message) -> dict[str, Source]:
     found: dict[str, Source] = {}
     for variable in _messages(meta, "variables", "VariableDef"):
         if (info := variable.save_slice_info_def).full_name:
-            extents = ":".join(f"{start},{size}" for start, size in zip(info.var_offset, info.var_shape, strict=False))
+            extents = ":".join(
+                f"{start},{size}" for start, size in zip(info.var_offset, info.var_shape, strict=False)
+            )
             part = " ".join([*map(str, info.full_shape), extents])
             found[_node_of(variable.variable_name)] = Source(info.full_name, part)
     return found
+
+
+def mark_resource_variables(meta: Message) -> None:
+    """Tell TensorFlow's Python of the ref variables that a pass has made resources."""
+    handles = {node.name for node in meta.graph_def.node if node.op == "VarHandleOp"}
+    for key in _VARIABLE_COLLECTIONS if handles else ():
+        for index, variable in enumerate(_messages(meta, key, "VariableDef")):
+            is_listed = meta.collection_def[key].HasField("bytes_list")
+            if is_listed and not variable.is_resource and _node_of(variable.variable_name) in handles:
+                variable.is_resource = True
+                meta.collection_def[key].bytes_list.value[index] = variable.SerializeToString()
 
 
 def drop_saved_state(meta: Message) -> None:

@@ -25,6 +25,8 @@ from ...transforms.loop_counters import add_counter
 from ...transforms.signatures import Signatures
 from .emit import emit
 from .facts import GraphFacts
+from .refs import convert_crossing_refs
+from .refusals import RefInTheWay
 from .shapes import state_shapes
 from .top_level import Plan, plan_graph
 
@@ -37,8 +39,8 @@ class FunctionalizeControlFlow(Pass):
 
     Every node outside the conds and loops keeps its name, each Merge and Exit included. No stateful op is
     copied, and an effect in a branch happens when that branch is taken, even if it feeds no Merge. The pass
-    refuses a Merge with two inputs that can be alive at once, a node with inputs from two branches of one
-    cond, and a write to a ref variable inside a branch or a loop.
+    refuses a Merge with two inputs that can be alive at once, and a node with inputs from two branches of
+    one cond. A ref variable that a branch or a loop writes becomes a resource, as in `-tf-refs-to-resources`.
 
     With `scopes`, it converts only the conds and loops whose nodes are under one of these name scopes. With
     `attribute`, it converts only those whose Switches, Merges and LoopCond have that attribute, such as
@@ -55,18 +57,11 @@ class FunctionalizeControlFlow(Pass):
 
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
-        effects = Effects(symbols, views_read=False)
-        plans: list[Plan] = []
-
-        def plan(function: FuncOp) -> None:
-            graphs = [op for op in walk(function) if isinstance(op, GraphOp)]
-            for graph in reversed(
-                graphs
-            ):  # One inside an island comes before the graph that moves the island.
-                if any(not isinstance(node, IslandOp) and self._selects(node) for node in graph.body_ops()):
-                    plans.append(plan_graph(GraphFacts(graph, function, effects, self._selects)))
-
-        try_each(symbols.functions(), plan)
+        blocked: list[GraphOp] = []
+        plans = self._plan(symbols, blocked)
+        if blocked:
+            convert_crossing_refs(blocked, symbols)
+            plans = self._plan(symbols, None)
         before = set(symbols.functions())
         state_shapes(module, [node for each in plans for node in emit(each, symbols)])
         if self.loop_counters and not self.scopes and not self.attribute and plans:
@@ -74,6 +69,27 @@ class FunctionalizeControlFlow(Pass):
             for loop in ops_of_type(module, tf.WhileOp):
                 if before.isdisjoint(loop.functions(symbols)):
                     add_counter(loop, signatures)
+
+    def _plan(self, symbols: SymbolTable, blocked: list[GraphOp] | None) -> list[Plan]:
+        """With `blocked`, a graph in which a ref is in the way is added to that, and is no error."""
+        effects = Effects(symbols, views_read=False)
+        plans: list[Plan] = []
+
+        def plan(function: FuncOp) -> None:
+            # One inside an island comes before the graph that moves the island.
+            for graph in reversed([op for op in walk(function) if isinstance(op, GraphOp)]):
+                try:
+                    if any(
+                        not isinstance(node, IslandOp) and self._selects(node) for node in graph.body_ops()
+                    ):
+                        plans.append(plan_graph(GraphFacts(graph, function, effects, self._selects)))
+                except RefInTheWay:
+                    if blocked is None:
+                        raise
+                    blocked.append(graph)
+
+        try_each(symbols.functions(), plan)
+        return plans
 
     def _selects(self, op: Operation) -> bool:
         if self.attribute and not attrs.has(op, self.attribute):

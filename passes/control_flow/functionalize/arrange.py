@@ -11,8 +11,9 @@ from sys import maxsize
 
 from tfdialect.ir.traversal import dependency_order
 
+from ...analysis.fetches import united
 from . import refusals
-from .facts import GraphFacts, united
+from .facts import GraphFacts
 from .plan import Body, Choice, Fork, Guard, Item, Loop, OriginalOp, Phi
 
 

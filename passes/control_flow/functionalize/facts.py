@@ -16,6 +16,7 @@ from tfdialect.ir.locations import node_location, node_name
 from tfdialect.ir.node_names import FETCHES, MAIN, split_tensor_name
 
 from ...analysis.effects import Effects
+from ...analysis.fetches import united
 from ...analysis.frames import Frames
 from ...analysis.predicates import Conditions, Liveness, is_switch
 
@@ -171,10 +172,3 @@ class GraphFacts:
                         queued[user] = True
                         pending.append(user)
         return reaching_effects
-
-
-def united(first: int, second: int) -> int:
-    """The union of two sets of bits. Where it is one of them it is that very object, since they can be
-    long."""
-    union = first | second
-    return first if union == first else second if union == second else union

@@ -14,6 +14,10 @@ _ADVICE = (
 )
 
 
+class RefInTheWay(CompileError):
+    """The graph would convert if it had a resource in place of a ref."""
+
+
 def _tensor(view: GraphView, edge: Edge) -> str:
     return f"argument#{edge.port}" if edge.node == OUTSIDE else f"{view.name(edge.node)}:{edge.port}"
 
@@ -41,9 +45,9 @@ def describe(view: GraphView, guard: Guard) -> str:
     return "{" + ", ".join(steps) + "}"
 
 
-def refusal(view: GraphView, node: int, cause: str, *guards: Guard) -> CompileError:
+def refusal(view: GraphView, node: int, cause: str, *guards: Guard, of_ref: bool = False) -> CompileError:
     """An error at `node`, with a note for the innermost Switch of each guard."""
-    error = CompileError(cause, view.ops[node])
+    error = (RefInTheWay if of_ref else CompileError)(cause, view.ops[node])
     for switch in dict.fromkeys(guard.forks[-1].switch for guard in guards if guard.forks):
         error.note(f"this {view.kind(switch)} tests {predicate_name(view, switch)}", view.ops[switch])
     return error.note(_ADVICE)
@@ -98,7 +102,7 @@ def ref_crosses(view: GraphView, node: int, position: int, guard: Guard) -> Comp
         "and an If or While passes "
         "only the value of a ref, so a write to it would be lost"
     )
-    return refusal(view, node, cause, guard).note("resource variables can be written in a branch or a loop")
+    return refusal(view, node, cause, guard, of_ref=True)
 
 
 def too_deep(view: GraphView, node: int) -> CompileError:

@@ -8,10 +8,11 @@ from tfdialect.dialects.executor.graph_view import Edge
 from tfdialect.ir.diagnostics import warn
 from tfdialect.ir.traversal import dependency_order
 
+from ...analysis.fetches import united
 from ...analysis.predicates import is_switch
 from . import refusals
 from .arrange import Level
-from .facts import GraphFacts, united
+from .facts import GraphFacts
 from .loops import read_frame
 from .plan import Body, Item, OriginalOp, Phi, Value, make_op, needed_by
 from .trace import Tracer

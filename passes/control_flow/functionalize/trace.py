@@ -222,7 +222,7 @@ class Tracer:
             return value
         if types.is_ref(expected) and not types.is_ref(value.type):
             cause = "its result is used as a ref, but an If or While gives only the value of a ref"
-            raise refusals.refusal(self.view, edge.node, cause, guard)
+            raise refusals.refusal(self.view, edge.node, cause, guard, of_ref=True)
         return self.identity(node, guard, value, type_=expected)
 
     def _is_feedable(self, node: int, data: Sequence[Stream]) -> bool:
@@ -393,7 +393,9 @@ class Tracer:
                         f"this Merge chooses between refs, and '{self.view.name(user)}' reads the result "
                         "after other nodes, which may write to it; an If gives only the value of a ref"
                     )
-                    raise refusals.refusal(self.view, node, cause, *(stream.guard for stream in live))
+                    raise refusals.refusal(
+                        self.view, node, cause, *(stream.guard for stream in live), of_ref=True
+                    )
         if len(live) == 1 and types.is_ref(values[0].type):
             return self.identity(node, live[0].guard, values[0], live[0].after)
         return merged.select(values, types.without_ref(type_))

@@ -17,6 +17,7 @@ from .graph import (
     YieldOp,
     graph_of,
     is_control,
+    node_of,
 )
 from .routing import (
     DEFAULT_PARALLEL_ITERATIONS,
@@ -56,6 +57,7 @@ __all__ = [
     "YieldOp",
     "graph_of",
     "is_control",
+    "node_of",
 ]
 
 DIALECT = Dialect(

@@ -289,6 +289,12 @@ class IslandOp(SingleBlockOp, NodeOp):
         return not last.attributes and (op.location, last.location) == (self.location, self.location)
 
 
+def node_of(op: Operation) -> Operation:
+    """The island that `op` has to itself, and otherwise `op`."""
+    island = op.parent_op()
+    return island if isinstance(island, IslandOp) and island.wrapped_op() is op else op
+
+
 def graph_of(function: Operation) -> GraphOp | None:
     """The graph that is the whole body of a function, if it is in executor form."""
     region = function.regions[0]

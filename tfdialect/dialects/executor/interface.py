@@ -13,7 +13,7 @@ from .graph_view import GraphView
 
 PLACEHOLDERS = frozenset({"Placeholder", "PlaceholderV2", "PlaceholderWithDefault"})
 # An Exit leaves the loop's Switch and its frame. A ControlTrigger is alive whichever branches ran.
-_NESTING_STEPS = {
+NESTING_STEPS = {
     "Switch": 1,
     "_SwitchN": 1,
     "Enter": 1,
@@ -81,7 +81,7 @@ def output_nodes(function: FuncOp, view: GraphView) -> list[int]:
 
 def nesting_depths(view: GraphView) -> list[int]:
     """0 for a node that a Session can feed and fetch, and more for one in a v1 branch or loop."""
-    return view.depths(_NESTING_STEPS)
+    return view.depths(NESTING_STEPS)
 
 
 def unused_nodes(view: GraphView) -> list[int]:
