@@ -47,6 +47,10 @@ def every_op(x, at):
     scatter = data.ScatterDimensionNumbers(
         update_window_dims=[1], inserted_window_dims=[0], scatter_dims_to_operand_dims=[0], index_vector_dim=1
     )
+    branched = ops.xla_if(at[0] > 0, [x], twice, square, [tf.float32])
+    branched[0].op._set_shape_list_attr(
+        "output_shapes", [x.shape]
+    )  # Its kernel wants what its signature lacks.
     windows = [1, 2, 1], [1, 2, 1]
     return [
         *ops.xla_broadcast_helper(x, matrix[0], [2]),
@@ -57,7 +61,7 @@ def every_op(x, at):
         xla.dynamic_slice(x, at, [1, 2, 2]),
         xla.dynamic_update_slice(x, x[:1, :2], at),
         xla.gather(matrix, at, gather, [1, 2]),
-        *ops.xla_if(at[0] > 0, [x], twice, square, [tf.float32]),
+        *branched,
         *xla.key_value_sort(x, x * x),
         *xla.optimization_barrier(x),
         xla.pad(x, zero, [1, 0, -1], [0, 2, 0], [0, 1, 0]),

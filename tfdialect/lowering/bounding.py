@@ -11,8 +11,8 @@ from ..ir import dims, types
 from ..ir.arrays import Array
 from ..ir.dims import require
 from .control import ControlFlow
-from .sizes import Extent, Size, Unknown, bounds
-from .tensor import Bounded, Operand, Tensor
+from .sizes import Entry, Extent, Size, Unknown, bounds, identity
+from .tensor import Bounded, NotConstant, Operand, Tensor
 
 if TYPE_CHECKING:
     from .tracer import Hlo
@@ -41,7 +41,7 @@ class Bounding(ControlFlow):
             value = self.minimum(self.size_value(a), self.size_value(b))
             return self.unknown(value, *map(min, bounds(a), bounds(b)))
 
-        return self._remembered(("least", a, b), make)
+        return self._remembered(("least", identity(a), identity(b)), make)
 
     def greatest(self, a: Extent, b: Extent) -> Extent:
         return -self.least(-a, -b)
@@ -66,25 +66,30 @@ class Bounding(ControlFlow):
             chosen = self.select(value < 0, self.size_value(index + added), value)
             return self.unknown(chosen, min(low + bounds(added)[0], 0), max(bounds(added)[1] - 1, high))
 
-        return self._remembered(("if negative", index, added), make)
+        return self._remembered(("if negative", identity(index), identity(added)), make)
 
     def entries(self, x: Tensor, ranges: Sequence[tuple[int, int]] | None = None) -> list[Extent]:
         """The elements of a small tensor that was computed from constants and the shapes of bounded ones.
 
         With `ranges`, it may be any tensor, and each element that is not known is clamped to its range.
         """
-        if x.sizes is not None:
-            return x.sizes.ravel().tolist()
-        if x.constant is not None or ranges is None:
-            return x.ints
+        if x.constant is not None or (ranges is None and x.sizes is None):
+            return list(x.ints)
 
-        def entry(at: int, low: int, high: int) -> Extent:
+        def extent(at: int, entry: Extent | Entry) -> Extent:
+            if not isinstance(entry, Entry):
+                return entry
+            if ranges is None:
+                raise NotConstant(f"an operand of type '{x.type}' must be a constant")
+            low, high = ranges[at]
+
             def make() -> Extent:
                 return self.unknown(self.clamp(low, x.reshape([-1])[at], high), low, high)
 
-            return self._remembered((x.value, at, low, high), make)
+            return self._remembered((entry.value, entry.index, low, high), make)
 
-        return [entry(at, *ranges[at]) if n is None else n for at, n in enumerate(x.fact.entries or ())]
+        listed = [Entry(x.value, at) for at in range(x.size)] if x.sizes is None else x.sizes.ravel().tolist()
+        return [extent(at, entry) for at, entry in enumerate(listed)]
 
     def _remembered(self, key: Hashable, make: Callable[[], Extent]) -> Extent:
         """Tensors that are cut to one size must come out with the same unknown."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from xdsl.dialects.func import FuncOp
+from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
 
 from ..dialects import tf
@@ -13,11 +13,11 @@ from ..ir.limits import MAX_LOWERED_OPS
 from ..ir.locations import name_location
 from ..ir.node_names import EntryNames
 from ..ir.symbols import SymbolTable
-from ..ir.traversal import ops_of_type
+from ..ir.traversal import ops_of_type, walk
 from ..rewrite import edit, values
 from .emitter import Unconverted, storage_type
 from .liveness import remove_dead_code
-from .tensor import Blocked, Tensor, Variable
+from .tensor import Blocked, DependsOnData, NotConstant, Tensor, Variable
 from .tracer import Hlo, TooLarge, reason_of
 
 RESOURCE_NAME = "tf.resource_name"
@@ -48,7 +48,7 @@ def lower_function(
         end := functions.make_return([*map(hlo.passed_on, [*returned, *written.values()])], hlo.location)
     )
     remove_dead_code(block)
-    _report(ops_of_type(block, Unconverted))
+    _report(block)
     variables = _add_arguments(hlo, function, given, names, list(written))
     type_ = functions.function_type(block.arg_types, end.operand_types)
     lowered = functions.make_function(
@@ -94,9 +94,9 @@ def _require_static(function: FuncOp, names: Sequence[str], given: Sequence[Tens
                 sizes = "DIMS" if shape is None else dims.text(shape)[1:-1].replace("?", "N")
                 flags.append(f"--input-shapes {names[index].removesuffix(':0')}={sizes}")
     if flags:
-        errors[-1].note(f"give the sizes: {' '.join(flags)}")
+        errors[-1].note(f"give the sizes: {' '.join(flags)}", function)
     elif any(x.kind != "O" and x.is_opaque for x in given):
-        errors[-1].note("give the sizes with -tf-shape-inference=input-arg-shapes=...")
+        errors[-1].note("give the sizes with -tf-shape-inference=input-arg-shapes=...", function)
     try_each(errors, _raise)
 
 
@@ -104,11 +104,31 @@ def _raise(error: CompileError) -> None:
     raise error
 
 
-def _report(left: Sequence[Unconverted]) -> None:
+def _report(block: Block) -> None:
     """An op that failed only because an earlier one did is not listed."""
-    first = [op for op in left if not isinstance(op.cause, Blocked)] or left
-    reasons = {op.source: reason_of(op.cause) for op in reversed(first)}
-    try_each([OpError(op, f"cannot be lowered: {why}") for op, why in reversed(reasons.items())], _raise)
+    left, blocked = ops_of_type(block, Unconverted), set[SSAValue]()
+    for op in walk(block) if left else ():
+        if (isinstance(op, Unconverted) and isinstance(op.cause, Blocked)) or blocked.intersection(
+            op.operands
+        ):
+            blocked.update(op.results)
+    first = [
+        op
+        for op in left
+        if not isinstance(op.cause, Blocked)
+        and not (isinstance(op.cause, NotConstant) and blocked.intersection(op.operands))
+    ] or left
+    causes = {op.source: op.cause for op in reversed(first)}
+    try_each([_error(op, cause) for op, cause in reversed(causes.items())], _raise)
+
+
+def _error(op: Operation, cause: Exception) -> CompileError:
+    if not isinstance(cause, DependsOnData) or cause.source is None:
+        return OpError(op, f"cannot be lowered: {reason_of(cause)}")
+    if isinstance(op, ReturnOp):
+        error = OpError(cause.source, "cannot be lowered: the size of an output depends on how much it finds")
+        return error.note("pad the output to a fixed size, or fetch an earlier tensor", op)
+    return OpError(op, f"cannot be lowered: {cause}").note("this op decides that size", cause.source)
 
 
 def _add_arguments(

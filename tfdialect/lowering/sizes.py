@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from ..ir.dims import Contradiction
 
@@ -23,7 +24,7 @@ class Unknown:
     """The op that makes it."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Size:
     """With no unknowns left, a result is a plain int. A comparison that the ranges do not decide fails."""
 
@@ -68,6 +69,17 @@ class Size:
     def __le__(self, other: Any) -> bool:
         return -self >= -other
 
+    def __eq__(self, other: Any) -> bool:
+        low, high = bounds(self - other)
+        if low <= 0 <= high and low != high:
+            raise Contradiction("it compares sizes that depend on the data")
+        return low == high == 0
+
+    def __bool__(self) -> bool:
+        return self != 0
+
+    __hash__ = object.__hash__
+
     def __gt__(self, other: Any) -> bool:
         return not self <= other
 
@@ -76,6 +88,25 @@ class Size:
 
 
 Extent = int | Size
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """An element of a short integer tensor, of which nothing is known. It can be moved, and no more."""
+
+    value: SSAValue | None
+    index: int
+
+    def _refuse(self, *other: object) -> NoReturn:
+        raise TypeError("its value is not known")
+
+    __eq__ = __ne__ = __bool__ = _refuse
+    __hash__ = object.__hash__
+
+
+def identity(size: Extent) -> Hashable:
+    """Equal for sizes that are sure to be."""
+    return (size.offset, frozenset(size.terms)) if isinstance(size, Size) else size
 
 
 def bounds(size: Extent) -> tuple[int, int]:

@@ -82,9 +82,7 @@ class Tensor:
     variable: Variable | None = None
     bounded: Bounded | None = None
     sizes: Array | None = None
-    """Its elements as `Size`s and ints, if it was computed from the shape of a bounded tensor."""
-    items: tuple[facts.Item, ...] | None = None
-    """Those of its elements that shape inference knows."""
+    """Its elements as ints, `Size`s and `Entry`s, if it is a short one that ops on shapes have made."""
 
     __array_ufunc__ = None  # So that `array * tensor` comes here.
 
@@ -143,7 +141,9 @@ class Tensor:
         if self.constant is not None and facts.is_small(self.type, self.constant.size):
             items = self.ints if self.kind == "b" else self.constant.ravel().tolist()
             return facts.with_items(self.shape, items)
-        return facts.of_type(self.type)._replace(items=self.items)
+        if self.sizes is not None:
+            return facts.with_items(self.shape, [n if isinstance(n, int) else None for n in self.sizes.flat])
+        return facts.of_type(self.type)
 
     def reshape(self, shape: Sequence[int]) -> Tensor:
         return self.hlo.reshape(self, shape)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from xdsl.dialects import func
@@ -25,18 +26,22 @@ from ..ir.dims import Contradiction, require
 from ..ir.facts import Fact
 from ..ir.limits import MAX_LOWERED_OPS, MAX_NESTING
 from ..ir.symbols import SymbolTable, references
-from ..rewrite import folding
 from ..rewrite.builder import Builder
 from ..rewrite.decomposition import decomposed
 from ..rewrite.pattern import Rewriter
 from ..runtime import kernels
-from .control import ControlFlow
+from .bounding import Bounding
 from .emitter import several, storage_type
-from .tensor import Blocked, Operand, Tensor
+from .folds import folded, with_entries
+from .rows import follow
+from .sizes import identity
+from .tensor import Blocked, DependsOnData, Operand, Tensor
 
 _FAILURES = (*kernels.FAILURES, CompileError)
 _SMALL_FOLD, _LARGE_FOLD = 1 << 12, 1 << 22
 """The elements that a fold may add, where the op could be lowered and where it could not."""
+
+_Way = Callable[[tf.TFOp, Sequence[Tensor], Sequence[Fact]], list[Tensor]]
 
 
 class TooLarge(Exception):
@@ -47,7 +52,7 @@ def reason_of(error: Exception) -> str:
     return error.diagnostics[0].message if isinstance(error, CompileError) else str(error)
 
 
-class Hlo(ControlFlow):
+class Hlo(Bounding):
     """The builder that a definition's `lower` gets."""
 
     def __init__(self, block: Block, symbols: SymbolTable):
@@ -107,25 +112,34 @@ class Hlo(ControlFlow):
         operands = self._dereferenced(op, operands)
         found = self.infer(op, operands)
         known[:] = map(facts.to_type, found, op.result_types)
-        defined, steps = op.definition, list[Callable[[], list[Tensor]]]()
-        if defined.lower is None and defined.forwards:
+        if op.definition.lower is None and op.definition.forwards:
             if own_effects(op).effect & Effect.MUST_RUN:
                 self.drop(op)
             return self._finish(op, operands[: len(op.results)], found)
-        if is_pure_kind(op.kind) and (folded := self._fold(op, operands, found, _SMALL_FOLD)) is not None:
-            return folded
-        steps += [partial(self.lower, op, operands, found)] if defined.lower else []
-        steps += [partial(self.decompose, op, operands, found)] if defined.decompose else []
+        if (constants := folded(op, operands, found, _SMALL_FOLD)) is not None:
+            return self._finish(op, constants, found)
         failure: Exception | None = None
-        for step in steps:
+        for way in self._ways(op, operands):
             try:
                 with self.attempt():
-                    return step()
+                    return list(with_entries(op, operands, way(op, operands, found)))
             except _FAILURES as error:
                 failure = failure or error
-        if (folded := self._fold(op, operands, found, _LARGE_FOLD)) is not None:
-            return folded
+        if (constants := folded(op, operands, found, _LARGE_FOLD)) is not None:
+            return self._finish(op, constants, found)
         raise failure or Contradiction(self._why_not(op))
+
+    def _ways(self, op: tf.TFOp, operands: Sequence[Tensor]) -> list[_Way]:
+        """In the order in which they are tried. The first one's reason is the one that is reported."""
+        defined, is_bounded = op.definition, any(x.bounded for x in operands)
+        ways: list[tuple[object, _Way]] = [
+            (defined.lower, self.lower),
+            (defined.decompose and not is_bounded, self.decompose),
+            (defined.lower_bounded, self._lower_bounded),
+            (is_bounded and not defined.lower_bounded and is_pure_kind(op.kind), self.by_rows),
+            (defined.decompose and is_bounded, self.decompose),
+        ]
+        return [way for applies, way in ways if applies]
 
     def _convert_wrapper(self, op: Operation, operands: Sequence[Tensor]) -> list[Tensor]:
         """The nodes of a graph are in the order of their dependencies, so their tokens can be ignored."""
@@ -178,51 +192,69 @@ class Hlo(ControlFlow):
             facts.meet(facts.of_type(type_), fact) for type_, fact in zip(op.result_types, found, strict=True)
         ]
 
-    def _fold(
-        self, op: tf.TFOp, operands: Sequence[Tensor], found: Sequence[Fact], room: int
-    ) -> list[Tensor] | None:
-        if not op.results or not folding.is_foldable(type(op)):
-            return None
-        kinds = [arrays.known_numpy_type(type_) for type_ in op.result_types]
-        items = [() if dims.product(fact.shape) == 0 else facts.known_items(fact) for fact in found]
-        if all(each is not None for each in (*items, *kinds)) and all(
-            None not in (f.shape or ()) for f in found
-        ):
-            listed = zip(items, kinds, found, strict=True)
-            return [self.constant(each or (), kind).reshape(fact.shape or ()) for each, kind, fact in listed]
-        if any(x.constant is None for x in operands) or not kernels.has_kernel(op.kind):
-            return None
-        inputs, defined = [x.array for x in operands], op.definition
-        room += sum(each.size for each in inputs if any(each.strides))
-        sizes = [*(dims.product(fact.shape) for fact in found), *(each.size for each in inputs)]
-        if any(not defined.selects if size is None else size > room for size in sizes):
-            return None
-        try:
-            if folding.ask(defined.cost, op, inputs) > folding.FREE_WORK + room:
-                return None
-            return self._finish(op, kernels.evaluate(op, inputs), found)
-        except CompileError:
-            return None  # It may be in a branch that never runs.
-
     def lower(self, op: tf.TFOp, operands: Sequence[Tensor], found: Sequence[Fact]) -> list[Tensor]:
         """Apply the op's `lower`."""
-        hook = op.definition.lower
-        if isinstance(hook, str):
+        if isinstance(hook := op.definition.lower, str):
             return self._finish(op, getattr(self, hook)(*operands), found)
+        return self._apply(hook, op, operands, found)
+
+    def _lower_bounded(self, op: tf.TFOp, operands: Sequence[Tensor], found: Sequence[Fact]) -> list[Tensor]:
+        return self._apply(op.definition.lower_bounded, op, operands, found)
+
+    def _apply(
+        self, hook: Hook | None, op: tf.TFOp, operands: Sequence[Tensor], found: Sequence[Fact]
+    ) -> list[Tensor]:
         assert hook is not None
         keywords = hooks.keywords(op, hook, 1, kernels.python_value)
         if "result_shapes" in keywords:
             keywords["result_shapes"] = [fact.shape for fact in found]
         return self._finish(op, hook(self, *operands, **keywords), found)
 
+    def lower_as_static(self, op: tf.TFOp, operands: Sequence[Tensor]) -> list[Tensor]:
+        """The op on other operands, such as padded ones, whatever its own types say."""
+        found = infer_results(op, [x.fact for x in operands])
+        require(op.definition.lower or op.definition.decompose, "it has no lowering")
+        return (self.lower if op.definition.lower else self.decompose)(op, operands, found)
+
+    def by_rows(self, op: tf.TFOp, operands: Sequence[Tensor], found: Sequence[Fact] = ()) -> list[Tensor]:
+        """Lower the op on its padded operands, if that turns out to treat each of their rows by itself."""
+        bounded = [x.bounded for x in operands if x.bounded is not None]
+        if not bounded:
+            return self.lower_as_static(op, operands)
+        (first, axis, size), block = bounded[0], self.scopes[-1].block
+        axes, last = {self.value_of(each.padded): each.axis for each in bounded}, block.last_op
+        results = self.lower_as_static(op, [*map(self.padded, operands)])
+        made = list(takewhile(lambda each: each is not last, reversed(block.ops)))
+        if len({identity(each.size) for each in bounded}) > 1 or not follow(
+            made[::-1], axes, first.shape[axis]
+        ):
+            raise DependsOnData(size)
+        for index, (x, fact) in enumerate(zip(results, found or self.infer(op, operands), strict=True)):
+            open_axes = [at for at, n in enumerate(fact.shape or dims.unknown(x.rank) or ()) if n is None]
+            if x.value in axes:
+                open_axes = [at for at in open_axes if at == axes[x.value]]
+            elif x.constant is None or any(x.constant.strides):
+                open_axes = []
+            if len(open_axes) != 1 or x.shape[open_axes[0]] != first.shape[axis]:
+                raise DependsOnData(size)
+            results[index] = self.prefix(x, open_axes[0], size)
+        return results
+
     def _finish(self, op: tf.TFOp, returned: Any, found: Sequence[Fact]) -> list[Tensor]:
         """As for a kernel, each result is converted to the element type that the op states."""
         results: list[Tensor] = []
         for each, type_, fact in zip(several(returned), op.result_types, found, strict=True):
             x = self.constant(each, dtype := arrays.known_numpy_type(type_))
-            if x.variable is None and not x.is_opaque:
+            if x.bounded is not None:
+                padded, axis, size = x.bounded
+                stated = fact.size(axis)
+                x = self.prefix(
+                    padded.astype(dtype or padded.dtype), axis, size if stated is None else stated
+                )
+            elif x.variable is None and not x.is_opaque:
                 dims.merge(fact.shape, x.shape)
-                x = x if dtype is None else x.astype(dtype)
+                if dtype is not None and dtype != x.dtype:
+                    x = replace(x.astype(dtype), sizes=x.sizes if dtype.kind == "i" else None)
             results.append(x)
         return results
 
@@ -292,7 +324,7 @@ class Hlo(ControlFlow):
         for op in ops:
             try:
                 results = self._convert(op, [self._values[value] for value in op.operands], [])
-            except Blocked:
+            except (Blocked, DependsOnData):
                 raise
             except _FAILURES as error:
                 kind = type(error) if isinstance(error, Contradiction) else Contradiction

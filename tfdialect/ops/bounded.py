@@ -42,17 +42,22 @@ def range_(hlo: Hlo, start: Tensor, limit: Tensor, delta: Tensor) -> Tensor:
 def reshape(hlo: Hlo, x: Tensor, shape: Tensor, *, op: tf.TFOp) -> Tensor | list[Tensor]:
     """With the rows first, the true elements are the start of the padded ones."""
     given, wanted = hlo.extents(x), hlo.entries(shape)
-    leading = [n for n in given if n != 1][:1]
-    if x.bounded is not None and leading != [x.bounded.size]:
+    if x.bounded is not None and prod(x.bounded.padded.shape[: x.bounded.axis]) != 1:
         fixed = [n if isinstance(n, int) else -1 for n in wanted]
         return hlo.by_rows(op, [x, hlo.constant(fixed, shape.dtype)])
-    if -1 in wanted:
-        rest = prod(n for n in wanted if n != -1)
+    if (missing := next((at for at, n in enumerate(wanted) if _is(n, -1)), None)) is not None:
+        rest = -prod(wanted)
         require(isinstance(rest, int) and rest > 0, "the size to infer is not a whole multiple of another")
-        wanted[wanted.index(-1)] = prod(given) // rest
-    require(all(isinstance(n, int) for n in [n for n in wanted if n != 1][1:]), "its rows would be split")
+        wanted[missing] = prod(given) // rest
+    require(
+        all(isinstance(n, int) for n in [n for n in wanted if not _is(n, 1)][1:]), "its rows would be split"
+    )
     bound = [*map(hlo.upper_bound, wanted)]
     return hlo.shaped(hlo.resized(hlo.padded(x).reshape([-1]), 0, prod(bound)).reshape(bound), wanted)
+
+
+def _is(size: Extent, number: int) -> bool:
+    return isinstance(size, int) and size == number
 
 
 def pad(hlo: Hlo, x: Tensor, paddings: Tensor, value: Tensor | int = 0) -> Tensor:
@@ -95,7 +100,7 @@ def slice_(hlo: Hlo, x: Tensor, begin: Tensor, size: Tensor) -> Tensor:
     most = [*map(hlo.upper_bound, whole)]
     starts = hlo.entries(begin, [(0, n) for n in most])
     extents = [
-        n - at if given == -1 else given if isinstance(given, int) else hlo.if_negative(given, n - at + 1)
+        hlo.if_negative(given, n - at + 1)
         for n, at, given in zip(whole, starts, hlo.entries(size, [(-1, n) for n in most]), strict=True)
     ]
     return hlo.shaped(_cut(hlo, hlo.padded(x), starts, extents), extents)
@@ -118,7 +123,10 @@ def strided_slice(hlo: Hlo, x: Tensor, begin: Tensor, end: Tensor, strides: Tens
                 first, last = 0, padded.shape[len(starts)]
             else:
                 require(subscript.step in (None, 1), "a slice whose size depends on the data has a stride")
-                first, last = _position(hlo, first or 0, n), n if last is None else _position(hlo, last, n)
+                first, last = (
+                    _position(hlo, 0 if first is None else first, n),
+                    n if last is None else _position(hlo, last, n),
+                )
             starts.append(first)
             extents.append(hlo.greatest(last - first, 0))
         elif isinstance(subscript, int):
@@ -166,7 +174,9 @@ def scatter(indices_at: int, updates_at: int) -> Hook:
 
     def lower(hlo: Hlo, *operands: Tensor, op: tf.TFOp) -> list[Tensor]:
         given, indices = list(operands), operands[indices_at]
-        require(indices.bounded and indices.kind == "i", "only the number of its updates may depend on the data")
+        require(
+            indices.bounded and indices.kind == "i", "only the number of its updates may depend on the data"
+        )
         given[indices_at], given[updates_at] = hlo.padded(indices, -1), hlo.padded(given[updates_at])
         return hlo.lower_as_static(op, given)
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable
 from heapq import heappop, heappush
 from math import inf
+from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import i32
 
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
+from ..dialects.tf_type import Dims
 from ..ir import dims, types
 from ..ir.arrays import Array, np
 from ..ir.dims import require
@@ -18,6 +20,9 @@ from ..ir.facts import Fact
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .eager import EAGER, Value, Xp
 from .support import scalar, widened
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 _Overlaps = Callable[[Value, Value], Value]
 """Those of the box at one index with the boxes at some others."""
@@ -105,6 +110,66 @@ def _with_overlaps(overlaps: Array, scores: Array, most: Array, threshold: Array
     return _suppress(lambda one, others: overlaps[others, one], scores, scalar(most), threshold, least)
 
 
+def _choose(
+    hlo: Hlo, overlaps: _Overlaps, scores: Tensor, most: Tensor, room: int, *limits: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    """How many boxes are chosen, and their indices and scores, padded with zeros to `room`.
+
+    Each step takes the best box that is left, and takes out or decays those that it overlaps.
+    """
+    (threshold, least, sigma), places = limits, hlo.iota(scores.shape)
+
+    def goes_on(count: Tensor, left: Tensor, *_: Tensor) -> Tensor:
+        return (count < hlo.minimum(most, room)) & hlo.any(left > least)
+
+    def step(count: Tensor, left: Tensor, *found: Tensor) -> list[Tensor]:
+        score = hlo.max(left)
+        best = hlo.min(hlo.select(left == score, places, scores.size))
+        near = overlaps(best, None)
+        if sigma.scalar > 0:
+            left = left * hlo.exponential(-0.5 / sigma.scalar * near * near)
+        else:
+            left = hlo.select(near > threshold, -inf, left)
+        found = tuple(map(hlo.dynamic_update_slice, found, (best[None], score[None]), [[count]] * 2))
+        return [count + 1, hlo.select((left > least) & (places != best), left, -inf), *found]
+
+    state = [
+        hlo.constant(0),
+        hlo.select(scores > least, scores, -inf),
+        hlo.full([room], 0),
+        hlo.full([room], 0, scores.dtype),
+    ]
+    count, _, chosen, kept = hlo.while_loop(goes_on, step, *state) if room else state
+    return count, chosen, kept
+
+
+def _lower(
+    hlo: Hlo,
+    boxes: Tensor,
+    scores: Tensor,
+    most: Tensor,
+    *given: Tensor,
+    op: tf.TFOp,
+    iou_threshold: float = 0.5,
+    pad_to_max_output_size: bool = False,
+) -> list[Tensor]:
+    table, scores = hlo.padded(boxes), hlo.widened(hlo.padded(scores, -inf))
+
+    def from_table(one: Tensor, others: None) -> Tensor:
+        return hlo.take(table, one, 1)
+
+    has_table = isinstance(op, tf.NonMaxSuppressionWithOverlapsOp)
+    overlaps = from_table if has_table else _intersections(hlo, table, scores)
+    limits = [
+        hlo.constant(each).astype(scores.dtype) for each in (*given, *(iou_threshold, -inf, 0)[len(given) :])
+    ]
+    room = min(hlo.upper_bound(hlo.entries(most, [(0, scores.size)])[0]), scores.size)
+    count, *found = _choose(hlo, overlaps, scores, most, room, *limits)
+    size = hlo.unknown(count, 0, room)
+    listed = [hlo.prefix(each, 0, most.scalar if pad_to_max_output_size else size) for each in found]
+    return listed[:1] if len(op.results) == 1 else [*listed[: len(op.results) - 1], hlo.from_entries(size)]
+
+
 def _cost(_: Array, scores: Array, most: Array, *rest: Array, op: tf.TFOp) -> int:
     """Each box that is chosen meets all the others of its image and class, one at a time if they decay."""
     count = scores.shape[scores.ndim // 2]
@@ -131,6 +196,7 @@ define(
     compute=_non_max_suppression,
     selects=True,
     cost=_cost,
+    lower_bounded=_lower,
 )
 define(
     "NonMaxSuppressionV3",
@@ -139,6 +205,7 @@ define(
     selects=True,
     patterns=[non_max_suppression_to_v4],
     cost=_cost,
+    lower_bounded=_lower,
 )
 define(
     "NonMaxSuppressionV4 NonMaxSuppressionV5",
@@ -146,8 +213,16 @@ define(
     compute=_non_max_suppression,
     cost=_cost,
     selects=True,
+    lower_bounded=_lower,
 )
-define("NonMaxSuppressionWithOverlaps", infer="-> [?]", compute=_with_overlaps, selects=True, cost=_cost)
+define(
+    "NonMaxSuppressionWithOverlaps",
+    infer="-> [?]",
+    compute=_with_overlaps,
+    selects=True,
+    cost=_cost,
+    lower_bounded=_lower,
+)
 
 
 def _infer_combined(
@@ -200,11 +275,47 @@ def _combined(
     return results
 
 
+def _lower_combined(
+    hlo: Hlo, boxes: Tensor, scores: Tensor, *limits: Tensor, clip_boxes: bool, result_shapes: list[Dims]
+) -> list[Tensor]:
+    (batch, count, classes), (per_class, _, threshold, least) = scores.shape, limits
+    room, size = min(per_class.scalar, count), result_shapes[1][1]
+    require(size is not None, "the number of its boxes must be a constant")
+    corners = (
+        hlo.broadcast_to(boxes, (batch, count, classes, 4)).transpose([0, 2, 1, 3]).reshape([-1, count, 4])
+    )
+    columns = scores.transpose([0, 2, 1]).reshape([-1, count])
+
+    def step(at: Tensor, *found: Tensor) -> list[Tensor]:
+        own, column = hlo.take(corners, at), hlo.take(columns, at)
+        overlaps = _intersections(hlo, own, column)
+        total, chosen, kept = _choose(
+            hlo, overlaps, column, per_class, room, threshold, least, hlo.constant(0)
+        )
+        new = hlo.take(own, chosen), hlo.select(hlo.iota([room]) < total, kept, -inf)
+        return [hlo.dynamic_update_slice(x, row[None], [at]) for x, row in zip(found, new, strict=True)]
+
+    empty = (hlo.full((batch * classes, room, *rest), 0.0) for rest in ([4], []))
+    found, kept = hlo.for_loop(batch * classes, step, *empty)
+    kept, order = hlo.op("TopKV2", kept.reshape([batch, -1]), min(size or 0, classes * room))
+    found, is_valid = hlo.take(found.reshape([batch, -1, 4]), order, 1, batch_dims=1), kept > -inf
+    found = hlo.select(is_valid[..., None], hlo.clamp(0, found, 1) if clip_boxes else found, 0)
+    listed = found, hlo.select(is_valid, kept, 0), hlo.select(is_valid, order / room, 0)
+    return [*(hlo.resized(each, 1, size or 0) for each in listed), hlo.sum(is_valid.astype(np.int32), 1)]
+
+
 def _has_ties(_: Array, scores: Array, *rest: Array) -> bool:
     return len(np.unique(scores)) < scores.size
 
 
-define("CombinedNonMaxSuppression", infer=_infer_combined, compute=_combined, cost=_cost, ambiguous=_has_ties)
+define(
+    "CombinedNonMaxSuppression",
+    infer=_infer_combined,
+    compute=_combined,
+    cost=_cost,
+    ambiguous=_has_ties,
+    lower=_lower_combined,
+)
 define("DrawBoundingBoxes DrawBoundingBoxesV2", infer="*s -> *s")
 define(
     "SampleDistortedBoundingBox SampleDistortedBoundingBoxV2 StatelessSampleDistortedBoundingBox",

@@ -22,6 +22,7 @@ from ..ir.facts import Fact
 from ..ir.limits import MAX_EXPANDED_SPLAT_BYTES
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
+from . import bounded
 from .shapes import static_sizes
 from .support import indices_below, ints, is_integer, scalar, zeros
 
@@ -74,6 +75,7 @@ define(
     folds=[fill_with_constant],
     decompose=_decompose_fill,
     lower=_lower_fill,
+    lower_bounded=bounded.fill,
 )
 
 
@@ -161,7 +163,13 @@ def _lower_range(
 
 
 define(
-    "Range", infer=_infer_range, compute=_range, computes_sizes=True, cost=range_length, lower=_lower_range
+    "Range",
+    infer=_infer_range,
+    compute=_range,
+    computes_sizes=True,
+    cost=range_length,
+    lower=_lower_range,
+    lower_bounded=bounded.range_,
 )
 
 

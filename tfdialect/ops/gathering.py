@@ -18,6 +18,7 @@ from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
+from . import bounded
 from .support import axis_of, check_indices, zeros
 
 if TYPE_CHECKING:
@@ -104,6 +105,7 @@ define(
     computes_sizes=True,
     patterns=[gather_to_v2],
     lower=_lower_gather,
+    lower_bounded=bounded.gather,
 )
 define(
     "GatherV2",
@@ -113,6 +115,7 @@ define(
     moves=slice(1),
     computes_sizes=True,
     lower=_lower_gather,
+    lower_bounded=bounded.gather,
 )
 
 
@@ -170,4 +173,5 @@ define(
     moves=slice(1),
     computes_sizes=True,
     lower=_lower_gather_nd,
+    lower_bounded=bounded.gather,
 )

@@ -18,6 +18,7 @@ from ..ir.dims import Contradiction, Size, require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
+from . import bounded
 from .subscripts import constant_subscripts
 from .support import axis_of
 
@@ -128,6 +129,7 @@ define(
     patterns=[unary_out_of_concat, binary_out_of_concat],
     lower=_lower_concat_v2,
     layout=Layout(data=slice(-1), axes="axis"),
+    lower_bounded=bounded.concat,
 )
 
 
@@ -161,6 +163,7 @@ define(
     computes_sizes=True,
     patterns=[concat_to_v2],
     lower=_lower_concat,
+    lower_bounded=bounded.concat,
 )
 
 

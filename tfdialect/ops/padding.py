@@ -17,6 +17,7 @@ from ..ir.dims import Size, require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter
+from . import bounded
 from .scattering import scatter
 from .support import indices_below, ints, zeros
 
@@ -69,6 +70,7 @@ _PADS: dict[str, Any] = {
     "views": True,
     "computes_sizes": True,
     "lower": _lower_pad,
+    "lower_bounded": bounded.pad,
     "layout": Layout(per_dimension=("paddings",)),
 }
 define("Pad", decompose=_decompose_pad, **_PADS)

@@ -16,6 +16,7 @@ from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
+from . import bounded
 from .support import check_indices, indices_below, ints
 
 if TYPE_CHECKING:
@@ -206,4 +207,12 @@ def _lower_roll(hlo: Hlo, x: Tensor, shift: Tensor, axis: Tensor) -> Tensor:
     return x
 
 
-define("Roll", infer="*s -> *s", compute=_roll, moves=slice(1), decompose=_decompose_roll, lower=_lower_roll)
+define(
+    "Roll",
+    infer="*s -> *s",
+    compute=_roll,
+    moves=slice(1),
+    decompose=_decompose_roll,
+    lower=_lower_roll,
+    lower_bounded=bounded.unsupported,
+)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import partial
 from math import prod
 from typing import TYPE_CHECKING, Any
@@ -19,6 +20,7 @@ from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
+from . import bounded
 from .division import divide
 from .elementwise import SAME_SHAPE
 from .support import axis_of, ints, is_integer, is_long_sum, widened
@@ -126,6 +128,7 @@ define(
     folds=[sum_over_no_axes],
     layout=REDUCTION,
     lower=partial(_lower_reduction, "sum"),
+    lower_bounded=bounded.reduction(0),
 )
 define(
     "Prod",
@@ -135,6 +138,7 @@ define(
     computes_sizes=True,
     layout=REDUCTION,
     lower=partial(_lower_reduction, "prod"),
+    lower_bounded=bounded.reduction(1),
 )
 define(
     "Max",
@@ -143,6 +147,7 @@ define(
     computes_sizes=True,
     layout=REDUCTION,
     lower=partial(_lower_reduction, "max"),
+    lower_bounded=bounded.reduction(-math.inf),
 )
 define(
     "Min",
@@ -151,6 +156,7 @@ define(
     computes_sizes=True,
     layout=REDUCTION,
     lower=partial(_lower_reduction, "min"),
+    lower_bounded=bounded.reduction(math.inf),
 )
 define(
     "All",
@@ -160,6 +166,7 @@ define(
     computes_sizes=True,
     layout=REDUCTION,
     lower=partial(_lower_reduction, "all"),
+    lower_bounded=bounded.reduction(1),
 )
 define(
     "Any",
@@ -169,6 +176,7 @@ define(
     computes_sizes=True,
     layout=REDUCTION,
     lower=partial(_lower_reduction, "any"),
+    lower_bounded=bounded.reduction(0),
 )
 define(
     "Mean",
@@ -177,6 +185,7 @@ define(
     ambiguous=_is_long_or_overflows,
     layout=REDUCTION,
     lower=_lower_mean,
+    lower_bounded=bounded.reduction(0),
 )
 define(
     "EuclideanNorm", infer=infer_reduction, compute=_norm, ambiguous=_is_long_or_integer, lower=_lower_norm

@@ -19,6 +19,7 @@ from ..ir.dims import Contradiction, require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
+from . import bounded
 from .shapes import static_sizes
 from .support import axis_of, ints
 
@@ -133,6 +134,7 @@ define(
     folds=[reshape_to_same_shape],
     patterns=[redundant_reshape, reshape_to_self_shape],
     lower=_lower_reshape,
+    lower_bounded=bounded.reshape,
 )
 
 

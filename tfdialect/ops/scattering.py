@@ -20,6 +20,7 @@ from ..ir.dims import require
 from ..ir.traversal import users
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter
+from . import bounded
 from .gathering import are_inside, flat_rows
 from .shapes import static_sizes
 from .support import check_indices, ints, is_long_sum, zeros
@@ -115,6 +116,7 @@ define(
     ambiguous=_writes_twice,
     decompose=_decompose_update,
     lower=partial(_lower_scatter, ""),
+    lower_bounded=bounded.scatter(1, 2),
 )
 define(
     "TensorScatterAdd ScatterNdNonAliasingAdd",
@@ -122,6 +124,7 @@ define(
     compute=partial(_tensor_scatter, "add"),
     ambiguous=_adds_often,
     lower=partial(_lower_scatter, "add"),
+    lower_bounded=bounded.scatter(1, 2),
 )
 
 
@@ -136,18 +139,21 @@ define(
     compute=partial(_tensor_scatter, "subtract"),
     ambiguous=_adds_often,
     lower=_lower_subtract,
+    lower_bounded=bounded.scatter(1, 2),
 )
 define(
     "TensorScatterMin",
     infer="*s -> *s",
     compute=partial(_tensor_scatter, "minimum"),
     lower=partial(_lower_scatter, "minimum"),
+    lower_bounded=bounded.scatter(1, 2),
 )
 define(
     "TensorScatterMax",
     infer="*s -> *s",
     compute=partial(_tensor_scatter, "maximum"),
     lower=partial(_lower_scatter, "maximum"),
+    lower_bounded=bounded.scatter(1, 2),
 )
 
 
@@ -182,6 +188,7 @@ define(
     ambiguous=_adds_often_into_zeros,
     decompose=_decompose_scatter_nd,
     lower=_lower_scatter_nd,
+    lower_bounded=bounded.scatter(0, 1),
 )
 
 

@@ -9,6 +9,7 @@ from ..ir import dims
 from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.facts import Fact
+from . import selecting_lowering as lowering
 from .support import axis_of
 
 
@@ -21,7 +22,14 @@ def _where(condition: Array) -> Array:
     return np.argwhere(condition)
 
 
-define("Where", infer=_infer_where, compute=_where, selects=True, computes_sizes=True)
+define(
+    "Where",
+    infer=_infer_where,
+    compute=_where,
+    selects=True,
+    computes_sizes=True,
+    lower_bounded=lowering.where,
+)
 
 
 def _unique(x: Array, axis: Array | None = None, *, result_count: int) -> list[Array]:
@@ -43,8 +51,21 @@ def _infer_unique_v2(x: Fact, axis: Fact, *, result_count: int) -> Inferred:
     return list[Shape]([dims.replaced(x.shape, index, None), (x.size(index),), (None,)][:result_count])
 
 
-define("Unique", infer="[n] -> [?] [n]", compute=_unique, selects=True, computes_sizes=True)
-define("UniqueWithCounts", infer="[n] -> [?] [n] [?]", compute=_unique, selects=True)
+define(
+    "Unique",
+    infer="[n] -> [?] [n]",
+    compute=_unique,
+    selects=True,
+    computes_sizes=True,
+    lower_bounded=lowering.unique,
+)
+define(
+    "UniqueWithCounts",
+    infer="[n] -> [?] [n] [?]",
+    compute=_unique,
+    selects=True,
+    lower_bounded=lowering.unique,
+)
 define("UniqueV2 UniqueWithCountsV2", infer=_infer_unique_v2, compute=_unique, selects=True)
 
 

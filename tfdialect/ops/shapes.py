@@ -19,6 +19,7 @@ from ..ir.elements import Elements
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
+from . import bounded
 from .support import axis_of, indices_below, ints
 
 if TYPE_CHECKING:
@@ -96,9 +97,21 @@ def shape_n_of_known_shapes(op: tf.ShapeNOp, rw: Rewriter) -> Outcome:
     return [constant or next(computed) for constant in constants]
 
 
-define("Shape", verify=_verify_shape, infer=_infer_shapes, compute=_shapes, folds=[known_shape])
 define(
-    "ShapeN", verify=_verify_shape_n, infer=_infer_shapes, compute=_shapes, patterns=[shape_n_of_known_shapes]
+    "Shape",
+    verify=_verify_shape,
+    infer=_infer_shapes,
+    compute=_shapes,
+    folds=[known_shape],
+    lower_bounded=bounded.shapes,
+)
+define(
+    "ShapeN",
+    verify=_verify_shape_n,
+    infer=_infer_shapes,
+    compute=_shapes,
+    patterns=[shape_n_of_known_shapes],
+    lower_bounded=bounded.shapes,
 )
 
 
@@ -132,6 +145,7 @@ define(
     compute=_size,
     folds=[known_size],
     decompose=_decompose_size,
+    lower_bounded=bounded.size,
 )
 
 

@@ -19,6 +19,7 @@ from ..ir.dims import Contradiction, Size, require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
+from . import bounded
 from .shapes import static_sizes
 from .subscripts import (
     Subscript,
@@ -108,6 +109,7 @@ define(
     computes_sizes=True,
     lower=_lower_slice,
     layout=Layout(per_dimension=("begin", "size")),
+    lower_bounded=bounded.slice_,
 )
 
 
@@ -220,6 +222,7 @@ define(
     computes_sizes=True,
     folds=[known_part_of_shape],
     lower=_lower_strided_slice,
+    lower_bounded=bounded.strided_slice,
 )
 
 

@@ -19,6 +19,7 @@ from ..ir.dims import Contradiction, require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter
+from . import selecting_lowering as lowering
 from .scattering import most_repeats, scatter
 from .support import check_indices, indices_below, zeros
 
@@ -55,6 +56,7 @@ define(
     moves=slice(1),
     selects=True,
     lower=_lower_partition,
+    lower_bounded=lowering.partition,
 )
 
 
