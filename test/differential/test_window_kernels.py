@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support.kernel_cases import Cases, assert_same, f, here, i, positive
+from support.kernel_cases import Cases, assert_same, f, here, i, in_tensorflow, positive
 from support.tensorflow import tf
 
 cases = Cases()
@@ -96,16 +96,46 @@ add("MaxPool AvgPool", IMAGE, ksize=[1, 9, 9, 1], **WINDOWS[2])
 test_kernel = cases.test()
 
 
-@pytest.mark.parametrize("kind", ["Conv2D", DEPTHWISE])
-def test_what_only_a_gpu_runs(kind):
-    """NCHW, and gradients with dilations or groups: each gradient is the adjoint of the convolution."""
-    x, filters = f(2, 4, 7, 6), f(2, 3, 2 if kind == "Conv2D" else 4, 6)
-    window = {"padding": "SAME", "strides": [1, 1, 2, 1], "dilations": [1, 1, 1, 2], "data_format": "NCHW"}
-    (y,) = here(kind, [x, filters], window)
-    grouped = filters if kind == "Conv2D" else filters.reshape(2, 3, 1, -1)
-    expected = tf.nn.conv2d(x.transpose(0, 2, 3, 1), grouped, [2, 1], "SAME", dilations=[1, 2])
-    assert_same(y, expected.numpy().transpose(0, 3, 1, 2))
-    dy = f(*y.shape)
-    (dx,) = here(f"{kind}BackpropInput", [i(x.shape), filters, dy], window)
-    (dw,) = here(f"{kind}BackpropFilter", [x, i(filters.shape), dy], window)
-    np.testing.assert_allclose([np.vdot(dx, x), np.vdot(dw, filters)], np.vdot(y, dy), rtol=1e-4)
+# TensorFlow's CPU kernels refuse these cases. They are checked by identities, and serve the lowerings' test.
+beyond = Cases()
+NCHW = {"padding": "SAME", "strides": [1, 1, 2, 1], "dilations": [1, 1, 1, 2], "data_format": "NCHW"}
+X, FILTERS = f(2, 4, 7, 6), {"Conv2D": f(2, 3, 2, 6), DEPTHWISE: f(2, 3, 4, 2)}
+DY = {kind: gradient_for(kind, X, filters, **NCHW) for kind, filters in FILTERS.items()}
+for kind, filters in FILTERS.items():
+    beyond.add(kind, X, filters, **NCHW)
+    beyond.add(f"{kind}BackpropInput", i(X.shape), filters, DY[kind], **NCHW)
+    beyond.add(f"{kind}BackpropFilter", X, i(filters.shape), DY[kind], **NCHW)
+beyond.add("Conv2DBackpropInputV2 Conv2DBackpropFilterV2", X, FILTERS["Conv2D"], DY["Conv2D"], **NCHW)
+beyond.add("MaxPool AvgPool", X, ksize=[1, 1, 3, 2], strides=[1, 1, 2, 1], padding="SAME", data_format="NCHW")
+for kind, x, filters in ("Conv3D", VOLUME, f(1, 2, 2, 2, 4)), (DEPTHWISE, IMAGE, f(2, 2, 4, 1)):
+    beyond.add(
+        f"_Fused{kind}",
+        x,
+        filters,
+        [f(4)],
+        fused_ops=["BiasAdd", "Relu"],
+        padding="SAME",
+        strides=[1] * x.ndim,
+    )
+
+
+@pytest.mark.parametrize("kind", FILTERS)
+def test_channels_first_with_groups_and_dilations(kind):
+    grouped = FILTERS[kind] if kind == "Conv2D" else FILTERS[kind].reshape(2, 3, 1, -1)
+    expected = tf.nn.conv2d(X.transpose(0, 2, 3, 1), grouped, [2, 1], "SAME", dilations=[1, 2])
+    assert_same(here(*beyond[kind][0][:3])[0], expected.numpy().transpose(0, 3, 1, 2))
+
+
+@pytest.mark.parametrize("kind", [kind for kind in beyond if "Backprop" in kind])
+def test_a_gradient_is_the_adjoint(kind):
+    forward = kind.partition("Backprop")[0]
+    (y,), (gradient,) = here(*beyond[forward][0][:3]), here(*beyond[kind][0][:3])
+    operand = X if "Input" in kind else FILTERS[forward]
+    np.testing.assert_allclose(np.vdot(gradient, operand), np.vdot(y, DY[forward]), rtol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["Conv3D", DEPTHWISE])
+def test_a_fused_convolution_is_its_parts(kind):
+    fused, (x, filters, [bias]), attributes, *_ = beyond[f"_Fused{kind}"][0]
+    (y,) = in_tensorflow(kind, [x, filters], {name: attributes[name] for name in ("padding", "strides")})
+    assert_same(here(fused, [x, filters, [bias]], attributes)[0], np.maximum(y + bias, 0))

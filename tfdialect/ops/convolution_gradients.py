@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from xdsl.ir import SSAValue
 
@@ -15,10 +16,14 @@ from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter
 from .convolutions import Convolution, verify_steps
 from .eager import EAGER, Value, known
 from .support import ints, is_long_sum, widened
 from .windows import PER_DIMENSION, channel_axis
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def _verify(
@@ -83,6 +88,50 @@ def _filter_gradient(x: Array, filters: Array, dy: Array, *, op: tf.TFOp) -> Arr
     return total
 
 
+def _lower_input_gradient(hlo: Hlo, x: Tensor, filters: Tensor, dy: Tensor, *, op: tf.TFOp) -> Tensor:
+    window = _forward(x, filters, dy, op)
+    axes, count = window.moving, len(window.moving)
+    swapped = window.grouped(filters).transpose([*range(count), -1, -2, -3])
+    return hlo.convolution(
+        dy,
+        hlo.reverse(swapped.reshape([*swapped.shape[:-2], -1]), range(count)),
+        window.layouts,
+        padding=[axis.transposed_pads for axis in axes],
+        lhs_dilation=[axis.stride for axis in axes],
+        rhs_dilation=[axis.dilation for axis in axes],
+        feature_groups=window.groups,
+    )
+
+
+def _lower_filter_gradient(hlo: Hlo, x: Tensor, filters: Tensor, dy: Tensor, *, op: tf.TFOp) -> Tensor:
+    """The gradient slides over the input, and the batch is what is summed over."""
+    window = _forward(x, filters, dy, op)
+    axes = window.moving
+    layouts = window.spelled("f", "b"), window.spelled("i", "o"), "012"[: len(axes)] + "bf"
+    pads = [
+        (axis.pads[0], axis.reach + (axis.places - 1) * axis.stride - axis.length - axis.pads[0])
+        for axis in axes
+    ]
+    steps, gaps = [axis.dilation for axis in axes], [axis.stride for axis in axes]
+    total = hlo.convolution(x, dy, layouts, steps, pads, rhs_dilation=gaps, batch_groups=window.groups)
+    return total.reshape(_shape_in(filters))
+
+
+def _with_sizes(
+    rw: Rewriter,
+    x: SSAValue,
+    filters: SSAValue,
+    dy: SSAValue,
+    *,
+    op: tf.TFOp,
+    strides: list[int],
+    padding: str,
+    dilations: list[int],
+) -> Outcome:
+    operands = (rw.Shape(x), filters) if isinstance(op, tf.Conv3DBackpropInputOp) else (x, rw.Shape(filters))
+    return rw.build(f"{op.kind}V2", *operands, dy, strides=strides, padding=padding, dilations=dilations)
+
+
 def _cost(x: Array, filters: Array, dy: Array, *, op: tf.TFOp) -> int:
     window = _forward(x, filters, dy, op)
     return window.cost(window.outputs)
@@ -104,6 +153,7 @@ define(
     layout=_OF_INPUT,
     cost=_cost,
     ambiguous=_is_long,
+    lower=_lower_input_gradient,
 )
 define(
     "DepthwiseConv2dNativeBackpropInput",
@@ -112,6 +162,7 @@ define(
     layout=_OF_INPUT,
     cost=_cost,
     ambiguous=_is_long,
+    lower=_lower_input_gradient,
 )
 define(
     "Conv3DBackpropInputV2",
@@ -120,6 +171,7 @@ define(
     layout=_OF_INPUT,
     cost=_cost,
     ambiguous=_is_long,
+    lower=_lower_input_gradient,
 )
 define(
     "Conv2DBackpropInputV2",
@@ -127,6 +179,7 @@ define(
     compute=_input_gradient,
     cost=_cost,
     ambiguous=_is_long,
+    lower=_lower_input_gradient,
 )
 define(
     "Conv3DBackpropInput",
@@ -134,6 +187,8 @@ define(
     compute=_input_gradient,
     cost=_cost,
     ambiguous=_is_long,
+    decompose=_with_sizes,
+    retired=True,
 )
 define(
     "Conv2DBackpropFilter DepthwiseConv2dNativeBackpropFilter",
@@ -142,6 +197,7 @@ define(
     layout=_OF_FILTER,
     cost=_cost,
     ambiguous=_is_long,
+    lower=_lower_filter_gradient,
 )
 define(
     "Conv3DBackpropFilterV2",
@@ -150,11 +206,22 @@ define(
     layout=_OF_FILTER,
     cost=_cost,
     ambiguous=_is_long,
+    lower=_lower_filter_gradient,
 )
 define(
-    "Conv2DBackpropFilterV2 Conv3DBackpropFilter",
+    "Conv2DBackpropFilterV2",
     infer="_ *s -> *s",
     compute=_filter_gradient,
     cost=_cost,
     ambiguous=_is_long,
+    lower=_lower_filter_gradient,
+)
+define(
+    "Conv3DBackpropFilter",
+    infer="_ *s -> *s",
+    compute=_filter_gradient,
+    cost=_cost,
+    ambiguous=_is_long,
+    decompose=_with_sizes,
+    retired=True,
 )

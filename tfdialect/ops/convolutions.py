@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from math import prod
+from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import f16, f32
 from xdsl.ir import SSAValue
@@ -18,11 +19,16 @@ from ..ir.arrays import Array, np
 from ..ir.dims import Contradiction, require
 from ..ir.facts import Fact
 from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter
 from .eager import EAGER, Value
-from .fused import apply_fused
+from .fused import apply_fused, build_fused
+from .normalization import normalized
 from .resizes import resize_bilinear
 from .support import is_long_sum, widened
 from .windows import PER_DIMENSION, StaticWindow, Window, channel_axis
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 _BLOCK = 1 << 17
 """How many elements of patches are copied at a time, so that they stay in the cache."""
@@ -110,6 +116,16 @@ class Convolution(StaticWindow):
         self.filter_shape = (*sizes, inputs, outputs)
         self.result_shape = (*self.places[: self.channel], outputs, *self.places[self.channel + 1 :])
 
+    def spelled(self, batch: str, channel: str) -> str:
+        """The input's dimensions as StableHLO names them: `b01f` for NHWC."""
+        spatial = "012"[: len(self.spatial)]
+        return batch + (channel + spatial if self.channel == 1 else spatial + channel)
+
+    @property
+    def layouts(self) -> list[str]:
+        """Of the input, the filter and the result."""
+        return [self.spelled("b", "f"), "012"[: len(self.spatial)] + "io", self.spelled("b", "f")]
+
     def grouped(self, filters: Value) -> Value:
         return filters.reshape((*self.filter_shape[:-1], self.groups, self.outputs))
 
@@ -155,6 +171,20 @@ def _convolve(x: Array, filters: Array, *, op: tf.TFOp, batch_dims: int = 1) -> 
     return np.moveaxis(result, -1, window.channel)
 
 
+def _lower(hlo: Hlo, x: Tensor, filters: Tensor, *, op: tf.TFOp, batch_dims: int = 1) -> Tensor:
+    require(batch_dims == 1, "can take only one batch dimension")
+    window = Convolution(op, x.shape, filters.shape)
+    return hlo.convolution(
+        x,
+        filters.reshape(window.filter_shape),
+        window.layouts,
+        [axis.stride for axis in window.moving],
+        [axis.pads for axis in window.moving],
+        rhs_dilation=[axis.dilation for axis in window.moving],
+        feature_groups=window.groups,
+    )
+
+
 def _cost(x: Array, filters: Array, *_: Array, op: tf.TFOp) -> int:
     window = Convolution(op, x.shape, filters.shape)
     return window.cost(window.outputs)
@@ -181,14 +211,28 @@ define(
     layout=Layout(per_dimension=PER_DIMENSION, on_gpu=_fastest_on_gpu),
     cost=_cost,
     ambiguous=_is_long,
+    lower=_lower,
 )
 define(
-    "Conv3D", verify=_verify, infer=_infer, compute=_convolve, layout=_LAYOUT, cost=_cost, ambiguous=_is_long
+    "Conv3D",
+    verify=_verify,
+    infer=_infer,
+    compute=_convolve,
+    layout=_LAYOUT,
+    cost=_cost,
+    ambiguous=_is_long,
+    lower=_lower,
 )
 define(
-    "DepthwiseConv2dNative", infer=_infer, compute=_convolve, layout=_LAYOUT, cost=_cost, ambiguous=_is_long
+    "DepthwiseConv2dNative",
+    infer=_infer,
+    compute=_convolve,
+    layout=_LAYOUT,
+    cost=_cost,
+    ambiguous=_is_long,
+    lower=_lower,
 )
-define("Conv", infer=_infer, compute=_convolve, cost=_cost, ambiguous=_is_long)
+define("Conv", infer=_infer, compute=_convolve, cost=_cost, ambiguous=_is_long, lower=_lower)
 
 
 def _convolve_fused(
@@ -212,12 +256,37 @@ def _convolve_fused(
     return np.moveaxis(apply_fused(y, rest, fused_ops, leakyrelu_alpha), -1, at)
 
 
+def _unfuse(
+    rw: Rewriter,
+    x: SSAValue,
+    filters: SSAValue,
+    *args: SSAValue,
+    op: tf.TFOp,
+    fused_ops: list[str],
+    data_format: str,
+    epsilon: float,
+    leakyrelu_alpha: float,
+) -> Outcome:
+    require(
+        data_format in ("NHWC", "NDHWC") and values.is_float(x.type), "it is not of floats with channels last"
+    )
+    names = "strides", "padding", "explicit_paddings", "data_format", "dilations"
+    window = {name: found for name in names if (found := op.attribute_or_default(name)) is not None}
+    y = rw.build(op.kind.removeprefix("_Fused"), x, filters, **window)
+    if fused_ops[:1] == ["FusedBatchNorm"]:
+        require(len(args) >= 4, "a batch norm needs four arguments")
+        y = normalized(rw, y, *args[:4], epsilon=epsilon)
+        args, fused_ops = args[4:], fused_ops[1:]
+    return build_fused(rw, y, args, fused_ops, leakyrelu_alpha)
+
+
 define(
     "_FusedConv2D _FusedConv3D _FusedDepthwiseConv2dNative",
     infer=_infer,
     compute=_convolve_fused,
     cost=_cost,
     ambiguous=_is_long,
+    decompose=_unfuse,
 )
 
 
@@ -242,6 +311,23 @@ def _convolve_padded(
     return _convolve(np.pad(x, paddings, "reflect" if mode == "REFLECT" else "symmetric"), filters, op=op)
 
 
+def _unfuse_padding(
+    rw: Rewriter,
+    x: SSAValue,
+    *given: SSAValue,
+    mode: str,
+    strides: list[int],
+    padding: str,
+    resize_align_corners: bool = False,
+) -> Outcome:
+    *size, paddings, filters = given
+    if size:
+        x = rw.Cast(
+            rw.ResizeBilinear(x, *size, align_corners=resize_align_corners), DstT=types.plain_element(x.type)
+        )
+    return rw.Conv2D(rw.MirrorPad(x, paddings, mode=mode), filters, strides=strides, padding=padding)
+
+
 def _padded_cost(x: Array, *given: Array) -> int:
     """Mirroring at most triples a size."""
     *size, _, filters = given
@@ -259,4 +345,5 @@ define(
     compute=_convolve_padded,
     cost=_padded_cost,
     ambiguous=_is_batch,
+    decompose=_unfuse_padding,
 )

@@ -6,9 +6,11 @@ from xdsl.ir import SSAValue
 
 from ..dialects.definitions import define
 from ..dialects.leniency import require_in_mlir
+from ..ir import dims
 from ..ir.arrays import np
 from ..ir.dims import require
 from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter
 from .eager import Value, Xp, eager
 
 
@@ -48,7 +50,19 @@ def _permute(xp: Xp, x: Value, *, src_format: str, dst_format: str) -> Value:
     return xp.take(x, _order(x.shape[0], src_format, dst_format), 0)
 
 
-define("DataFormatDimMap", infer="*s -> *s", compute=eager(_map_dimensions), computes_sizes=True)
+def _gather_rows(rw: Rewriter, x: SSAValue, *, src_format: str, dst_format: str) -> Outcome:
+    if (rows := dims.size_at(values.shape(x), 0)) is None:
+        return rw.reject("the number of sizes is unknown")
+    return rw.GatherV2(x, _order(rows, src_format, dst_format), 0)
+
+
+define(
+    "DataFormatDimMap",
+    infer="*s -> *s",
+    compute=eager(_map_dimensions),
+    computes_sizes=True,
+    lower=_map_dimensions,
+)
 define(
     "DataFormatVecPermute",
     verify=_verify_permute,
@@ -56,4 +70,5 @@ define(
     compute=eager(_permute),
     moves=slice(1),
     computes_sizes=True,
+    decompose=_gather_rows,
 )

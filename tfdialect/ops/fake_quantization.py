@@ -104,18 +104,57 @@ def _vars_gradient(
     ]
 
 
-define("FakeQuantWithMinMaxArgs", verify=_verify_args, compute=eager(_with_args))
-define("FakeQuantWithMinMaxArgsGradient", infer="*s *s -> *s", compute=eager(_args_gradient))
+def _build_rounding(rw: Rewriter, clamped: SSAValue, grid: _Grid) -> SSAValue:
+    steps = rw.Floor(rw.AddV2(rw.Mul(rw.Sub(clamped, grid.low), grid.per_unit), 0.5))
+    return rw.AddV2(rw.Mul(steps, grid.step), grid.low)
+
+
+def _decompose_args(
+    rw: Rewriter, x: SSAValue, *, min: float, max: float, num_bits: int, narrow_range: bool
+) -> Outcome:
+    grid = _Grid(*(rw.constant(float(each)) for each in _fixed_grid(min, max, num_bits, narrow_range)))
+    return _build_rounding(rw, rw.ClipByValue(x, grid.low, grid.high), grid)
+
+
+def _decompose_vars(
+    rw: Rewriter, x: SSAValue, low: SSAValue, high: SSAValue, *, num_bits: int, narrow_range: bool
+) -> Outcome:
+    least, most, span = int(narrow_range), 2**num_bits - 1, rw.Sub(high, low)
+    step = rw.Div(span, most - least)
+    zero = rw.Floor(rw.AddV2(rw.ClipByValue(rw.Sub(least, rw.Div(low, step)), least, most), 0.5))
+    grid = _Grid(
+        rw.Mul(rw.Sub(least, zero), step), rw.Mul(rw.Sub(most, zero), step), step, rw.Div(most - least, span)
+    )
+    rounded = _build_rounding(rw, rw.Maximum(rw.Minimum(x, grid.high), grid.low), grid)
+    return rw.SelectV2(rw.LogicalAnd(rw.Equal(low, 0), rw.Equal(high, 0)), 0, rounded)
+
+
+define(
+    "FakeQuantWithMinMaxArgs",
+    verify=_verify_args,
+    compute=eager(_with_args),
+    decompose=_decompose_args,
+    lower=_with_args,
+)
+define(
+    "FakeQuantWithMinMaxArgsGradient",
+    infer="*s *s -> *s",
+    compute=eager(_args_gradient),
+    lower=_args_gradient,
+)
 define(
     "FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel",
     verify=_verify_vars,
     infer="*s -> *s",
     compute=eager(_with_vars),
+    decompose=_decompose_vars,
+    lower=_with_vars,
 )
 define(
     "FakeQuantWithMinMaxVarsGradient FakeQuantWithMinMaxVarsPerChannelGradient",
     infer="*s *s *m -> *s *m",
     compute=eager(_vars_gradient),
+    lower=_vars_gradient,
 )
 
 
@@ -153,22 +192,45 @@ def _is_narrow(x: Array, *_: Array) -> bool:
     return x.itemsize < 4
 
 
+def _with_range_operands(
+    rw: Rewriter,
+    x: SSAValue,
+    *,
+    signed_input: bool,
+    num_bits: int,
+    range_given: bool,
+    input_min: float,
+    input_max: float,
+) -> Outcome:
+    return rw.QuantizeAndDequantizeV2(
+        x, input_min, input_max, signed_input=signed_input, num_bits=num_bits, range_given=range_given
+    )
+
+
 @pattern(changes_gradient=True)
 def quantize_and_dequantize_to_v4(op: tf.QuantizeAndDequantizeV2Op, rw: Rewriter) -> Outcome:
     return rw.become("QuantizeAndDequantizeV4")
 
 
-define("QuantizeAndDequantize", infer="*s -> *s", compute=eager(_there_and_back))
+define(
+    "QuantizeAndDequantize",
+    infer="*s -> *s",
+    compute=eager(_there_and_back),
+    decompose=_with_range_operands,
+    retired=True,
+)
 define(
     "QuantizeAndDequantizeV2",
     infer="*s -> *s",
     compute=eager(_there_and_back),
     patterns=[quantize_and_dequantize_to_v4],
     ambiguous=_is_narrow,
+    lower=_there_and_back,
 )
 define(
     "QuantizeAndDequantizeV3 QuantizeAndDequantizeV4",
     infer="*s -> *s",
     compute=eager(_there_and_back),
     ambiguous=_is_narrow,
+    lower=_there_and_back,
 )

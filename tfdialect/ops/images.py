@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from xdsl.dialects.builtin import f32
+from xdsl.ir import SSAValue
+
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..ir.arrays import np
 from ..ir.dims import require
 from ..ir.facts import Fact
+from ..rewrite.pattern import Outcome, Rewriter
 from .eager import Value, Xp, eager
 from .support import is_long_sum
 
@@ -67,20 +71,33 @@ def _adjust_contrast(xp: Xp, images: Value, factor: Value, *limits: Value) -> Va
     return xp.clamp(limits[0], adjusted, limits[1]) if limits else adjusted
 
 
+def _clamp_contrast(
+    rw: Rewriter, images: SSAValue, factor: SSAValue, low: SSAValue, high: SSAValue
+) -> Outcome:
+    return rw.Maximum(rw.Minimum(rw.AdjustContrastv2(rw.Cast(images, DstT=f32), factor), high), low)
+
+
 def _infer_decoded(*_: Fact, channels: int) -> Inferred:
     return (None, None, channels or None)
 
 
-define("RGBToHSV", infer="*s -> *s", compute=eager(_to_hsv))
-define("HSVToRGB", infer="*s -> *s", compute=eager(_to_rgb))
-define("AdjustHue", infer="*s -> *s", compute=eager(_adjust_hue))
-define("AdjustSaturation", infer="*s -> *s", compute=eager(_adjust_saturation))
-define("AdjustContrast", infer="*s -> *s", compute=eager(_adjust_contrast))
+define("RGBToHSV", infer="*s -> *s", compute=eager(_to_hsv), lower=_to_hsv)
+define("HSVToRGB", infer="*s -> *s", compute=eager(_to_rgb), lower=_to_rgb)
+define("AdjustHue", infer="*s -> *s", compute=eager(_adjust_hue), lower=_adjust_hue)
+define("AdjustSaturation", infer="*s -> *s", compute=eager(_adjust_saturation), lower=_adjust_saturation)
+define(
+    "AdjustContrast",
+    infer="*s -> *s",
+    compute=eager(_adjust_contrast),
+    decompose=_clamp_contrast,
+    retired=True,
+)
 define(
     "AdjustContrastv2",
     infer="*s -> *s",
     compute=eager(_adjust_contrast),
     ambiguous=lambda images, _: is_long_sum(images, images.size),
+    lower=_adjust_contrast,
 )
 define("DecodeJpeg DecodeAndCropJpeg DecodePng DecodeBmp", infer=_infer_decoded)
 define("ExtractJpegShape", infer="-> [3]")

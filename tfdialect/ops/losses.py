@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from math import nan
+
+from xdsl.dialects.builtin import i64
 from xdsl.ir import SSAValue
 
+from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..ir import dims, types
@@ -11,6 +15,7 @@ from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter
 from .support import check_indices, indices_below, is_long_sum, widened
 
 
@@ -69,18 +74,60 @@ def _infer_cross_entropy(logits: Fact, labels: Fact) -> Inferred:
     return [shape[:1], shape]
 
 
+def _decompose_softmax(rw: Rewriter, logits: SSAValue, *, op: tf.TFOp) -> Outcome:
+    last = rw.constant([-1], i64)
+    shifted = rw.Sub(logits, rw.Max(logits, last, keep_dims=True))
+    total = rw.Sum(powers := rw.Exp(shifted), last, keep_dims=True)
+    return rw.Div(powers, total) if isinstance(op, tf.SoftmaxOp) else rw.Sub(shifted, rw.Log(total))
+
+
+def _decompose_cross_entropy(rw: Rewriter, logits: SSAValue, labels: SSAValue) -> Outcome:
+    """As in XLA, a class with the label 0 adds nothing to the loss even if its logit is -inf."""
+    require(values.rank(logits), "the logits are a scalar, or of unknown rank")
+    if dims.size_at(values.shape(logits), -1) in (None, 1):  # They may yet be broadcast along the classes.
+        logits = rw.AddV2(logits, rw.ZerosLike(labels))
+    negated = rw.Neg(labels)
+    terms = rw.Mul(rw.LogSoftmax(logits), negated)
+    terms = rw.SelectV2(rw.Equal(negated, 0, incompatible_shape_error=True), 0, terms)
+    return [rw.Sum(terms, rw.constant([-1], i64), keep_dims=False), rw.Sub(rw.Softmax(logits), labels)]
+
+
+def _decompose_sparse(rw: Rewriter, logits: SSAValue, labels: SSAValue) -> Outcome:
+    """A label out of range gives NaN, as it does on a GPU."""
+    if (depth := dims.size_at(values.shape(logits), -1)) is None:
+        return rw.reject("the number of classes is unknown")
+    zero = rw.constant(0, logits.type)
+    dense = rw.OneHot(labels, depth, 1, zero, axis=1)
+    is_valid = rw.LogicalAnd(rw.LessEqual(0, labels), rw.Less(labels, depth))
+    poison = rw.ExpandDims(rw.SelectV2(is_valid, zero, nan), rw.constant([-1], i64))
+    return rw.add(tf.SoftmaxCrossEntropyWithLogitsOp(logits, rw.AddV2(dense, poison))).results
+
+
+def _decompose_l2_loss(rw: Rewriter, x: SSAValue) -> Outcome:
+    if (rank := values.rank(x)) is None:
+        return rw.reject("the rank is unknown")
+    return rw.Div(rw.Sum(rw.Mul(x, x), rw.constant(range(rank), i64), keep_dims=False), 2)
+
+
 def _has_long_rows(logits: Array, *_: Array) -> bool:
     return is_long_sum(logits, logits.shape[-1])
 
 
-define("Softmax", verify=_verify_softmax, compute=_softmax, ambiguous=_has_long_rows)
-define("LogSoftmax", compute=_log_softmax, ambiguous=_has_long_rows)
+define(
+    "Softmax",
+    verify=_verify_softmax,
+    compute=_softmax,
+    ambiguous=_has_long_rows,
+    decompose=_decompose_softmax,
+)
+define("LogSoftmax", compute=_log_softmax, ambiguous=_has_long_rows, decompose=_decompose_softmax)
 define(
     "SoftmaxCrossEntropyWithLogits",
     verify=_verify_cross_entropy,
     infer=_infer_cross_entropy,
     compute=_cross_entropy,
     ambiguous=_has_long_rows,
+    decompose=_decompose_cross_entropy,
 )
 define(
     "SparseSoftmaxCrossEntropyWithLogits",
@@ -88,5 +135,12 @@ define(
     infer="[b,c] [b] -> [b] [b,c]",
     compute=_sparse_cross_entropy,
     ambiguous=_has_long_rows,
+    decompose=_decompose_sparse,
 )
-define("L2Loss", infer="-> []", compute=_l2_loss, ambiguous=lambda x: is_long_sum(x, x.size))
+define(
+    "L2Loss",
+    infer="-> []",
+    compute=_l2_loss,
+    ambiguous=lambda x: is_long_sum(x, x.size),
+    decompose=_decompose_l2_loss,
+)

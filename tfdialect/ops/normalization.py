@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import reduce
 from operator import add
 
-from xdsl.dialects.builtin import f32
+from xdsl.dialects.builtin import f32, i64
 from xdsl.ir import SSAValue
 
 from ..dialects import tf
@@ -88,14 +88,28 @@ def _bias_gradient(xp: Xp, dy: Value, *, data_format: str) -> Value:
     return xp.sum(dy, _Channels(dy, data_format).others)
 
 
+def _sum_over_others(rw: Rewriter, dy: SSAValue, *, data_format: str) -> Outcome:
+    if (rank := values.rank(dy)) is None:
+        return rw.reject("the rank is unknown")
+    others = [axis for axis in range(rank) if axis != channel_axis(data_format, rank)]
+    return rw.Sum(dy, rw.constant(others, i64), keep_dims=False)
+
+
 define(
     "BiasAdd",
     verify=_verify_bias_add,
     infer=_infer_bias_add,
     compute=eager(_bias_add),
     layout=Layout(on_gpu=lambda op, _: "NHWC"),
+    lower=_bias_add,
 )
-define("BiasAddV1", infer=_infer_bias_add, compute=eager(_bias_add), patterns=[bias_add_v1_to_bias_add])
+define(
+    "BiasAddV1",
+    infer=_infer_bias_add,
+    compute=eager(_bias_add),
+    patterns=[bias_add_v1_to_bias_add],
+    lower=_bias_add,
+)
 define(
     "BiasAddGrad",
     verify=_verify_bias_gradient,
@@ -103,6 +117,7 @@ define(
     compute=eager(_bias_gradient),
     layout=Layout(results=slice(0)),
     ambiguous=lambda dy: is_long_sum(dy, dy.size),
+    decompose=_sum_over_others,
 )
 
 
@@ -178,6 +193,37 @@ def _global_batch_norm(
     return (x - mean) * (factor * scale if scale_after_normalization else factor) + offset
 
 
+def normalized(
+    rw: Rewriter,
+    x: SSAValue,
+    scale: SSAValue | None,
+    offset: SSAValue,
+    mean: SSAValue,
+    variance: SSAValue,
+    *,
+    epsilon: float,
+) -> SSAValue:
+    """`x` has its channels last."""
+    factor = rw.Rsqrt(rw.AddV2(variance, epsilon))
+    return rw.AddV2(rw.Mul(rw.Sub(x, mean), factor if scale is None else rw.Mul(factor, scale)), offset)
+
+
+def _decompose_global(
+    rw: Rewriter,
+    x: SSAValue,
+    mean: SSAValue,
+    variance: SSAValue,
+    offset: SSAValue,
+    scale: SSAValue,
+    *,
+    variance_epsilon: float,
+    scale_after_normalization: bool,
+) -> Outcome:
+    return normalized(
+        rw, x, scale if scale_after_normalization else None, offset, mean, variance, epsilon=variance_epsilon
+    )
+
+
 _LAYOUT = Layout(
     absorbs=lambda op: not op.is_training,
     on_gpu=lambda op, cores: channels_first_on_gpu(op, cores) if op.is_training else None,
@@ -190,6 +236,7 @@ define(
     layout=_LAYOUT,
     patterns=[fused_batch_norm_to_v3],
     ambiguous=_gives_scratch,
+    lower=_batch_norm,
 )
 define(
     "FusedBatchNormV2 FusedBatchNormV3",
@@ -197,6 +244,7 @@ define(
     compute=eager(_batch_norm),
     layout=_LAYOUT,
     ambiguous=_gives_scratch,
+    lower=_batch_norm,
 )
 define(
     "FusedBatchNormGrad FusedBatchNormGradV2 FusedBatchNormGradV3",
@@ -204,12 +252,15 @@ define(
     compute=eager(_batch_norm_gradient),
     layout=Layout(data=slice(2), on_gpu=channels_first_on_gpu),
     ambiguous=lambda *_, is_training: is_training,
+    lower=_batch_norm_gradient,
 )
 define("_FusedBatchNormEx", infer=_infer_batch_norm)
 define(
     "BatchNormWithGlobalNormalization",
     infer="[a,b,c,d] [d] [d] [d] -> [a,b,c,d]",
     compute=eager(_global_batch_norm),
+    decompose=_decompose_global,
+    retired=True,
 )
 
 
@@ -248,6 +299,7 @@ define(
     compute=eager(_response_norm),
     cost=_response_cost,
     ambiguous=_is_long,
+    lower=_response_norm,
 )
 define(
     "LRNGrad",
@@ -255,4 +307,5 @@ define(
     compute=eager(_response_gradient),
     cost=_response_cost,
     ambiguous=_is_long,
+    lower=_response_gradient,
 )

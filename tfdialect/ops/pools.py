@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from functools import reduce
 from math import prod
+from typing import TYPE_CHECKING
 
 from xdsl.ir import SSAValue
 
@@ -20,6 +21,9 @@ from ..rewrite import values
 from .eager import EAGER, Value, Xp, along, eager, known
 from .support import check_indices, ints, is_long_sum, widened
 from .windows import PER_DIMENSION, StaticWindow, Window
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 _AS_OPERANDS = ("ksize", "strides")
 """What the V2 ops take as their last operands, and the others as attributes."""
@@ -69,6 +73,18 @@ def _avg_pool(x: Array, *, op: tf.TFOp) -> Array:
     return total / _counts(window, total.dtype)
 
 
+def _lower_max_pool(hlo: Hlo, x: Tensor, *given: Tensor, op: tf.TFOp) -> Tensor:
+    window = _window(op, x.shape, given)
+    return hlo.reduce_window(hlo.maximum, x, hlo.lowest(x), window.sizes, window.strides, window.pads)
+
+
+def _lower_avg_pool(hlo: Hlo, x: Tensor, *, op: tf.TFOp) -> Tensor:
+    window, x = _window(op, x.shape), hlo.widened(x)
+    return hlo.reduce_window(hlo.add, x, 0, window.sizes, window.strides, window.pads) / _counts(
+        window, x.dtype
+    )
+
+
 def _cost(x: Array, *given: Array, op: tf.TFOp) -> int:
     shape = ints(x) if x.ndim == 1 else x.shape
     return _window(op, shape, given[-2:] if op.kind.endswith("V2") else ()).cost(4)
@@ -85,9 +101,20 @@ define(
     compute=_max_pool,
     layout=Layout(per_dimension=PER_DIMENSION, absorbs=lambda op: True, on_gpu=lambda op, _: "NCHW"),
     cost=_cost,
+    lower=_lower_max_pool,
 )
-define("MaxPoolV2 MaxPool3D", infer=_infer, compute=_max_pool, layout=_LAYOUT, cost=_cost)
-define("AvgPool AvgPool3D", infer=_infer, compute=_avg_pool, layout=_LAYOUT, cost=_cost, ambiguous=_is_long)
+define(
+    "MaxPoolV2 MaxPool3D", infer=_infer, compute=_max_pool, layout=_LAYOUT, cost=_cost, lower=_lower_max_pool
+)
+define(
+    "AvgPool AvgPool3D",
+    infer=_infer,
+    compute=_avg_pool,
+    layout=_LAYOUT,
+    cost=_cost,
+    ambiguous=_is_long,
+    lower=_lower_avg_pool,
+)
 
 
 def _with_argmax(xp: Xp, x: Value, window: StaticWindow) -> tuple[Value, Value]:
@@ -147,9 +174,30 @@ def _avg_gradient(sizes: Array, dy: Array, *, op: tf.TFOp) -> Array:
     return window.unpadded(total)
 
 
+def _lower_max_gradient(hlo: Hlo, x: Tensor, _: Tensor, dy: Tensor, *given: Tensor, op: tf.TFOp) -> Tensor:
+    """Not by `select_and_scatter`, which XLA gives another winner among equal elements."""
+    where, dy = _with_argmax(hlo, x, _window(op, x.shape, given))[1], hlo.widened(dy)
+    dims.merge(where.shape, dy.shape)
+    return hlo.scatter_nd(hlo.add, hlo.full([x.size], 0, dy.dtype), where[..., None], dy).reshape(x.shape)
+
+
+def _lower_avg_gradient(hlo: Hlo, sizes: Tensor, dy: Tensor, *, op: tf.TFOp) -> Tensor:
+    shares, window = _shares(hlo, sizes, dy, op)
+    spread = hlo.pad(
+        shares, [axis.transposed_pads for axis in window.axes], 0, [step - 1 for step in window.strides]
+    )
+    return hlo.reduce_window(hlo.add, spread, 0, window.sizes)
+
+
 _OF_MAXIMA = Layout(data=slice(3), per_dimension=PER_DIMENSION)
 _OF_AVERAGES = Layout(data=slice(1, 2), per_dimension=PER_DIMENSION)
-define("MaxPoolWithArgmax", infer=_infer, compute=eager(_max_pool_with_argmax), cost=_cost)
+define(
+    "MaxPoolWithArgmax",
+    infer=_infer,
+    compute=eager(_max_pool_with_argmax),
+    cost=_cost,
+    lower=_max_pool_with_argmax,
+)
 define(
     "MaxPoolGrad",
     verify=_verify_max_gradient,
@@ -157,10 +205,23 @@ define(
     compute=_max_gradient,
     layout=_OF_MAXIMA,
     cost=_cost,
+    lower=_lower_max_gradient,
 )
-define("MaxPoolGradV2", infer="[a,b,c,d] -> [a,b,c,d]", compute=_max_gradient, layout=_OF_MAXIMA, cost=_cost)
 define(
-    "MaxPool3DGrad", infer="[a,b,c,d,e] -> [a,b,c,d,e]", compute=_max_gradient, layout=_OF_MAXIMA, cost=_cost
+    "MaxPoolGradV2",
+    infer="[a,b,c,d] -> [a,b,c,d]",
+    compute=_max_gradient,
+    layout=_OF_MAXIMA,
+    cost=_cost,
+    lower=_lower_max_gradient,
+)
+define(
+    "MaxPool3DGrad",
+    infer="[a,b,c,d,e] -> [a,b,c,d,e]",
+    compute=_max_gradient,
+    layout=_OF_MAXIMA,
+    cost=_cost,
+    lower=_lower_max_gradient,
 )
 define("MaxPoolGradWithArgmax", infer="[a,b,c,d] -> [a,b,c,d]", compute=_max_gradient_at)
 define(
@@ -168,6 +229,7 @@ define(
     infer="_ *s -> *s",
     compute=eager(_max_second_gradient),
     cost=_cost,
+    lower=_max_second_gradient,
 )
 define(
     "AvgPoolGrad",
@@ -176,6 +238,7 @@ define(
     layout=_OF_AVERAGES,
     cost=_cost,
     ambiguous=_is_long,
+    lower=_lower_avg_gradient,
 )
 define(
     "AvgPool3DGrad",
@@ -184,6 +247,7 @@ define(
     layout=_OF_AVERAGES,
     cost=_cost,
     ambiguous=_is_long,
+    lower=_lower_avg_gradient,
 )
 
 
@@ -216,7 +280,7 @@ def _taps_cost(x: Array, *filters: Array, op: tf.TFOp) -> int:
     return window.cost(4)
 
 
-define("Dilation2D", infer=_infer_dilation, compute=eager(_dilation), cost=_taps_cost)
+define("Dilation2D", infer=_infer_dilation, compute=eager(_dilation), cost=_taps_cost, lower=_dilation)
 define("Dilation2DBackpropInput", infer="[a,b,c,d] -> [a,b,c,d]")
 define("Dilation2DBackpropFilter", infer="_ *s -> *s")
 define(
@@ -225,4 +289,5 @@ define(
     compute=eager(_patches),
     moves=slice(1),
     cost=_taps_cost,
+    lower=_patches,
 )

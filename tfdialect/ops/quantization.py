@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from xdsl.dialects.builtin import f32
 from xdsl.ir import SSAValue
 
 from ..dialects import tf
 from ..dialects.definitions import define
-from ..ir import attrs, dims
+from ..ir import arrays, attrs, dims, types
 from ..ir.arrays import NumpyType, np
 from ..ir.dims import require
 from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter
 from .eager import Value, Xp, along, eager
 
 
@@ -40,6 +42,22 @@ def _dequantize(
         return (x - float(least)) * step + low
     start = xp.select(high == low, low, xp.round_nearest_afz(low / step) * step)
     return start - float(least) * step + x * step
+
+
+def _decompose_dequantize(
+    rw: Rewriter, x: SSAValue, low: SSAValue, high: SSAValue, *, mode: str, narrow_range: bool, axis: int
+) -> Outcome:
+    require(axis == -1 and mode != "MIN_FIRST", "it has a range for each slice, or the mode MIN_FIRST")
+    (least, most), x = _limits(arrays.numpy_type(x.type)), rw.Cast(x, DstT=f32, Truncate=False)
+    if mode == "SCALED":
+        step = rw.Div(high, most)
+        x = rw.Mul(x, rw.Maximum(rw.Div(low, least + narrow_range), step) if least else step)
+    else:
+        x = rw.AddV2(
+            rw.Mul(rw.AddV2(x, -least) if least else x, rw.Div(rw.Sub(high, low), most - least)), low
+        )
+    element = types.element_type(rw.type)
+    return x if element == f32 else rw.Cast(x, DstT=element, Truncate=False)
 
 
 def scale_within(xp: Xp, low: Value, high: Value, least: int, most: int) -> tuple[Value, Value]:
@@ -86,8 +104,14 @@ def _quantize(
     return [xp.clamp(float(least), x, float(min(most, 2**31 - 128))), *ends]
 
 
-define("Dequantize", infer="*s -> *s", compute=eager(_dequantize))
-define("QuantizeV2", infer="*s -> *s _", compute=eager(_quantize))
+define(
+    "Dequantize",
+    infer="*s -> *s",
+    compute=eager(_dequantize),
+    decompose=_decompose_dequantize,
+    lower=_dequantize,
+)
+define("QuantizeV2", infer="*s -> *s _", compute=eager(_quantize), lower=_quantize)
 define("QuantizeDownAndShrinkRange QuantizedRelu QuantizedRelu6 Requantize", infer="*s -> *s []")
 
 
@@ -127,8 +151,20 @@ def _uniform_dequantize(xp: Xp, x: Value, scales: Value, zeros: Value, *, quanti
     return (x.astype(np.int32) - zeros).astype(np.float32) * scales
 
 
-define("UniformQuantize", verify=_verify_uniform, infer="*s -> *s", compute=eager(_uniform_quantize))
-define("UniformDequantize", verify=_verify_uniform, infer="*s -> *s", compute=eager(_uniform_dequantize))
+define(
+    "UniformQuantize",
+    verify=_verify_uniform,
+    infer="*s -> *s",
+    compute=eager(_uniform_quantize),
+    lower=_uniform_quantize,
+)
+define(
+    "UniformDequantize",
+    verify=_verify_uniform,
+    infer="*s -> *s",
+    compute=eager(_uniform_dequantize),
+    lower=_uniform_dequantize,
+)
 define("UniformQuantizedClipByValue UniformRequantize", verify=_verify_uniform, infer="*s -> *s")
 define("UniformQuantizedDot UniformQuantizedDotHybrid", verify=_verify_uniform, infer="[m,k] [k,n] -> [m,n]")
 define(

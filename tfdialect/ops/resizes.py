@@ -7,11 +7,16 @@ from functools import partial, reduce
 from math import pi
 from operator import add
 
+from xdsl.dialects.builtin import f32, i32, i64
+from xdsl.ir import SSAValue
+
 from ..dialects import tf
 from ..dialects.definitions import define
 from ..ir import dims
 from ..ir.arrays import Array, np
 from ..ir.dims import require
+from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter
 from .eager import EAGER, Value, Xp, along, eager, known
 from .support import ints
 
@@ -66,6 +71,38 @@ def _resize_nearest(xp: Xp, x: Value, size: Value, *, align_corners: bool, half_
             axis,
         )
     return x
+
+
+def _gather_nearest(
+    rw: Rewriter, x: SSAValue, size: SSAValue, *, align_corners: bool, half_pixel_centers: bool
+) -> Outcome:
+    """One Gather from the flattened images, for sizes that need not be known."""
+    require(not align_corners and not half_pixel_centers, "its pixels are aligned or centred")
+    require(values.rank(x) == 4 and values.static_shape(size) == (2,), "a rank is unknown")
+    first, one = rw.constant(0, i64), rw.constant(1)
+
+    def vector(*sizes: SSAValue) -> SSAValue:
+        return rw.ConcatV2([rw.ExpandDims(each, first) for each in sizes], first)
+
+    def sources(old: SSAValue, new: SSAValue) -> SSAValue:
+        scale = rw.Div(rw.Cast(old, DstT=f32), count := rw.Cast(new, DstT=f32))
+        places = rw.Range(0, count, 1)
+        return rw.Cast(
+            rw.Mul(places, scale) if values.ints(size) is None else rw.Mul(scale, places), DstT=i32
+        )
+
+    batch, height, width, depth = rw.add(
+        tf.UnpackOp(rw.Cast(rw.Shape(x, out_type=i64), DstT=i32), num=4, axis=0)
+    ).results
+    old_count = rw.Mul(height, width)
+    rows, columns = rw.add(tf.UnpackOp(size, num=2, axis=0)).results
+    new_count, shape = rw.Mul(rows, columns), vector(batch, rows, columns, depth)
+    starts = rw.Mul(rw.Reshape(sources(height, rows), vector(rows, one)), width)
+    indices = rw.AddV2(starts, rw.Reshape(sources(width, columns), vector(one, columns)))
+    indices = rw.Reshape(indices, rw.Reshape(new_count, rw.constant([1], i64)))
+    return rw.Reshape(
+        rw.GatherV2(rw.Reshape(x, vector(batch, old_count, depth)), indices, one, batch_dims=0), shape
+    )
 
 
 def _normalized(weights: Array) -> Array:
@@ -173,11 +210,25 @@ def _cost(x: Array, other: Array, *_: Array, op: tf.TFOp) -> int:
 
 
 _RESIZED = "[b,?,?,c] {h,w} -> [b,h,w,c]"
-define("ResizeBilinear", infer=_RESIZED, compute=eager(resize_bilinear), cost=_cost)
-define("ResizeNearestNeighbor", infer=_RESIZED, compute=eager(_resize_nearest), moves=slice(1), cost=_cost)
-define("ResizeBicubic", infer=_RESIZED, compute=eager(_resize_bicubic), cost=_cost)
-define("ResizeArea", infer=_RESIZED, compute=eager(_resize_area), cost=_cost)
-define("ScaleAndTranslate", infer=_RESIZED, compute=eager(_scale_and_translate), cost=_cost)
+define("ResizeBilinear", infer=_RESIZED, compute=eager(resize_bilinear), cost=_cost, lower=resize_bilinear)
+define(
+    "ResizeNearestNeighbor",
+    infer=_RESIZED,
+    compute=eager(_resize_nearest),
+    moves=slice(1),
+    cost=_cost,
+    decompose=_gather_nearest,
+    lower=_resize_nearest,
+)
+define("ResizeBicubic", infer=_RESIZED, compute=eager(_resize_bicubic), cost=_cost, lower=_resize_bicubic)
+define("ResizeArea", infer=_RESIZED, compute=eager(_resize_area), cost=_cost, lower=_resize_area)
+define(
+    "ScaleAndTranslate",
+    infer=_RESIZED,
+    compute=eager(_scale_and_translate),
+    cost=_cost,
+    lower=_scale_and_translate,
+)
 define("ExtractGlimpse ExtractGlimpseV2", infer=_RESIZED)
 define("ImageProjectiveTransformV2 ImageProjectiveTransformV3", infer="[b,?,?,c] _ {h,w} -> [b,h,w,c]")
 
@@ -224,7 +275,25 @@ def _nearest_gradient(
     return _spread(xp, dy, tuple(ints(known(size))), taps)
 
 
-define("ResizeBilinearGrad", infer="_ *s -> *s", compute=eager(_bilinear_gradient), cost=_cost)
-define("ResizeBicubicGrad", infer="_ *s -> *s", compute=eager(_bicubic_gradient), cost=_cost)
-define("ResizeNearestNeighborGrad", infer=_RESIZED, compute=eager(_nearest_gradient), cost=_cost)
+define(
+    "ResizeBilinearGrad",
+    infer="_ *s -> *s",
+    compute=eager(_bilinear_gradient),
+    cost=_cost,
+    lower=_bilinear_gradient,
+)
+define(
+    "ResizeBicubicGrad",
+    infer="_ *s -> *s",
+    compute=eager(_bicubic_gradient),
+    cost=_cost,
+    lower=_bicubic_gradient,
+)
+define(
+    "ResizeNearestNeighborGrad",
+    infer=_RESIZED,
+    compute=eager(_nearest_gradient),
+    cost=_cost,
+    lower=_nearest_gradient,
+)
 define("ScaleAndTranslateGrad", infer="_ *s -> *s")
