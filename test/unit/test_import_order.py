@@ -1,6 +1,7 @@
 """Imports run one way, from the commands down to the IR, and never reach TensorFlow."""
 
 import ast
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
 import pytest
@@ -30,10 +31,13 @@ def layer(module):
     return top if top in ("translate", "tools") else "ir"
 
 
-def imports(path):
+def imports(path, for_types_too=True):
     parts = path.relative_to(ROOT).parts[:-1]
     package = ".".join(parts if parts[0] == "tfdialect" else ("tfdialect", *parts))
-    for node in ast.walk(ast.parse(path.read_text())):
+    tree = ast.parse(path.read_text())
+    for guard in (each for each in tree.body if isinstance(each, ast.If) and not for_types_too):
+        guard.body = []
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from ((package, alias.name) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -48,3 +52,19 @@ def test_imports(path):
         assert not imported.startswith("tensorflow")
         if imported.startswith("tfdialect") and not is_facade:
             assert layer(imported) in {layer(package), *BELOW[layer(package)]}, imported
+
+
+def module_name(path):
+    parts = path.relative_to(ROOT).with_suffix("").parts
+    return ".".join(parts if parts[0] == "tfdialect" else ("tfdialect", *parts)).removesuffix(".__init__")
+
+
+def test_no_cycle_between_files():
+    modules = {module_name(path): path for path in SOURCES}
+    del modules["tfdialect"]
+
+    def needed(name):
+        for _, imported in imports(modules[name], for_types_too=False):
+            yield imported if imported in modules else imported.rpartition(".")[0]
+
+    TopologicalSorter({name: set(needed(name)) - {name} for name in modules}).prepare()

@@ -115,7 +115,7 @@ def no_elements(op: tf.TFOp, rw: Rewriter) -> Outcome:
 
 
 def folded(op: tf.TFOp, most_bytes: int | None = None) -> list[Elements] | None:
-    """The results, if the operands are constants. Raises a Contradiction that says what else is in the way."""
+    """The results, if the operands are constants. A Contradiction says what else is in the way."""
     inputs: list[Elements] = []
     for value in op.operands:
         if (constant := tf.constant_value(value)) is None:
@@ -130,7 +130,8 @@ def folded(op: tf.TFOp, most_bytes: int | None = None) -> list[Elements] | None:
     allowed = most_bytes or max(SMALL_RESULT_BYTES, 2 * given)
     require(_is_foreseen_within(op, allowed), "its results may be large")
     try:
-        computed = one_answer(op, list(map(arrays.to_array, inputs)), FREE_WORK + WORK_PER_STORED_BYTE * held)
+        work = FREE_WORK + WORK_PER_STORED_BYTE * held
+        computed = one_answer(op, list(map(arrays.to_array, inputs)), work)
         require(sum(array.nbytes for array in computed) <= allowed, "its results are large")
         results = [
             arrays.from_array(array, types.element_type(type_))

@@ -2,17 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from math import prod
-from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import AnyFloat, ComplexType, IntegerType, i32, i64
 from xdsl.ir import Attribute, OpResult, SSAValue
 
 from ..dialects import executor, tf, tf_type
-from ..ir import dtypes, elements, types
+from ..ir import arrays, dtypes, elements, types
+from ..ir.arrays import Array, np
 from ..ir.elements import Elements
-
-if TYPE_CHECKING:
-    from ..ir.arrays import Array
 
 _LONGEST_INDEX_LIST = 1024
 
@@ -73,12 +70,10 @@ def one_int(value: SSAValue) -> int | None:
     return found[0] if found is not None and len(found) == 1 else None
 
 
-def distinct_numbers(value: SSAValue) -> "Array | None":
+def distinct_numbers(value: SSAValue) -> Array | None:
     """The elements of a constant, or just one of them if it is a splat."""
     if (constant := numbers(value)) is None:
         return None
-    from ..ir import arrays
-
     repeated = elements.splat_bytes(constant)
     return arrays.to_array(constant if repeated is None else _repeated(repeated, (), constant.type))
 
@@ -112,8 +107,6 @@ def filled(number: int, dims: Sequence[int], like: Attribute) -> Elements:
     element = types.element_type(like)
     if number == 0:
         return _repeated(bytes(elements.item_size(element)), dims, like)
-    from ..ir import arrays
-
     one = arrays.from_array(number, element)
     assert elements.is_numbers(one)
     return _repeated(elements.to_bytes(one), dims, like)
@@ -151,12 +144,8 @@ def is_index(type_: Attribute) -> bool:
     return types.element_type(type_) in (i32, i64)
 
 
-def like(value: SSAValue, distinct: "Array") -> Elements:
+def like(value: SSAValue, distinct: Array) -> Elements:
     """The constant `value` with other numbers, given as `distinct_numbers` gives them."""
-    import numpy as np
-
-    from ..ir import arrays
-
     constant = numbers(value)
     assert constant is not None
     converted = np.asarray(distinct).astype(arrays.numpy_type(value.type))
