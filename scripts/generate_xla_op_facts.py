@@ -13,6 +13,19 @@ from pathlib import Path
 import tensorflow as tf
 
 DATA = Path(__file__).parent.parent / "tfdialect/data"
+# The ops that `tf_xla_fusion_only` took, and that the wheel's list for `FUSIBLE` lacks.
+ALSO_FUSIBLE = """
+AdjustContrastv2 AdjustHue AdjustSaturation Asinh AvgPool AvgPool3D AvgPool3DGrad AvgPoolGrad BatchToSpace
+BatchToSpaceND BiasAddV1 ControlTrigger Cross Cumprod Cumsum DepthToSpace Diag DynamicStitch
+FakeQuantWithMinMaxArgs FakeQuantWithMinMaxArgsGradient FakeQuantWithMinMaxVars
+FakeQuantWithMinMaxVarsGradient Gather GatherNd GatherV2 HSVToRGB L2Loss LinSpace MatrixBandPart MatrixDiag
+MatrixDiagPart MatrixSetDiag MaxPool MaxPool3D MaxPool3DGrad MaxPoolGrad MaxPoolGradV2 MaxPoolV2 Multinomial
+ParallelDynamicStitch QuantizeAndDequantizeV2 RGBToHSV RandomStandardNormal RandomUniform RandomUniformInt
+ResourceApplyAdagrad ResourceApplyAdam ResourceApplyFtrl ResourceApplyFtrlV2 ResourceApplyGradientDescent
+ResourceApplyMomentum ResourceApplyRMSProp ScatterNd SoftmaxCrossEntropyWithLogits SpaceToBatch
+SpaceToBatchND SpaceToDepth StackCloseV2 StackPopV2 StackPushV2 StackV2 StatelessRandomNormal
+StatelessRandomUniform TruncatedNormal UnsortedSegmentSum
+"""
 SOURCE = r"""
 #include <set>
 #include "tensorflow/compiler/jit/mark_for_compilation_pass.h"
@@ -53,7 +66,8 @@ def main():
         facts = ctypes.CDLL(f"{scratch}/facts.so").facts
     facts.restype = ctypes.c_char_p
     ops = sorted({line.split("\t")[0] for line in (DATA / "xla_kernels.tsv").read_text().splitlines()})
-    rows = [op + found for op in ops if (found := facts(op.encode()).decode())]
+    also = dict.fromkeys(ALSO_FUSIBLE.split(), "\tfusible")
+    rows = [op + found for op in ops if (found := also.get(op, "") + facts(op.encode()).decode())]
     (DATA / "xla_op_facts.tsv").write_text("\n".join(rows) + "\n")
 
 

@@ -136,7 +136,7 @@ class _Compilability:
         if function.is_declaration:
             return refusal("has no body")
         if attrs.get_bool(function, "tf._noinline"):
-            return refusal("is marked `_noinline`")
+            return Reason("it runs a function that is marked `_noinline`", f"@{function.sym_name.data}")
         depth = 1
         for op in walk(function.body):
             if isinstance(op, _STRUCTURE) or op.name == "func.return":

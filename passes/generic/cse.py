@@ -56,7 +56,7 @@ class _Merger:
             effect = self.effects.summary(op).effect
             if effect & Effect.WRITES:
                 reads = {}
-            if are_nodes or op.next_op is None:
+            if are_nodes or op.next_op is None or (isinstance(op, GraphOp) and op.is_open):
                 earlier = op
             elif self.effects.is_removable(op) and all(value.first_use is None for value in op.results):
                 self.erased.append(op)

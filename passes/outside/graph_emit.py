@@ -240,10 +240,13 @@ class GraphEmitter:
             on_device += from_device
             self.after[op] = [each for each in self.after[op] if each in step_of]
             earlier += [*filter(None, map(defining_op, op.operands)), *self.after[op]]
-            if receive is not None and (from_device or op in self.form.barriers):
+            awaits, is_awaited = (
+                attrs.remove(op, mark) is not None for mark in (marks.FROM_DEVICE, marks.TO_DEVICE)
+            )
+            if receive is not None and (from_device or awaits or op in self.form.barriers):
                 self.after[op].append(receive)
                 is_awaiting = True
-            if op in awaited or op in self.form.barriers:
+            if is_awaited or op in awaited or op in self.form.barriers:
                 before_send.append(op)
             op.attributes.pop(_INFERRED_SHAPES, None)
         needed = dict.fromkeys(step_of[op].device_last for op in earlier if step_of.get(op, step) is not step)

@@ -11,6 +11,8 @@ MAPPED = "_xla_map_outside_compilation"
 LEGACY_REPLICATION = "_tpu_replicate"
 HAS_TRANSFER = "_xla_has_host_transfer"
 SEQUENCER = "_xla_host_transfer_sequencer"
+FROM_DEVICE, TO_DEVICE = "_xla_connected_from_xla_computation", "_xla_connected_to_xla_computation"
+"""On a host node: it had a control edge from the computation, or to it, before that was encapsulated."""
 
 TOKEN_INPUTS = "_xla_token_input_nodes"
 TOKEN_NAME = "_xla_original_oc_node_name"

@@ -1,5 +1,7 @@
 """Branches, loops and calls: how they run, and what makes them simpler."""
 
+from math import prod
+
 from xdsl.ir import Operation, SSAValue
 
 from ..dialects import tf
@@ -8,6 +10,7 @@ from ..dialects.definitions import define
 from ..dialects.effects import Effect, Effects
 from ..dialects.tf import checks
 from ..ir import attrs, elements
+from ..ir.elements import Elements
 from ..ir.symbols import SymbolTable
 from ..ir.traversal import defining_block
 from ..rewrite import edit, values
@@ -21,23 +24,22 @@ from ..runtime.state import Context, Value
 from .control_lowering import lower_branches, lower_call, lower_loop
 
 
-def _constant_branch(op: tf.TFOp, count: int) -> int | None:
-    selector = op.operands[0]
-    if isinstance(op, tf.CaseOp | tf.CaseRegionOp):
-        index = values.one_int(selector)
-        return index if index is None or 0 <= index < count else count - 1
-    if (constant := values.numbers(selector)) is None:
+def constant_branch(op: tf.TFOp, selector: Elements | None, count: int) -> int | None:
+    """Which of its `count` branches an If or a Case takes on this selector."""
+    if not elements.is_numbers(selector) or not values.is_number(selector.type):
         return None
-    if dims := elements.shape(constant):
+    is_case, dims = isinstance(op, tf.CaseOp | tf.CaseRegionOp), elements.shape(selector)
+    if dims and not is_case:
         return int(0 in dims)  # Any tensor but a scalar is true if it has elements, even [False].
-    truth = values.one_int(selector)
-    return None if truth is None else int(not truth)
+    if prod(dims) != 1 or not (numbers := elements.to_ints(selector)):
+        return None
+    return int(not numbers[0]) if not is_case else numbers[0] if 0 <= numbers[0] < count else count - 1
 
 
 @pattern
 def constant_branch_to_call(op: tf.IfOp | tf.CaseOp, rw: Rewriter) -> Outcome:
     branches = op.function_references()
-    if (taken := _constant_branch(op, len(branches))) is not None:
+    if (taken := constant_branch(op, tf.constant_value(op.operands[0]), len(branches))) is not None:
         kind, given = branch_call(op, branches[taken], rw.symbols)
         return tf.create(kind, op.arguments, op.result_types, given)
 
@@ -51,7 +53,7 @@ def drop_output_shapes(op: tf.IfOp | tf.CaseOp, rw: Rewriter) -> Outcome:
 
 @pattern
 def inline_constant_branch(op: tf.IfRegionOp | tf.CaseRegionOp, rw: Rewriter) -> Outcome:
-    if (taken := _constant_branch(op, len(op.regions))) is not None:
+    if (taken := constant_branch(op, tf.constant_value(op.operands[0]), len(op.regions))) is not None:
         *body, last = op.regions[taken].block.ops
         inherit_placement(op, body)
         rw.hoist(body)

@@ -11,7 +11,7 @@ from ..dialects import tf
 from ..dialects.definitions import Hook
 from ..dialects.inference import infer_results
 from ..dialects.op_effects import is_pure_kind
-from ..ir import arrays, elements, types
+from ..ir import arrays, elements, facts, types
 from ..ir.arrays import Array, np
 from ..ir.diagnostics import CompileError
 from ..ir.dims import Contradiction, require
@@ -60,9 +60,9 @@ def _freed_bytes(op: tf.TFOp) -> int:
     return sum(max(_stored_bytes(tf.constant_value(value)), _bytes([value.type])) for value in own)
 
 
-def _is_foreseen_within(op: tf.TFOp, limit: int) -> bool:
+def _is_foreseen_within(op: tf.TFOp, inputs: Sequence[Elements], limit: int) -> bool:
     """A kernel runs only once its results are known to be small: two scalars can ask Range for a terabyte."""
-    found = infer_results(op, list(map(tf.known_fact, op.operands)))
+    found = infer_results(op, list(map(facts.of_constant, inputs)))
     foreseen = [
         stated if fact.shape is None or None in fact.shape else types.with_shape(stated, fact.shape)
         for stated, fact in zip(op.result_types, found, strict=True)
@@ -121,6 +121,11 @@ def folded(op: tf.TFOp, most_bytes: int | None = None) -> list[Elements] | None:
         if (constant := tf.constant_value(value)) is None:
             return None
         inputs.append(constant)
+    return evaluated(op, inputs, most_bytes)
+
+
+def evaluated(op: tf.TFOp, inputs: Sequence[Elements], most_bytes: int | None) -> list[Elements] | None:
+    """As `folded`, if the operands were `inputs`."""
     if not inputs or not op.results or not kernels.has_kernel(op.kind):
         return None
     if any(map(values.is_handle, op.result_types)):
@@ -128,7 +133,7 @@ def folded(op: tf.TFOp, most_bytes: int | None = None) -> list[Elements] | None:
     given, held = _bytes(each.type for each in inputs), sum(map(_stored_bytes, inputs))
     require(given <= held + MAX_SPLAT_BYTES, "its operands are large and only repeat an element")
     allowed = most_bytes or max(SMALL_RESULT_BYTES, 2 * given)
-    require(_is_foreseen_within(op, allowed), "its results may be large")
+    require(_is_foreseen_within(op, inputs, allowed), "its results may be large")
     try:
         work = FREE_WORK + WORK_PER_STORED_BYTE * held
         computed = one_answer(op, list(map(arrays.to_array, inputs)), work)

@@ -7,13 +7,15 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute
 
 from tfdialect.ir import attrs, functions, types
-from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.diagnostics import CompileError, warn
 from tfdialect.ir.names import Names
 from tfdialect.ir.node_names import CALLED_FROM_OUTSIDE, ENTRY_FUNCTION, EntryNames, split_tensor_name
 
 from .. import protos
 from ..protos import Message
 from . import marks, tensors
+from .attributes import AttributeWriter
+from .conventions import OURS
 from .export_nodes import ExportState, GraphWriter, drop_if_stale, shape_list
 from .names import legal_argument_name
 
@@ -29,12 +31,30 @@ _NOT_EXPORTED = frozenset(
 
 
 def exported_attributes(attributes: Mapping[str, Attribute]) -> dict[str, Attribute]:
-    """Those of a function, an argument or a result that are TensorFlow's."""
+    """Those of a function, an argument or a result that are TensorFlow's, or another dialect's."""
     return {
         key.removeprefix(marks.PREFIX): value
         for key, value in attributes.items()
-        if key.startswith(marks.PREFIX) and key not in _NOT_EXPORTED
+        if (key.startswith(marks.PREFIX) and key not in _NOT_EXPORTED)
+        or (marks.is_foreign(key) and _fits(key, value))
     }
+
+
+def _fits(key: str, value: Attribute) -> bool:
+    try:
+        AttributeWriter({}, OURS).write_all({key: value}, protos.new("NameAttrList").attr)
+    except CompileError as error:
+        warn(f"'{key}' is left out: {error.diagnostics[0].message}")
+        return False
+    return True
+
+
+def warn_of_lost(attributes: Mapping[str, Attribute], where: str, function: FuncOp) -> None:
+    for key in filter(marks.is_foreign, attributes):
+        warn(
+            f"'{key}' is left out: a GraphDef has no place for it on {where}@{function.sym_name.data}",
+            function,
+        )
 
 
 def handle_attributes(type_: Attribute) -> dict[str, Attribute]:
@@ -97,6 +117,7 @@ def write_function(
     ):
         _write_arg(signature.output_arg.add(name=name, type=base_dtype(value.type, function)), marked)
         definition.ret[name] = graph.edge(value)
+        warn_of_lost(marked, "a result of ", function)
     renamed = attrs.get_typed(function, marks.CONTROL_NAMES, DictionaryAttr)
     control_names = Names()
     for node in dict.fromkeys(graph.name_of[op] for op in graph.control_results):

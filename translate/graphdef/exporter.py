@@ -22,7 +22,7 @@ from .. import protos
 from ..protos import Message
 from . import marks
 from .attributes import AttributeWriter
-from .export_functions import signature_names, write_function
+from .export_functions import signature_names, warn_of_lost, write_function
 from .export_main import ArgRetvalWriter, SessionWriter
 from .export_nodes import ExportOptions, ExportState
 from .origins import own_name
@@ -55,6 +55,7 @@ def export_graph(module: ModuleOp, options: ExportOptions = ExportOptions()) -> 
             library.write(function, graph.library.function.add())
             library.write_gradient(function, graph.library)
     if main is not None:
+        warn_of_lost(main.attributes, "", main)
         (SessionWriter if options.conventions.for_session else ArgRetvalWriter)(
             library.state, main, graph.node
         ).write()

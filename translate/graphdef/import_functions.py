@@ -130,7 +130,7 @@ def _with_body(state: ImportState, definition: Message, is_used: bool) -> FuncOp
             raise CompileError(f"dangling control output '{key}': there is no node '{target or key}'")
         boundary.controls.append(target)
     function = build_function(state, state.symbols[signature.name], nodes, boundary, signature.name)
-    function.attributes.update({marks.PREFIX + key: value for key, value in attributes.items()})
+    function.attributes.update(_prefixed(state, attributes))
     if signature.is_stateful:
         attrs.put(function, marks.IS_STATEFUL, attrs.UNIT)
     if state.options.conventions.lossless:
@@ -171,7 +171,7 @@ def _add_arguments(
             given.pop("_output_shapes", None)
         if index in definition.resource_arg_unique_id:
             given["_resource_arg_unique_id"] = attrs.integer(definition.resource_arg_unique_id[index])
-        own = {marks.PREFIX + key: value for key, value in given.items()}
+        own = _prefixed(state, given)
         boundary.argument_attributes.append(own | _arg_marks(state, arg, keeps_handle_data=not typed_handle))
 
 
@@ -189,6 +189,14 @@ def _extras(message: Message, *known: str) -> str:
     for name in known:
         rest.ClearField(name)
     return protos.to_line(rest)
+
+
+def _prefixed(state: ImportState, attributes: Mapping[str, Attribute]) -> dict[str, Attribute]:
+    keeps = state.options.conventions.lossless
+    return {
+        key if keeps and marks.is_foreign(key) else marks.PREFIX + key: value
+        for key, value in attributes.items()
+    }
 
 
 def _arg_marks(state: ImportState, arg: Message, keeps_handle_data: bool) -> dict[str, Attribute]:

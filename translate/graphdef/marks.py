@@ -45,3 +45,8 @@ ON_OPS = frozenset(
 )
 NOT_NODE_ATTRIBUTES = frozenset({"name", "device", "operandSegmentSizes", "resultSegmentSizes"})
 """Names that mean something else on an op."""
+
+
+def is_foreign(key: str) -> bool:
+    """Whether the attribute is another dialect's, as `mhlo.sharding` is. It has the same name in a graph."""
+    return "." in key and not key.startswith((PREFIX, "tf_", "_"))

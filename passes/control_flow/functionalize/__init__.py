@@ -44,7 +44,7 @@ class FunctionalizeControlFlow(Pass):
 
     With `scopes`, it converts only the conds and loops whose nodes are under one of these name scopes. With
     `attribute`, it converts only those whose Switches, Merges and LoopCond have that attribute, such as
-    `_tpu_replicate`.
+    `_tpu_replicate`, or have it with one value, as in `attribute=_tpu_replicate=cluster_0`.
 
     Each While starts with a counter and a limit of -1, as in TensorFlow 2, since tf2onnx takes its first two
     variables for those. `loop-counters=false` leaves them out, and so do `scopes` and `attribute`.
@@ -92,7 +92,8 @@ class FunctionalizeControlFlow(Pass):
         return plans
 
     def _selects(self, op: Operation) -> bool:
-        if self.attribute and not attrs.has(op, self.attribute):
+        name, _, value = self.attribute.partition("=")
+        if name and not (attrs.get_str(op, name) == value if value else attrs.has(op, name)):
             return False
         prefixes = tuple(f"{scope.rstrip('/')}/" for scope in self.scopes)
         return not prefixes or f"{node_name(op) or ''}/".startswith(prefixes)

@@ -1,9 +1,10 @@
 """A graph, its islands, and what all of its nodes share."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import ClassVar, Self
 
 from xdsl.dialects.builtin import LocationAttr, UnregisteredOp
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import (
     Block,
     Operation,
@@ -20,9 +21,10 @@ from xdsl.irdl import (
 )
 from xdsl.parser import Parser
 from xdsl.printer import Printer
-from xdsl.traits import IsTerminator, RecursiveMemoryEffect
+from xdsl.traits import EffectInstance, IsTerminator, RecursiveMemoryEffect
 
 from ...ir.diagnostics import OpError
+from ...ir.node_names import MAIN, EntryNames
 from .. import base
 from ..base import Op, SingleBlockOp, op_definition, syntax_error, traits_of
 
@@ -150,11 +152,20 @@ class YieldOp(_TerminatorOp):
         self.require_parent(IslandOp)
 
 
+class _FetchableEffects(RecursiveMemoryEffect):
+    """Keeps xDSL's own passes from taking a node that a Session may fetch for dead."""
+
+    @classmethod
+    def get_effects(cls, op: Operation) -> Set[EffectInstance] | None:
+        graph = op if isinstance(op, GraphOp) else op.parent_op()
+        return None if isinstance(graph, GraphOp) and graph.is_open else super().get_effects(op)
+
+
 @op_definition
 class GraphOp(SingleBlockOp):
     name = "tf_executor.graph"
     outputs = var_result_def()
-    traits = traits_of(RecursiveMemoryEffect())
+    traits = traits_of(_FetchableEffects())
     TERMINATOR: ClassVar = FetchOp
 
     def __init__(self, block: Block, location: LocationAttr | None = None):
@@ -165,6 +176,15 @@ class GraphOp(SingleBlockOp):
     @property
     def fetch(self) -> Operation:
         return self.last_op
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it is a graph as a file gives it. That returns nothing, and any node may be fetched."""
+        function = self.parent_op()
+        is_main = isinstance(function, FuncOp) and function.sym_name.data == MAIN and not function.args
+        return (
+            is_main and not self.fetch.operands and function is not None and EntryNames.of(function) is None
+        )
 
     def verify_(self) -> None:
         self.require_count("operand", len(self.operands), 0)
@@ -217,7 +237,7 @@ class IslandOp(SingleBlockOp, NodeOp):
     controls = var_operand_def(ControlType)
     values = var_result_def()
     done = result_def(ControlType)
-    traits = traits_of(RecursiveMemoryEffect())
+    traits = traits_of(_FetchableEffects())
     TERMINATOR: ClassVar = YieldOp
     RESULT_NAMES: ClassVar = ("outputs", "control")
 

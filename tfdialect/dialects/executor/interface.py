@@ -7,7 +7,7 @@ from xdsl.dialects.func import FuncOp
 from ...ir import attrs
 from ...ir.locations import node_name
 from ...ir.marks import computation_of
-from ...ir.node_names import FEEDS, FETCHES, KEPT, MAIN, EntryNames, split_tensor_name
+from ...ir.node_names import FEEDS, FETCHES, KEPT, MAIN, split_tensor_name
 from . import graph_of
 from .graph_view import GraphView
 
@@ -26,16 +26,9 @@ NESTING_STEPS = {
 def is_open_graph(function: FuncOp) -> bool:
     """Whether `function` is a graph as a file gives it, in which a Session may fetch any node.
 
-    It returns nothing, so unused does not mean dead. `rewrite.entry` gives it arguments and results.
+    It returns nothing, so unused does not mean dead. `transforms.entry` gives it arguments and results.
     """
-    graph = graph_of(function)
-    return (
-        function.sym_name.data == MAIN
-        and graph is not None
-        and not function.args
-        and not graph.fetch.operands
-        and EntryNames.of(function) is None
-    )
+    return (graph := graph_of(function)) is not None and graph.is_open
 
 
 def _declared(function: FuncOp, key: str) -> list[str]:
