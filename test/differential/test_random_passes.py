@@ -19,7 +19,7 @@ PASSES = """tf-standard-pipeline tf-standard-pipeline tf-standard-pipeline{enabl
 canonicalize{exact} cse inline{default-pipeline=cse} symbol-dce tf-shape-inference tf-executor-graph-pruning
 tf-executor-island-coarsening tf-executor-island-coarsening tf-executor-break-up-islands
 tf-functional-control-flow-to-regions tf-region-control-flow-to-functional tf-device-decompose-resource-ops
-tf-guarantee-all-funcs-one-use"""
+tf-guarantee-all-funcs-one-use sccp"""
 FAILED = "it fails"
 
 
