@@ -7,4 +7,5 @@ PASSES: dict[str, str] = {
     "tf-remove-unused-arguments": "unused_arguments",
     "tf-remove-unused-while-results": "while_results",
     "tf-hoist-loop-invariant": "loop_invariants",
+    "loop-invariant-code-motion": "loop_invariants",
 }

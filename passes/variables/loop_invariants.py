@@ -1,10 +1,11 @@
-"""`-tf-hoist-loop-invariant`."""
+"""`-tf-hoist-loop-invariant` and `-loop-invariant-code-motion`."""
 
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation
+from xdsl.ir import Block, Operation
+from xdsl.traits import is_speculatable
 
 from tfdialect.dialects import tf
 from tfdialect.ir import types
@@ -45,13 +46,31 @@ class HoistLoopInvariant(Pass):
             loops = [op for op in walk_inner_first(function) if isinstance(op, tf.WhileRegionOp)]
             written = _written(function, effects) if loops else set[object]()
             for loop in loops:
-                body = loop.regions[1].block
-                for op in list(body.ops)[:-1]:
-                    is_invariant = not op.regions and all(
-                        defining_block(value) is not body for value in op.operands
-                    )
-                    if is_invariant and _may_move(op, effects, written):
-                        edit.insert_before(loop, op)
+                _hoist(loop, loop.regions[1].block, effects, written)
+
+
+@dataclass(frozen=True)
+class LoopInvariantCodeMotion(Pass):
+    """Move the pure ops that do not depend on the iteration out of each WhileRegion, `scf.while` and `scf.for`.
+
+    An op that may fail on its values stays in a body, since that may not run at all.
+    """
+
+    name = "loop-invariant-code-motion"
+
+    def run(self, module: ModuleOp) -> None:
+        effects = Effects(SymbolTable(module))
+        for loop in walk_inner_first(module):
+            if isinstance(loop, tf.WhileRegionOp) or loop.name in ("scf.while", "scf.for"):
+                for region in loop.regions:
+                    _hoist(loop, region.block, effects, {UNKNOWN})
+
+
+def _hoist(loop: Operation, body: Block, effects: Effects, written: set[object]) -> None:
+    for op in list(body.ops)[:-1]:
+        is_invariant = not op.regions and all(defining_block(value) is not body for value in op.operands)
+        if is_invariant and _may_move(op, effects, written):
+            edit.insert_before(loop, op)
 
 
 def _written(function: FuncOp, effects: Effects) -> set[object]:
@@ -73,7 +92,7 @@ def _may_move(op: Operation, effects: Effects, written: set[object]) -> bool:
 
 def _cannot_fail(op: Operation) -> bool:
     if not isinstance(op, tf.TFOp) or op.is_unknown or isinstance(op, tf.FunctionalOp):
-        return not op.operands and not isinstance(op, tf.FunctionalOp)
+        return not isinstance(op, tf.FunctionalOp) and (not op.operands or is_speculatable(op))
     if isinstance(op, _FailsOnIntegers):
         return values.is_float(op.results[0].type)
     if op.definition.forwards or op.is_declared("broadcasts") or op.is_declared("same_type"):
