@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tfdialect.dialects import tf
 from tfdialect.dialects.inference import infer_results
 from tfdialect.dialects.tf_type import Shape
-from tfdialect.ir import attrs, facts, types
+from tfdialect.ir import attrs, dims, facts, types
 from tfdialect.ir.dims import Contradiction, require
 from tfdialect.rewrite import values
 from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
@@ -27,7 +27,8 @@ def broadcast_into_user(op: tf.TFOp, rw: Rewriter) -> Outcome:
         if broadcast := rw.producer(value, tf.BroadcastToOp):
             operands = [*op.operands[:index], broadcast.input, *op.operands[index + 1 :]]
             require(all(values.static_shape(each) is not None for each in operands), "a shape is not static")
-            if _result_shape(op, [facts.of_type(each.type) for each in operands]) == shape:
+            fits = dims.kernel_can_broadcast(*(values.shape(each) or () for each in operands))
+            if fits and _result_shape(op, [facts.of_type(each.type) for each in operands]) == shape:
                 op.operands = operands
                 return rw.modified()
 

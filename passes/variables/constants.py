@@ -5,7 +5,7 @@ from functools import reduce
 
 from xdsl.dialects.builtin import i32
 from xdsl.dialects.func import ReturnOp
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue, Use
 
 from tfdialect.dialects import tf, tf_type
 from tfdialect.dialects.op_effects import own_effects
@@ -33,13 +33,22 @@ _Read = (
 )
 
 
+def _writes(use: Use) -> bool:
+    op = use.operation
+    return THAWED not in op.attributes and bool(own_effects(op).accesses.get(op.operands[use.index]))
+
+
+def is_written(web: Web) -> bool:
+    return any(map(_writes, web.uses))
+
+
 def obstacle(web: Web, name: str, variable: Operation) -> CompileError | None:
     """Why the variable with this web cannot be a constant."""
     for use in web.uses:
         op = use.operation
         if isinstance(op, _Read) or THAWED in op.attributes or takes_value(use):
             continue
-        if own_effects(op).accesses.get(op.operands[use.index]):
+        if _writes(use):
             error = CompileError(f"cannot freeze the variable '{name}', which is still written", variable)
             return error.note(f"this {tf.kind_of(op)} writes it", op)
         how = "returned from a public function" if isinstance(op, ReturnOp) else f"given to '{op.name}'"

@@ -24,7 +24,7 @@ from ..analysis.aliases import is_handle
 from ..analysis.webs import Web, find_webs
 from ..base import Pass
 from ..transforms.nodes import NodeRewriter, erase_if_unused
-from .constants import constant_ops, obstacle, pass_by_value
+from .constants import constant_ops, is_written, obstacle, pass_by_value
 from .embedding import embed_assets, fill_tables, is_table, name_assets
 from .outputs import prune_functions, prune_graph
 
@@ -47,22 +47,24 @@ class FreezeVariables(Pass):
 
     The outputs are those of `--outputs`, or else of the model's signatures, or else the unused nodes. Savers
     and initializers go. The contents of tables and of asset files go into the graph, where the node
-    `init_all_tables` fills the tables. A variable that is still written is an error.
+    `init_all_tables` fills the tables. A variable that is still written is an error, unless `keep-written`
+    leaves it as it is.
     """
 
     name = "tf-freeze-variables"
+    keep_written: bool = False
     state: SavedState | None = field(default=None, metadata={"option": False})
     """By default, that of the file that the module was read from."""
 
     def run(self, module: ModuleOp) -> None:
-        freeze(module, self.state or saved_state_of(module))
+        freeze(module, self.state or saved_state_of(module), keep_written=self.keep_written)
 
 
-def freeze(module: ModuleOp, state: SavedState) -> Frozen:
+def freeze(module: ModuleOp, state: SavedState, *, keep_written: bool = False) -> Frozen:
     symbols = SymbolTable(module)
     prune_graph(module, symbols, state.initializers)
     prune_functions(symbols)
-    webs = _freezable_webs(symbols)
+    webs = _freezable_webs(symbols, keep_written)
     variables = [op for web in webs for source in web.sources if (op := _variable(source))]
     _check_size(variables)
     thawed = _thawed(webs)
@@ -105,14 +107,14 @@ def _held_type(variable: Operation) -> Attribute:
     return types.subtypes(type_)[0]
 
 
-def _freezable_webs(symbols: SymbolTable) -> list[Web]:
+def _freezable_webs(symbols: SymbolTable, keep_written: bool) -> list[Web]:
     """Those of the variables. It is an error if any of them is not."""
     webs: list[Web] = []
     errors: dict[str, CompileError] = {}
     for web in find_webs(symbols, is_handle):
         variables = [op for source in web.sources if (op := _variable(source))]
         others = [source for source in web.sources if not _variable(source) and not _is_value_already(source)]
-        if others and not variables:
+        if (others and not variables) or (keep_written and variables and is_written(web)):
             continue
         webs.append(web)
         first = variables[0] if variables else _frozen_by_others(web.sources[0])

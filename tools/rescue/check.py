@@ -1,7 +1,6 @@
 """`--check`: runs the model as it was read, and the graph that is to be written, on the same inputs."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from math import prod
 from typing import Any, cast
 
@@ -9,12 +8,10 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation
 
-from tfdialect.dialects import tf
 from tfdialect.ir import arrays, attrs, types
 from tfdialect.ir.arrays import Array
 from tfdialect.ir.diagnostics import CompileError, handling_warnings
-from tfdialect.ir.node_names import FETCHES, node_for_tensor, split_tensor_name
-from tfdialect.ir.traversal import walk
+from tfdialect.ir.node_names import FETCHES, node_for_tensor
 from tfdialect.ops.support import widened
 from tfdialect.passes.control_flow.pin.values import parse_value
 from tfdialect.passes.transforms.cut import cut_at
@@ -37,13 +34,17 @@ class NotChecked(Exception):
 
 def _seeded(type_: Attribute, size: int, generator: np.random.Generator) -> Array:
     shape, dtype = types.shape_of(type_) or (), arrays.numpy_type(type_)
-    sizes = [(size if axis else min(size, _LARGEST_BATCH)) if n is None else n for axis, n in enumerate(shape)]
+    sizes = [
+        (size if axis else min(size, _LARGEST_BATCH)) if n is None else n for axis, n in enumerate(shape)
+    ]
     if prod(sizes) > _MOST_ELEMENTS:
         raise NotChecked(f"an input of shape {sizes} is too large to make up")
     if dtype.hasobject:
         return np.array([b"%d" % n for n in generator.integers(100, size=prod(sizes))], object).reshape(sizes)
     if dtype.kind in "biu":  # Small enough for an index or a length, but a byte is a pixel.
-        return np.asarray(generator.integers(256 if dtype == np.uint8 else min(size, 3) + 1, size=sizes)).astype(dtype)
+        return np.asarray(
+            generator.integers(256 if dtype == np.uint8 else min(size, 3) + 1, size=sizes)
+        ).astype(dtype)
     return np.asarray(generator.uniform(0, 1, sizes)).astype(dtype)
 
 
@@ -72,7 +73,9 @@ def _difference(name: str, want: Array, got: Array) -> float:
     want, got = widened(want), widened(got)
     with np.errstate(all="ignore"):
         same = (want == got) | (np.isnan(want) & np.isnan(got))
-        largest = float(np.nan_to_num(np.where(same, 0, np.abs(want - got)), nan=np.inf, posinf=np.inf).max(initial=0))
+        largest = float(
+            np.nan_to_num(np.where(same, 0, np.abs(want - got)), nan=np.inf, posinf=np.inf).max(initial=0)
+        )
     if largest > tolerance * (scale := float(np.abs(want[np.isfinite(want)]).max(initial=1e-3))):
         raise CompileError(f"the check failed: values of up to {scale:.3g} differ by {largest:.3g}", name)
     return largest
@@ -88,14 +91,17 @@ def _original(rescued: Rescued) -> tuple[ModuleOp, dict[str, Array]]:
     pinned = {node_for_tensor(name): text for name, text in request.pins.items()}
     cut_at(module, [*request.inputs, *request.pins], request.input_shapes)
     fed = named_inputs(module)
-    pins = {name: arrays.to_array(parse_value(text, cast(Operation, fed[name].owner))) for name, text in pinned.items()}
+    pins = {
+        name: arrays.to_array(parse_value(text, cast(Operation, fed[name].owner)))
+        for name, text in pinned.items()
+    }
     return module, pins
 
 
-def check(rescued: Rescued, graph: Message | None, given: Mapping[str, Any]) -> str:
+def check(rescued: Rescued, graph: Message, given: Mapping[str, Any]) -> str:
     """`graph` is the GraphDef of the result. A difference beyond rounding is an error."""
-    if graph is None:
-        raise NotChecked("only a TensorFlow graph can be run here; check it with --for tensorflow")
+    if len(rescued.outputs) > len(rescued.interface.request.outputs):
+        raise NotChecked("the model writes variables")
     with handling_warnings(lambda _: None):  # The rescue has given them.
         original, pins = _original(rescued)
         result = Model(None, graph).to_module()
@@ -103,7 +109,11 @@ def check(rescued: Rescued, graph: Message | None, given: Mapping[str, Any]) -> 
 
 
 def _compare(
-    rescued: Rescued, original: ModuleOp, result: ModuleOp, pins: Mapping[str, Array], given: Mapping[str, Any]
+    rescued: Rescued,
+    original: ModuleOp,
+    result: ModuleOp,
+    pins: Mapping[str, Array],
+    given: Mapping[str, Any],
 ) -> str:
     request, placeholders = rescued.interface.request, named_inputs(result)
     keys = {key: node_for_tensor(name) for key, name in rescued.interface.signature.inputs.items()}
@@ -124,11 +134,20 @@ def _compare(
         try:
             found = [run(result, each, outputs, init=rescued.initializers) for each in feeds]
         except CompileError as error:
-            raise error.note("the check failed: the original runs on these inputs, and the result does not") from None
+            raise error.note(
+                "the check failed: the original runs on these inputs, and the result does not"
+            ) from None
         pairs = zip(wanted, found, strict=True)
         largest = max(
- _difference(name, want[fetch], got[name]) for want, got in pairs for fetch, name in zip(fetches, outputs, strict=True))
-        how = "the given input" if len(feeds) == 1 and given else f"{len(feeds)} seeded input{'s' * (len(feeds) > 1)}"
+            _difference(name, want[fetch], got[name])
+            for want, got in pairs
+            for fetch, name in zip(fetches, outputs, strict=True)
+        )
+        how = (
+            "the given input"
+            if len(feeds) == 1 and given
+            else f"{len(feeds)} seeded input{'s' * (len(feeds) > 1)}"
+        )
         return f"on {how}, the largest difference from the original is {largest:.2g}"
     hint = "; --feed NAME=VALUE gives inputs of your own" if not given and "no kernel" not in problem else ""
     raise NotChecked(f"the original does not run: {problem}{hint}")

@@ -1,19 +1,27 @@
 """Reads a model, and takes it through every step of a rescue."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Attribute
 
+from tfdialect.ir import functions
 from tfdialect.ir.diagnostics import CompileError, warn
-from tfdialect.ir.node_names import MAIN, EntryNames
+from tfdialect.ir.node_names import INIT_ALL_TABLES, MAIN, EntryNames, node_for_tensor
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import walk
 from tfdialect.ir.verifier import verify
+from tfdialect.passes.lowering.to_stablehlo import ToStableHlo
 from tfdialect.passes.manager import flatten
 from tfdialect.passes.pipelines.rescue import RescuePipeline
 from tfdialect.passes.pipelines.targets import target_named
+from tfdialect.passes.variables.freeze import FreezeVariables
+from tfdialect.rewrite import edit
+from tfdialect.runtime.saved_state import SERVING_SIGNATURE, SavedState, Signature, attach
 from tfdialect.translate.graphdef.pruning import prune
 from tfdialect.translate.models import Model, read_model
 
@@ -22,13 +30,6 @@ from ..progress import status
 from ..summary import node_kind
 from .interface import Interface, cut_down, from_signature
 from .request import Request
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
-from xdsl.ir import Attribute
-from tfdialect.ir import functions
-from tfdialect.ir.node_names import INIT_ALL_TABLES, node_for_tensor
-from tfdialect.runtime.saved_state import SERVING_SIGNATURE, SavedState, Signature, attach
-from tfdialect.passes.variables.freeze import FreezeVariables
 
 
 class Tensor(NamedTuple):
@@ -39,6 +40,8 @@ class Tensor(NamedTuple):
 @dataclass(frozen=True)
 class Rescued:
     module: ModuleOp
+    graph: ModuleOp
+    """The module, or what it was before it was lowered to StableHLO."""
     interface: Interface
     nodes_read: int
     kinds_needed: Counter[str]
@@ -84,30 +87,39 @@ def rescue(request: Request) -> Rescued:
     cut_down(module, interface, target)
     needed = count_kinds(module)
     status.show("freezing")
-    FreezeVariables().run(module)
+    FreezeVariables(keep_written=target.keeps_state).run(module)
+    graph = module
     for step in flatten([RescuePipeline(target=request.target)]):
+        if isinstance(step, ToStableHlo):
+            graph = edit.clone(module)
         status.show(f"running {step.name}")
         step.run(module)
     try:
         verify(module)
     except CompileError as error:
         raise error.note("tf-rescue left the graph in this state, which is a fault of its own") from None
-    return _described(module, interface, count, needed)
+    return _described(module, graph, interface, count, needed)
 
 
-def _described(module: ModuleOp, interface: Interface, count: int, needed: Counter[str]) -> Rescued:
+def _described(
+    module: ModuleOp, graph: ModuleOp, interface: Interface, count: int, needed: Counter[str]
+) -> Rescued:
     main, request = SymbolTable(module).get(MAIN), interface.request
     assert main is not None
-    names = EntryNames.of(main) or EntryNames(*(list(map(node_for_tensor, n)) for n in (request.inputs, request.outputs)))
+    names = EntryNames.of(main) or EntryNames(
+        *(list(map(node_for_tensor, n)) for n in (request.inputs, request.outputs))
+    )
     for name, argument in zip(names.inputs, main.args, strict=False):
         if argument.first_use is None:
             warn("stays an input, though the outputs do not need it", name)
     inputs = list(map(Tensor, names.inputs, functions.input_types(main)))
     outputs = list(map(Tensor, names.outputs, functions.output_types(main)))
     initializers = [name for name in names.control_outputs if name == INIT_ALL_TABLES]
-    signature = Signature(_keyed(inputs, interface.signature.inputs), _keyed(outputs, interface.signature.outputs))
+    signature = Signature(
+        _keyed(inputs, interface.signature.inputs), _keyed(outputs, interface.signature.outputs)
+    )
     attach(module, SavedState(signatures={request.signature or SERVING_SIGNATURE: signature}))
-    return Rescued(module, interface, count, needed, count_kinds(module), inputs, outputs, initializers)
+    return Rescued(module, graph, interface, count, needed, count_kinds(graph), inputs, outputs, initializers)
 
 
 def _keyed(tensors: Sequence[Tensor], keys: Mapping[str, str]) -> dict[str, str]:

@@ -6,7 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from xdsl.dialects.builtin import ModuleOp
+
 from tfdialect.ir import types
+from tfdialect.ir.traversal import walk
 from tfdialect.passes.pipelines.targets import Target
 
 from ..summary import type_text
@@ -40,6 +43,10 @@ def _changes(before: Counter[str], after: Counter[str]) -> Iterator[str]:
         yield "; ".join(f"{verb} {', '.join(items)}" for verb, items in done.items())
 
 
+def _stablehlo_ops(module: ModuleOp) -> int:
+    return sum(op.dialect_name() == "stablehlo" for op in walk(module))
+
+
 def _tensors(title: str, tensors: Sequence[Tensor]) -> Iterator[str]:
     yield f"{title}:" if tensors else f"{title}: none"
     yield from (f"  {each.name}: {type_text(each.type)}" for each in tensors[:_LONGEST_LIST])
@@ -67,15 +74,22 @@ def _next_step(rescued: Rescued, target: Target, path: str) -> str:
 
 def report(rescued: Rescued, target: Target, path: str, verdict: str = "") -> str:
     request, after = rescued.interface.request, rescued.kinds_left
-    lines = [f"Wrote {path} for {target.title}: {_counted(after.total(), 'op')}, from {rescued.nodes_read:,}"]
-    pins = [f"pinned {', '.join(f'{name}={value}' for name, value in request.pins.items())}"] * bool(request.pins)
-    lines += (f"  {note}" for note in [*pins, *rescued.interface.notes, *_changes(rescued.kinds_needed, after)])
+    count = after.total() if rescued.graph is rescued.module else _stablehlo_ops(rescued.module)
+    lines = [f"Wrote {path} for {target.title}: {_counted(count, 'op')}, from {rescued.nodes_read:,}"]
+    pins = [f"pinned {', '.join(f'{name}={value}' for name, value in request.pins.items())}"] * bool(
+        request.pins
+    )
+    lines += (
+        f"  {note}" for note in [*pins, *rescued.interface.notes, *_changes(rescued.kinds_needed, after)]
+    )
     lines += (f"  run {name} once, before any output" for name in rescued.initializers)
     lines += [*_tensors("Inputs", rescued.inputs), *_tensors("Outputs", rescued.outputs)]
     if target.needs_static_shapes and any(types.static_shape(each.type) is None for each in rescued.inputs):
         lines.append(f"{target.title} takes 1 for an open size; --input-shapes fixes others")
     if verdict:
         lines.append(f"Check: {verdict}")
-    if (step := _next_step(rescued, target, path)) and (target.writes_text or not path.lower().endswith(".mlir")):
+    if (step := _next_step(rescued, target, path)) and (
+        target.writes_text or not path.lower().endswith(".mlir")
+    ):
         lines += ["Next:", f"  {step}"]
     return "\n".join(lines)
