@@ -1,19 +1,23 @@
 """Turns the text of a pass's options into the values of its fields."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
+from xdsl.passes import ModulePass
+
+from tfdialect import plugins
 from tfdialect.ir.diagnostics import CompileError
 
 from .base import Pass
-from .registry import pass_class, suggestion
+from .foreign import ForeignPass, foreign_class
+from .registry import all_passes, pass_class, suggestion
 
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
-def option_fields(cls: type[Pass]) -> dict[str, dataclasses.Field[Any]]:
+def option_fields(cls: type[ModulePass]) -> dict[str, dataclasses.Field[Any]]:
     """By the name on the command line. A field with `metadata={"option": False}` is only for Python."""
     fields = [field for field in dataclasses.fields(cls) if field.init and field.metadata.get("option", True)]
     return {field.name.replace("_", "-"): field for field in fields}
@@ -37,13 +41,26 @@ def _convert(text: str | None, hint: Any) -> object:
         return text
     try:
         return hint(text)
-    except ValueError:
-        raise ValueError("expected a number") from None
+    except (TypeError, ValueError):
+        raise ValueError(
+            "expected a number" if hint in (int, float) else "it cannot be given as text"
+        ) from None
+
+
+def find_class(name: str) -> type[ModulePass] | None:
+    return pass_class(name) if name in all_passes() else foreign_class(name)
+
+
+def unknown_pass(name: str, flags: Iterable[str] = ()) -> str:
+    """What to say of a name that is none of the passes, and none of `flags`."""
+    known = [*flags, *all_passes(), *plugins.passes()]
+    return f"unknown {'flag or ' if flags else ''}pass '{name}'{suggestion(name, known)}"
 
 
 def make_pass(name: str, options: Mapping[str, str | None]) -> Pass:
     """`options` has None for a key with no value."""
-    cls = pass_class(name)
+    if (cls := find_class(name)) is None:
+        raise CompileError(unknown_pass(name))
     fields, hints = option_fields(cls), get_type_hints(cls) if options else {}
     values: dict[str, object] = {}
     for key, text in options.items():
@@ -53,4 +70,8 @@ def make_pass(name: str, options: Mapping[str, str | None]) -> Pass:
             values[field.name] = _convert(text, hints[field.name])
         except ValueError as error:
             raise CompileError(f"bad value for option '{key}' of pass '{name}': {error}") from None
-    return cls(**values)
+    for key, field in fields.items():
+        if field.name not in values and field.default is field.default_factory is dataclasses.MISSING:
+            raise CompileError(f"pass '{name}' needs the option '{key}'")
+    made = cls(**values)
+    return made if isinstance(made, Pass) else ForeignPass(made, name)

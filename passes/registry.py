@@ -50,13 +50,10 @@ def suggestion(name: str, candidates: list[str]) -> str:
 
 
 def pass_class(name: str) -> "type[Pass]":
+    """One of ours. `options.make_pass` finds the others too."""
     # Not at the top: every xdsl-opt run lists the names, and should not pay for loading the IR.
-    from tfdialect.ir.diagnostics import CompileError
-
     from .base import Pass
 
-    if name not in all_passes():
-        raise CompileError(f"unknown pass '{name}'{suggestion(name, list(all_passes()))}")
     members: list[object] = list(vars(import_module(all_passes()[name], __package__)).values())
     classes = [member for member in members if isinstance(member, type) and issubclass(member, Pass)]
     return next(cls for cls in classes if vars(cls).get("name") == name)

@@ -5,14 +5,56 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
-__all__ = ["CompileError", "load", "parse", "register_kernel", "rescue", "run", "run_passes", "save", "to_text"]
+__all__ = [
+    "CompileError",
+    "Fact",
+    "FunctionPass",
+    "OptMain",
+    "Outcome",
+    "Pass",
+    "PatternPass",
+    "Rewriter",
+    "define",
+    "load",
+    "load_plugin",
+    "parse",
+    "pattern",
+    "register_kernel",
+    "require",
+    "rescue",
+    "run",
+    "run_passes",
+    "save",
+    "to_text",
+]
 
 # A wheel has passes/, translate/ and tools/ inside this package. A checkout has them beside it.
 if not (Path(__file__).parent / "passes").is_dir():
     __path__.append(str(Path(__file__).parent.parent))
 
 if TYPE_CHECKING:
-    from tfdialect.tools.api import CompileError, load, parse, register_kernel, rescue, run, run_passes, save, to_text
+    from tfdialect.tools.api import (
+        CompileError,
+        Fact,
+        FunctionPass,
+        OptMain,
+        Outcome,
+        Pass,
+        PatternPass,
+        Rewriter,
+        define,
+        load,
+        load_plugin,
+        parse,
+        pattern,
+        register_kernel,
+        require,
+        rescue,
+        run,
+        run_passes,
+        save,
+        to_text,
+    )
 else:
 
     def __getattr__(name: str) -> object:

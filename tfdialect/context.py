@@ -5,13 +5,14 @@ from importlib import import_module
 
 from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation, TypeAttribute
 
+from . import plugins
 from .dialects import device, executor, func_values, tf, tf_type
 
 
 class TFContext(Context):
-    """xDSL's own dialects load when the first of their ops is met."""
+    """xDSL's own dialects, and those of plug-ins, load when the first of their ops is met."""
 
     def __init__(self, allow_unregistered: bool = False):
         super().__init__(allow_unregistered)
@@ -28,7 +29,23 @@ class TFContext(Context):
     def get_optional_op(self, name: str, *, dialect_stack: Sequence[str] = ()) -> type[Operation] | None:
         if name.startswith("tf."):
             return tf.op_class(name.removeprefix("tf."))
+        self._find_dialect(name)
         return super().get_optional_op(name, dialect_stack=dialect_stack)
+
+    def get_optional_type(self, name: str) -> type[TypeAttribute] | None:
+        self._find_dialect(name)
+        return super().get_optional_type(name)
+
+    def get_optional_attr(self, name: str) -> type[Attribute] | None:
+        self._find_dialect(name)
+        return super().get_optional_attr(name)
+
+    def _find_dialect(self, member: str) -> None:
+        name, dot, _ = member.partition(".")
+        if dot and name not in self.registered_dialect_names and (load := plugins.dialects().get(name)):
+            self.register_dialect(name, load)
+            with plugins.reported(f"cannot load the dialect '{name}'"):
+                self.load_registered_dialect(name)
 
     def clone(self) -> "TFContext":
         clone = TFContext()

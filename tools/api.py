@@ -2,17 +2,28 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
+from tfdialect.dialects.definitions import define as define
 from tfdialect.dialects.definitions import register_kernel as register_kernel
 from tfdialect.ir.diagnostics import CompileError as CompileError
+from tfdialect.ir.dims import require as require
+from tfdialect.ir.facts import Fact as Fact
 from tfdialect.ir.limits import room_for_nesting
 from tfdialect.passes import manager
+from tfdialect.passes.base import FunctionPass as FunctionPass
+from tfdialect.passes.base import Pass as Pass
+from tfdialect.passes.base import PatternPass as PatternPass
 from tfdialect.passes.pipeline_text import parse_pipeline
+from tfdialect.plugins import load_plugin as load_plugin
+from tfdialect.rewrite.pattern import Outcome as Outcome
+from tfdialect.rewrite.pattern import Rewriter as Rewriter
+from tfdialect.rewrite.pattern import pattern as pattern
 from tfdialect.text.parser import parse_module
 from tfdialect.text.printer import PrintOptions, print_op
 
@@ -21,14 +32,16 @@ from .output import write_bytes
 
 if TYPE_CHECKING:
     from tfdialect.runtime.session import run as run
+
+    from .xdsl_main import OptMain as OptMain
 else:
 
     def __getattr__(name: str) -> object:
-        if name != "run":
+        # These need NumPy and xDSL's driver, which the rest does without.
+        homes = {"run": "tfdialect.runtime.session", "OptMain": "tfdialect.tools.xdsl_main"}
+        if name not in homes:
             raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-        from tfdialect.runtime.session import run  # It needs NumPy, which the rest does without.
-
-        return run
+        return getattr(import_module(homes[name]), name)
 
 
 def load(
@@ -64,7 +77,9 @@ def rescue(
     """What `tf-rescue` would write: the model as a frozen graph for inference, in the form that `target` takes."""
     from .rescue import job, request
 
-    asked = request.from_python(path, inputs, outputs, signature, tags, checkpoint, pins, input_shapes, target)
+    asked = request.from_python(
+        path, inputs, outputs, signature, tags, checkpoint, pins, input_shapes, target
+    )
     with room_for_nesting():
         return job.rescue(asked).module
 
@@ -87,7 +102,9 @@ def save(
         return
     from . import graph_files
 
-    around = graph_files.serving_surroundings(module) if like is None else graph_files.surroundings_of(like, tags)
+    around = (
+        graph_files.serving_surroundings(module) if like is None else graph_files.surroundings_of(like, tags)
+    )
     if not files.is_graph_output(name, around is not None and around.folder is not None):
         write_bytes(path, f"{to_text(module, debug_info=True)}\n".encode())
         return
@@ -102,9 +119,11 @@ def parse(text: str, *, name: str = "<input>") -> ModuleOp:
     return parse_module(text, name)
 
 
-def to_text(module: ModuleOp, *, debug_info: bool = False, generic: bool = False) -> str:
+def to_text(
+    module: ModuleOp, *, debug_info: bool = False, generic: bool = False, for_xdsl: bool = False
+) -> str:
     """MLIR text as upstream prints it. Node names are locations, so only `debug_info` keeps them."""
-    return print_op(module, PrintOptions(debug_info=debug_info, generic=generic))
+    return print_op(module, PrintOptions(debug_info=debug_info, generic=generic, for_xdsl=for_xdsl))
 
 
 def run_passes(module: ModuleOp, passes: str | Iterable[str | ModulePass]) -> None:

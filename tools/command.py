@@ -4,7 +4,7 @@ import gc
 import os
 import signal
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NoReturn
@@ -12,7 +12,9 @@ from typing import NoReturn
 from tfdialect import __version__
 from tfdialect.ir.diagnostics import CompileError, Diagnostic, handling_warnings
 from tfdialect.ir.limits import room_for_nesting
-from tfdialect.passes.registry import all_passes, suggestion
+from tfdialect.passes.foreign import require_new_names
+from tfdialect.passes.options import unknown_pass
+from tfdialect.plugins import load_plugin
 from tfdialect.text.printer import PrintOptions
 
 from .progress import status
@@ -33,15 +35,17 @@ class CommandParser(ArgumentParser):
     def parse(self, argv: Sequence[str]) -> Namespace:
         return self.parse_args([self._with_two_dashes(word) for word in argv])
 
+    def flag_named(self, name: str) -> Action | None:
+        return self._option_string_actions.get(f"--{name}") or self._option_string_actions.get(f"-{name}")
+
     def _with_two_dashes(self, word: str) -> str:
         flag, equals, value = word.partition("=")
         name = flag.lstrip("-")
         if name == flag or not name[:1].isalpha():
             return word
-        action = self._option_string_actions.get(f"--{name}") or self._option_string_actions.get(f"-{name}")
-        if action is None:
+        if (action := self.flag_named(name)) is None:
             known = [each.lstrip("-") for each in self._option_string_actions]
-            self.error(f"unknown flag or pass '{name}'{suggestion(name, known + list(all_passes()))}")
+            self.error(unknown_pass(name, known))
         spelled = f"--{name}" if len(name) > 1 else f"-{name}"
         # MLIR lets a switch be given as `-flag=true`.
         return spelled if action.nargs == 0 and value in ("true", "1") else spelled + equals + value
@@ -50,12 +54,31 @@ class CommandParser(ArgumentParser):
         self.exit(2, f"{self.prog}: error: {message}\n")
 
 
+def add_plugin_argument(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--load-plugin",
+        action="append",
+        metavar="FILE.py",
+        help="take passes, dialects and ops from this file",
+    )
+
+
+def load_plugins(argv: Sequence[str]) -> None:
+    """Before the other arguments are read, since those may name the plug-ins' passes."""
+    for word, following in zip(argv, [*argv[1:], ""], strict=False):
+        flag, equals, value = word.partition("=")
+        if flag in ("-load-plugin", "--load-plugin") and (path := value if equals else following):
+            load_plugin(path)
+    require_new_names()
+
+
 def add_print_arguments(parser: ArgumentParser) -> None:
     group = parser.add_argument_group("MLIR text")
     for flag, description in (
         ("--mlir-print-debuginfo", "print locations, which hold the names of nodes"),
         ("--mlir-print-local-scope", "print each location in place, with no aliases"),
         ("--mlir-print-op-generic", "print every op in the generic form"),
+        ("--print-for-xdsl", "print text that xDSL's own parser reads exactly"),
     ):
         group.add_argument(flag, action="store_true", help=description)
     group.add_argument(
@@ -71,6 +94,7 @@ def print_options(args: Namespace) -> PrintOptions:
         debug_info=args.mlir_print_debuginfo,
         local_scope=args.mlir_print_local_scope,
         generic=args.mlir_print_op_generic,
+        for_xdsl=args.print_for_xdsl,
         elide_above=args.mlir_elide_elementsattrs_if_larger,
     )
 

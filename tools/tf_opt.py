@@ -14,12 +14,20 @@ from tfdialect.context import TFContext
 from tfdialect.ir.diagnostics import CompileError, Diagnostic, handling_warnings
 from tfdialect.passes.base import Pass
 from tfdialect.passes.manager import run_passes
-from tfdialect.passes.registry import all_passes, pass_class
+from tfdialect.passes.options import find_class, make_pass
 from tfdialect.text.parser import parse_module
 from tfdialect.text.printer import print_op
 
 from . import files
-from .command import CommandParser, add_print_arguments, print_options, report, run_command
+from .command import (
+    CommandParser,
+    add_plugin_argument,
+    add_print_arguments,
+    load_plugins,
+    print_options,
+    report,
+    run_command,
+)
 from .expected_diagnostics import mismatches
 from .features import Feature, all_features
 from .output import write_bytes
@@ -45,13 +53,14 @@ def _make_parser(features: Sequence[Feature]) -> CommandParser:
         ("--allow-unregistered-dialect", "accept ops of unknown dialects"),
     ):
         parser.add_argument(flag, action="store_true", help=description)
+    add_plugin_argument(parser)
     add_print_arguments(parser)
     for feature in features:
         feature.add_arguments(parser)
     return parser
 
 
-def _take_passes(argv: Sequence[str]) -> tuple[list[Pass], list[str]]:
+def _take_passes(argv: Sequence[str], parser: CommandParser) -> tuple[list[Pass], list[str]]:
     """The passes in order, and the other arguments. argparse would lose the order and misread the options."""
     passes: list[Pass] = []
     others: list[str] = []
@@ -59,10 +68,12 @@ def _take_passes(argv: Sequence[str]) -> tuple[list[Pass], list[str]]:
     for word in words:
         flag, equals, value = word.partition("=")
         name = flag.lstrip("-") if flag.startswith("-") else ""
-        if name != "pass-pipeline" and name not in all_passes():
+        if name != "pass-pipeline" and (
+            not name[:1].isalpha() or parser.flag_named(name) or not find_class(name)
+        ):
             others.append(word)
-        elif name in all_passes() and not value:
-            passes.append(pass_class(name)())
+        elif name != "pass-pipeline" and not value:
+            passes.append(make_pass(name, {}))
         else:
             from tfdialect.passes import pipeline_text  # Importing lark takes a tenth of a short run.
 
@@ -83,8 +94,9 @@ def _showing_progress(step: ModulePass, module: ModuleOp) -> Generator[None]:
 class _Job:
     def __init__(self, argv: Sequence[str]):
         self.features = all_features()
-        self.passes, others = _take_passes(argv)
-        self.args: Namespace = _make_parser(self.features).parse(others)
+        load_plugins(argv)
+        self.passes, others = _take_passes(argv, parser := _make_parser(self.features))
+        self.args: Namespace = parser.parse(others)
 
     def transform(self, module: ModuleOp) -> bool:
         """Run the features and passes, and say whether the module is still to be written."""

@@ -15,10 +15,11 @@ import numpy as np
 
 from tfdialect.ir.arrays import Array
 from tfdialect.ir.diagnostics import CompileError
+from tfdialect.plugins import load_plugin
 from tfdialect.runtime.session import DEFAULT_MAX_STEPS, run
 
 from . import api, files
-from .command import CommandParser, run_command
+from .command import CommandParser, add_plugin_argument, run_command
 from .output import write_bytes
 
 _WORDS = {"true": True, "false": False, "nan": float("nan"), "inf": float("inf")}
@@ -58,6 +59,7 @@ def _make_parser() -> CommandParser:
     parser.add_argument(
         "--max-steps", type=int, default=DEFAULT_MAX_STEPS, metavar="N", help="stop after N ops (%(default)s)"
     )
+    add_plugin_argument(parser)
     return parser
 
 
@@ -133,6 +135,8 @@ def _is_model(path: str, model: str) -> bool:
 
 
 def _run(args: Namespace) -> int:
+    for path in args.load_plugin or ():
+        load_plugin(path)
     feeds = parse_feeds(args.feed)
     if args.output is not None and _is_model(args.output, args.input):
         raise CompileError(f"-o writes the results as an .npz file, but {args.output} names a model")

@@ -31,5 +31,8 @@ def _passes() -> dict[str, Callable[[], type[ModulePass]]]:
 
 _MODULES = {"tf": "tf", "tf_type": "tf_type", "tf_executor": "executor", "tf_device": "device"}
 UNIVERSE = Universe(
-    all_dialects={name: partial(_dialect, module) for name, module in _MODULES.items()}, all_passes=_passes()
+    all_dialects={name: partial(_dialect, module) for name, module in _MODULES.items()},
+    all_passes=_passes(),
+    all_frontends={"tf": lambda: import_module(".xdsl_main", __package__).TFFrontend},
+    all_targets={"tf": lambda: import_module(".xdsl_main", __package__).TFTarget},
 )

@@ -7,7 +7,7 @@ from xdsl.dialects import arith, func, scf
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, ModuleOp, TensorType, f32, i1
 from xdsl.ir import Block, Region
 from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriteWalker, RewritePattern
+from xdsl.pattern_rewriter import PatternRewriteWalker
 
 import tfdialect
 from tfdialect.dialects import tf
@@ -15,12 +15,10 @@ from tfdialect.dialects import tf
 VECTOR = TensorType(f32, [2])
 
 
-class MultiplyBySelf(RewritePattern):
-    def match_and_rewrite(self, op, rewriter):
-        if op.name == "tf.Mul" and op.operands[0] is op.operands[1]:
-            rewriter.replace_op(
-                op, tf.create("Square", op.operands[:1], op.result_types, location=op.location)
-            )
+@tfdialect.pattern
+def multiply_by_self(op: tf.MulOp, rw):
+    if op.x is op.y:
+        return rw.Square(op.x)
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,7 @@ class FuseSquare(ModulePass):
     name = "fuse-square"
 
     def apply(self, ctx, op):
-        PatternRewriteWalker(MultiplyBySelf()).rewrite_module(op)
+        PatternRewriteWalker(multiply_by_self).rewrite_module(op)
 
 
 def build():
@@ -37,11 +35,11 @@ def build():
     flag, x = main.args
     then, otherwise = Block(), Block()
     with ImplicitBuilder(then):
-        sines = [tf.create("Sin", [x], [VECTOR]).results[0] for _ in range(2)]
-        scf.YieldOp(tf.create("Mul", sines, [VECTOR]))
+        sines = [tf.SinOp(x) for _ in range(2)]
+        scf.YieldOp(tf.MulOp(*sines))
     with ImplicitBuilder(otherwise):
         pair = arith.ConstantOp(DenseIntOrFPElementsAttr.from_list(VECTOR, [1.0, 2.0])).result
-        scf.YieldOp(tf.create("AddV2", [pair, pair], [VECTOR]))
+        scf.YieldOp(tf.AddV2Op(pair, pair))
     with ImplicitBuilder(main.body):
         func.ReturnOp(scf.IfOp(flag, [VECTOR], Region(then), Region(otherwise)))
     return ModuleOp([main])

@@ -1,15 +1,17 @@
 """`-canonicalize`. The patterns of a `tf` op are in its definition."""
 
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import Literal
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
+from xdsl.folder import Folder
 from xdsl.ir import Operation, Region
 from xdsl.pattern_rewriter import RewritePattern
-from xdsl.traits import HasCanonicalizationPatternsTrait, IsTerminator
+from xdsl.traits import ConstantLike, HasCanonicalizationPatternsTrait, HasFolder, IsTerminator
 
+from tfdialect.context import TFContext
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import GraphOp
 from tfdialect.ir.diagnostics import CompileError, try_each
@@ -18,7 +20,7 @@ from tfdialect.ir.traversal import ops_of_type, post_order
 from tfdialect.rewrite.canonical import all_patterns, canonical_patterns
 from tfdialect.rewrite.constants import gather_constants
 from tfdialect.rewrite.driver import Driver
-from tfdialect.rewrite.pattern import Pattern
+from tfdialect.rewrite.pattern import Outcome, Pattern, Rewriter, pattern
 
 from ..analysis.effects import Effects
 from ..base import FunctionPass
@@ -44,6 +46,21 @@ def _is_dead(effects: Effects, op: Operation) -> bool:
     if references(op) and not (isinstance(op, tf.TFOp) and op.is_declared("pure")):
         return False
     return effects.is_removable(op)
+
+
+@cache
+def _folder() -> Folder:
+    return Folder(TFContext())
+
+
+@pattern
+def fold_interface(op: Operation, rw: Rewriter) -> Outcome:
+    """For an op of another dialect, which folds as xDSL's do."""
+    if op.has_trait(ConstantLike) or (folded := _folder().try_fold(op)) is None:
+        return None
+    for constant in folded[1]:
+        rw.add(constant)
+    return folded[0] if folded[0] != list(op.results) else None
 
 
 @dataclass(frozen=True)
@@ -98,6 +115,7 @@ class Canonicalize(FunctionPass):
             else:
                 traits = op.get_traits_of_type(HasCanonicalizationPatternsTrait)
                 own = [each for trait in traits for each in trait.get_patterns(type(op))]
+                own += [fold_interface] if op.has_trait(HasFolder, value_if_unregistered=False) else []
                 own += [each for each in structure_patterns.PATTERNS if isinstance(op, each.root)]
             return [
                 *(each for each in own if not isinstance(each, Pattern) or self._uses(each)),

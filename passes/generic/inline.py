@@ -21,7 +21,7 @@ from ..analysis.calls import call_graph, callers_first
 from ..analysis.effects import Effects
 from ..analysis.expansion import require_bounded
 from ..base import Pass
-from ..registry import pass_class
+from ..options import make_pass
 from ..transforms import islands
 from ..transforms.dependencies import keeping_dependencies
 from ..transforms.inline import inline_call
@@ -148,7 +148,7 @@ class Inline(Pass):
 
     def _simplifiers(self) -> Sequence[Pass]:
         if self.default_pipeline in ("", "canonicalize"):
-            return [pass_class(self.default_pipeline)()] if self.default_pipeline else []
+            return [make_pass(self.default_pipeline, {})] if self.default_pipeline else []
         from ..pipeline_text import parse_pipeline  # Importing lark takes a tenth of a short run.
 
         return parse_pipeline(self.default_pipeline)

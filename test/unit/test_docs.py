@@ -52,11 +52,10 @@ def test_the_api_page_lists_every_public_name():
     assert sorted(listed) == sorted(tfdialect.__all__)
 
 
-def test_the_pass_in_the_tutorial_passes_its_test():
-    page = ROOT / "docs/writing-a-pass.md"
-    (_, source), (_, test) = blocks(page, "python", "mlir")
-    names = {}
-    exec(source, names)
-    module = tfdialect.parse(test)
-    tfdialect.run_passes(module, [names["DropChecks"](prefix="debug")])
-    assert tfdialect.to_text(module).splitlines()[2].strip().startswith("return %arg0")
+def test_the_pass_in_the_tutorial_passes_its_test(tmp_path):
+    (_, source), (_, test) = blocks(ROOT / "docs/writing-a-pass.md", "python", "mlir")
+    (tmp_path / "drop_checks.py").write_text(source)
+    (tmp_path / "test.mlir").write_text(test)
+    line = re.search("RUN: (.*)", test)[1].replace("%s", "test.mlir").replace("%S", ".")
+    environment = os.environ | {"PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"}
+    subprocess.run(["bash", "-o", "pipefail", "-c", line], cwd=tmp_path, env=environment, check=True)

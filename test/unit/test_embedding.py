@@ -3,9 +3,13 @@
 import subprocess
 import sys
 
+import pytest
+from xdsl.context import Context
 from xdsl.dialects import get_all_dialects
+from xdsl.parser import Parser
 from xdsl.transforms import get_all_passes
 
+import tfdialect
 from support.commands import ROOT, command
 from tfdialect.tools.universe import UNIVERSE
 
@@ -56,3 +60,55 @@ def test_the_example_project():
         1,
     ]
     assert "dense<[2.000000e+00, 4.000000e+00]>" in printed
+
+
+AWKWARD = r"""
+func.func private @declared(tensor<f32> {tf._user_specified_name = "x"})
+func.func @main(%x: tensor<!quant.uniform<i8:f32, 1.0>> loc("x")) {
+  %0 = "tf.Mine"() {
+    infinite = dense<0xFF800000> : tensor<f32>,
+    mixed = dense<[0x7FC00001, -0.0, 1.0e-45]> : tensor<3xf32>,
+    half = dense<[0xFF80, 0.1]> : tensor<2xbf16>,
+    complex = dense<[(0x7F800000, 1.0), (2.0, 3.0)]> : tensor<2xcomplex<f32>>,
+    number = 0x7F800000 : f32,
+    bools = dense<"0xA5A5A5A5A5A5A5A5A5A5A5A5A5"> : tensor<104xi1>,
+    huge = dense<1.0> : tensor<100000x100000xf32>,
+    strings = dense<["a>", "\FF\22"]> : tensor<2x!tf_type.string>,
+    text = "\C3\A9", bytes = "\FF",
+    sparse = sparse<[[1]], [2]> : tensor<3xi32>,
+    proto = #tf_type<tensor_proto : "0x7466"> : tensor<0x!tf_type.variant>,
+    full = #tf_type.full_type<product<tensor<float>>>
+  } : () -> tensor<f32> loc("mine")
+  tf_executor.graph {
+    %done = tf_executor.island wraps "tf.Yours"() : () -> ()
+    tf_executor.fetch
+  }
+  return
+}"""
+
+
+def stock_parse(text):
+    context = Context()
+    for name, load in (get_all_dialects() | UNIVERSE.all_dialects).items():
+        context.register_dialect(name, load)
+    return Parser(context, text).parse_module()
+
+
+@pytest.mark.parametrize("debug_info", [False, True])
+def test_xdsl_reads_exactly_what_is_printed_for_it(debug_info):
+    module = tfdialect.parse(AWKWARD)
+    text = tfdialect.to_text(module, for_xdsl=True, debug_info=debug_info)
+    for read in tfdialect.parse(text), tfdialect.parse(tfdialect.to_text(stock_parse(text))):
+        assert tfdialect.to_text(read) == tfdialect.to_text(module)
+
+
+def test_xdsl_reads_a_tensor_proto_as_upstream_prints_it():
+    text = 'module attributes {tf.a = #tf_type<tensor_proto : "0x7466"> : tensor<2x!tf_type.variant>} {\n}\n'
+    assert tfdialect.to_text(stock_parse(text)) == text
+
+
+def test_xdsl_opt_takes_our_parser_and_printer():
+    expected = command("tf-opt", stdin=AWKWARD).stdout
+    assert command("xdsl-opt", "-f", "tf", "-t", "tf", stdin=AWKWARD).stdout == expected
+    script = "import tfdialect; type('Mine', (tfdialect.OptMain,), {})().run()"
+    assert subprocess.check_output([sys.executable, "-c", script], input=AWKWARD, text=True) == expected

@@ -194,6 +194,11 @@ def print_signature(printer: Printer, op: Operation) -> None:
     printer.print_function_type([value.type for value in op.operands], [value.type for value in op.results])
 
 
+def spelling_of(op: Operation) -> tuple[str, Mapping[str, Attribute]]:
+    """The name and the attributes to print. Our printer has a method that may give others."""
+    return op.name, op.attributes
+
+
 def print_generic_body(printer: Printer, op: Operation, attributes: Mapping[str, Attribute]) -> None:
     """What follows the quoted name in the generic form, up to the location."""
     printer.print_operands(op.operands)

@@ -7,6 +7,7 @@ with `require`. docs/adding-an-op.md has an example.
 
 import fnmatch
 import re
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -14,6 +15,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
+from .. import plugins
 from ..ir import types
 from . import op_table
 from .effects import ANY_EFFECT, DISTINCT, NO_EFFECTS, WRITES_HANDLES, Effects
@@ -98,7 +100,7 @@ def _registering(make: Callable[_Fields, Definition]) -> Callable[Concatenate[st
     def define(kinds: str, /, *args: _Fields.args, **fields: _Fields.kwargs) -> None:
         made = make(*args, **fields)
         for kind in _named(kinds):
-            if kind in _definitions:
+            if kind in _definitions or (kind in homes() and homes()[kind] not in sys.modules):
                 raise ValueError(f"op '{kind}' is defined twice")
             if made.signature:
                 op_table.register(kind, made.signature, made.attributes)
@@ -128,8 +130,9 @@ def definition(kind: str) -> Definition:
     """That of `tf.<kind>`, which is empty if the op has none."""
     if (found := _definitions.get(kind)) is None and kind in homes():
         import_module(homes()[kind])
-        return _definitions[kind]
-    return found or _NOTHING
+    elif found is None and kind not in op_table.known_ops():
+        plugins.load_installed()
+    return found or _definitions.get(kind, _NOTHING)
 
 
 def all_definitions() -> dict[str, Definition]:

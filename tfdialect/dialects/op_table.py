@@ -14,6 +14,7 @@ from typing import Any, Literal
 
 from xdsl.ir import Attribute
 
+from .. import plugins
 from ..ir import attrs, dtypes, elements
 from .tf_type import FuncAttr, ShapeAttr
 
@@ -120,6 +121,8 @@ def known_ops() -> KeysView[str]:
 
 @cache
 def _facts(kind: str) -> dict[str, Any]:
+    if kind not in _rows():
+        plugins.load_installed()
     return json.loads(_rows().get(kind, "{}"))
 
 

@@ -22,6 +22,8 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
+from . import portable
+
 Dims = tuple[int | None, ...]
 """The sizes of a ranked tensor. None is a size that is not known."""
 Shape = Dims | None
@@ -204,7 +206,11 @@ class _Opaque(ParametrizedAttribute, BuiltinAttribute):
     text: StringAttr
 
     def print_builtin(self, printer: Printer) -> None:
-        printer.print_string(self.text.data)
+        printer.print_string(self.wrapped)  # Our own printer writes just the text.
+
+    @property
+    def wrapped(self) -> str:
+        return f"{self.text.data[0]}tf_type.exact<{self.text.data}>"
 
 
 @irdl_attr_definition
@@ -227,5 +233,6 @@ DIALECT = Dialect(
         ShapeAttr,
         FuncAttr,
         PlaceholderAttr,
+        *portable.ATTRIBUTES,
     ],
 )

@@ -38,8 +38,10 @@ class _OurElementsAttr(ParametrizedAttribute, BuiltinAttribute):
     def print_builtin(self, printer: Printer) -> None:
         from ..text.elements_printer import elements_text  # The printer needs these classes first.
 
-        printer.print_string(f"{elements_text(self)} : ")
+        # This is for xDSL's own printer, whose text its own parser must read.
+        printer.print_string(f"#tf_type.exact<{elements_text(self)} : ")
         printer.print_attribute(self.type)
+        printer.print_string(">")
 
 
 @irdl_attr_definition

@@ -1,9 +1,12 @@
-"""All use of xDSL's private state, each for speed. test_xdsl_internals.py fails if xDSL changes it."""
+"""All use of xDSL's private state. test_xdsl_internals.py fails if xDSL changes it."""
 
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from xdsl.ir import Attribute, Block, BlockArgument, SSAValue
+
+if TYPE_CHECKING:
+    from xdsl.parser import AttrParser
 
 _Frozen = TypeVar("_Frozen")
 
@@ -33,3 +36,14 @@ def erase_arguments(block: Block, indices: Iterable[int]) -> None:
     vars(block)["_args"] = tuple(argument for argument in block.args if argument.index not in gone)
     for index, argument in enumerate(block.args):
         argument.index = index
+
+
+def parse_enclosed_text(parser: "AttrParser") -> str:
+    """What stands between the next `<` and its `>`."""
+    return parser._parse_dialect_symbol_body()  # pyright: ignore[reportPrivateUsage]
+
+
+def step_back(parser: "AttrParser", text: str) -> None:
+    """Make the parser read again from the last `text` that it has passed."""
+    position = parser.lexer.input.content.rindex(text, 0, parser.pos)
+    parser._resume_from(position)  # pyright: ignore[reportPrivateUsage]

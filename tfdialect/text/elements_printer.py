@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any, cast
 
-from xdsl.dialects.builtin import ComplexType, IndexType, IntegerType, i1
+from xdsl.dialects.builtin import ComplexType, DenseIntOrFPElementsAttr, IndexType, IntegerType, i1
 from xdsl.ir import Attribute
 
 from ..ir import elements
@@ -29,6 +29,18 @@ def elements_text(constant: Attribute, elide_above: int | None = None) -> str:
     if isinstance(constant, elements.ElidedElementsAttr):
         return ELIDED
     return f"dense<{_literal(constant)}>"
+
+
+def portable_text(constant: Attribute) -> str | None:
+    """As xDSL's own parser reads it rightly, if it can. It expands splats, and knows only numbers."""
+    if not isinstance(constant, DenseIntOrFPElementsAttr):
+        return None
+    numbers = cast(NumberElements, constant)
+    element = elements.element_of(numbers)
+    is_packed = isinstance(element, IntegerType) and cast(IntegerType, element).bitwidth < 8
+    text = _literal(numbers, allow_hex=not is_packed)
+    has_bits = "0x" in text and text[0] != '"'  # It would take a float's bits for its value.
+    return f'dense<"0x{numbers.data.data.hex().upper()}">' if has_bits else f"dense<{text}>"
 
 
 def _is_splat(constant: Elements) -> bool:

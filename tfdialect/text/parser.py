@@ -17,8 +17,9 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from ..context import TFContext
 from ..dialects.executor import IslandOp
-from ..dialects.tf import warn_if_misspelt
-from ..ir import locations
+from ..dialects.portable import CUSTOM_KIND, CUSTOM_OP
+from ..dialects.tf import op_class, warn_if_misspelt
+from ..ir import attrs, locations
 from ..ir.diagnostics import CompileError
 from ..ir.limits import MAX_NESTING, room_for_nesting
 from ..ir.verifier import verify
@@ -242,6 +243,8 @@ class _Parser(AttributeParser):
         attributes = self.parse_optional_dictionary_attr_dict()
         self._parse_token(_Kind.COLON, "expected ':' followed by operation type")
         start, signature = self.pos, self.parse_function_type()
+        if cls.name == CUSTOM_OP and (kind := attrs.as_str(attributes.pop(CUSTOM_KIND, None))):
+            cls = op_class(kind)
         if issubclass(cls, IRDLOperation):
             for name in cls.get_irdl_definition().properties.keys() & attributes.keys():
                 properties[name] = attributes.pop(name)

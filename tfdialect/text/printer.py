@@ -17,15 +17,19 @@ from xdsl.dialects.builtin import (
     f64,
     i64,
 )
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.printer import Printer
 from xdsl.traits import IsTerminator
 
-from ..dialects.base import print_generic_body
+from ..dialects.base import print_generic_body, spelling_of
+from ..dialects.portable import CUSTOM_KIND, CUSTOM_OP
+from ..dialects.tf import TFOp
+from ..dialects.tf_type import OpaqueAttr, OpaqueType
 from ..ir import elements, locations
 from ..ir.limits import room_for_nesting
 from . import stock_syntax
-from .elements_printer import elements_text
+from .elements_printer import ELIDED, elements_text, portable_text
 from .literals import float_text, float_to_bytes, keyword_or_quoted, quote
 from .location_printer import Alias, LocationAliases, location_text
 from .naming import ValueNames
@@ -42,6 +46,8 @@ class PrintOptions:
     generic: bool = False
     elide_above: int | None = None
     """Leave out the values of constants with more elements than this."""
+    for_xdsl: bool = False
+    """Depart from upstream's text where xDSL's own parser would refuse or misread it."""
 
 
 def print_op(op: Operation, options: PrintOptions = PrintOptions()) -> str:
@@ -62,7 +68,11 @@ class _Printer(Printer):
         self._uses, self._definitions = ({}, {}) if names is None else (names.uses, names.definitions)
         self._pieces: list[str] = []
         self._texts: dict[int, tuple[Attribute, str]] = {}  # The attribute keeps its id from being reused.
-        self._aliases = None if options.local_scope or names is None else LocationAliases(self.text_of)
+        self._aliases = (
+            None
+            if options.local_scope or options.for_xdsl or names is None
+            else LocationAliases(self.text_of)
+        )
         self._alias_places: list[tuple[int, Alias, bool]] = []
         self._default_dialect = "builtin."
 
@@ -122,11 +132,20 @@ class _Printer(Printer):
         if isinstance(attribute, LocationAttr):
             return f"loc({self._location_in_place(attribute)})"
         if elements.is_elements(attribute):
-            return f"{elements_text(attribute, self._options.elide_above)} : {self.text_of(attribute.type)}"
+            return self._constant_text(attribute)
+        if isinstance(attribute, OpaqueAttr | OpaqueType) and not self._options.for_xdsl:
+            return attribute.text.data
         outer, self._pieces = self._pieces, []
         super().print_attribute(attribute)
         text, self._pieces = "".join(self._pieces), outer
         return text
+
+    def _constant_text(self, constant: elements.Elements) -> str:
+        text, type_ = elements_text(constant, self._options.elide_above), self.text_of(constant.type)
+        if not self._options.for_xdsl:
+            return f"{text} : {type_}"
+        portable = text != ELIDED and portable_text(constant)
+        return f"{portable} : {type_}" if portable else f"#tf_type.exact<{text} : {type_}>"
 
     def _item_text(self, item: Attribute) -> str:
         """In an array, the default type of a number is left out."""
@@ -154,6 +173,17 @@ class _Printer(Printer):
             results = f"({results})"
         self._pieces.append(f"({', '.join(map(self.text_of, input_types))}) -> {results}")
 
+    def spelling_of(self, op: Operation) -> tuple[str, Mapping[str, Attribute]]:
+        if self._options.for_xdsl and isinstance(op, TFOp) and op.is_unknown and op.name != CUSTOM_OP:
+            return CUSTOM_OP, op.attributes | {CUSTOM_KIND: StringAttr(op.kind)}
+        return spelling_of(op)
+
+    def _is_generic(self, op: Operation) -> bool:
+        if self._options.for_xdsl and isinstance(op, FuncOp) and op.is_declaration:
+            return True  # xDSL would drop the attributes of its arguments.
+        has_no_syntax = type(op).print is Operation.print and op.name not in stock_syntax.PRINTERS
+        return has_no_syntax or self.print_generic_format
+
     def print_op(self, op: Operation) -> None:
         # An op's location is met before those in its regions, though it is printed after them.
         alias = self._aliases.add(op.location) if self._aliases and self.print_debuginfo else None
@@ -163,9 +193,10 @@ class _Printer(Printer):
         if isinstance(op, UnregisteredOp):
             self.print_string_literal(op.op_name.data)
             print_generic_body(self, op, {k: v for k, v in op.attributes.items() if k != "op_name__"})
-        elif self.print_generic_format or (custom is None and type(op).print is Operation.print):
-            self.print_string_literal(op.name)
-            print_generic_body(self, op, op.attributes)
+        elif self._is_generic(op):
+            name, attributes = self.spelling_of(op)
+            self.print_string_literal(name)
+            print_generic_body(self, op, attributes)
         else:
             self._pieces.append(op.name.removeprefix(self._default_dialect))
             op.print(self) if custom is None else custom(self, op)

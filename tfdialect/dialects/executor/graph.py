@@ -301,8 +301,9 @@ class IslandOp(SingleBlockOp, NodeOp):
             printer.print_op_attributes(self.attributes)
         else:
             printer.print_string(" wraps ")
-            printer.print_string_literal(op.name)
-            base.print_generic_body(printer, op, op.attributes)
+            name, attributes = getattr(printer, "spelling_of", base.spelling_of)(op)
+            printer.print_string_literal(name)
+            base.print_generic_body(printer, op, attributes)
 
     def _is_located_with(self, op: Operation) -> bool:
         last = self.last_op

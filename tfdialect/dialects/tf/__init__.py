@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from xdsl.ir import Dialect
 
 from .. import op_table
+from ..portable import CUSTOM_OP
 from .control_flow import *  # noqa: F403
 from .op import *  # noqa: F403
 from .op import class_name, nearest_kind, op_class
@@ -26,4 +27,4 @@ else:
 @cache
 def dialect() -> Dialect:
     """The dialect with a class for every op in the table, for contexts that make none on demand."""
-    return Dialect("tf", [op_class(kind) for kind in op_table.known_ops()])
+    return Dialect("tf", [op_class(kind) for kind in (*op_table.known_ops(), CUSTOM_OP.removeprefix("tf."))])
