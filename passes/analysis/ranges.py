@@ -106,6 +106,12 @@ def _copied(value: SSAValue) -> SSAValue | None:
     return op.operands[0] if keeps_length else None
 
 
+def _before_copies(value: SSAValue) -> SSAValue:
+    while isinstance(op := value.owner, tf.IdentityOp | tf.CastOp):
+        value = op.operands[0]
+    return value
+
+
 class Ranges:
     """Answers are found on demand and kept. `flows` are the ops that have the only use of their bodies."""
 
@@ -123,6 +129,27 @@ class Ranges:
     def trips(self, loop: Operation) -> Range:
         """How often the body runs."""
         return self._solve(self._trips, loop)
+
+    def appends(self, write: tf.TensorListSetItemOp) -> bool:
+        """Whether this is a loop's one write to a list, and fills all of it in order."""
+        held, index = (self._solve(self._offset, value) for value in (write.input_handle, write.index))
+        loop = self._flows.get(held.base.owner)
+        if (
+            loop is None
+            or not loop.is_loop
+            or {write.parent, held.base.owner, index.base.owner} != {loop.bodies[1]}
+        ):
+            return False
+        start, step = loop.entering(held.base)[0], self._solve(self._offset, loop.leaving(index.base)[0])
+        is_new = isinstance(_before_copies(start).owner, tf.TensorListReserveOp | tf.EmptyTensorListOp)
+        is_only = (
+            _before_copies(write.input_handle) is held.base
+            and _before_copies(loop.leaving(held.base)[0]) is write.output_handle
+        )
+        counts = (step.base, step.step) == (index.base, ONE) and self.of(loop.entering(index.base)[0]).plus(
+            index.step
+        ) == ZERO
+        return is_new and is_only and counts and self.of(start).high <= self.trips(loop.op).low
 
     def _solve(self, method: Callable[[Any], _Steps[_Answer]], subject: object) -> _Answer:
         answers, wanted = self._answers, (method, subject)
@@ -159,7 +186,11 @@ class Ranges:
         if (source := _copied(value)) is not None:
             return (yield self._range, source)
         if (flow := self._flows.get(value.owner)) is None:
-            found = (yield from self._computed(value.op)) if isinstance(value, OpResult) else ANY
+            found = (
+                (yield from self._computed(value.op))
+                if isinstance(value, OpResult) and not value.index
+                else ANY
+            )
         elif flow.is_loop and (offset := (yield from self._step(flow, value))) is not None:
             found = yield from self._after_steps(flow, value, offset)
         else:

@@ -12,6 +12,7 @@ from tfdialect.rewrite import edit, values
 from tfdialect.rewrite.builder import Builder
 from tfdialect.rewrite.values import origin
 
+from ..analysis.shapes.measures import measured_by
 from .array_uses import Container, action_of
 
 
@@ -80,15 +81,8 @@ def _size_key(size: SSAValue | int) -> SSAValue | int | tuple[SSAValue]:
         return size
     if (known := values.one_int(size := origin(size))) is not None:
         return known
-    if (
-        isinstance(op := size.owner, tf.StridedSliceOp)
-        and isinstance(shape := origin(op.input).owner, tf.ShapeOp)
-        and op.shrink_axis_mask == 1
-        and not op.begin_mask
-        and values.ints(origin(op.begin)) == [0]
-    ):
-        return _rows_key(shape.input)
-    return size
+    measured = measured_by(size)
+    return _rows_key(measured[0]) if measured and measured[1] == 0 else size
 
 
 def _rows_key(tensor: SSAValue) -> int | tuple[SSAValue]:

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from xdsl.ir import Block, Operation, SSAValue
 
-from tfdialect.dialects import executor, tf
+from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.value_flow import ValueFlow
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import OpError, try_each
-from tfdialect.ir.traversal import enclosing, walk
+from tfdialect.ir.traversal import walk
 
 from ..transforms.bodies import Bodies
 
@@ -138,11 +138,7 @@ class ArrayUses:
     def _check_other(self, outer: Operation) -> None:
         for op in walk(outer):
             if action_of(op) is not None:
-                advice = "run -tf-functionalize-control-flow and -tf-standard-pipeline first"
-                in_graph = enclosing(op, executor.GraphOp) is not None
-                return self._refuse(
-                    op, f"it is in a graph; {advice}" if in_graph else f"it is in a '{outer.name}'"
-                )
+                return self._refuse(op, f"it is in a '{outer.name}'")
             for container in filter(None, map(self.handles.get, op.operands)):
                 self._refuse(container.made_by, f"its handle is used by a '{op.name}'")
         return None

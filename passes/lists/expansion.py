@@ -35,6 +35,29 @@ class Expansion(ABC, Generic[_Info]):
     def convert(self, op: Operation) -> None:
         """Rewrite an op that has no bodies, if it works on such values."""
 
+    def lets_out(self, op: Operation) -> bool:
+        """Whether `op` takes such a value, other than to hand it from a body to its owner."""
+        is_owned_exit = op.next_op is None and op.parent_op() not in self.bodies.roots
+        return not is_owned_exit and any(value in self.parts for value in op.operands)
+
+    def bypass(self, op: Operation) -> None:
+        """Let the users of an Identity of a decomposed value take that value."""
+        pairs = [
+            (result, given)
+            for given, result in zip(op.operands, op.results, strict=False)
+            if given in self.parts
+        ]
+        edit.replace_values(dict(pairs))
+        for result, given in pairs:
+            edit.set_type(result, given.type)
+        if pairs and all(result.first_use is None for result in op.results):
+            edit.erase([op])
+
+    def run_roots(self) -> None:
+        for function in self.bodies.roots:
+            self.run(function.body.block)
+            functions.refresh_type(function)
+
     def run(self, block: Block) -> None:
         for op in list(block.ops):
             if op in self.bodies.owners:

@@ -1,22 +1,22 @@
 """Decides, for the lists that may flow into each other, which tensor can stand for them."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import reduce
 from math import inf, prod
 
 from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.utils.disjoint_set import DisjointSet
 
-from tfdialect.dialects import executor, tf
-from tfdialect.dialects.tf_type import Shape
+from tfdialect.dialects import tf
+from tfdialect.dialects.tf_type import Dims, Shape
 from tfdialect.ir import dims, facts, types
 from tfdialect.ir.dims import Contradiction, require
 from tfdialect.ir.facts import UNKNOWN, Fact
-from tfdialect.ir.traversal import captured_values, enclosing
+from tfdialect.rewrite.values import origin
 
 from ..analysis.ranges import Range, Ranges
 from ..transforms.bodies import Bodies
+from .groups import Group, is_copy
 
 MAX_SPARE_ELEMENTS = 1 << 26
 """A bound that would take a larger buffer is none: it may be a `maximum_iterations` that means "never"."""
@@ -50,86 +50,13 @@ def element_shape_of(op: Operation) -> SSAValue | None:
     return found if isinstance(found, SSAValue) and found.owner is not op else None
 
 
-def is_copy(op: Operation) -> bool:
-    return isinstance(op, tf.CastOp) or (isinstance(op, tf.TFOp) and op.definition.forwards)
-
-
-def _links(op: Operation) -> Iterator[Sequence[SSAValue]]:
-    """The groups of operands and results that `op` takes for lists of one kind."""
-    if isinstance(op, MAKERS):
-        yield op.results
-    elif isinstance(op, _ON_A_LIST):
+def list_links(op: Operation) -> Sequence[SSAValue]:
+    if isinstance(op, _ON_A_LIST):
         changes = isinstance(op, (*_WRITERS, tf.TensorListPopBackOp, tf.TensorListResizeOp))
-        yield [op.operands[0], *op.results[:changes]]
-    elif isinstance(op, tf.AddNOp | tf.ZerosLikeOp):
-        yield [*op.operands, *op.results]
-    elif is_copy(op):
-        yield from zip(op.operands, op.results, strict=False)
-
-
-@dataclass(eq=False)
-class Group:
-    """Lists that must have one form."""
-
-    values: list[SSAValue] = field(default_factory=list[SSAValue])
-    ops: list[Operation] = field(default_factory=list[Operation])
-    obstacle: str = ""
-    """Why not all that happens to them is known."""
-
-    def has(self, *kinds: type[Operation]) -> bool:
-        return any(isinstance(op, kinds) for op in self.ops)
-
-    @property
-    def makers(self) -> list[Operation]:
-        return [op for op in self.ops if isinstance(op, MAKERS)]
-
-
-def find_groups(bodies: Bodies) -> list[Group]:
-    links: list[tuple[Operation | None, Sequence[SSAValue]]] = []
-    obstacles: dict[SSAValue, str] = {}
-    for function in bodies.roots:
-        obstacles |= dict.fromkeys(function.args, f"it may be an argument of @{function.sym_name.data}")
-    roots = {function.body.block for function in bodies.roots}
-    for block in bodies.blocks():
-        for op in block.ops:
-            if op in bodies.owners:
-                flow = bodies.flow(op)
-                targets = [*op.results, *(argument for body in flow.bodies for argument in body.args)]
-                links += [(None, [each, *flow.into(each)]) for each in targets if types.is_variant(each.type)]
-                links += [(None, each) for each in zip(*(body.args for body in flow.bodies), strict=True)]
-            elif op.next_op is None:
-                obstacles |= dict.fromkeys(op.operands if block in roots else (), "it is returned")
-            elif op.regions or any(map(types.is_variant, (*op.operand_types, *op.result_types))):
-                own = list(_links(op))
-                links += [(op, each) for each in own]
-                linked = {value for each in own for value in each}
-                foreign = [each for each in (*captured_values(op), *op.results) if each not in linked]
-                obstacles |= dict.fromkeys(foreign, f"it is used or made by a '{op.name}'")
-    links = [(op, each) for op, each in links if types.is_variant(each[0].type)]
-    values = list(dict.fromkeys(value for _, each in links for value in each))
-    sets, groups = DisjointSet(values), dict[SSAValue, Group]()
-    for _, (first, *others) in links:
-        for other in others:
-            sets.union(first, other)
-    for value in values:
-        group = groups.setdefault(sets.find(value), Group())
-        group.values.append(value)
-        group.obstacle = group.obstacle or obstacles.get(value, "")
-    for op, (first, *_) in links:
-        groups[sets.find(first)].ops += [op] if op else []
-    return [group for group in groups.values() if group.has(*MAKERS, *_ON_A_LIST)]
-
-
-def why_unseen(op: Operation) -> str | None:
-    """For an op that makes a list and is in no group."""
-    if isinstance(op, MAKERS):
-        advice = "it is in a graph; run -tf-functionalize-control-flow and -tf-standard-pipeline first"
-        return (
-            advice
-            if enclosing(op, executor.GraphOp)
-            else "it is in a region or a function that is not followed"
-        )
-    return None
+        return [op.operands[0], *op.results[:changes]]
+    if isinstance(op, tf.AddNOp | tf.ZerosLikeOp):
+        return [*op.operands, *op.results]
+    return op.results if isinstance(op, MAKERS) else ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,6 +76,8 @@ class Layout:
     """The `element_shape` that the lists are made with."""
     lengths: Mapping[Operation, tuple[Range, Range]]
     """Before and after each op."""
+    is_joined: bool = False
+    """The tensor is the concat of the elements, each of which is any number of rows."""
 
     @property
     def type(self) -> Attribute:
@@ -168,61 +97,74 @@ class Planner:
 
     def element_shape(self, group: Group) -> Shape:
         """One that every element has."""
-        require(not group.obstacle, group.obstacle)
-        require(group.makers, "it is not known which op makes it")
+        require(not group.stranger, f"it is made or used by a '{group.stranger and group.stranger.name}'")
+        require(not group.is_exposed, "a function that is called from outside takes it or returns it")
+        require(group.only(*MAKERS), "it is not known which op makes it")
         known = [self._facts.get(value, UNKNOWN) for value in group.values]
         written = [self._facts[op.operands[-1]].shape for op in group.ops if isinstance(op, _WRITERS[:2])]
         written += [shape for fact in known if fact.as_list for shape in fact.as_list.written]
         written += [
             dims.tail(self._facts[op.operands[1]].shape) for op in group.ops if isinstance(op, _WRITERS[2])
         ]
-        stated = reduce(types.join_shapes, (self._facts[op.results[0]].inner_shape for op in group.makers))
+        stated = reduce(
+            types.join_shapes, (self._facts[op.results[0]].inner_shape for op in group.only(*MAKERS))
+        )
         asked = [
             self._facts[operand].as_shape
             for op in group.ops
             if not isinstance(op, (*MAKERS, *CONCATS)) and (operand := element_shape_of(op)) is not None
         ]
         try:
-            shape = dims.merge(
-                stated, reduce(types.join_shapes, written) if written else dims.merge_all(asked)
-            )
-            dims.merge_all([shape, *asked])
+            shape = dims.merge(stated, reduce(types.join_shapes, written) if written else None)
+            read = dims.merge_all([shape, *asked])
         except Contradiction:
-            raise Contradiction(
-                "its elements are read with another shape than they are written with"
-            ) from None
-        return shape
+            raise Contradiction("its elements are read with another shape than they have") from None
+        is_stacked_once = len(asked) == 1 and group.has(tf.TensorListStackOp) and not group.has(*CONCATS)
+        return read if is_stacked_once or not written else shape
 
     def declared_shape(self, group: Group) -> Fact:
         return reduce(
-            facts.join, (self._facts[each] for each in filter(None, map(element_shape_of, group.makers)))
+            facts.join,
+            (self._facts[each] for each in filter(None, map(element_shape_of, group.only(*MAKERS)))),
         )
 
     def layout(self, group: Group) -> Layout:
         shape, declared = self.element_shape(group), self.declared_shape(group)
-        maker = group.makers[0]
-        held = (
-            maker.operands[0].type
-            if isinstance(maker, FROM_TENSOR)
-            else types.subtypes(maker.results[0].type)[0]
-        )
+        maker = group.only(*MAKERS)[0]
+        is_cut = isinstance(maker, FROM_TENSOR)
+        held = maker.operands[0].type if is_cut else types.subtypes(maker.results[0].type)[0]
         element = types.plain_element(held)
         require(not types.is_variant(element) and not types.is_resource(element), "it holds lists or handles")
         is_asked = group.has(tf.TensorListElementShapeOp)
-        require(
-            not is_asked or declared.ints is not None, "its element_shape is asked for, and is not a constant"
-        )
+        require(not is_asked or declared.ints is not None, "its element_shape is asked for, and may vary")
         lengths = {
             op: (self._ranges.of(op.operands[0]), self._ranges.of(op.results[0]))
             for op in group.ops
             if not is_copy(op)
         }
+        if self._dynamic and shape and shape[0] is None and self._is_only_joined(group, shape[1:]):
+            return Layout(element, shape[1:], None, False, False, declared, lengths, is_joined=True)
         is_view = all(isinstance(op, _VIEW_OPS) or is_copy(op) for op in group.ops)
         if not is_view:
             self._check_shapes(group, shape)
         rows, is_counted = self._rows(group, lengths, shape, is_view)
         has_gaps = group.has(tf.TensorListResizeOp, _WRITERS[2]) or any(map(_may_grow, group.ops))
         return Layout(element, shape, rows, is_counted, has_gaps, declared, lengths)
+
+    def _is_only_joined(self, group: Group, row: Dims) -> bool:
+        """Whether the elements are added one after the other, and only ever read by a concat."""
+        is_empty = all(self._ranges.of(op.results[0]).high == 0 for op in group.only(*MAKERS))
+
+        def fits(op: Operation) -> bool:
+            if isinstance(op, tf.TensorListSetItemOp):
+                return self._ranges.appends(op)
+            if isinstance(op, CONCATS):
+                is_full = isinstance(origin(op.input_handle).owner, tf.WhileOp | tf.WhileRegionOp)
+                is_full = is_full and group.has(tf.TensorListSetItemOp) and len(group.only(*MAKERS)) == 1
+                return op.lengths.first_use is None and (is_empty or is_full)
+            return is_copy(op) or isinstance(op, MAKERS[:2]) or (is_empty and isinstance(op, _WRITERS[0]))
+
+        return None not in row and all(map(fits, group.ops))
 
     def _check_shapes(self, group: Group, shape: Shape) -> None:
         is_open, text = shape is None or None in shape, dims.text(shape)
@@ -237,9 +179,8 @@ class Planner:
             return
         require(self._dynamic and shape is not None, f"the shape of its elements is {text}")
         # A stack fails unless all elements have one shape, so that may be taken for granted.
-        has_one_source = len(group.makers) == 1 and not group.has(
-            *_WRITERS, tf.AddNOp, *FROM_TENSOR[1:], *MAKERS[:2]
-        )
+        is_changed = group.has(*_WRITERS, tf.AddNOp, *FROM_TENSOR[1:], *MAKERS[:2])
+        has_one_source = len(group.only(*MAKERS)) == 1 and not is_changed
         is_uniform = has_one_source or not group.has(*_PICKERS, tf.AddNOp, tf.TensorListSplitOp)
         stated = filter(None, map(element_shape_of, group.ops))
         is_plain = all(self._facts[each].ints is not None for each in stated)

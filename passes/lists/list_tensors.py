@@ -38,6 +38,8 @@ class ListTensor(Builder):
 
     def apply(self) -> Sequence[SSAValue]:
         """Change the list as the op does, and give the op's results other than the list."""
+        if self.layout.is_joined:
+            return self._join()
         match op := self.op:
             case tf.TensorListReserveOp():
                 self._start(op.num_elements)
@@ -68,6 +70,16 @@ class ListTensor(Builder):
                 self._tensor = self.build(op.kind, list(op.operands) if isinstance(op, tf.AddNOp) else op.x)
             case _:
                 return self._read()
+        return []
+
+    def _join(self) -> Sequence[SSAValue]:
+        op = self.op
+        if isinstance(op, CONCATS):
+            return [self.tensor, op.lengths]  # Nothing uses the lengths.
+        if isinstance(op, MAKERS):
+            self._start(self.constant(0))
+        else:
+            self._tensor = self.ConcatV2([self.tensor, op.operands[-1]], self.constant(0))
         return []
 
     def _read(self) -> Sequence[SSAValue]:
@@ -117,8 +129,7 @@ class ListTensor(Builder):
         return self.GatherV2(self.Shape(self.tensor), self.constant(0), self.constant(0))
 
     def _zero(self) -> SSAValue:
-        type_ = types.scalar_type(self.layout.element)
-        return self.constant(values.filled(0, (), type_) if values.is_number(type_) else _blank(type_))
+        return self.constant(zero_of(self.layout.element))
 
     def _start(self, length: SSAValue) -> None:
         self._count = self._scalar(length)
@@ -181,7 +192,8 @@ class ListTensor(Builder):
             widened = self.BroadcastTo(self.tensor, self._row_shape(self._rows(), item, 0))
             self._tensor = self._where("Equal", index, self.ExpandDims(item, self.constant(0)), widened)
         else:
-            self._update(self.Reshape(index, self.constant([1, 1])), self.ExpandDims(item, self.constant(0)))
+            row = self.Reshape(item, self.constant([1, *self._sizes]))
+            self._update(self.Reshape(index, self.constant([1, 1])), row)
 
     def _update(self, indices: SSAValue, rows: SSAValue) -> None:
         if 0 not in (self.layout.rows, *self._sizes):
@@ -204,6 +216,8 @@ class ListTensor(Builder):
         return item
 
 
-def _blank(type_: Attribute) -> elements.Elements:
-    """An empty string, or a quantized zero."""
-    return arrays.from_array(zeros((), arrays.numpy_type(type_)), types.element_type(type_))
+def zero_of(element: Attribute) -> elements.Elements:
+    """For strings, the empty one."""
+    if values.is_number(element):
+        return values.filled(0, (), types.scalar_type(element))
+    return arrays.from_array(zeros((), arrays.numpy_type(element)), element)

@@ -8,6 +8,7 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
+from tfdialect.dialects.forms import Form
 from tfdialect.ir import types
 from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
@@ -117,11 +118,10 @@ class LowerTensorArrays(Pass):
     It takes every version of the ops, with any shapes: arrays that grow, concat and split, scatter and
     gather, and gradient arrays. An op is refused if it is not known which array it works on. Mistakes that
     TensorFlow finds when it runs, such as a second write to an element, are no longer errors.
-
-    It needs plain functions: run `-tf-functionalize-control-flow -tf-standard-pipeline` first.
     """
 
     name = "tf-lower-tensor-arrays"
+    requires = Form.FUNCTIONAL | Form.REGION
 
     def run(self, module: ModuleOp) -> None:
         if not any(map(action_of, walk(module))):

@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
 from tfdialect.dialects import tf
+from tfdialect.dialects.forms import Form
 from tfdialect.ir import types
 from tfdialect.ir.diagnostics import OpError, try_each
 from tfdialect.ir.dims import Contradiction, require
@@ -22,8 +23,9 @@ from ..transforms.dead_values import erase_dead_values
 from ..transforms.refine import refine_shapes
 from .array_ops import replace_keeping_name, shape_operand
 from .expansion import Expansion, Parts
+from .groups import Group, find_groups, is_copy
 from .known_items import PATTERNS
-from .layouts import MAKERS, Group, Layout, Planner, element_shape_of, find_groups, is_copy, why_unseen
+from .layouts import MAKERS, Layout, Planner, element_shape_of, list_links
 from .list_tensors import ListTensor
 from .replicate_init import replicate_new_lists
 
@@ -37,14 +39,11 @@ class _ToTensors(Expansion[Layout]):
         if (layout := self._layouts.get(op)) is None:
             return
         if is_copy(op):
-            pairs = list(zip(op.results, op.operands, strict=False))
-            edit.replace_values({result: given for result, given in pairs if given in self.parts})
-            for result, given in pairs:
-                edit.set_type(result, given.type if given in self.parts else result.type)
+            self.bypass(op)
             return
         source = None if isinstance(op, MAKERS) else op.operands[0]
         held = ListTensor(op, layout, source, () if source is None else self.parts[source].others)
-        read = held.apply()
+        read = [held.Identity(each) if each in self.parts else each for each in held.apply()]
         results = [
             held.cast(new, old.type)
             for new, old in zip(read, op.results[len(op.results) - len(read) :], strict=True)
@@ -70,7 +69,7 @@ def _state_element_shape(group: Group, planner: Planner) -> None:
     shape, declared = planner.element_shape(group), planner.declared_shape(group)
     if group.has(tf.TensorListElementShapeOp) or declared.ints is None or shape == declared.as_shape:
         return
-    for op in group.makers:
+    for op in group.only(*MAKERS):
         at = list(op.operands).index(element_shape_of(op) or op.operands[0])
         op.operands[at] = shape_operand(Builder(op), shape)
 
@@ -87,11 +86,11 @@ class LowerLists(PatternPass):
     tensor then changes its shape in the loop. A list that stays gets what is known of its elements' shape,
     which is all that `tensors=false` does. With `strict`, one that stays is an error that says why.
 
-    An index that is out of range may no longer be an error. The pass needs plain functions, and refines types
-    as `-tf-shape-inference` does.
+    An index that is out of range may no longer be an error. Types are refined as by `-tf-shape-inference`.
     """
 
     name = "tf-lower-lists"
+    requires = Form.FUNCTIONAL | Form.REGION
     patterns = PATTERNS
 
     tensors: bool = True
@@ -113,7 +112,9 @@ class LowerLists(PatternPass):
         refine_shapes(module)
         if self.strict:
             stay = [op for op in walk(module) if isinstance(op, MAKERS)]
-            try_each(stay, lambda op: _refuse(op, reasons.get(op) or why_unseen(op)))
+            try_each(
+                stay, lambda op: _refuse(op, reasons.get(op, "it is in a function that is not followed"))
+            )
 
     def _lower_some(self, module: ModuleOp, reasons: dict[Operation, str], dynamic: bool) -> bool:
         bodies = Bodies(
@@ -121,7 +122,7 @@ class LowerLists(PatternPass):
             calls_reaching(module, lambda op: any(map(types.is_variant, op.result_types)), types.is_variant),
         )
         erase_dead_values(bodies)
-        if not (groups := find_groups(bodies := bodies.after_edits())):
+        if not (groups := find_groups(bodies := bodies.after_edits(), list_links)):
             return False
         planner = Planner(bodies, infer(module, lists=True).facts, dynamic=dynamic)
         layouts: dict[Operation, Layout] = {}
@@ -135,9 +136,8 @@ class LowerLists(PatternPass):
             for group in groups:
                 with suppress(Contradiction):
                     _state_element_shape(group, planner)
-        lowering = _ToTensors(bodies, layouts)
-        for function in bodies.roots if layouts else ():
-            lowering.run(function.body.block)
+        if layouts:
+            _ToTensors(bodies, layouts).run_roots()
         return bool(layouts)
 
 

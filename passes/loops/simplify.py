@@ -7,6 +7,7 @@ from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects import device, tf
 from tfdialect.dialects.buffers import Buffers
+from tfdialect.dialects.forms import Form
 from tfdialect.dialects.value_flow import ValueFlow
 from tfdialect.ir import attrs, types
 from tfdialect.ir.traversal import enclosing
@@ -114,11 +115,10 @@ class SimplifyLoops(Pass):
     A constant moves into the bodies that use it. A value that a loop does not change is used directly after
     the loop, and in a region inside it too. Variables, arguments, results and ops that nothing needs go, also
     where they feed each other. A loop that is known to run once or never is replaced by its ops.
-
-    It works on plain functions, and leaves graphs as they are.
     """
 
     name = "tf-simplify-loops"
+    requires = Form.FUNCTIONAL | Form.REGION
 
     def run(self, module: ModuleOp) -> None:
         with erasing_orphans(module):

@@ -8,6 +8,7 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
+from tfdialect.dialects.forms import Form
 from tfdialect.dialects.value_flow import ValueFlow
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.diagnostics import CompileError, OpError
@@ -143,6 +144,7 @@ class UnrollLoops(Pass):
     """
 
     name = "tf-unroll-loops"
+    requires = Form.FUNCTIONAL | Form.REGION
 
     max_trips: int = 32
     early_exits: bool = True

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tfdialect.dialects.forms import Form
+
 from ..base import Pass, Pipeline
 from ..lists.lower_arrays import LowerTensorArrays
 from ..lists.lower_lists import LowerLists
@@ -21,6 +23,7 @@ class ListsPipeline(Pipeline):
     """
 
     name = "tf-lists-pipeline"
+    requires = Form.FUNCTIONAL | Form.REGION
 
     tensors: bool = True
     dynamic: bool = False
@@ -34,6 +37,10 @@ class ListsPipeline(Pipeline):
             *([UnrollLoops(self.max_trips)] if self.max_trips > 1 else []),
             ShapeInference(),
             SIMPLIFY,
-            LowerLists(self.tensors, self.dynamic, self.strict),
+            LowerLists(self.tensors),
             SimplifyLoops(),
+            # The shapes that this has shown may have let a loop go, and put its writes in sight.
+            SIMPLIFY,
+            LowerLists(self.tensors, self.dynamic, self.strict),
+            *([SimplifyLoops()] if self.dynamic else []),
         ]

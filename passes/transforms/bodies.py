@@ -9,7 +9,7 @@ from xdsl.ir import Attribute, Block, Operation
 
 from tfdialect.dialects import device, executor, tf
 from tfdialect.dialects.value_flow import ValueFlow, call_arguments, called_functions, value_flow
-from tfdialect.ir.symbols import SymbolTable, is_private, references
+from tfdialect.ir.symbols import SymbolTable, is_private, references, use_counts
 from tfdialect.ir.traversal import walk
 
 from ..analysis.calls import callers_first
@@ -26,7 +26,12 @@ class Bodies:
     A call is among them if `takes_call` says so. Recursive functions, and graphs, are not looked into.
     """
 
-    def __init__(self, module: ModuleOp, takes_call: Callable[[Operation], bool] = lambda op: False):
+    def __init__(
+        self,
+        module: ModuleOp,
+        takes_call: Callable[[Operation], bool] = lambda op: False,
+        roots: Sequence[FuncOp] = (),
+    ):
         self.symbols = symbols = SymbolTable(module)
         self._takes_call = takes_call
         self._recursive: set[FuncOp] = set()
@@ -35,16 +40,16 @@ class Bodies:
         graph = {function: self._wanted_in(function) for function in graph} if self._recursive else graph
         require_bounded(order, graph)
         inner = [callee for callees in graph.values() for callee in callees]
-        spare = {name: len(users) for name, users in symbols.users().items()}
+        spare = use_counts(module)
         for callee in inner:
             spare[callee.sym_name.data] -= 1
         nested = set(inner)
-        self.roots = [
+        self.roots = roots or [
             function
             for function in graph
             if len(function.body.blocks) == 1
             and (
-                spare.get(function.sym_name.data)
+                spare[function.sym_name.data]
                 or is_entry(function)
                 or not (function in nested or is_private(function))
             )
@@ -108,7 +113,7 @@ def calls_reaching(
 def erasing_orphans(module: ModuleOp) -> Generator[None]:
     """Erase the private functions that lose their last user in this block, or never get one."""
     symbols = SymbolTable(module)
-    used = symbols.users()
+    used = use_counts(module)
     kept = [each for each in symbols.functions() if not is_private(each) or each.sym_name.data not in used]
     yield
     symbols = SymbolTable(module)

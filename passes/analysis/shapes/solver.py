@@ -29,6 +29,7 @@ from tfdialect.text.parser import parse_module
 from . import contents
 from .containers import Containers
 from .flows import Flows, listed_shapes
+from .measures import padded_shape
 from .references import connect_reshaping_assignments
 
 DEFAULT_ROUNDS = 10
@@ -69,6 +70,10 @@ def infer(
     inference = _Solver(flows, stated, lists).solve()
     for _ in range(rounds - 1):
         containers = Containers(flows, inference.facts)
+        pads = [op for op in flows.ops if isinstance(op, tf.PadOp | tf.PadV2Op)] if lists else ()
+        containers.hints.update(
+            {op.output: fact for op in pads if (fact := padded_shape(op, inference.facts))}
+        )
         if not containers.hints:
             break
         _state(stated, containers.hints)
