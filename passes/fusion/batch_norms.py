@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from xdsl.ir import SSAValue
 
 from tfdialect.dialects import tf
+from tfdialect.dialects.forms import Form
 from tfdialect.ir.arrays import Array, np
 from tfdialect.ir.dims import require
 from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
@@ -83,4 +84,5 @@ class FoldBatchNorms(PatternPass):
     """
 
     name = "tf-fold-batch-norms"
+    requires = Form.FUNCTIONAL | Form.REGION
     patterns = (fold_fused_batch_norm, fold_global_batch_norm, fold_scale, fold_shift)

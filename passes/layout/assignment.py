@@ -14,14 +14,9 @@ from tfdialect.rewrite import values
 from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
 from ..base import PatternPass
-from .permuting import permuted, transpose, transposed_back
+from .permuting import order_between, permuted, transpose, transposed_back
 
 DataFormat = Literal["", "NHWC", "NCHW"]
-
-
-def in_dimensions_of(target: str, data_format: str) -> str:
-    """`NDHWC` for `NHWC`, if `data_format` has three spatial dimensions."""
-    return target.replace("HW", "DHW") if "D" in data_format else target
 
 
 def _have_tensor_cores(module: ModuleOp) -> bool:
@@ -50,11 +45,10 @@ def assign_data_format(op: tf.TFOp, rw: Rewriter, *, force_data_format: str) -> 
     if layout is None or old is None or not (target := force_data_format or _fastest(op)):
         return None
     rank = values.rank(op.operands[layout.data][0])
-    if isinstance(op, tf.BiasAddOp | tf.BiasAddGradOp) and rank != 4:
-        return rw.reject("its data format does not name each dimension")
-    if (target := in_dimensions_of(target, old)) == old or sorted(target) != sorted(old):
+    if rank is None and isinstance(op, tf.BiasAddOp | tf.BiasAddGradOp):
+        return rw.reject("the rank is unknown")
+    if (order := order_between(old, target, rank or len(old))) == sorted(order):
         return None
-    order = list(map(old.index, target))
     perm = cache(lambda: rw.constant(order, i64))
     copy, _ = permuted(op, rw, layout, order, lambda each: transpose(rw, each, order, perm()))
     for name in layout.per_dimension:

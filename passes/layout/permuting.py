@@ -9,6 +9,7 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.layouts import ELEMENTWISE, Layout
 from tfdialect.ir import arrays, attrs, dims, types
 from tfdialect.ir.dims import require
+from tfdialect.ops.windows import channel_axis
 from tfdialect.rewrite import edit, values
 from tfdialect.rewrite.pattern import Rewriter
 
@@ -30,14 +31,36 @@ def layout_of(op: tf.TFOp) -> Layout | None:
     return op.definition.layout or (ELEMENTWISE if is_elementwise else None)
 
 
+def _batch_spatial_channel(data_format: str, rank: int) -> list[int]:
+    """A bias may have any rank, whatever the length of its format's name."""
+    channel = channel_axis(data_format, rank)
+    return [*(at for at in range(rank) if at != channel), channel]
+
+
+def _formats_like(data_format: str) -> tuple[str, str]:
+    """With the channels last, and first."""
+    require("VECT" not in data_format, "its channels are split into vectors")
+    return ("NDHWC", "NCDHW") if "D" in data_format else ("NHWC", "NCHW")
+
+
+def order_between(old: str, target: str, rank: int) -> list[int]:
+    """What takes data from the format `old` to `target`, which may be spelled for another rank."""
+    source, new = (_batch_spatial_channel(each, rank) for each in (old, target))
+    return [source[at] for at in inverse(new)]
+
+
 def format_after(op: tf.TFOp, order: Order) -> str | None:
     """The `data_format` for data in this order, or None if the op has no such attribute."""
     if (old := attrs.as_str(op.attribute_or_default("data_format"))) is None:
         return None
-    require(len(old) == len(order), f"its data has another rank than {old} says")
-    new = "".join(old[at] for at in order)
-    require(new in ("NHWC", "NCHW", "NDHWC", "NCDHW"), f"{new} is no data format")
-    return new
+    source = _batch_spatial_channel(old, len(order))
+    found = [
+        each
+        for each in _formats_like(old)
+        if _batch_spatial_channel(each, len(order)) == [inverse(order)[at] for at in source]
+    ]
+    require(found, "no data format has this order")
+    return found[0]
 
 
 def _permuted_type(type_: Attribute, order: Order) -> Attribute:

@@ -15,7 +15,6 @@ from tfdialect.rewrite import edit, values
 from tfdialect.rewrite.pattern import Outcome, Pattern, Rewriter, pattern
 
 from ..base import PatternPass
-from .assignment import in_dimensions_of
 from .permuting import (
     format_after,
     inverse,
@@ -73,7 +72,7 @@ def transpose_after(op: tf.TFOp, rw: Rewriter, *, fold_transpose_in_ops: bool, d
         return None
     order = inverse(back)
     if (new := format_after(op, order)) is not None:
-        is_allowed = not data_format or new == in_dimensions_of(data_format, new)
+        is_allowed = not data_format or new.replace("D", "") == data_format
         require(layout.absorbs(op) and is_allowed, "it is to keep its data format")
 
     def moved(value: SSAValue) -> SSAValue:

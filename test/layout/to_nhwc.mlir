@@ -51,7 +51,7 @@ func.func @volume(%x: tensor<1x2x3x4x5xf32>) -> tensor<1x2x2x4x3xf32> {
 }
 
 // CHECK-LABEL: func @bias_of_rank_three(
-// CHECK-NEXT: "tf.BiasAdd"{{.*}}NCHW
+// CHECK: "tf.BiasAdd"{{.*}}NHWC{{.*}} -> tensor<2x4x3xf32>
 func.func @bias_of_rank_three(%x: tensor<2x3x4xf32>, %v: tensor<3xf32>) -> tensor<2x3x4xf32> {
   %0 = "tf.BiasAdd"(%x, %v) {data_format = "NCHW"} : (tensor<2x3x4xf32>, tensor<3xf32>) -> tensor<2x3x4xf32>
   return %0 : tensor<2x3x4xf32>
