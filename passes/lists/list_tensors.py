@@ -147,8 +147,12 @@ class ListTensor(Builder):
         """That of so many elements like those in `like`, after its first `skipped` dimensions."""
         if not self.layout.is_open:
             return self._vector(rows, self._sizes)
-        rest = self.Slice(self.Shape(like), self.constant([skipped]), self.constant([len(self._sizes)]))
-        return self.ConcatV2([self._vector(rows, []), rest], self.constant(0))
+        shape, zero = self.Shape(like), self.constant(0)
+        sizes = [
+            self.GatherV2(shape, self.constant(axis), zero) if size is None else self.constant(size)
+            for axis, size in enumerate(self.layout.shape or (), skipped)
+        ]
+        return self.Pack([rows, *sizes])
 
     def _append_zeros(self, rows: SSAValue) -> None:
         spare = self.Fill(self._row_shape(rows, self.tensor), self._zero())
@@ -189,8 +193,9 @@ class ListTensor(Builder):
     def _set(self, index: SSAValue, item: SSAValue) -> None:
         if self.layout.is_open:
             # It fails on an element of another shape. A scatter would fail on one with no numbers, too.
+            row = self.Reshape(item, self._row_shape(self.constant(1), item, 0))
             widened = self.BroadcastTo(self.tensor, self._row_shape(self._rows(), item, 0))
-            self._tensor = self._where("Equal", index, self.ExpandDims(item, self.constant(0)), widened)
+            self._tensor = self._where("Equal", index, row, widened)
         else:
             row = self.Reshape(item, self.constant([1, *self._sizes]))
             self._update(self.Reshape(index, self.constant([1, 1])), row)
