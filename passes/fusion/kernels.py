@@ -3,21 +3,20 @@
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import bf16, f32, f64
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from tfdialect.dialects import tf
+from tfdialect.dialects.buffers import Buffers
 from tfdialect.ir import attrs, devices, dims, types
 from tfdialect.ir.dims import require
-from tfdialect.ir.traversal import users
+from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ops.windows import channel_axis
 from tfdialect.rewrite import values
+from tfdialect.rewrite.driver import Driver
 from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
 from ..base import PatternPass
-from xdsl.dialects.func import FuncOp
-from tfdialect.ir.symbols import SymbolTable
-from tfdialect.rewrite.driver import Driver
-from tfdialect.dialects.buffers import Buffers
 
 _Activation = tf.ReluOp | tf.Relu6Op | tf.EluOp
 

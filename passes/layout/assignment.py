@@ -20,12 +20,9 @@ DataFormat = Literal["", "NHWC", "NCHW"]
 
 
 def _have_tensor_cores(module: ModuleOp) -> bool:
-    listed = attrs.get_typed(module, devices.DEVICES, DictionaryAttr)
-    gpus = [
-        str(about)
-        for name, about in (listed.data if listed else {}).items()
-        if devices.device_type(name) == "GPU"
-    ]
+    if (listed := attrs.get_typed(module, devices.DEVICES, DictionaryAttr)) is None:
+        return False
+    gpus = [str(about) for name, about in listed.data.items() if devices.device_type(name) == "GPU"]
     versions = [re.search(r"cc_major\s*=\s*(\d+)", about) for about in gpus]
     return bool(gpus) and all(version and int(version[1]) >= 7 for version in versions)
 

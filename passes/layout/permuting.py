@@ -1,6 +1,7 @@
 """Makes an op work on transposed data, as the `Layout` of its definition says."""
 
 from collections.abc import Callable, Sequence
+from typing import cast
 
 from xdsl.dialects.builtin import i64
 from xdsl.ir import Attribute, SSAValue
@@ -117,7 +118,7 @@ def permuted(
         if not isinstance(old := getattr(op, name, None), SSAValue):
             if attrs.has(op, name):
                 attrs.put(copy, name, _reordered(attrs.get_ints(op, name) or (), order))
-        elif (entries := values.ints(old)) is not None and len(entries) >= len(order):
+        elif (entries := values.ints(old := cast(SSAValue, old))) is not None and len(entries) >= len(order):
             setattr(copy, name, _like(rw, old, _reordered(entries, order)))
         else:
             require(new_format is not None, f"'{name}' is not a constant")

@@ -31,7 +31,7 @@ def to_integers(constant: TensorProtoAttr) -> NumberElements:
     size, count = elements.item_size(storage), prod(elements.shape(constant))
     try:
         content = _CONTENT.search(text)
-        data = cast(bytes, escape_decode(content[1])[0]) if content else b""
+        data = escape_decode(content[1])[0] if content else b""
         listed = [
             int(item) for run in _LISTED.findall(b"" if data else text) for item in re.findall(rb"-?\d+", run)
         ]

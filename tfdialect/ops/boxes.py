@@ -88,8 +88,10 @@ def _non_max_suppression(
     result_count: int,
 ) -> list[Array]:
     """Each version takes one more of the operands in `given`."""
-    defaults = np.float32(iou_threshold), np.float32(-inf), np.float32(0)
-    threshold, least, sigma = (np.float32(scalar(each)) for each in (*given, *defaults[len(given) :]))
+    defaults = [np.array(each) for each in (iou_threshold, -inf, 0)]
+    threshold, least, sigma = (
+        np.array(scalar(each), np.float32) for each in (*given, *defaults[len(given) :])
+    )
     require(
         0 <= threshold <= 1 and sigma >= 0, "needs an overlap in [0, 1], and a sigma that is not negative"
     )

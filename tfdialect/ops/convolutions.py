@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from math import prod
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 from xdsl.dialects.builtin import f16, f32
 from xdsl.ir import SSAValue
@@ -79,10 +79,17 @@ def _verify(
 
 
 def _infer(
-    x: Fact, filters: Fact, *_: Fact, op: tf.TFOp, strides: list[int], batch_dims: int = 1
+    x: Fact,
+    filters: Fact,
+    *_: Fact,
+    op: tf.TFOp,
+    strides: list[int],
+    batch_dims: int = 1,
+    data_format: str = "",
+    filter_format: str = "HWIO",
 ) -> Inferred:
     rank = len(strides) if isinstance(op, tf.ConvOp) else 5 if "3D" in op.kind else 4
-    if batch_dims != 1:
+    if batch_dims != 1 or "VECT" in data_format or filter_format != "HWIO":
         return None
     shape = dims.with_rank(x.shape, rank)
     if filters.shape is None:
@@ -142,10 +149,10 @@ def _blocks(shape: Sequence[int]) -> Iterator[tuple[slice, ...]]:
 def _patches(padded: Array, window: Convolution) -> Array:
     """A view whose dimensions are the batch, the places, the window and the channels."""
     axes = window.moving
-    view = np.lib.stride_tricks.sliding_window_view(
+    view: Array = np.lib.stride_tricks.sliding_window_view(
         np.ascontiguousarray(np.moveaxis(padded, window.channel, -1)),
         [axis.reach for axis in axes],
-        range(1, 1 + len(axes)),  # pyright: ignore[reportArgumentType]
+        cast(Any, tuple(range(1, 1 + len(axes)))),
     )
     steps = [1, *(axis.stride for axis in axes), 1, *(axis.dilation for axis in axes)]
     return np.moveaxis(view[tuple(slice(None, None, step) for step in steps)], 1 + len(axes), -1)

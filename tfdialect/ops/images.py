@@ -12,7 +12,7 @@ from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite.pattern import Outcome, Rewriter
 from .eager import Value, Xp, eager
-from .support import is_long_sum
+from .support import sums_all
 
 
 def _planes(xp: Xp, images: Value) -> list[Value]:
@@ -96,7 +96,7 @@ define(
     "AdjustContrastv2",
     infer="*s -> *s",
     compute=eager(_adjust_contrast),
-    ambiguous=lambda images, _: is_long_sum(images, images.size),
+    ambiguous=sums_all,
     lower=_adjust_contrast,
 )
 define("DecodeJpeg DecodeAndCropJpeg DecodePng DecodeBmp", infer=_infer_decoded)

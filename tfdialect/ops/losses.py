@@ -16,7 +16,7 @@ from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter
-from .support import check_indices, indices_below, is_long_sum, widened
+from .support import check_indices, indices_below, is_long_sum, sums_all, widened
 
 
 def _verify_softmax(logits: SSAValue) -> None:
@@ -141,6 +141,6 @@ define(
     "L2Loss",
     infer="-> []",
     compute=_l2_loss,
-    ambiguous=lambda x: is_long_sum(x, x.size),
+    ambiguous=sums_all,
     decompose=_decompose_l2_loss,
 )

@@ -20,7 +20,7 @@ from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .eager import Value, Xp, along, eager
-from .support import is_long_sum
+from .support import is_long_sum, sums_all
 from .windows import channel_axis
 
 
@@ -116,7 +116,7 @@ define(
     infer=_infer_bias_gradient,
     compute=eager(_bias_gradient),
     layout=Layout(results=slice(0)),
-    ambiguous=lambda dy: is_long_sum(dy, dy.size),
+    ambiguous=sums_all,
     decompose=_sum_over_others,
 )
 
@@ -140,8 +140,8 @@ def _batch_norm(
     *, epsilon: float, exponential_avg_factor: float, data_format: str, is_training: bool, result_count: int,
 ) -> list[Value]:  # fmt: skip
     x, channels, running = xp.widened(x), _Channels(x, data_format), [mean, variance]
+    count, weight = x.size // max(channels.count, 1), exponential_avg_factor
     if is_training:
-        count, weight = x.size // max(channels.count, 1), exponential_avg_factor
         mean = xp.sum(x, channels.others) / count
     y = x - channels.each(mean)
     if is_training:
@@ -157,6 +157,10 @@ def _batch_norm(
 def _gives_scratch(*_: Array, op: tf.TFOp) -> bool:
     """What the reserved results hold is between a device's kernel and its gradient."""
     return any(each.first_use for each in op.results[3:])
+
+
+def _reads_scratch(*_: Array, is_training: bool) -> bool:
+    return is_training
 
 
 def _batch_norm_gradient(
@@ -251,7 +255,7 @@ define(
     infer=_infer_batch_norm,
     compute=eager(_batch_norm_gradient),
     layout=Layout(data=slice(2), on_gpu=channels_first_on_gpu),
-    ambiguous=lambda *_, is_training: is_training,
+    ambiguous=_reads_scratch,
     lower=_batch_norm_gradient,
 )
 define("_FusedBatchNormEx", infer=_infer_batch_norm)

@@ -29,7 +29,9 @@ _AS_OPERANDS = ("ksize", "strides")
 """What the V2 ops take as their last operands, and the others as attributes."""
 
 
-def _infer(x: Fact, *given: Fact, op: tf.TFOp) -> Inferred:
+def _infer(x: Fact, *given: Fact, op: tf.TFOp, data_format: str = "") -> Inferred:
+    if "VECT" in data_format:
+        return None
     operands = {name: each.entries or [None] * 4 for name, each in zip(_AS_OPERANDS, given, strict=False)}
     return Window.of(op, dims.with_rank(x.shape, 5 if "3D" in op.kind else 4), **operands).places
 

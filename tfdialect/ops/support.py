@@ -42,6 +42,11 @@ def is_long_sum(value: Array, terms: int) -> bool:
     return value.dtype.kind in "fV" and value.itemsize < 4 and terms > 8
 
 
+def sums_all(value: Array, *_: Array) -> bool:
+    """`ambiguous`, for an op that may sum all of its first operand."""
+    return is_long_sum(value, value.size)
+
+
 def check_indices(indices: Array, limit: Any) -> None:
     require(((indices >= 0) & (indices < limit)).all(), f"an index is not in [0, {limit})")
 

@@ -88,7 +88,9 @@ class Window:
     @staticmethod
     def of(op: tf.TFOp, shape: Sequence[Size], **given: Sequence[Size]) -> Window:
         """What the attributes of `op` say. A filter gives `sizes`, for the spatial dimensions only."""
-        return Window(shape, **hooks.keywords(op, Window, 1) | given)
+        stated = hooks.keywords(op, Window, 1)
+        stated.update(given)
+        return Window(shape, **stated)
 
     @property
     def places(self) -> tuple[Size, ...]:
