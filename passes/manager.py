@@ -21,14 +21,22 @@ def flatten(passes: Iterable[ModulePass]) -> Iterator[ModulePass]:
         yield from flatten(step.passes()) if isinstance(step, Pipeline) else (step,)
 
 
-def run_passes(module: ModuleOp, passes: Iterable[ModulePass], observers: Sequence[Observer] = ()) -> None:
-    context = TFContext()
-    for step in flatten(passes):
+def run_passes(
+    module: ModuleOp,
+    passes: Iterable[ModulePass],
+    observers: Sequence[Observer] = (),
+    verify_each: bool = True,
+) -> None:
+    """Without `verify_each`, the module is verified only after the last pass."""
+    context, steps = TFContext(), list(flatten(passes))
+    for count, step in enumerate(steps, 1):
         with ExitStack() as stack:
             for observer in observers:
                 stack.enter_context(observer(step, module))
             step.apply(context, module)
             try:
-                verify(module)
+                if verify_each or count == len(steps):
+                    verify(module)
             except CompileError as error:
-                raise error.note(f"pass '{step.name}' left the IR in this state") from None
+                earlier = "" if verify_each else ", or one before it,"
+                raise error.note(f"pass '{step.name}'{earlier} left the IR in this state") from None

@@ -1,20 +1,23 @@
-"""Turns the text of a pass's options into the values of its fields."""
+"""Passes from the text of their names and options, and back."""
 
 import dataclasses
+import re
 from collections.abc import Iterable, Mapping
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Union, cast, get_args, get_origin, get_type_hints
 
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from tfdialect import plugins
+from tfdialect.dialects.op_table import DATA
 from tfdialect.ir.diagnostics import CompileError
 
 from .base import Pass
 from .foreign import ForeignPass, foreign_class
 from .registry import all_passes, pass_class, suggestion
 
-_BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
+BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 
 
 def option_fields(cls: type[ModulePass]) -> dict[str, dataclasses.Field[Any]]:
@@ -28,9 +31,9 @@ def _convert(text: str | None, hint: Any) -> object:
     if origin in (Union, UnionType):
         return _convert(text, next(argument for argument in arguments if argument is not NoneType))
     if hint is bool:
-        if text is not None and text.lower() not in _BOOLEANS:
+        if text is not None and text.lower() not in BOOLEANS:
             raise ValueError("expected true or false")
-        return text is None or _BOOLEANS[text.lower()]
+        return text is None or BOOLEANS[text.lower()]
     if text is None:
         raise ValueError("it needs a value")
     if origin is tuple:
@@ -47,12 +50,60 @@ def _convert(text: str | None, hint: Any) -> object:
         ) from None
 
 
+@dataclasses.dataclass(frozen=True)
+class InNestedModules(Pass):
+    name = "builtin.module"
+    steps: tuple[Pass, ...]
+
+    def run(self, module: ModuleOp) -> None:
+        for op in module.ops:
+            for step in self.steps if isinstance(op, ModuleOp) else ():
+                step.run(cast(ModuleOp, op))
+
+
+def value_text(value: object) -> str:
+    if isinstance(value, tuple):
+        return ",".join(map(value_text, cast(tuple[object, ...], value)))
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _changed_options(step: ModulePass) -> dict[str, str | None]:
+    inner = step.inner if isinstance(step, ForeignPass) else step
+    values = ((key, field, getattr(inner, field.name)) for key, field in option_fields(type(inner)).items())
+    return {key: value_text(value) for key, field, value in values if value != field.default}
+
+
+def _pass_text(step: ModulePass) -> str:
+    if isinstance(step, InNestedModules):
+        return pipeline_text(step.steps)
+    options = [
+        f"{key}={text}" if re.fullmatch(r"[^\s{}\"']*", text or "") else f"{key}={{{text}}}"
+        for key, text in _changed_options(step).items()
+    ]
+    return f"{step.name}{{{' '.join(options)}}}" if options else step.name
+
+
+def pipeline_text(passes: Iterable[ModulePass]) -> str:
+    """With the options that are not at their defaults."""
+    return f"builtin.module({','.join(map(_pass_text, passes))})"
+
+
+def has_text(step: ModulePass) -> bool:
+    """Whether its name and options say all of it."""
+    try:
+        return make_pass(step.name, _changed_options(step)) == step
+    except CompileError:
+        return False
+
+
 def find_class(name: str) -> type[ModulePass] | None:
     return pass_class(name) if name in all_passes() else foreign_class(name)
 
 
 def unknown_pass(name: str, flags: Iterable[str] = ()) -> str:
     """What to say of a name that is none of the passes, and none of `flags`."""
+    if name in (DATA / "upstream_passes.txt").read_text(encoding="utf-8").split():
+        return f"'{name}' is a pass of upstream's tf-opt that tfdialect does not have"
     known = [*flags, *all_passes(), *plugins.passes()]
     return f"unknown {'flag or ' if flags else ''}pass '{name}'{suggestion(name, known)}"
 

@@ -1,17 +1,15 @@
 """The pass-pipeline language: `builtin.module(func.func(a{x=1 y},b),c)`."""
 
-from dataclasses import dataclass
 from functools import cache
 from typing import cast
 
 from lark import Lark, Token, Tree, UnexpectedInput
-from xdsl.dialects.builtin import ModuleOp
 
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.limits import MAX_NESTING
 
 from .base import Pass
-from .options import make_pass
+from .options import InNestedModules, make_pass
 
 _GRAMMAR = r"""
     pipeline: (_element ("," _element)*)?
@@ -52,17 +50,6 @@ def _options(tree: Tree[Token]) -> dict[str, str | None]:
     return options
 
 
-@dataclass(frozen=True)
-class _InNestedModules(Pass):
-    name = "builtin.module"
-    steps: tuple[Pass, ...]
-
-    def run(self, module: ModuleOp) -> None:
-        for op in module.ops:
-            for step in self.steps if isinstance(op, ModuleOp) else ():
-                step.run(cast(ModuleOp, op))
-
-
 def _passes(pipeline: Tree[Token], depth: int) -> list[Pass]:
     if depth > MAX_NESTING:
         raise CompileError(f"the pass pipeline nests deeper than the limit of {MAX_NESTING}")
@@ -73,10 +60,12 @@ def _passes(pipeline: Tree[Token], depth: int) -> list[Pass]:
             passes.append(make_pass(name, _options(inner[0]) if inner else {}))
             continue
         steps = _passes(inner[0], depth + 1)
-        if name == "builtin.module":
-            passes += steps if depth == 0 else [_InNestedModules(tuple(steps))]
-        elif name != "func.func":
-            raise CompileError(f"passes nest in builtin.module(...) or func.func(...), not in {name}(...)")
+        if name == "builtin.module" or (name, depth) == ("any", 0):
+            passes += steps if depth == 0 else [InNestedModules(tuple(steps))]
+        elif name not in ("func.func", "any"):
+            raise CompileError(
+                f"passes nest in builtin.module(...), func.func(...) or any(...), not in {name}(...)"
+            )
         else:  # A pass over functions takes the module too, and visits each of them.
             passes += steps
     return passes

@@ -4,7 +4,7 @@ import gc
 import os
 import signal
 import sys
-from argparse import Action, ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, HelpFormatter, Namespace
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NoReturn
@@ -13,7 +13,7 @@ from tfdialect import __version__
 from tfdialect.ir.diagnostics import CompileError, Diagnostic, handling_warnings
 from tfdialect.ir.limits import room_for_nesting
 from tfdialect.passes.foreign import require_new_names
-from tfdialect.passes.options import unknown_pass
+from tfdialect.passes.options import BOOLEANS, unknown_pass
 from tfdialect.plugins import load_plugin
 from tfdialect.text.printer import PrintOptions
 
@@ -25,30 +25,41 @@ SOURCES: dict[str, str] = {}
 """The text of each file that has been read, by name, for errors to quote."""
 
 
+class _Formatter(HelpFormatter):
+    def __init__(self, prog: str):
+        super().__init__(prog, max_help_position=36, width=110)
+
+
 class CommandParser(ArgumentParser):
     """Takes any long flag with one dash or two."""
 
     def __init__(self, prog: str, description: str):
-        super().__init__(prog, description=description, allow_abbrev=False)
+        super().__init__(prog, description=description, allow_abbrev=False, formatter_class=_Formatter)
         self.add_argument("--version", action="version", version=f"{prog} (tfdialect) {__version__}")
 
     def parse(self, argv: Sequence[str]) -> Namespace:
-        return self.parse_args([self._with_two_dashes(word) for word in argv])
+        """MLIR lets a switch be given as `-flag=true` or `-flag=false`. The last one counts."""
+        words: list[str] = []
+        switched_off: dict[str, bool] = {}
+        for word in argv:
+            flag, equals, value = word.partition("=")
+            name = flag.lstrip("-")
+            if name == flag or not name[:1].isalpha():
+                words.append(word)
+                continue
+            if (action := self.flag_named(name)) is None:
+                self.error(unknown_pass(name, [each.lstrip("-") for each in self._option_string_actions]))
+            spelled = f"--{name}" if len(name) > 1 else f"-{name}"
+            state = BOOLEANS.get(value.lower() if equals else "true") if action.nargs == 0 else None
+            switched_off[action.dest] = state is False and action.const is True
+            if state is not False:
+                words.append(spelled if state else spelled + equals + value)
+        args = self.parse_args(words)
+        vars(args).update({name: False for name, is_off in switched_off.items() if is_off})
+        return args
 
     def flag_named(self, name: str) -> Action | None:
         return self._option_string_actions.get(f"--{name}") or self._option_string_actions.get(f"-{name}")
-
-    def _with_two_dashes(self, word: str) -> str:
-        flag, equals, value = word.partition("=")
-        name = flag.lstrip("-")
-        if name == flag or not name[:1].isalpha():
-            return word
-        if (action := self.flag_named(name)) is None:
-            known = [each.lstrip("-") for each in self._option_string_actions]
-            self.error(unknown_pass(name, known))
-        spelled = f"--{name}" if len(name) > 1 else f"-{name}"
-        # MLIR lets a switch be given as `-flag=true`.
-        return spelled if action.nargs == 0 and value in ("true", "1") else spelled + equals + value
 
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: error: {message}\n")

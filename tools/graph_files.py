@@ -12,8 +12,8 @@ from xdsl.dialects.builtin import ModuleOp
 from tfdialect.dialects.executor import IslandOp, graph_of
 from tfdialect.dialects.executor.graph_form import graph_problem
 from tfdialect.ir import attrs
-from tfdialect.ir.node_names import FROZEN
 from tfdialect.ir.diagnostics import CompileError, warn
+from tfdialect.ir.node_names import FROZEN
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.passes.manager import run_passes
 from tfdialect.passes.registry import pass_class
@@ -23,11 +23,11 @@ from tfdialect.translate.graphdef.export_nodes import ExportOptions, op_of
 from tfdialect.translate.graphdef.exporter import export_graph
 from tfdialect.translate.models import SAVED_MODEL_FILES, Surroundings
 from tfdialect.translate.protos import Message
+from tfdialect.translate.saved_model import serving
 from tfdialect.translate.saved_model.meta_graphs import has_variables
 
 from .files import SEPARATORS
 from .output import write_bytes
-from tfdialect.translate.saved_model import serving
 
 _COMPANIONS = ("variables", "assets", "assets.extra", "debug", "keras_metadata.pb")
 _EXTRAS = ("assets.extra",)
@@ -58,24 +58,33 @@ def surroundings_of(path: str | os.PathLike[str], tags: Sequence[str] | None) ->
 def serving_surroundings(module: ModuleOp) -> Surroundings | None:
     """For a rescued model: its signature, and nothing else."""
     meta = serving.meta_graph_for(module)
-    return None if meta is None else replace(models.Model(meta, meta.graph_def).take_surroundings(), is_frozen=True)
+    return (
+        None
+        if meta is None
+        else replace(models.Model(meta, meta.graph_def).take_surroundings(), is_frozen=True)
+    )
 
 
 def save_module(module: ModuleOp, path: str, around: Surroundings | None, strip_default_attrs: bool) -> None:
     """`module` is exportable."""
     if around is not None and attrs.has(module, FROZEN):
         around = replace(around, is_frozen=True)
-    write_graph(export_graph(module, ExportOptions(strip_default_attrs=strip_default_attrs)), path, around)
+    write_graph(
+        export_graph(module, ExportOptions(strip_default_attrs=strip_default_attrs)),
+        path,
+        around,
+        strip_default_attrs,
+    )
 
 
-def write_graph(graph: Message, path: str, around: Surroundings | None) -> None:
+def write_graph(graph: Message, path: str, around: Surroundings | None, is_stripped: bool = False) -> None:
     """A name that is not a graph file's is a SavedModel's folder."""
     target = Path(path)
     kind = None if target.is_dir() or path.endswith(SEPARATORS) else file_kinds.kind_of_name(target.name)
     if kind is None:
         is_text = (target / "saved_model.pbtxt").exists() and not (target / "saved_model.pb").exists()
         kind, target = FileKind("SavedModel", is_text), target / SAVED_MODEL_FILES[is_text]
-    data = file_kinds.encode(models.surround(graph, kind.container, around), kind)
+    data = file_kinds.encode(models.surround(graph, kind.container, around, is_stripped), kind)
     if kind.container == "SavedModel":
         _write_saved_model(data, target, around)
         return

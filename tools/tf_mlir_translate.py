@@ -1,7 +1,6 @@
 """`tf-mlir-translate`: between graph files and MLIR text, with upstream's flags and in upstream's forms."""
 
 import linecache
-import re
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
@@ -70,7 +69,6 @@ _EXPORT_SWITCHES = {
     "split-input-file": "treat each piece between '// -----' lines as a module of its own",
 }
 _TEXT = FileKind("GraphDef", is_text=True)
-_OFF = re.compile(r"--?([\w-]+)=(false|0)")
 
 
 def _make_parser() -> CommandParser:
@@ -92,11 +90,6 @@ def _make_parser() -> CommandParser:
     )
     add_print_arguments(parser)
     return parser
-
-
-def _is_switched_off(word: str) -> bool:
-    match = _OFF.fullmatch(word)
-    return match is not None and match[1] in _IMPORT_SWITCHES | _EXPORT_SWITCHES
 
 
 def _read_model(args: Namespace) -> models.Model:
@@ -173,7 +166,7 @@ def _export(args: Namespace) -> None:
     elif args.tf_export_function and not args.output.lower().removesuffix(".gz").endswith((".pb", ".pbtxt")):
         raise CompileError("a FunctionDef can be written only as a .pb or a .pbtxt")
     else:
-        graph_files.write_graph(messages[0], args.output, args.surroundings)
+        graph_files.write_graph(messages[0], args.output, args.surroundings, args.strip_default_attrs)
 
 
 def _export_node(args: Namespace) -> None:
@@ -199,7 +192,7 @@ def _export_node(args: Namespace) -> None:
 
 
 def _run(argv: Sequence[str]) -> int:
-    args = _make_parser().parse([word for word in argv if not _is_switched_off(word)])
+    args = _make_parser().parse(argv)
     if files.is_drawing(args.output):
         raise CompileError(f"{args.output} names a drawing, and only tf-opt draws")
     if args.translation == "mlir-to-graphdef":

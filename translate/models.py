@@ -17,6 +17,7 @@ from .graphdef.thaw import thaw_constants
 from .protos import Message
 from .saved_model import meta_graphs
 from .saved_model.object_graphs import ObjectReferences
+from .saved_model.op_list import update_op_list
 from .saved_model.state import read_state
 
 SAVED_MODEL_FILES = ("saved_model.pb", "saved_model.pbtxt")
@@ -105,8 +106,10 @@ def model_of(message: Message, path: Path, tags: Sequence[str] | None) -> Model:
     )
 
 
-def surround(graph: Message, container: Container, around: Surroundings | None) -> Message:
-    """The message that a file of this kind holds."""
+def surround(
+    graph: Message, container: Container, around: Surroundings | None, is_stripped: bool = False
+) -> Message:
+    """The message that a file of this kind holds. `is_stripped` says that the graph has no defaults."""
     if container == "GraphDef":
         return graph
     if around is None:
@@ -125,6 +128,10 @@ def surround(graph: Message, container: Container, around: Surroundings | None) 
             around.objects.restore(meta)
         meta_graphs.mark_resource_variables(meta)
         meta_graphs.drop_stale_entries(meta, around.node_names, must_load=container == "SavedModel")
+    if around is None or around.is_frozen or meta.meta_info_def.HasField("stripped_op_list"):
+        update_op_list(meta)
+    if is_stripped:
+        meta.meta_info_def.stripped_default_attrs = True
     if container == "MetaGraphDef":
         return meta
     if not meta.meta_info_def.tags and (around is None or around.folder is None):

@@ -52,8 +52,8 @@ def test_timing_lists_each_pass():
     assert "cse" in tf_opt("-cse", "-mlir-timing", stdin=TWICE).stderr
 
 
-def test_help_lists_passes_by_family():
-    text = tf_opt("--help").stdout
+def test_passes_are_listed_by_family():
+    text = tf_opt("--list-passes").stdout
     assert (
         text.index("Control flow:") < text.index("  -tf-functionalize-control-flow") < text.index("Shapes:")
     )

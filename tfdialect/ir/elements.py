@@ -6,6 +6,7 @@ all of these to and from NumPy.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from math import prod
 from typing import Any, TypeGuard, cast
 
@@ -36,12 +37,10 @@ class _OurElementsAttr(ParametrizedAttribute, BuiltinAttribute):
     type: Attribute
 
     def print_builtin(self, printer: Printer) -> None:
-        from ..text.elements_printer import elements_text  # The printer needs these classes first.
-
-        # This is for xDSL's own printer, whose text its own parser must read.
-        printer.print_string(f"#tf_type.exact<{elements_text(self)} : ")
-        printer.print_attribute(self.type)
-        printer.print_string(">")
+        """Only xDSL's own printer calls this. Ours is built on these classes, so it is looked up then."""
+        printer.print_string(
+            f"#tf_type.exact<{import_module('tfdialect.text.printer').attribute_text(self)}>"
+        )
 
 
 @irdl_attr_definition

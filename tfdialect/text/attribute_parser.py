@@ -140,7 +140,7 @@ class AttributeParser(ElementsParser):
             literals = {
                 "dense": self.parse_dense,
                 "sparse": self.parse_sparse,
-                "dense_resource": self.parse_elided,
+                "dense_resource": self.parse_resource,
             }
             if token.text in literals:
                 self._consume_token()

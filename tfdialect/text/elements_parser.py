@@ -1,5 +1,6 @@
 """Parses tensor constants bit for bit, and leaves splats small."""
 
+import re
 from dataclasses import dataclass, field
 from math import prod
 from typing import Any, cast
@@ -23,8 +24,10 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind
 from ..ir import elements, types
 from ..ir.diagnostics import CompileError
 from .literals import float_to_bytes, unquote
+from .metadata import Metadata, key_of
 
 _SCALARS = MLIRTokenKind.INTEGER_LIT, MLIRTokenKind.FLOAT_LIT, MLIRTokenKind.STRING_LIT
+_ALIGNMENT_BYTES = 4
 
 
 @dataclass
@@ -96,6 +99,8 @@ def _build(literal: _Literal, type_: TensorType[Attribute]) -> elements.Elements
 
 class ElementsParser(Parser):
     """The part of the parser that reads `dense`, `sparse` and the other tensor literals."""
+
+    metadata: Metadata
 
     def parse_scalar_text(self) -> str:
         sign = "-" if self._parse_optional_token(MLIRTokenKind.MINUS) else ""
@@ -178,10 +183,23 @@ class ElementsParser(Parser):
         stored = self._typed(values, types.with_shape(type_, [count]))
         return elements.SparseElementsAttr(type_, coordinates, stored)
 
-    def parse_elided(self) -> Attribute:
+    def parse_resource(self) -> Attribute:
+        """It becomes a dense constant."""
         self.parse_punctuation("<")
-        self.parse_keyword("__elided__", ": constants in a resource section are not supported")
-        return elements.ElidedElementsAttr(self._parse_elements_type())
+        start, name = self.pos, key_of(self._consume_token().text)
+        type_ = self._parse_elements_type()
+        if name == "__elided__":
+            return elements.ElidedElementsAttr(type_)
+        if (blob := self.metadata.get(("dialect_resources", "builtin", name))) is None:
+            self.raise_error(f"the file's dialect_resources have no '{name}'", start)
+        if not isinstance(element := type_.element_type, AnyFloat | IntegerType | IndexType | ComplexType):
+            self.raise_error("a dense_resource must hold numbers", start)
+        size = prod(type_.get_shape()) * elements.item_size(cast(Attribute, element))
+        if not re.fullmatch('"0x[0-9A-Fa-f]*+"', blob) or len(blob) != len('"0x"') + 2 * (
+            _ALIGNMENT_BYTES + size
+        ):
+            self.raise_error(f"expected '{name}' to be a hex string of its alignment and {size} bytes", start)
+        return elements.from_bytes(type_, bytes.fromhex(blob[3:-1])[_ALIGNMENT_BYTES:])
 
     def parse_tensor_proto(self) -> Attribute:
         """From the colon in `#tf_type<tensor_proto : "0x..."> : type`."""

@@ -26,6 +26,7 @@ from ..ir.verifier import verify
 from . import stock_syntax
 from .attribute_parser import AttributeParser
 from .lexer import Lexer
+from .metadata import key_of, read_metadata
 
 _Kind = MLIRTokenKind
 _LOCATION_ALIAS = re.compile(r"^[ \t]*(#[\w$.-]+)\s*=\s*loc\b", re.M)
@@ -41,6 +42,12 @@ def parse_module(
         module = _Parser(context or TFContext(), text, name, first_line).parse_file()
     verify(module)
     return module
+
+
+def recorded_pipeline(text: str) -> str | None:
+    """That of a reproducer, which has been parsed."""
+    found = read_metadata(Input(text, ""))[0].get(("external_resources", "mlir_reproducer", "pipeline"))
+    return found and key_of(found)
 
 
 def parse_attribute(text: str) -> Attribute:
@@ -74,6 +81,7 @@ class _Parser(AttributeParser):
         self._first_mention: dict[str, int] = {}
 
     def start(self) -> "_Parser":
+        self.metadata, self._metadata_end = read_metadata(self._input)
         self._parser_state = ParserState(Lexer(self._input))
         return self
 
@@ -89,6 +97,8 @@ class _Parser(AttributeParser):
             while (token := self._current_token).kind != _Kind.EOF:
                 if token.text in self._location_aliases:
                     self._skip_location_alias()
+                elif token.text == "{-#" and token.span.start < self._metadata_end:
+                    self._resume_from(self._metadata_end)
                 elif token.kind in (_Kind.HASH_IDENT, _Kind.EXCLAMATION_IDENT):
                     self._parse_alias_def()
                 else:
