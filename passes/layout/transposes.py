@@ -84,7 +84,7 @@ def transpose_after(op: tf.TFOp, rw: Rewriter, *, fold_transpose_in_ops: bool, d
 
 @dataclass(frozen=True)
 class MoveTransposes(PatternPass):
-    """Move Transposes towards the `begin` or the `end` of their block, and cancel those that meet.
+    """Move Transposes in a `direction`, to the `begin` or `end` of their block, and cancel those that meet.
 
     They pass elementwise ops, whose constant operands are transposed. Towards the end they also pass pads,
     slices, concatenations and reductions, and change the data format of a MaxPool or of a batch norm for
