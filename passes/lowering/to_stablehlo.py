@@ -23,7 +23,7 @@ from ..transforms.entry import make_entry_function
 
 def _is_compiled_call(op: Operation) -> bool:
     is_launch = isinstance(op, device.ClusterFuncOp | tf.XlaLaunchOp | tf.XlaLaunchV2Op)
-    return is_launch or bool(attrs.get_bool(op, "_XlaCompiledKernel"))
+    return is_launch or bool(attrs.get_bool(op, "_XlaMustCompile"))
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,11 @@ class ToStableHlo(Pass):
     """Lower functions to StableHLO, for jaxlib, IREE or any PJRT client. The module then holds only those.
 
     By default they are the public ones. `functions` names others, and `clusters` takes each that the bridge
-    or `-tf-xla-encapsulate-clusters` has made for XLA. A function that is left alone becomes `@main`.
+    or `-tf-xla-encapsulate-clusters` has made for XLA. If there is just one, it is called `@main`.
 
-    Arguments need static shapes. Calls are inlined, and constants are folded on the way. A variable becomes an
-    argument, and a result too if it is written. Asserts and prints are left out, with a warning. If any op
-    cannot be lowered, one error lists them all. stablehlo.md has the details.
+    Arguments need static shapes. Calls are inlined, and constants are folded on the way. A variable becomes
+    an argument, and a result too if it is written. Asserts and prints are left out, with a warning. If any
+    op cannot be lowered, one error lists them all.
     """
 
     name = "tf-to-stablehlo"
@@ -65,8 +65,12 @@ class ToStableHlo(Pass):
         module.body.block.add_ops(lowered)
         module.attributes = {k: v for k, v in module.attributes.items() if not k.startswith(("tf.", "tf_"))}
         if dropped:
-            counts = ", ".join(f"{count} {name}" for name, count in Counter(op.name for op in dropped).items())
-            advise(f"StableHLO can neither fail nor print, so these are left out: {counts}", next(iter(dropped)))
+            counts = ", ".join(
+                f"{count} {name}" for name, count in Counter(op.name for op in dropped).items()
+            )
+            advise(
+                f"StableHLO can neither fail nor print, so these are left out: {counts}", next(iter(dropped))
+            )
 
     def _chosen(self, module: ModuleOp, symbols: SymbolTable) -> list[FuncOp]:
         chosen: list[FuncOp] = []
@@ -79,7 +83,9 @@ class ToStableHlo(Pass):
         elif not chosen:
             chosen = [function for function in symbols.functions() if not is_private(function)]
         if not chosen:
-            raise CompileError(f"there is no {'cluster' if self.clusters else 'public function'} to lower", module)
+            raise CompileError(
+                f"there is no {'cluster' if self.clusters else 'public function'} to lower", module
+            )
         return list(dict.fromkeys(chosen))
 
 

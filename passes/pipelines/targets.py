@@ -27,6 +27,8 @@ class Target:
     has_optional_inputs: bool = False
     """It takes a PlaceholderWithDefault."""
     needs_static_shapes: bool = False
+    needs_ranks: bool = False
+    """It cannot take an input of unknown rank."""
     keeps_state: bool = False
     """A variable that is written becomes an input and an output."""
     lists: LowerLists = LowerLists()
@@ -81,6 +83,7 @@ TARGETS = {
         next_step="iree-compile {file} --iree-hal-target-backends=llvm-cpu --iree-llvmcpu-target-cpu=host"
         " -o {stem}.vmfb",
         writes_text=True,
+        needs_ranks=True,
         keeps_state=True,
         needs_static_shapes=True,
         finishing=(ToStableHlo(),),

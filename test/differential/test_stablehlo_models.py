@@ -118,6 +118,17 @@ def test_functions_for_xla(make, passes, tmp_path):
         )
 
 
+def test_an_old_graph_may_mean_a_scalar(tmp_path, capsys):
+    with tf.Graph().as_default() as graph:
+        tf.negative(v1.placeholder(tf.float32, [], "x"), "out")
+    (graph_def := graph.as_graph_def()).ClearField("versions")
+    (path := tmp_path / "old.pb").write_bytes(graph_def.SerializeToString())
+    assert "%arg0: tensor<f32>" in tfdialect.to_text(tfdialect.rescue(path, target="stablehlo"))
+    assert "is taken for a scalar" in capsys.readouterr().err
+    shaped = tfdialect.rescue(path, input_shapes={"x": [2]}, target="stablehlo")
+    assert "%arg0: tensor<2xf32>" in tfdialect.to_text(shaped) and not capsys.readouterr().err
+
+
 def in_iree(module, inputs):
     compiler, runtime = pytest.importorskip("iree.compiler"), pytest.importorskip("iree.runtime")
     flags = ["--iree-llvmcpu-target-cpu=generic"]
@@ -143,7 +154,7 @@ def test_iree_runs_a_recurrent_loop(tmp_path):
 
 
 @needs_shared
-@pytest.mark.skipif("TFDIALECT_SLOW" not in os.environ, reason="takes a minute; set TFDIALECT_SLOW")
+@pytest.mark.skipif("TFDIALECT_IREE_MODELS" not in os.environ, reason="it takes a minute")
 @pytest.mark.parametrize("name", ["kws_gru", "classifier", "bilstm"])
 def test_iree_runs_real_models(name):
     folder = SHARED / "models"

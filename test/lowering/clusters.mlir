@@ -18,7 +18,7 @@ module attributes {tf.devices = ["/job:localhost/replica:0/task:0/device:CPU:0"]
   func.func @host(%x: tensor<2x3xf32>) -> tensor<2xf32> {
     %axis = "tf.Const"() {value = dense<1> : tensor<i32>} : () -> tensor<i32>
     %0 = "tf_device.cluster_func"(%x, %axis) {func = @on_device} : (tensor<2x3xf32>, tensor<i32>) -> tensor<2xf32>
-    %1 = "tf.LegacyCall"(%0) {f = @compiled, _XlaCompiledKernel = true} : (tensor<2xf32>) -> tensor<2xf32>
+    %1 = "tf.LegacyCall"(%0) {f = @compiled, _XlaMustCompile = true} : (tensor<2xf32>) -> tensor<2xf32>
     return %1 : tensor<2xf32>
   }
   func.func private @on_device(%x: tensor<*xf32>, %axis: tensor<i32>) -> tensor<*xf32> {

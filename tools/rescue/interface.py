@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from xdsl.dialects.builtin import ModuleOp
 
+from tfdialect.dialects import tf
 from tfdialect.dialects.executor import is_control
 from tfdialect.dialects.executor.graph_view import Edge, GraphView
 from tfdialect.dialects.executor.interface import PLACEHOLDERS, unused_nodes
@@ -103,7 +104,25 @@ def cut_down(module: ModuleOp, interface: Interface, target: Target) -> None:
     _pin_and_prune(module, request, pins)
     _settle_other_inputs(module, interface, target)
     fix_named_shapes(module, interface.request.input_shapes)
+    if target.needs_ranks:
+        _take_for_scalars(module)
     attrs.put(module, FEEDS, list(map(node_for_tensor, interface.request.inputs)))
+
+
+def _take_for_scalars(module: ModuleOp) -> None:
+    """An old graph writes an unknown shape as it does a scalar's. The consumer refuses any other."""
+    view = _view(module)
+    names = [
+        view.name(node)
+        for node, op in enumerate(view.ops)
+        if isinstance(op, tf.PlaceholderOp) and op.shape == () and values.shape(op.output) is None
+    ]
+    for name in names:
+        warn(
+            f"is taken for a scalar; if this old graph meant any shape, give --input-shapes {name}=DIMS",
+            name,
+        )
+    fix_named_shapes(module, dict.fromkeys(names, ()))
 
 
 def _pin_and_prune(module: ModuleOp, request: Request, pins: Mapping[str, str]) -> None:
