@@ -22,9 +22,9 @@ from ..analysis.effects import Effects
 from ..analysis.ordering import Moment, Resource, Timeline
 from ..base import Pass
 from ..transforms import islands
+from ..transforms.pruning import prune
 from .entry_fetches import EntryFetches
 from .forms import UNORDERED, require_exportable
-from .pruning import prune
 
 
 def _branches_of(op: Operation) -> dict[str, str]:

@@ -31,8 +31,8 @@ from ..analysis.fetches import SEPARATE_FETCHES, fetch_bits, has_node_names, mem
 from ..base import Pass
 from ..transforms import islands
 from ..transforms.entry import make_entry_function
+from ..transforms.pruning import inner_ops, prune, prune_function
 from .forms import UNORDERED
-from .pruning import inner_ops, prune, prune_function
 
 _PART_OF_A_COMPUTATION = (LEGACY_REPLICATION, REPLICATION_INFO, COMPILE_DEVICE_TYPE, "_pivot_for_cluster")
 _NEED_PROGRAM_ORDER = (GraphOp, device.ReplicateOp, device.ParallelExecuteOp, device.LaunchOp)

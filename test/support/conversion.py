@@ -55,3 +55,16 @@ def check_random_program(seed, folder, generate=random_program):
     # A While cannot run in part. Where that makes one output run more effects, the pass must have said so.
     alone = not any("now also runs" in warning.message for warning in warnings)
     return differences(program, graph_def, optimize=seed % 4 == 1, alone=alone)
+
+
+def check_lowered_again(seed, folder):
+    """What is wrong with a program after it is functionalized and lowered to Switch and Merge again."""
+    program, warnings = random_program(seed, size=3), []
+    with handling_warnings(warnings.append):
+        graph_def = converted(
+            program.graph_def, folder, "tf-functionalize-control-flow,tf-lower-functional-control-flow"
+        )
+    if graph_def.library.function:
+        return [f"{len(graph_def.library.function)} functions are left"]
+    alone = not any("now also runs" in warning.message for warning in warnings)
+    return differences(program, graph_def, optimize=seed % 4 == 1, alone=alone)

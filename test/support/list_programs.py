@@ -1,6 +1,7 @@
 """Random programs over sequences: scans, maps, folds, RNNs and arrays that grow, with their gradients."""
 
 import random
+from collections import Counter
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from .tensorflow import session, tf, v1
 WIDTH = 2
 FLATTEN = "tf-functionalize-control-flow,tf-standard-pipeline"
 OPTIONS = ("", "{dynamic=true}", "{tensors=false}", "{max-trips=3}", "{dynamic=true max-trips=2}")
+TALLY = Counter()
+"""How much the checks so far have compared."""
 
 
 class _Builder:
@@ -171,8 +174,8 @@ def _results(graph_def, outputs, feeds):
                 yield error.message
 
 
-def check_list_program(seed, folder, tally):
-    """What is wrong with the lowering of one program. `tally` counts what was compared."""
+def check_list_program(seed, folder):
+    """What is wrong with the lowering of one program."""
     original, outputs, feeds = random_program(seed)
     try:
         with handling_warnings(lambda warning: None):
@@ -183,11 +186,11 @@ def check_list_program(seed, folder, tally):
         return [str(error)]
     kinds = set(op_kinds(lowered))
     problems = [f"{kind} is left" for kind in kinds if kind.startswith(("TensorArray", "Stack"))]
-    tally["with lists left"] += any("TensorList" in kind for kind in kinds)
+    TALLY["with lists left"] += any("TensorList" in kind for kind in kinds)
     for expected, found in zip(
         *(list(_results(each, outputs, feeds)) for each in (original, lowered)), strict=True
     ):
-        tally["fail in TensorFlow" if isinstance(expected, str) else "runs compared"] += 1
+        TALLY["fail in TensorFlow" if isinstance(expected, str) else "runs compared"] += 1
         if isinstance(expected, str):
             continue
         if isinstance(found, str):
