@@ -24,6 +24,7 @@ FAMILIES = (
     "outside",
     "resources",
     "variables",
+    "saved_model",
     "runtime",
     "lowering",
 )

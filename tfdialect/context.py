@@ -8,7 +8,7 @@ from xdsl.dialects import get_all_dialects
 from xdsl.ir import Attribute, Operation, TypeAttribute
 
 from . import plugins
-from .dialects import device, executor, func_values, tf, tf_type
+from .dialects import device, executor, func_values, saved_model, tf, tf_type
 
 
 class TFContext(Context):
@@ -20,7 +20,7 @@ class TFContext(Context):
             self.register_dialect(name, load)
         for name in "builtin", "func":
             self.load_registered_dialect(name)
-        for dialect in tf_type.DIALECT, executor.DIALECT, device.DIALECT:
+        for dialect in tf_type.DIALECT, executor.DIALECT, device.DIALECT, saved_model.DIALECT:
             self.load_dialect(dialect)
         self.register_dialect("stablehlo", lambda: import_module("tfdialect.dialects.stablehlo").DIALECT)
         self.load_op(func_values.ConstantOp)

@@ -20,6 +20,7 @@ from tfdialect.ir.traversal import walk
 from tfdialect.passes.manager import run_passes
 from tfdialect.passes.registry import pass_class
 from tfdialect.text.parser import parse_module
+from tfdialect.text.printer import print_op
 from tfdialect.translate import file_kinds, models
 from tfdialect.translate.file_kinds import FileKind
 from tfdialect.translate.graphdef import upgrades
@@ -34,12 +35,14 @@ from tfdialect.translate.graphdef.importer import import_graph
 from tfdialect.translate.protos import Message
 
 from . import files, graph_files
-from .command import CommandParser, add_print_arguments, run_command
+from .command import CommandParser, add_print_arguments, print_options, run_command
 from .output import write_bytes
 
 _TRANSLATIONS = {
     "graphdef-to-mlir": "import a graph file",
     "graphdef-to-splatted-mlir": "import it with one repeated value in each constant",
+    "savedmodel-signaturedefs-to-mlir": "import a SavedModel's signatures, in the tf_saved_model dialect",
+    "savedmodel-objectgraph-to-mlir": "import the objects of a TensorFlow 2 SavedModel, in that dialect",
     "mlir-to-graphdef": "export a module; to standard output, as text",
     "test-only-mlir-to-tf-nodedef": "write the one op of main as a NodeDef, as text",
 }
@@ -49,6 +52,8 @@ _IMPORT_VALUES = {
     "tf-input-shapes": "their shapes: 1,?,3:*:4; an empty one is a scalar",
     "tf-output-arrays": "the tensors that become results",
     "tf-control-output-arrays": "the nodes that must run",
+    "tf-savedmodel-tags": "the tags of the meta graph: serve,gpu",
+    "tf-savedmodel-exported-names": "the signatures or the objects to import; all by default",
     "tf-debug-info": "a file with a GraphDebugInfo as text, whose Python stacks go into locations and errors",
     "tf-xla-compile-device-type": "with -tf-graph-as-function, set _xla_compile_device_type on main",
 }
@@ -203,6 +208,15 @@ def _run(argv: Sequence[str]) -> int:
         )
     elif args.translation == "test-only-mlir-to-tf-nodedef":
         _export_node(args)
+    elif args.translation.startswith("savedmodel-"):
+        from .saved_model_import import import_saved_model  # It imports NumPy.
+
+        tags, names = map(files.comma_list, (args.tf_savedmodel_tags, args.tf_savedmodel_exported_names))
+        by_objects = "objectgraph" in args.translation
+        module = import_saved_model(
+            Path(args.input), tags or args.tags, args.checkpoint, names, by_objects=by_objects
+        )
+        write_bytes(args.output, f"{print_op(module, print_options(args))}\n".encode())
     else:
         files.write_text(_import(args), args)
     return 0

@@ -29,7 +29,13 @@ def _passes() -> dict[str, Callable[[], type[ModulePass]]]:
     return {alias: partial(_renamed_pass, name, alias) for name, alias in aliases.items()}
 
 
-_MODULES = {"tf": "tf", "tf_type": "tf_type", "tf_executor": "executor", "tf_device": "device"}
+_MODULES = {
+    "tf": "tf",
+    "tf_type": "tf_type",
+    "tf_executor": "executor",
+    "tf_device": "device",
+    "tf_saved_model": "saved_model",
+}
 UNIVERSE = Universe(
     all_dialects={name: partial(_dialect, module) for name, module in _MODULES.items()},
     all_passes=_passes(),

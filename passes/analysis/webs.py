@@ -50,6 +50,8 @@ def updates_ref(op: Operation) -> bool:
 
 
 def _passes_on(op: Operation) -> bool:
+    if isinstance(op, tf.CastOp):
+        return types.is_resource(op.y.type)
     return isinstance(op, tf.TFOp) and (op.definition.forwards or isinstance(op, tf.RefIdentityOp))
 
 
@@ -62,6 +64,8 @@ class _Builder:
         self.foreign: set[SSAValue] = set()
         """Those that something else may flow into as well."""
         self.passed: set[tuple[Operation, SSAValue]] = set()
+        self.returning_out: set[FuncOp] = set()
+        """Functions whose results go where they are not followed."""
         self.exposed = {function for function in symbols.functions() if not is_private(function)}
 
     def members(self, op: Operation) -> Iterator[SSAValue]:
@@ -84,6 +88,15 @@ class _Builder:
                     self.link(source, target, op)
         elif (flow := value_flow(op, self.symbols)) is not None:
             self.follow(flow)
+        elif isinstance(op, tf.BatchFunctionOp | tf.TPUPartitionedCallOp) and (
+            callees := self.symbols.callees(op)
+        ):
+            for source, target in zip(
+                op.operands, () if callees[0].is_declaration else callees[0].args, strict=False
+            ):
+                if self.includes(target.type):
+                    self.link(source, target, op)
+            self.returning_out.add(callees[0])
         elif updates_ref(op) and self.includes(op.results[0].type):
             self.link(op.operands[0], op.results[0])
         elif isinstance(op, tf.TFOp | FuncOp):
@@ -119,7 +132,8 @@ class _Builder:
 
     def _is_real(self, user: Operation, value: SSAValue) -> bool:
         return (user, value) not in self.passed or (
-            isinstance(user, ReturnOp) and user.parent_op() in self.exposed
+            isinstance(user, ReturnOp)
+            and (user.parent_op() in self.exposed or user.parent_op() in self.returning_out)
         )
 
 

@@ -7,6 +7,7 @@ from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects import tf
+from tfdialect.dialects.saved_model import RESOURCE_NAME, SessionInitializerOp
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.diagnostics import CompileError, OpError
 from tfdialect.ir.marks import ANONYMOUS_NAME
@@ -22,7 +23,6 @@ from .lifting import lift_control_flow
 from .promotion import Usage, promote, usages
 from .variables import is_assign, is_read
 
-RESOURCE_NAME = "tf.resource_name"
 ALIASING_OUTPUT = "tf.aliasing_output"
 _EXPECTED = "to be 'tf.ReadVariableOp' or 'tf.AssignVariableOp'"
 
@@ -43,7 +43,11 @@ class PromoteVarHandlesToArgs(Pass):
             if function.is_declaration:
                 continue
             _require_one_block(function)
-            callers = users_of.get(function.sym_name.data, ())
+            callers = [
+                op
+                for op in users_of.get(function.sym_name.data, ())
+                if not isinstance(op, SessionInitializerOp)
+            ]
             if not all(isinstance(op, tf.CallOp | CallOp) and not function.is_ancestor(op) for op in callers):
                 continue  # The branches of an If, or the functions of a While, must keep one signature.
             opened = _handles_to_arguments(function)

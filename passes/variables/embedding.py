@@ -39,10 +39,14 @@ def _filling_ops(table: tf.TFOp, handle: SSAValue, contents: tuple[Array, Array]
         kind = "LookupTableInsert" if types.is_ref(handle.type) else "LookupTableInsertV2"
     name = node_name(table) or "table"
     keys, values = (
-        tf.ConstOp(part, attrs.get(table, f"{word}_dtype"), location=node_location("Const", f"{name}/{word}s"))
+        tf.ConstOp(
+            part, attrs.get(table, f"{word}_dtype"), location=node_location("Const", f"{name}/{word}s")
+        )
         for word, part in zip(("key", "value"), contents, strict=True)
     )
-    filler = tf.create(kind, [handle, keys.output, values.output], location=node_location(kind, f"{name}/fill"))
+    filler = tf.create(
+        kind, [handle, keys.output, values.output], location=node_location(kind, f"{name}/fill")
+    )
     return [keys, values, filler]
 
 
@@ -54,7 +58,9 @@ def _handle_in(main: FuncOp, table: tf.TFOp) -> SSAValue:
             return island.outputs[0]
         if table.parent_op() is main:
             return table.results[0]
-    if table.operands or not (attrs.get_str(table, "shared_name") or attrs.get_bool(table, "use_node_name_sharing")):
+    if table.operands or not (
+        attrs.get_str(table, "shared_name") or attrs.get_bool(table, "use_node_name_sharing")
+    ):
         raise CompileError("cannot fill this table, which only its own function can reach", table)
     copy = edit.clone(table)
     attrs.put(copy, "shared_name", attrs.get_str(table, "shared_name") or node_name(table) or "")
@@ -103,7 +109,7 @@ def _replace_by_text(op: Operation, data: bytes, rewriter: NodeRewriter) -> None
 def name_assets(main: FuncOp, assets: Mapping[str, Path]) -> None:
     """Make a constant of each node that a loader would feed with the path of a file."""
     rewriter = NodeRewriter()
-    for op in ops_of_type(main, tf.TFOp):
+    for op in ops_of_type(main, tf.TFOp) if assets else ():
         if (path := assets.get(node_name(op) or "")) is not None and len(op.results) == 1:
             _replace_by_text(op, os.fsencode(path), rewriter)
     rewriter.finish()
@@ -130,7 +136,11 @@ def embed_assets(symbols: SymbolTable, assets: Mapping[str, Path]) -> list[str]:
         return files.get(arrays.to_array(constant).item()) if constant is not None and is_text else None
 
     for web in find_webs(symbols, lambda type_: types.element_type(type_) == tf_type.string):
-        found = {op: path for each in web.sources if (path := path_in(each)) and isinstance(op := each.owner, Operation)}
+        found = {
+            op: path
+            for each in web.sources
+            if (path := path_in(each)) and isinstance(op := each.owner, Operation)
+        }
         readers = [use.operation for use in web.uses if isinstance(use.operation, tf.ReadFileOp)]
         if len(found) == len(web.sources) and len(readers) == len(web.uses) and readers:
             for op, path in found.items():
@@ -140,6 +150,8 @@ def embed_assets(symbols: SymbolTable, assets: Mapping[str, Path]) -> list[str]:
                 rewriter.replace(op, tf.create("Identity", op.operands, op.result_types))
         else:
             for op, path in found.items() if web.uses else ():
-                warn(f"the graph does more with the path {path} than read it, so it still needs that file", op)
+                warn(
+                    f"the graph does more with the path {path} than read it, so it still needs that file", op
+                )
     rewriter.finish()
     return list(embedded)

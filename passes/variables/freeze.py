@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from tfdialect.dialects import tf
+from tfdialect.dialects.saved_model import is_saved_model
 from tfdialect.ir import arrays, attrs, types
 from tfdialect.ir.arrays import Array
 from tfdialect.ir.diagnostics import CompileError
@@ -18,15 +20,20 @@ from tfdialect.ir.node_names import FROZEN, INIT_ALL_TABLES, MAIN, THAWED
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import defining_op, ops_of_type, walk
 from tfdialect.rewrite.values import origin
+from tfdialect.runtime.exported import exported_state
 from tfdialect.runtime.saved_state import NotSaved, SavedState, resource_of, saved_state_of
 
 from ..analysis.aliases import is_handle
 from ..analysis.webs import Web, find_webs
 from ..base import Pass
+from ..transforms.by_value import constant_ops, is_written, obstacle, pass_by_value
 from ..transforms.nodes import NodeRewriter, erase_if_unused
-from .constants import constant_ops, is_written, obstacle, pass_by_value
 from .embedding import embed_assets, fill_tables, is_table, name_assets
+from .exported import add_initializer, declare_remaining_variables, open_bound_inputs
 from .outputs import prune_functions, prune_graph
+
+if TYPE_CHECKING:
+    from tfdialect.runtime.startup import LoadedWorld
 
 _MOST_ERRORS = 5
 _Contents = tuple[Array, Array]
@@ -49,6 +56,8 @@ class FreezeVariables(Pass):
     and initializers go. The contents of tables and of asset files go into the graph, where the node
     `init_all_tables` fills the tables. A variable that is still written is an error, unless `keep-written`
     leaves it as it is.
+
+    In a module of the `tf_saved_model` dialect, the variables are the global tensors, mutable or not.
     """
 
     name = "tf-freeze-variables"
@@ -61,7 +70,10 @@ class FreezeVariables(Pass):
 
 
 def freeze(module: ModuleOp, state: SavedState, *, keep_written: bool = False) -> Frozen:
-    symbols = SymbolTable(module)
+    symbols, world = SymbolTable(module), None
+    if is_exported := is_saved_model(module):
+        (world := _new_world(exported_state(module))).run_session_initializers(module)
+        state = SavedState(assets=open_bound_inputs(symbols))
     prune_graph(module, symbols, state.initializers)
     prune_functions(symbols)
     webs = _freezable_webs(symbols, keep_written)
@@ -69,18 +81,20 @@ def freeze(module: ModuleOp, state: SavedState, *, keep_written: bool = False) -
     _check_size(variables)
     thawed = _thawed(webs)
     values, tables = _load(
-        state, variables, [op for op in ops_of_type(module, tf.TFOp) if is_table(op)], thawed
+        state, world, variables, [op for op in ops_of_type(module, tf.TFOp) if is_table(op)], thawed
     )
     _make_constants(webs, values)
     for constant in dict.fromkeys(thawed.values()):
         erase_if_unused(constant)
-    assets: list[str] = []
-    if (main := symbols.get(MAIN)) is not None:
-        if not any(node_name(op) == INIT_ALL_TABLES for op in (walk(main) if tables else ())):
+    if is_exported and tables:
+        fill_tables(add_initializer(module, symbols), tables)
+    elif not is_exported and (main := symbols.get(MAIN)) is not None:
+        if tables and not any(node_name(op) == INIT_ALL_TABLES for op in walk(main)):
             fill_tables(main, tables)
-        if state.assets:
-            name_assets(main, state.assets)
-            assets = embed_assets(symbols, state.assets)
+        name_assets(main, state.assets)
+    assets = embed_assets(symbols, state.assets) if state.assets else []
+    if world is not None:
+        declare_remaining_variables(module, world.saved_value)
     attrs.put(module, FROZEN, attrs.UNIT)
     return Frozen(list(dict.fromkeys(map(resource_of, variables))), list(map(resource_of, tables)), assets)
 
@@ -111,10 +125,12 @@ def _freezable_webs(symbols: SymbolTable, keep_written: bool) -> list[Web]:
     """Those of the variables. It is an error if any of them is not."""
     webs: list[Web] = []
     errors: dict[str, CompileError] = {}
-    for web in find_webs(symbols, is_handle):
+    found = find_webs(symbols, is_handle)
+    kept = {resource_of(op) for web in found if keep_written and is_written(web) for op in web.makers}
+    for web in found:
         variables = [op for source in web.sources if (op := _variable(source))]
         others = [source for source in web.sources if not _variable(source) and not _is_value_already(source)]
-        if (others and not variables) or (keep_written and variables and is_written(web)):
+        if (others and not variables) or (variables and kept.issuperset(map(resource_of, variables))):
             continue
         webs.append(web)
         first = variables[0] if variables else _frozen_by_others(web.sources[0])
@@ -185,19 +201,24 @@ def _thawed(webs: Sequence[Web]) -> dict[object, tf.ConstOp]:
     return {variable: constant for variable, constant in owners if isinstance(constant, tf.ConstOp)}
 
 
+def _new_world(state: SavedState) -> "LoadedWorld":
+    from tfdialect.runtime.startup import LoadedWorld  # The interpreter is slow to import.
+
+    return LoadedWorld(state)
+
+
 def _load(
     state: SavedState,
+    world: "LoadedWorld | None",
     variables: Sequence[tf.TFOp],
     tables: Sequence[tf.TFOp],
     thawed: Mapping[object, tf.ConstOp],
 ) -> tuple[dict[tf.TFOp, Array | Elements], dict[tf.TFOp, _Contents]]:
     """The values that the variables and the tables have once a loader has done its work."""
-    if not variables and not (tables and state.steps):
+    if not variables and not (tables and (world or state.steps or state.table_restorers)):
         return {}, {}
-    from tfdialect.runtime.startup import LoadedWorld  # The interpreter is slow to import.
-
     saved = [op for op in variables if op not in thawed]
-    (world := LoadedWorld(state)).initialize([*saved, *tables])
+    (world := world or _new_world(state)).initialize([*saved, *tables])
     loaded: dict[tf.TFOp, Array] = {}
     for op in saved:
         try:

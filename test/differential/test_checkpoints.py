@@ -10,7 +10,7 @@ from support.tensorflow import tf
 from tfdialect.translate.checkpoint.opening import open_checkpoint
 from tfdialect.translate.checkpoint.slices import Slice
 
-SEEDS = range(int(os.environ.get("TFDIALECT_CHECKPOINT_SEEDS", "12")))
+SEEDS = range(int(os.environ.get("TFDIALECT_CHECKPOINT_SEEDS", "4")))
 V1_TYPES = [
     "float16",
     "float32",

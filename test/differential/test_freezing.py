@@ -8,8 +8,9 @@ import pytest
 import tfdialect
 from support.commands import tf_opt
 from support.conversion import op_kinds
+from support.public_models import assert_recorded, public_models, recorded_feeds
 from support.random_programs import v1_graph
-from support.tensorflow import SHARED, needs_shared, read_graph_def, session, tf, v1
+from support.tensorflow import read_graph_def, session, tf, v1
 from tfdialect.passes.control_flow.pin import pin
 from tfdialect.passes.transforms.select import keep_only
 
@@ -198,27 +199,10 @@ def test_what_another_freezer_left(tmp_path):
         assert running.run("out:0", {"x:0": 1}) == 61
 
 
-def shared_models():
-    listed = SHARED / "models/models.json"
-    models = json.loads(listed.read_text()) if listed.exists() else []
-    return [pytest.param(model, id=model["name"]) for model in models if not model["path"].startswith("..")]
-
-
-@needs_shared
-@pytest.mark.parametrize("model", shared_models())
+@pytest.mark.parametrize("model", public_models(lambda path: "graphs" not in path.parts))
 def test_public_model(model, tmp_path):
     if model["name"] == "gpu_classifier":
         pytest.skip("its devices and its NCHW layout need a GPU, frozen or not")
     pins = {name: json.dumps(value) for name, value in model.get("pin", {}).items()}
-    recorded = np.load(SHARED / "models/expected" / f"{model['name']}.npz")
-    feeds, expected = (
-        [recorded[key] for key in recorded if key.startswith(f"0/{side}/")] for side in ("in", "out")
-    )
-    inputs, outputs = (
-        [name if ":" in name else f"{name}:0" for name in model[side]] for side in ("inputs", "outputs")
-    )
-    with frozen(SHARED / "models" / model["path"], outputs, tmp_path, pins) as running:
-        for found, value in zip(
-            running.run(outputs, dict(zip(inputs, feeds, strict=True))), expected, strict=True
-        ):
-            np.testing.assert_allclose(found, value, atol=1e-3 * np.abs(value).max())
+    with frozen(model["path"], model["outputs"], tmp_path, pins) as running:
+        assert_recorded(model, running.run(model["outputs"], recorded_feeds(model)))

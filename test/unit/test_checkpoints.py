@@ -184,3 +184,11 @@ def test_too_large_to_freeze(tmp_path):
     (tmp_path / "graph.pbtxt").write_text(scaler(size=2**30).replace("AssignAdd", "Add"))
     with pytest.raises(CompileError, match=r"(?s)take 4\.0 GB.*node 'w'.*--inputs and --outputs"):
         tfdialect.run_passes(tfdialect.load(tmp_path / "graph.pbtxt"), "tf-freeze-variables")
+
+
+def test_signatures_as_exported_functions(folder):
+    flags = "-savedmodel-signaturedefs-to-mlir", "-tf-savedmodel-exported-names=train"
+    text = command("tf-mlir-translate", *flags, folder).stdout
+    assert 'sym_name = "w"' in text and "serving_default" not in text
+    assert tfdialect.run(tfdialect.parse(text), {"input": [1, 1]})["output"].tolist() == [3, 4]
+    assert "has no objects" in refusal("-savedmodel-objectgraph-to-mlir", folder, name="tf-mlir-translate")

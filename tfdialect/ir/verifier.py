@@ -10,6 +10,7 @@ from xdsl.utils.exceptions import DiagnosticException
 
 from ..dialects import tf
 from ..dialects.base import Op
+from ..dialects.saved_model.checks import require_analyzable, verify_attributes
 from ..text.stock_syntax import is_unranked_arithmetic
 from . import attrs, functions
 from .diagnostics import CompileError, OpError, try_each
@@ -28,9 +29,11 @@ def verify(module: ModuleOp) -> None:
         if name is not None and (earlier := seen.setdefault(name, op)) is not op:
             error = CompileError(f"redefinition of symbol named '{name}'", op)
             raise error.note("see existing symbol definition here", earlier)
+    require_analyzable(module)
     with room_for_nesting():
         top_level: set[SSAValue] = {result for op in module.ops for result in op.results}
         try_each(module.ops, lambda op: _verify_op(op, top_level))
+        verify_attributes(module)
         symbols = SymbolTable(module)
         try_each(module.ops, lambda op: _verify_references(op, symbols))
 

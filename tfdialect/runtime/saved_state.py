@@ -31,6 +31,8 @@ class Signature:
 
     inputs: Mapping[str, str]
     outputs: Mapping[str, str]
+    function: str | None = None
+    """The one that has these tensors, if that is not the graph."""
 
 
 def _nothing_saved(name: str) -> Array:
@@ -49,7 +51,9 @@ class SavedState:
     initializers: tuple[str, ...] = ()
     """The nodes that a loader runs once it has restored the variables."""
     steps: tuple[str, ...] = ()
-    """The nodes of `startup` that do the work of those, and that restore tables."""
+    """The nodes of `startup` that do the work of those."""
+    table_restorers: tuple[str, ...] = ()
+    """Those that give mutable tables their saved contents."""
     import_startup: Callable[[], ModuleOp] = lambda: ModuleOp([])
 
     @cached_property

@@ -12,6 +12,7 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from ..dialects import tf
 from ..dialects.executor import GraphOp, NodeOp
 from ..dialects.executor.interface import is_open_graph
+from ..dialects.saved_model import is_saved_model
 from ..ir import types
 from ..ir.arrays import Array, known_numpy_type
 from ..ir.diagnostics import CompileError, warn
@@ -24,10 +25,11 @@ from ..ops.tpu_programs import compiled
 from ..ops.transfers import unreceived
 from .entry import DEFAULT_MAX_STEPS as DEFAULT_MAX_STEPS
 from .entry import Entry, Selection
+from .exported import bound_values, exported_state
 from .graphs import Plan, dead_value
 from .kernels import FAILURES
 from .program import Program, can_run, ends_block, name_of
-from .saved_state import Signature, saved_state_of
+from .saved_state import SavedState, Signature, saved_state_of
 from .startup import LoadedWorld
 from .state import Value, Variable, World, boxed
 
@@ -51,13 +53,12 @@ def run(
     `signature`, feeds and fetches may be its keys, and the fetches are by default all of its outputs.
     """
     with room_for_nesting():
-        state = saved_state_of(module)
-        entry, world = Entry(_entry_function(module, function)), LoadedWorld(state, seed)
+        state = exported_state(module) if is_saved_model(module) else saved_state_of(module)
         names, targets = _listed(fetches or ()), _listed(targets)
-        is_default = not names and not targets and function is None and is_open_graph(entry.function)
-        uses_keys = signature is not None or (is_default and state.signatures)
-        keys = state.signature(signature) if uses_keys else Signature({}, {})
-        fed = _fed_values(entry, _by_tensor(feeds or {}, keys, entry))
+        keys = _keys(module, state, signature, function, bool(names or targets))
+        entry, world = Entry(_entry_function(module, keys.function or function)), LoadedWorld(state, seed)
+        fed = bound_values(entry.function, module, world)
+        fed |= _fed_values(entry, _by_tensor(feeds or {}, keys, entry))
         for node, path in state.assets.items():
             if isinstance(holder := entry.find(node), SSAValue):
                 fed.setdefault(holder, boxed(os.fsencode(path)))
@@ -69,6 +70,7 @@ def run(
         stages = [Selection(module, entry, fed, [entry.require(name)]) for name in _listed(init)]
         stages.append(Selection(module, entry, fed, None if by_position else wanted))
         world.initialize(_require_inputs(stages, fed))
+        world.run_session_initializers(module)
         for stage in stages[:-1]:
             stage.run(world, fed, max_steps)
         finished, returned = stages[-1].run(world, fed, max_steps)
@@ -91,6 +93,28 @@ def run(
 
 def _listed(names: str | Sequence[str]) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
+
+
+def _keys(
+    module: ModuleOp, state: SavedState, signature: str | None, function: str | None, has_fetches: bool
+) -> Signature:
+    """The signature that is asked for, or the model's own where nothing else says what to run."""
+    if signature is None and function is not None:
+        named = (
+            each
+            for name, each in state.signatures.items()
+            if each.function and function in (name, each.function)
+        )
+        return next(named, Signature({}, {}))
+    if signature is not None or (
+        state.signatures and (is_saved_model(module) or (not has_fetches and _is_open(module)))
+    ):
+        return state.signature(signature)
+    return Signature({}, {})
+
+
+def _is_open(module: ModuleOp) -> bool:
+    return (main := SymbolTable(module).get(MAIN)) is not None and is_open_graph(main)
 
 
 def _entry_function(module: ModuleOp, name: str | None) -> FuncOp:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from xdsl.dialects.builtin import ModuleOp, StringAttr
 
+from tfdialect.dialects import saved_model
 from tfdialect.ir import attrs
 from tfdialect.ir.node_names import FETCHES, MAIN, node_for_tensor
 from tfdialect.ir.symbols import SymbolTable
@@ -27,6 +28,15 @@ def keep_outputs(module: ModuleOp, args: Namespace, also: Iterable[str] = ()) ->
     pass_class("symbol-dce")().run(module)
 
 
+def _keep_exported(module: ModuleOp, name: str) -> None:
+    from tfdialect.runtime.exported import exported_state
+
+    state, symbols = exported_state(module), SymbolTable(module)
+    for other in {each.function for each in state.signatures.values()} - {state.signature(name).function}:
+        if (function := symbols.get(other)) is not None:
+            symbols.erase(function)
+
+
 class Outputs(Feature):
     order = 10  # The other features see the graph once it is cut down.
 
@@ -41,7 +51,9 @@ class Outputs(Feature):
         parser.add_argument("--signature", metavar="NAME", help="as --outputs, with those of this signature")
 
     def before_passes(self, module: ModuleOp, args: Namespace) -> None:
-        if args.signature is not None:
+        if args.signature is not None and saved_model.is_saved_model(module):
+            _keep_exported(module, args.signature)
+        elif args.signature is not None:
             keys = saved_state_of(module).signature(args.signature).outputs
             args.outputs = [keys.get(name, name) for name in args.outputs or keys]
         if args.outputs:

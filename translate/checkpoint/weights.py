@@ -22,7 +22,6 @@ from .table import Damaged
 if TYPE_CHECKING:
     from .reader import Checkpoint
 
-_OBJECT_GRAPH = "_CHECKPOINTABLE_OBJECT_GRAPH"
 _PARTITION = re.compile(r"(.+)/part_(\d{1,6})(/.+)?", re.S)
 
 
@@ -57,7 +56,9 @@ class Weights:
                 raise NotSaved("no checkpoint is beside the graph; name one with --checkpoint")
             return self._read(self._checkpoint, self._source(self._checkpoint, name, node), type_)
         except CompileError as error:
-            raise CompileError(f"cannot restore this variable: {error.diagnostics[0].message}", node) from None
+            raise CompileError(
+                f"cannot restore this variable: {error.diagnostics[0].message}", node
+            ) from None
 
     def _source(self, checkpoint: "Checkpoint", name: str, node: str) -> Source:
         stated = self._sources.get(name, ())
@@ -99,18 +100,12 @@ class Weights:
     @cached_property
     def _object_keys(self) -> dict[str, str]:
         """For a TensorFlow 2 checkpoint, the key of each variable whose name no other one has."""
-        from .reader import parse
+        from .objects import saved_objects  # It imports NumPy.
 
-        checkpoint = self._checkpoint
-        if checkpoint is None or _OBJECT_GRAPH not in checkpoint.entries:
+        if (checkpoint := self._checkpoint) is None:
             return {}
-        data = checkpoint.read(_OBJECT_GRAPH)
-        try:
-            objects = parse("TrackableObjectGraph", data.item() if data.shape == () and data.dtype.hasobject else b"")
-        except Damaged as damage:
-            raise CompileError(f"{checkpoint.path} is damaged: {damage}") from None
         keys: dict[str, set[str]] = {}
-        for saved in (attribute for each in objects.nodes for attribute in each.attributes):
+        for saved in (attribute for each in saved_objects(checkpoint) for attribute in each.attributes):
             if saved.checkpoint_key in checkpoint.entries:
                 keys.setdefault(saved.full_name, set()).add(saved.checkpoint_key)
         return {name: each.pop() for name, each in keys.items() if len(each) == 1}
@@ -125,7 +120,9 @@ class Weights:
                 whole, part = parse_slice(source.part)
                 shape = tuple(map(len, part.ranges(whole)))
         except (ValueError, OverflowError, Damaged):
-            raise CompileError(f"its saver asks for '{source.part}', which is not a shape and a slice") from None
+            raise CompileError(
+                f"its saver asks for '{source.part}', which is not a shape and a slice"
+            ) from None
         if whole != entry.shape:
             raise CompileError(f"{what} has the shape {list(entry.shape)}, but the graph needs {list(whole)}")
         if type_ is None:
@@ -133,7 +130,13 @@ class Weights:
         declared = types.static_shape(type_)
         if "Reshape" in source.adapters and declared is not None and prod(declared) == prod(shape):
             shape = declared
-        is_cast = "Cast" in source.adapters and "object" not in (entry.dtype.numpy_name, arrays.numpy_type(type_).name)
-        if not types.shapes_compatible(shape, types.shape_of(type_)) or not (is_cast or entry.dtype is dtypes.dtype_of(type_)):
-            raise CompileError(f"{what} is a '{types.tensor_type(shape, entry.dtype.element)}', but the graph needs a '{type_}'")
+        is_cast = "Cast" in source.adapters and "object" not in (
+            entry.dtype.numpy_name,
+            arrays.numpy_type(type_).name,
+        )
+        if not types.shapes_compatible(shape, types.shape_of(type_)) or not (
+            is_cast or entry.dtype is dtypes.dtype_of(type_)
+        ):
+            found = types.tensor_type(shape, entry.dtype.element)
+            raise CompileError(f"{what} is a '{found}', but the graph needs a '{type_}'")
         return checkpoint.read(source.key, part).reshape(shape).astype(arrays.numpy_type(type_), copy=False)

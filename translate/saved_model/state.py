@@ -53,14 +53,19 @@ def read_state(graph: Message, meta: Message | None, file: Path, checkpoint: Pat
     roots = named or list(_table_initializers(nodes))
     assets = _assets(meta, nodes, file.parent)
     startup = _startup_graph(graph, nodes, [*roots, *restorers.tables], assets)
-    steps = [*_steps(nodes, roots), *_add_table_restorers(startup, restorers, variables)]
-    op_defs = [protos.copy(each) for each in meta.meta_info_def.stripped_op_list.op] if steps else []
+    steps, table_restorers = _steps(nodes, roots), tuple(_add_table_restorers(startup, restorers, variables))
+    op_defs = (
+        [protos.copy(each) for each in meta.meta_info_def.stripped_op_list.op]
+        if steps or table_restorers
+        else []
+    )
     return SavedState(
         read_variable=Weights(_locator(file, checkpoint), variables, restorers.variables),
         signatures=meta_graphs.signatures(meta),
         assets=assets,
         initializers=tuple(roots),
         steps=tuple(steps),
+        table_restorers=table_restorers,
         import_startup=partial(_import_quietly, startup, op_defs),
     )
 

@@ -8,6 +8,7 @@ from xdsl.dialects.func import ReturnOp
 from xdsl.ir import Attribute, Operation, SSAValue, Use
 
 from tfdialect.dialects import tf, tf_type
+from tfdialect.dialects.executor import IslandOp
 from tfdialect.dialects.op_effects import own_effects
 from tfdialect.ir import arrays, attrs, types
 from tfdialect.ir.arrays import Array
@@ -18,7 +19,7 @@ from tfdialect.rewrite import edit
 from tfdialect.rewrite.builder import Builder
 
 from ..analysis.webs import Web, takes_value
-from ..transforms.nodes import NodeRewriter, retype
+from .nodes import NodeRewriter, retype
 
 _Read = (
     tf.ReadVariableOp
@@ -42,19 +43,23 @@ def is_written(web: Web) -> bool:
     return any(map(_writes, web.uses))
 
 
+def blocking_use(web: Web) -> Use | None:
+    """One that needs a variable, and not just its value."""
+    others = (use for use in web.uses if not isinstance(use.operation, _Read) and not takes_value(use))
+    return next((use for use in others if THAWED not in use.operation.attributes), None)
+
+
 def obstacle(web: Web, name: str, variable: Operation) -> CompileError | None:
     """Why the variable with this web cannot be a constant."""
-    for use in web.uses:
-        op = use.operation
-        if isinstance(op, _Read) or THAWED in op.attributes or takes_value(use):
-            continue
-        if _writes(use):
-            error = CompileError(f"cannot freeze the variable '{name}', which is still written", variable)
-            return error.note(f"this {tf.kind_of(op)} writes it", op)
-        how = "returned from a public function" if isinstance(op, ReturnOp) else f"given to '{op.name}'"
-        error = CompileError(f"cannot freeze the variable '{name}', whose handle is {how}", variable)
-        return error.note("that needs a variable, and not its value", op)
-    return None
+    if (use := blocking_use(web)) is None:
+        return None
+    op = use.operation
+    if _writes(use):
+        error = CompileError(f"cannot freeze the variable '{name}', which is still written", variable)
+        return error.note(f"this {tf.kind_of(op)} writes it", op)
+    how = "returned from a public function" if isinstance(op, ReturnOp) else f"given to '{op.name}'"
+    error = CompileError(f"cannot freeze the variable '{name}', whose handle is {how}", variable)
+    return error.note("that needs a variable, and not its value", op)
 
 
 def constant_ops(builder: Builder, value: Array | Elements, element: Attribute) -> Operation:
@@ -72,17 +77,18 @@ def pass_by_value(webs: Sequence[Web], values: Mapping[SSAValue, SSAValue], rewr
     for web in webs:
         given = [values[source] for source in web.sources]
         type_ = reduce(types.join_types, (types.without_ref(value.type) for value in given))
-        new_types.update(dict.fromkeys([*web.values, *given], type_))
+        inner = [island.last_op.operands[0] for value in given if isinstance(island := value.owner, IslandOp)]
+        new_types.update(dict.fromkeys([*web.values, *given, *inner], type_))
         reads.update(dict.fromkeys(use.operation for use in web.uses if not takes_value(use)))
         reads.update(dict.fromkeys(v.owner for v in web.values if isinstance(v.owner, tf.RefIdentityOp)))
     retype(new_types)
     edit.replace_values({source: value for source, value in values.items() if source is not value})
     for op in reads:
         attrs.remove(op, THAWED)
-        rewriter.replace(op, _on_value(op, rewriter.at(op)))
+        rewriter.replace(op, on_value(op, rewriter.at(op)))
 
 
-def _on_value(op: Operation, builder: Builder) -> Operation:
+def on_value(op: Operation, builder: Builder) -> Operation:
     """What does the work of `op` once its handle is a tensor."""
     operands, results = tuple(op.operands), op.result_types
     match op:
