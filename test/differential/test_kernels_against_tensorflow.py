@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import tfdialect
-from support.kernel_cases import COVERED, RANDOM, Cases, assert_same, f, here, i, in_tensorflow, positive
+from support.kernel_cases import COVERED, Cases, assert_same, f, here, i, in_tensorflow, positive
 from support.tensorflow import tf
 from tfdialect.dialects import op_table
 from tfdialect.dialects.definitions import homes
@@ -19,73 +19,6 @@ case = cases.add
 EDGES = i([0, 1, -1, 7, -7, 2**31 - 1, -(2**31)])
 SPECIAL = np.array([0, -0.0, 0.5, 1.5, -2.5, np.inf, -np.inf, np.nan], np.float32)
 TRUTHS, COMPLEX = f(2, 3) > 0, (f(2, 3) + 1j * f(2, 3)).astype(np.complex64)
-EXACT = "Abs Neg Sign Square Relu Relu6"
-for x in f(2, 3), f(0, 2), f(), f(3).astype(np.float16), f(3).astype(np.float64):
-    case(f"{EXACT} Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Elu Erf Erfc Exp Expm1 Floor Inv Log", x)
-    case("Log1p Reciprocal Round Rsqrt Selu Sigmoid Sin Sinh Softplus Softsign Sqrt Tan Tanh", x)
-    case("ToBool", x)
-case("IsFinite IsInf IsNan Rint Round Floor Ceil Sign Exp Sqrt Tanh Sigmoid", SPECIAL)
-case(f"{EXACT} Invert", EDGES)
-case("LogicalNot", TRUTHS)
-case("LogicalAnd LogicalOr Equal", TRUTHS, TRUTHS[0])
-case("Angle Conj ComplexAbs Imag Real", COMPLEX)
-ARITHMETIC = (
-    "Add AddV2 Sub Mul Maximum Minimum SquaredDifference Equal NotEqual Less LessEqual Greater GreaterEqual"
-)
-DIVISION = "Div FloorDiv FloorMod Mod TruncateDiv TruncateMod"
-for x, y in (
-    (f(2, 3), f(3)),
-    (f(2, 1), f(1, 3)),
-    (f(0, 3), f()),
-    (f(2), f(3)),
-    (f(2), np.zeros(2, np.float32)),
-):
-    case(f"{ARITHMETIC} {DIVISION} RealDiv Pow Atan2 DivNoNan MulNoNan Xdivy Xlogy Xlog1py Complex", x, y)
-case(f"{ARITHMETIC} BitwiseAnd BitwiseOr BitwiseXor LeftShift RightShift", EDGES[:, None], EDGES)
-case(DIVISION, EDGES[:, None], i([1, 2, -2, 7, -(2**31)]))
-case(DIVISION, EDGES[:-1], i(-1))
-case(DIVISION, EDGES, i(0))
-case("Add Mul Sub FloorDiv Div", np.array([200, 255], np.uint8), np.array([100, 2], np.uint8))
-case("Pow", EDGES[:, None], i([0, 1, 3]))
-case("Pow", i(2), i(-1))
-case("Equal NotEqual", f(2), f(3), incompatible_shape_error=False)
-case("ApproximateEqual", f(6), f(6), tolerance=1.0)
-case(
-    "EluGrad ReciprocalGrad Relu6Grad ReluGrad RsqrtGrad SigmoidGrad SoftplusGrad SqrtGrad TanhGrad",
-    f(6),
-    f(6),
-)
-case("LeakyRelu", f(6), alpha=0.3)
-case("LeakyReluGrad", f(6), f(6), alpha=0.3)
-case("ClipByValue", f(6), np.float32(-1), np.float32(1))
-case("Select SelectV2", TRUTHS, f(2, 3), f(2, 3))
-case("Select SelectV2", TRUTHS[0], f(3, 3), f(3, 3))
-for target in tf.int32, tf.bool, tf.float16, tf.bfloat16, tf.float64, tf.complex64:
-    case("Cast", f(6) * 9, DstT=target)
-case("Cast", EDGES, DstT=tf.int8)
-case("Cast", COMPLEX, DstT=tf.float32)
-case("Cast", f(6), DstT=tf.bfloat16, Truncate=True)
-for target in tf.int32, tf.uint8, tf.int64:
-    case("Bitcast", f(3, 2), type=target)
-for x in f(2, 3, 4), f(2, 0, 4), RANDOM.integers(-(2**31), 2**31, (2, 3, 4)).astype(np.int32):
-    for axes in i(-1), i([0, -2]), i([]), i(3):
-        case("Sum Prod Max Min" + " Mean" * (x.dtype == np.float32), x, axes, keep_dims=axes.ndim == 0)
-        case("All Any", x > 0, axes)
-    case("ArgMax ArgMin", x, i(-2))
-    case("Cumsum Cumprod", x, i(-2), exclusive=True, reverse=True)
-    case("Cumsum Cumprod", x, i(-1))
-    case("TopKV2", x, i(2))
-    case("UnsortedSegmentSum UnsortedSegmentProd UnsortedSegmentMax UnsortedSegmentMin", x, i([2, -1]), i(3))
-    case("SegmentSum", x, i([1, 1]))
-    case("AddN", [x, x[::-1]])
-    case("MatMul", x[0], x[1], transpose_a=True)
-    case("BatchMatMul BatchMatMulV2", x, x, adj_y=True)
-    case("BatchMatMulV3", x, x[:1], adj_x=True, Tout=tf.as_dtype(x.dtype))
-    case("MatrixBandPart", x, i(0), i(1))
-case("Mean", i([[-7, 2], [7, 2]]), i(1))
-case("TopKV2", i([1, 3, 3, -(2**31), 1]), i(4))
-case("Diag", f(1, 2, 3))
-case("Einsum", [f(2, 3), f(4, 3)], equation="ab,cb->ca")
 case("StringJoin", [np.array([b"a", b"\xff"], object), np.array(b"c", object)], separator="-")
 NUMBERS = np.array([*SPECIAL, -np.nan, 0.1, 1 / 3, 1e-4, 1e-5, 999999.5, 1234567, 1e30, *f(40) ** 21 + 1e-30])
 PRINTABLE = [

@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 from ml_dtypes import bfloat16, float8_e5m2
 
-from support.kernel_cases import RANDOM, Cases, assert_same, f, i, positive
+from support.kernel_cases import CASES, RANDOM, Cases, assert_same, f, i, in_tensorflow, positive
 from support.tensorflow import tf
 
 cases = Cases()
@@ -15,9 +15,6 @@ add = cases.add
 
 FLOATS, COMPLEX = (np.float16, bfloat16, np.float32, np.float64), (np.complex64, np.complex128)
 INTEGERS = np.int8, np.uint8, np.int16, np.int32, np.uint32, np.int64, np.uint64
-LOWERED_TYPES = np.float16, np.float32, np.int32, np.uint8, np.complex64
-if os.environ.get("TFDIALECT_ALL_TYPES"):  # Compiling the lowerings for the others takes as long again.
-    LOWERED_TYPES = FLOATS + INTEGERS + COMPLEX
 SPECIAL = np.array([0, -0.0, 0.25, 0.5, -0.5, 1, -1, 1.5, 2, -2, -2.5, 3, 7, np.inf, -np.inf, np.nan])
 
 
@@ -52,7 +49,18 @@ def runs_on_cpu(kind, dtype):
 def in_every_type(kinds, make, dtypes=FLOATS + INTEGERS + COMPLEX, **attributes):
     for kind, dtype in product(kinds.split(), dtypes):
         if runs_on_cpu(kind, dtype):
-            add(kind, *make(dtype), **{"_hlo": None if dtype in LOWERED_TYPES else False} | attributes)
+            add(kind, *make(dtype), **attributes)
+
+
+def in_function(kind, inputs, attributes, *, jit_compile=True):
+    """For the ops that only XLA computes on a CPU, or that TensorFlow rewrites before it runs a graph."""
+    from tensorflow.python.framework import op_def_library, op_def_registry
+
+    given = {each.name: x for each, x in zip(op_def_registry.get(kind).input_arg, inputs, strict=True)}
+    function = tf.function(
+        lambda: op_def_library.apply_op(kind, **given, **attributes), jit_compile=jit_compile, autograph=False
+    )
+    return [each.numpy() for each in tf.nest.flatten(function())]
 
 
 def one(dtype):
@@ -137,6 +145,7 @@ add("Betainc", np.float32([0, 1, 1, 1, 1]), np.float32([1, -1, 2, 2, 2]), np.flo
 add("Cross", f(2, 3), f(2, 3))
 add("AddN", [f(2, 3), f(2, 3), f(2, 3)])
 add("AddN", [f(2, 3), f(3)])
+add("AccumulateNV2", [f(2), f(2), f(2)], shape=(2,), _reference=partial(in_function, jit_compile=False))
 add("ClipByValue", SPECIAL, np.float64(-1), np.float64(1))
 add("ClipByValue", f(6), f(6), f(6))
 add("ClipByValue", f(2, 3), f(3), f())
@@ -160,7 +169,6 @@ for source, target in product((*FLOATS, *COMPLEX, np.int32, np.uint8, np.bool_),
             DstT=tf.as_dtype(target),
             Truncate=truncates,
             _tolerance=1e-30,
-            _hlo=None if source in LOWERED_TYPES else False,
         )
 add("Cast _HostCast", np.float32([65535, 1e5, 1.7e-7, np.nan, -np.inf]), DstT=tf.half, Truncate=True)
 add("Cast", edges(np.int64), DstT=tf.int8)
@@ -192,6 +200,12 @@ add("Max Min Sum ArgMax ArgMin", np.float32([[1, np.nan, 3], [2, 2, np.inf]]), i
 add("CumulativeLogsumexp", np.float32([-np.inf, -np.inf, 1, 200]), i(0))
 add("EuclideanNorm", i([[3, 4], [1, 2]]), i(1))
 in_every_type("TopKV2", lambda dtype: (edges(dtype)[[0, 2, 3, 3, 5, 6, 7]], i(5)))
+add(
+    "TopK",
+    f(2, 5),
+    k=3,
+    _reference=lambda _, inputs, given: in_tensorflow("TopKV2", (*inputs, i(given["k"])), {}),
+)
 add("TopKV2 NthElement", f(3), i(4))
 add("TopKV2", f(2, 3), i(0), index_type=tf.int64)
 PREDICTIONS = np.float32([[1, 2, 2], [3, 1, 2], [1, np.inf, 0], [1, 2, 3], [1, 2, 3]])
@@ -228,6 +242,13 @@ add(UNSORTED, f(2, 3), BINS, i(9))
 add(UNSORTED, f(2), i(1), i(2))
 add(SORTED, f(3), i([1, 0, 2]))
 add(SORTED, f(0, 2), i([]))
+add(
+    "SegmentSumV2 SegmentProdV2 SegmentMaxV2 SegmentMinV2",
+    f(3, 2),
+    i([0, 2, 2]),
+    i(4),
+    _reference=in_function,
+)
 for kind in SPARSE:
     in_every_type(kind, lambda dtype: (f(4, 2).astype(dtype), i([3, 0, 3]), i([0, 2, 2])), FLOATS)
     add(kind, f(4, 2), i([4]), i([0]))
@@ -256,6 +277,7 @@ for equation, *shapes in (
     ("ab,bc->ac", (2, 1), (3, 2)),
 ):
     add("Einsum", [f(*shape) for shape in shapes], equation=equation)
+add("XlaEinsum", f(2, 3), f(4, 3), equation="ab,cb->ca", _reference=in_function)
 
 
 def well_conditioned(make, *shape):
@@ -339,7 +361,6 @@ for (version, align), (k, packed) in product(
             *i(shape),
             f(),
             **align,
-            _hlo=None if shape == (3, 4) else False,
         )
 
 for suffix, lengths in ("", [4]), ("", [5]), ("2D", [3, 4]), ("3D", [2, 2, 5]), ("", [12]):
@@ -354,3 +375,11 @@ for suffix, lengths in ("", [4]), ("", [5]), ("2D", [3, 4]), ("3D", [2, 2, 5]), 
         )
 
 test_kernel = cases.test()
+
+# Compiling a lowering takes far longer than running a kernel, so that test gets a few cases of each op.
+if not os.environ.get("TFDIALECT_ALL_CASES"):
+    for kind, listed in cases.items():
+        usual = [case for case in listed if getattr(case.inputs[0], "dtype", None) in (np.float32, np.int32)]
+        listed = [case for case in usual or listed if case.hlo is not False]
+        most = 2 if kind in ("Svd", "Qr", "SelfAdjointEigV2", "MatrixSolveLs") else 5
+        CASES[kind] = listed[:: -(-len(listed) // most)]

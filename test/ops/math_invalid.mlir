@@ -51,6 +51,7 @@ func.func @f(%a: tensor<3xf32>, %b: tensor<f32>) {
 // -----
 
 func.func @f(%a: tensor<3xf32>) {
+  // expected-error @+2 {{failed to infer returned types}}
   // expected-error @+1 {{are incompatible with return type(s)}}
   %0 = "tf.ToBool"(%a) : (tensor<3xf32>) -> tensor<3xi1>
   return

@@ -150,11 +150,12 @@ class Case(NamedTuple):
     compare: Callable | None
     hlo: float | bool | None = None
     """The tolerance of the op's lowering, or False to leave the case out for that."""
+    reference: Callable = in_tensorflow
 
     def check(self):
         """Whether TensorFlow took the case."""
         try:
-            expected = in_tensorflow(*self[:3])
+            expected = self.reference(*self[:3])
         except tf.errors.UnimplementedError:  # Such as a rank or a layout that its CPU kernel leaves out.
             return False
         except (tf.errors.InvalidArgumentError, tf.errors.InternalError, tf.errors.OutOfRangeError) as error:
@@ -178,14 +179,26 @@ class Case(NamedTuple):
 
 
 class Cases(dict):
-    def add(self, kinds, *inputs, _tolerance=None, _compare=None, _hlo=None, **attributes):
+    def add(
+        self,
+        kinds,
+        *inputs,
+        _tolerance=None,
+        _compare=None,
+        _hlo=None,
+        _reference=in_tensorflow,
+        **attributes,
+    ):
         """An input is an array, a tensor (for a quantized type) or a list of them, and a type a `tf.DType`.
 
         `_compare(ours, theirs)` asserts on the lists of results, where they need not be equal.
+        `_reference` stands in for `in_tensorflow`, for an op that has no kernel on the CPU.
         """
         for kind in kinds.split():
             COVERED.add(kind)
-            self.setdefault(kind, []).append(Case(kind, inputs, attributes, _tolerance, _compare, _hlo))
+            self.setdefault(kind, []).append(
+                Case(kind, inputs, attributes, _tolerance, _compare, _hlo, _reference)
+            )
             CASES.setdefault(kind, []).append(self[kind][-1])
 
     def test(self):

@@ -43,7 +43,11 @@ class Combining(Elementwise):
     ) -> Tensor:
         reduced = axes_of(axes, x.rank)
         result = self.reduce_many(combine, [x], [initial], reduced)[0] if reduced else x
-        return result.reshape([1 if at in reduced else n for at, n in enumerate(x.shape)]) if keepdims else result
+        return (
+            result.reshape([1 if at in reduced else n for at, n in enumerate(x.shape)])
+            if keepdims
+            else result
+        )
 
     def sum(self, x: Tensor, axes: Axes = None, keepdims: bool = False) -> Tensor:
         return self.reduce(self.add, self.widened(x), 0, axes, keepdims).astype(x.dtype)
@@ -196,24 +200,6 @@ class Combining(Elementwise):
         comparator = self.scalar_region(comes_first, [x for x in inputs for _ in range(2)])
         at = dims.axis(axis, inputs[0].rank)
         return self.emit_all(stablehlo.SortOp, *inputs, dimension=at, is_stable=True, regions=[comparator])
-
-    def cholesky(self, a: Tensor) -> Tensor:
-        """The lower factor. What is above the diagonal is up to the consumer."""
-        return self.emit(stablehlo.CholeskyOp, a, lower=True)
-
-    def triangular_solve(
-        self, a: Tensor, b: Tensor, *, lower: bool, transpose: str = "NO_TRANSPOSE", unit_diagonal: bool = False
-    ) -> Tensor:
-        """The `x` of `a @ x = b`. `transpose` may be TRANSPOSE or ADJOINT."""
-        return self.emit(
-            stablehlo.TriangularSolveOp,
-            a,
-            b,
-            left_side=True,
-            lower=bool(lower),
-            unit_diagonal=unit_diagonal,
-            transpose_a=stablehlo.TransposeAttr(transpose),
-        )
 
     def fft(self, x: Tensor, kind: str, lengths: _Ints) -> Tensor:
         """`kind` is FFT, IFFT, RFFT or IRFFT."""

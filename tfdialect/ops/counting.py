@@ -85,10 +85,12 @@ def _histogram(x: Array, bounds: Array, count: Array) -> Array:
 
 
 def _lower_count(hlo: Hlo, places: list[Tensor], shape: list[int], weights: Tensor, binary: bool) -> Tensor:
-    """`places` has an index for each dimension of the totals. A scatter drops what is outside."""
-    indices = hlo.stack(hlo.broadcast(*(each.astype(places[-1].dtype) for each in places)), -1)
-    amounts = weights.reshape(indices.shape[:-1]) if weights.size and not binary else 1
-    return hlo.scatter_nd(None if binary else hlo.add, hlo.full(shape, 0, weights.dtype), indices, amounts)
+    """`places` has an index for each dimension of the totals. The last may be past the bins."""
+    *rows, bins = hlo.broadcast(*(each.astype(places[-1].dtype) for each in places))
+    is_kept = (bins >= 0) & (bins < shape[-1])
+    amounts = weights.reshape(bins.shape) if weights.size and not binary else hlo.constant(1, weights.dtype)
+    indices, empty = hlo.stack([*rows, hlo.select(is_kept, bins, 0)], -1), hlo.full(shape, 0, weights.dtype)
+    return hlo.scatter_nd(hlo.maximum if binary else hlo.add, empty, indices, hlo.select(is_kept, amounts, 0))
 
 
 def _lower_bincount(

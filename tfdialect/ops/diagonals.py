@@ -20,7 +20,7 @@ from ..rewrite.pattern import Outcome, Rewriter, pattern
 from .elementwise import SAME_SHAPE
 from .factorizing import below_diagonal
 from .linalg import matrices
-from .support import ints, scalar, zeros
+from .support import indices_below, ints, scalar, zeros
 
 if TYPE_CHECKING:
     from ..lowering import Hlo, Tensor
@@ -56,8 +56,8 @@ def _verify_band_part(x: SSAValue, lower: SSAValue, upper: SSAValue, *, op: tf.M
 def _band_part(x: Array, lower: Array, upper: Array) -> Array:
     rows, columns = x.shape[-2:]
     require(scalar(lower) <= rows and scalar(upper) <= columns, "the band is wider than the matrix")
-    below = np.arange(rows)[:, None] - np.arange(columns)
-    inside = ((lower < 0) | (below <= lower)) & ((upper < 0) | (-below <= upper))
+    below = indices_below(rows)[:, None] - indices_below(columns)
+    inside: Array = ((lower < 0) | (below <= lower)) & ((upper < 0) | (-below <= upper))
     return np.where(inside, x, zeros((), x.dtype))
 
 

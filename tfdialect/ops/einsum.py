@@ -91,7 +91,7 @@ def _einsum(*inputs: Array, equation: str) -> Array:
         return result
     # A label that the result repeats makes a diagonal.
     shape = _infer(*(Fact(x.shape) for x in inputs), equation=equation)
-    spread = np.zeros(cast(tuple[int, ...], shape), result.dtype)
+    spread: Any = np.zeros(cast(tuple[int, ...], shape), result.dtype)
     np.einsum(spread, [numbers[label] for label in output], distinct)[...] = result
     return spread
 

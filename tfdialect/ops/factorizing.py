@@ -1,4 +1,7 @@
-"""The factorizations that StableHLO lacks, as loops of its ops. Each works on a whole batch at once."""
+"""Factorizations as loops of StableHLO ops. Each works on a whole batch at once.
+
+StableHLO has only `cholesky` and `triangular_solve` of its own, and IREE compiles neither.
+"""
 
 from __future__ import annotations
 
@@ -95,9 +98,37 @@ def eliminate(hlo: Hlo, x: Tensor) -> Eliminated:
     return Eliminated(x, order[..., 0], is_odd)
 
 
+def substitute(hlo: Hlo, a: Tensor, b: Tensor, *, lower: bool) -> Tensor:
+    """The x of a @ x = b for one triangle of a. Only b needs the whole batch."""
+    height = a.shape[-1]
+    rows = hlo.iota((height, 1), 0)
+
+    def step(count: Tensor, x: Tensor) -> Tensor:
+        k = count if lower else height - 1 - count
+        column = hlo.take(a, k, -1)[..., None]
+        found = (hlo.take(x, k, -2) / hlo.take(column, k, -2))[..., None, :]
+        return hlo.select(
+            rows == k, found, hlo.select(rows > k if lower else rows < k, x - column * found, x)
+        )
+
+    return hlo.for_loop(height, step, b)[0]
+
+
+def cholesky(hlo: Hlo, x: Tensor) -> Tensor:
+    """The lower factor, with leftovers above it."""
+    columns = hlo.iota((1, x.shape[-1]), 1)
+
+    def step(k: Tensor, a: Tensor) -> Tensor:
+        column = hlo.take(a, k, -1)[..., None]
+        column /= hlo.sqrt(hlo.real(hlo.take(column, k, -2))).astype(a.dtype)[..., None]
+        return hlo.select(columns == k, column, hlo.select(columns > k, a - column * adjoint(hlo, column), a))
+
+    return hlo.for_loop(x.shape[-1], step, x)[0]
+
+
 def solve(hlo: Hlo, a: Tensor, b: Tensor) -> Tensor:
     size, both = a.shape[-1], eliminate(hlo, hlo.concatenate([a, b], -1)).triangles
-    return hlo.triangular_solve(both[..., :size], both[..., size:], lower=False)
+    return substitute(hlo, both[..., :size], both[..., size:], lower=False)
 
 
 def householder(hlo: Hlo, x: Tensor, *, is_full: bool) -> tuple[Tensor, Tensor]:

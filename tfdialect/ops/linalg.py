@@ -103,9 +103,9 @@ def _lu(x: Array) -> list[Array]:
 
 
 def _square_root(x: Array) -> Array:
-    def root(matrix: Array) -> Array:
-        found = scipy_linalg.sqrtm(matrix)
-        return found if np.iscomplexobj(x) or not np.iscomplex(found).any() else np.nan
+    def root(matrix: Array) -> Array | float:
+        found: Any = scipy_linalg.sqrtm(matrix)
+        return found if np.iscomplexobj(x) or not found.imag.any() else np.nan
 
     return for_each_matrix(root, x.shape[-2:], squares(x))
 
@@ -122,7 +122,7 @@ _WELL_POSED: dict[str, Any] = {"cost": cubic_cost, "ambiguous": is_ill_condition
 
 
 def _lower_cholesky(hlo: Hlo, x: Tensor) -> Tensor:
-    factor = hlo.cholesky(hlo.widened(x))
+    factor = factorizing.cholesky(hlo, hlo.widened(x))
     is_definite = hlo.all(hlo.real(factorizing.diagonal(hlo, factor)) > 0, -1)[..., None, None]
     return hlo.select(
         factorizing.below_diagonal(hlo, x.shape) < 0, 0, hlo.select(is_definite, factor, np.nan)

@@ -83,10 +83,10 @@ def _least_squares(a: Array, b: Array, penalty: Array, *, fast: bool) -> Array:
     a, b, (rows, columns) = widened(a), widened(b), a.shape[-2:]
     if not fast:
         return np.linalg.pinv(a, _rank_tolerance(a)) @ b
-    star, ridge = a.mT.conj(), scalar(penalty) * np.eye(min(rows, columns))
+    star, ridge = a.mT.conj(), np.eye(min(rows, columns)) * float(scalar(penalty))
     if rows >= columns:
-        return np.linalg.solve(star @ a + ridge, star @ b)
-    return star @ np.linalg.solve(a @ star + ridge, b)
+        return np.linalg.solve(np.add(star @ a, ridge), star @ b)
+    return star @ np.linalg.solve(np.add(a @ star, ridge), b)
 
 
 def _has_ill_conditioned_square(a: Array, *_: Array) -> bool:
@@ -130,8 +130,9 @@ def _lower_solve(hlo: Hlo, a: Tensor, b: Tensor, *, adjoint: bool) -> Tensor:
 
 def _lower_triangular_solve(hlo: Hlo, a: Tensor, b: Tensor, *, lower: bool, adjoint: bool) -> Tensor:
     batch = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
-    a, b = (hlo.broadcast_to(hlo.widened(x), (*batch, *x.shape[-2:])) for x in (a, b))
-    return hlo.triangular_solve(a, b, lower=lower, transpose="ADJOINT" if adjoint else "NO_TRANSPOSE")
+    a = hlo.widened(factorizing.adjoint(hlo, a) if adjoint else a)
+    b = hlo.broadcast_to(hlo.widened(b), (*batch, *b.shape[-2:]))
+    return factorizing.substitute(hlo, a, b, lower=lower != adjoint)
 
 
 def _lower_least_squares(hlo: Hlo, a: Tensor, b: Tensor, penalty: Tensor, *, fast: bool) -> Tensor:

@@ -12,6 +12,7 @@ from ..dialects import tf, tf_type
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..dialects.layouts import ELEMENTWISE
+from ..dialects.leniency import require_inferred
 from ..ir import attrs, dims, elements, types
 from ..ir.arrays import Array, np
 from ..ir.dims import require
@@ -157,10 +158,7 @@ def to_bool_of_scalar(op: tf.ToBoolOp, rw: Rewriter) -> Outcome:
 
 
 def _verify_to_bool(_: SSAValue, *, op: tf.ToBoolOp) -> None:
-    require(
-        not values.rank(op.output),
-        f"inferred type(s) 'tensor<i1>' are incompatible with return type(s) of operation '{op.output.type}'",
-    )
+    require_inferred(op, types.scalar_type(i1))
 
 
 def to_bool(x: Array) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Literal
 
@@ -16,7 +17,7 @@ from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter
-from .support import axis_of, scalar, widened
+from .support import axis_of, indices_below, scalar, widened
 
 if TYPE_CHECKING:
     from ..lowering import Hlo, Tensor
@@ -91,7 +92,7 @@ def _nth_element(x: Array, n: Array, *, reverse: bool) -> Array:
 def _in_top_k(predictions: Array, targets: Array, *, k: int) -> Array:
     """Ties count for the target. A row that is not finite, or a target out of range, gives false."""
     require(predictions.ndim == 2 and targets.shape == predictions.shape[:1], "needs one target for each row")
-    is_target = np.arange(predictions.shape[1]) == targets[:, None]
+    is_target: Array = np.equal.outer(targets, indices_below(predictions.shape[1]))
     better = predictions > np.where(is_target, predictions, 0).sum(1, keepdims=True)
     return is_target.any(1) & np.isfinite(predictions).all(1) & (better.sum(1) < k)
 
@@ -161,7 +162,8 @@ define("InTopKV2", infer="[b,?] [b] -> [b]", compute=_in_top_k_v2, lower=_lower_
 
 def _search(side: Literal["left", "right"], rows: Array, sought: Array) -> Array:
     require(rows.ndim == sought.ndim == 2 and len(rows) == len(sought), "needs two matrices of equal height")
-    found = [np.searchsorted(*pair, side) for pair in zip(widened(rows), widened(sought), strict=True)]
+    pairs: Iterable[tuple[Array, Array]] = zip(widened(rows), widened(sought), strict=True)
+    found = [row.searchsorted(each, side) for row, each in pairs]
     return np.array(found, np.int64).reshape(sought.shape)
 
 

@@ -77,6 +77,11 @@ def _unsorted(combiner: _Reduction, x: Array, ids: Array, count: Array) -> Array
 def _scatter(hlo: Hlo, combiner: str, start: Any, x: Tensor, ids: Tensor, count: int) -> Tensor:
     x = hlo.widened(x)
     empty = hlo.full((count, *x.shape[ids.rank :]), start, x.dtype)
+    # A scatter should drop an id out of range by itself, but IREE's writes out of bounds.
+    if ids.constant is None or not ((ids.array >= 0) & (ids.array < count)).all():
+        is_kept = (ids >= 0) & (ids < count)
+        x = hlo.select(hlo.broadcast_in_dim(is_kept, x.shape, range(ids.rank)), x, start)
+        ids = hlo.select(is_kept, ids, 0)
     return hlo.scatter_nd(getattr(hlo, combiner), empty, ids[..., None], x)
 
 

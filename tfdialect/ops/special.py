@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ..lowering import Hlo, Tensor
 
 
-scipy_special = LazyModule("scipy.special")
+scipy_special, _chebyshev_series = LazyModule("scipy.special"), LazyModule("numpy.polynomial.chebyshev")
 
 
 def _scipy(name: str) -> Hook:
@@ -40,7 +40,7 @@ def _chebyshev(function: _Smooth, limit: float, dtype: NumpyType) -> list[float]
         share = (t + 1) / (2 + 2 * _KNEE / limit)
         return function(_KNEE * share / (1 - share))
 
-    terms = np.polynomial.chebyshev.chebinterpolate(mapped, 63)
+    terms: Array = _chebyshev_series.chebinterpolate(mapped, 63)
     noise = abs(terms[0]) * max(float(np.finfo(dtype).eps) / 8, 5e-15)
     return terms[: np.flatnonzero(abs(terms) > noise)[-1] + 1].tolist()
 
@@ -57,7 +57,9 @@ def _approximate(hlo: Hlo, function: _Smooth, x: Tensor, limit: float = inf) -> 
 
 
 def _erf_factor(x: Array) -> Array:
-    tail = np.where(x < 1, np.log1p(-scipy_special.erf(np.minimum(x, 1))), np.log(scipy_special.erfc(x)))
+    near: Array = np.log1p(-scipy_special.erf(np.minimum(x, 1)))
+    far: Array = np.log(scipy_special.erfc(x))
+    tail = np.where(x < 1, near, far)
     return -tail / x / (1 + x)
 
 
@@ -78,7 +80,9 @@ def _lower_erfc(hlo: Hlo, x: Tensor) -> Tensor:
 
 def _erfinv_factor(w: Array) -> Array:
     x = np.sqrt(-np.expm1(-w * w))
-    return np.where(w < 1, scipy_special.erfinv(x), scipy_special.erfcinv(np.exp(-w * w) / (1 + x))) / w
+    near: Array = scipy_special.erfinv(x)
+    far: Array = scipy_special.erfcinv(np.exp(-w * w) / (1 + x))
+    return np.where(w < 1, near, far) / w
 
 
 def _inverse_erf(hlo: Hlo, x: Tensor, complement: Tensor) -> Tensor:
