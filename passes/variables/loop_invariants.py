@@ -51,7 +51,7 @@ class HoistLoopInvariant(Pass):
 
 @dataclass(frozen=True)
 class LoopInvariantCodeMotion(Pass):
-    """Move the pure ops that do not depend on the iteration out of each WhileRegion, `scf.while` and `scf.for`.
+    """Move pure ops that are the same in every iteration out of WhileRegion, `scf.while` and `scf.for`.
 
     An op that may fail on its values stays in a body, since that may not run at all.
     """
