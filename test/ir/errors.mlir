@@ -120,7 +120,7 @@ func.func @main(%x: !t, %three: tensor<3xf32>) {
 
 !t = tensor<2xf32>
 func.func @main(%x: !t) {
-  // expected-error@+1 {{requires compatible types}}
+  // expected-error@+1 {{requires compatible element types}}
   %0 = "tf.Neg"(%x) : (!t) -> tensor<2xi32>
   return
 }

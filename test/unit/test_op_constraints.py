@@ -5,9 +5,11 @@ import re
 import pytest
 
 import tfdialect
+from support.commands import ROOT
 from tfdialect.dialects import op_table, tf
 from tfdialect.dialects.tf import constraints, signature_checks
 from tfdialect.ir import dtypes, types
+from tfdialect.runtime.program import can_run
 
 TENSORS = [constraints.describe(types.scalar_type(each.element)) for each in dtypes.ALL]
 
@@ -45,3 +47,14 @@ def test_indices_of_two_widths_are_not_saved(tmp_path):
     }""")
     with pytest.raises(tfdialect.CompileError, match="DT_INT32 and DT_INT64"):
         tfdialect.save(module, tmp_path / "graph.pb")
+
+
+def test_every_op_that_a_pass_makes_can_run():
+    making = re.compile(
+        r'\btf\.(\w+?)(?:Op)?\(|\w\.([A-Z]\w+)\(|\b(?:create|build|become|call|op_class)\(\s*"(\w+)"'
+    )
+    sources = [*(ROOT / "passes").rglob("*.py"), *(ROOT / "tfdialect").rglob("*.py")]
+    made = {"".join(groups) for path in sources for groups in making.findall(path.read_text())}
+    made = {kind for name in made for kind in (name, f"{name}Op") if kind in op_table.known_ops()}
+    assert {"NonMaxSuppressionV4", "AssignVariableOp", "ConcatV2"} <= made
+    assert not sorted(kind for kind in made - {"Yield"} if not can_run(tf.create(kind)))

@@ -14,7 +14,7 @@ from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..dialects.layouts import REDUCTION
 from ..dialects.leniency import require_in_mlir
-from ..ir import dims
+from ..ir import dims, types
 from ..ir.arrays import Array, NumpyType, np
 from ..ir.dims import require
 from ..ir.facts import Fact
@@ -192,7 +192,11 @@ define(
 )
 
 
-def _verify_scan(x: SSAValue, axis: SSAValue) -> None:
+def _verify_scan(x: SSAValue, axis: SSAValue, *, op: tf.TFOp) -> None:
+    require_in_mlir(
+        types.cast_compatible(x.type, op.results[0].type),
+        "failed to verify that all of {x, out} have dynamically equal types",
+    )
     require(not values.rank(axis), "requires scalar axis operand")
     if (rank := values.rank(x)) is not None and (index := values.one_int(axis)) is not None:
         require(

@@ -54,7 +54,7 @@ def verify_shape_of(type_: Attribute, result: SSAValue, number: str = "") -> Non
     require(values.may_have_rank(result, 1), f"requires 1D type for result{number}")
     if shape is not None:
         message = f"requires dimension size of result{number} to match rank of operand{number}"
-        require(count in (None, len(shape)), message)
+        require(count in (None, len(shape)) or not shape, message)  # Upstream excuses a scalar.
     elif count is not None and isinstance(op := result.owner, Operation) and not was_graph(op):
         warn(f"has static shape result{number} for unranked operand{number}", op)
 

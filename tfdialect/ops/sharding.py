@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 from functools import reduce
+from math import prod
 from typing import Any
 
-from xdsl.ir import Attribute, Operation
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..ir import dims, facts, types
 from ..ir.arrays import Array, np
+from ..ir.dims import require
 from ..ir.facts import Fact
 from ..ir.shardings import Sharding, decode_sharding
 from .inputs import first_input, first_operand, lower_first
@@ -86,6 +88,13 @@ def _one_part(x: Fact, *, partition_dim: int, result_count: int) -> Inferred:
     return dims.replaced(x.shape, partition_dim, dims.divide(x.size(partition_dim), result_count))
 
 
+def _verify_part_count(*parts: SSAValue, partition_dims: list[int], is_packed: bool) -> None:
+    if is_packed or partition_dims:
+        expected = 1 if is_packed else prod(partition_dims)
+        require(len(parts) == expected, f"expected {expected} inputs, got {len(parts)}")
+
+
+define("TPUPartitionedInputV2", verify=_verify_part_count)
 define("XlaSplitND", compute=_split)
 define("XlaConcatND", compute=_concat)
 define("XlaSharding", infer=first_operand, execute=first_input, lower=lower_first)

@@ -19,6 +19,7 @@ from ..ir.dims import require
 from ..ir.elements import StringElementsAttr
 from ..ir.facts import Fact
 from ..ir.marks import ANONYMOUS_NAME
+from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from ..rewrite.terms import Handle, Term, in_terms
 from ..rewrite.values import origin
@@ -172,6 +173,7 @@ def _verify_variable_shape(handle: SSAValue, *, op: tf.VariableShapeOp) -> None:
     require(types.element_count(handle.type) in (None, 1), "requires input to have one resource")
     held = types.subtypes(handle.type)
     require(len(held) <= 1, "requires resource input type to have at most 1 subtype")
+    require(values.may_have_rank(op.output, 1), "requires 1D type for result")
     if held:
         verify_shape_of(held[0], op.output)
 

@@ -5,8 +5,8 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
 
 from ..dialects import tf
-from ..dialects.leniency import require_in_mlir
-from ..ir import attrs, functions, types
+from ..dialects.leniency import require_in_mlir, require_inferred
+from ..ir import attrs, dims, functions, types
 from ..ir.dims import require
 from ..ir.symbols import SymbolTable
 from ..rewrite import values
@@ -136,9 +136,12 @@ def listed_functions(op: tf.TFOp, symbols: SymbolTable) -> None:
         require_in_mlir(symbols.get(name) is not None, f"refers to an undefined function: @{name}")
 
 
-def dynamic_dimension(x: SSAValue, axis: SSAValue, size: SSAValue) -> None:
-    if (rank := values.rank(x)) is not None and (index := values.one_int(axis)) is not None:
-        require(0 <= index < rank, f"{_NOT_INFERRED}dim_index ({index}) is out of range [0, {rank})")
+def dynamic_dimension(x: SSAValue, axis: SSAValue, size: SSAValue, *, op: tf.TFOp) -> None:
+    if (shape := values.shape(x)) is not None and (index := values.one_int(axis)) is not None:
+        require(
+            0 <= index < len(shape), f"{_NOT_INFERRED}dim_index ({index}) is out of range [0, {len(shape)})"
+        )
+        require_inferred(op, types.with_shape(x.type, dims.replaced(shape, index, None)))
 
 
 def static_bounds(x: SSAValue, bounds: SSAValue) -> None:
@@ -166,5 +169,5 @@ def broadcast_helper(a: SSAValue, b: SSAValue, axes: SSAValue) -> None:
         f"{_NOT_INFERRED}broadcast_dims must have size equal to the smaller argument rank",
     )
     for axis in listed:
-        require(0 <= axis < max(ranks), f"{_NOT_INFERRED}invalid broadcast dimension {axis}")
+        require(0 <= axis < max(ranks), f"{_NOT_INFERRED}out of range broadcast dim {axis}")
     require(len(set(listed)) == len(listed), f"{_NOT_INFERRED}broadcast_dims has duplicates")

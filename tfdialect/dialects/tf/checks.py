@@ -10,6 +10,7 @@ from ...ir import attrs, functions, types
 from ..base import Op
 from ..leniency import was_graph
 from ..op_table import Declaration, Group
+from ..tf_type import Dims
 from . import signature_checks
 from .constraints import allows_type, describe
 from .signature_checks import satisfies
@@ -67,21 +68,19 @@ def _verify_properties(op: "TFOp", declaration: Declaration) -> None:
             op.require_kind(name, False, declared.constraint)
 
 
-def _verify_broadcast(op: Op) -> None:
+def _shape_text(shape: Dims) -> str:
+    return "x".join("?" if size is None else str(size) for size in shape)
+
+
+def verify_broadcast(op: Op) -> None:
     shapes = [shape for value in op.operands if (shape := types.shape_of(value.type)) is not None]
     result = reduce(lambda a, b: None if a is None else types.broadcast_dims(a, b), shapes, ())
     if result is None:
         op.fail("operands don't have broadcast-compatible shapes")
-    declared = types.shape_of(op.results[0].type)
-    if (
-        declared is not None
-        and shapes
-        and not types.shapes_compatible(declared[-len(result) :], result)
-        and result
-    ):
-        op.fail(
-            f"result type '{op.results[0].type}' not broadcast compatible with broadcasted operands's shapes"
-        )
+    stated = types.shape_of(op.results[0].type)
+    if result and stated is not None and not types.shapes_compatible(stated[-len(result) :], result):
+        operands = f"broadcasted operands's shapes '{_shape_text(result)}'"
+        op.fail(f"result type '{_shape_text(stated)}' not broadcast compatible with {operands}")
 
 
 def verify_declared(op: "TFOp", declaration: Declaration) -> None:
@@ -94,14 +93,17 @@ def verify_declared(op: "TFOp", declaration: Declaration) -> None:
     _verify_types(op, declaration.operands, operands, "operand")
     _verify_types(op, declaration.results, op.results, "result")
     traits = declaration.traits
-    if "same_type" in traits or "same_element_type" in traits:
-        first = (op.results or operands)[0].type
-        if "same_type" in traits and not all(types.cast_compatible(first, value.type) for value in operands):
-            op.fail("requires compatible types for all operands and results")
-        if not all(types.elements_compatible(first, value.type) for value in operands):
-            op.fail("requires compatible element types for all operands and results")
     if "broadcasts" in traits:
-        _verify_broadcast(op)
+        verify_broadcast(op)
+    if not traits.isdisjoint(("same_type", "same_element_type", "same_shape")):
+        first = (op.results or operands)[0].type
+        others = [value.type for value in operands if value.type is not first]
+        fits = all(types.shapes_compatible(types.shape_of(first), types.shape_of(each)) for each in others)
+        if not fits and ("same_type" in traits or ("same_shape" in traits and not was_graph(op))):
+            op.fail("requires the same shape for all operands and results")
+        has_one_element = "same_type" in traits or "same_element_type" in traits
+        if has_one_element and not all(types.elements_compatible(first, each) for each in others):
+            op.fail("requires compatible element types for all operands and results")
 
 
 def require_scalar(op: Op, type_: Attribute, name: str) -> None:
