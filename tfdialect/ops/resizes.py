@@ -230,7 +230,6 @@ define(
     lower=_scale_and_translate,
 )
 define("ExtractGlimpse ExtractGlimpseV2", infer=_RESIZED)
-define("ImageProjectiveTransformV2 ImageProjectiveTransformV3", infer="[b,?,?,c] _ {h,w} -> [b,h,w,c]")
 
 
 def _spread(xp: Xp, dy: Value, sizes: tuple[int, ...], taps: Callable[[int, int], _Taps]) -> Value:

@@ -66,7 +66,7 @@ def joined(proto: Any, shards: dict[int, Array], type_: Attribute) -> Array:
     return whole[tuple(slice(size) for size in types.shape_of(type_) or ())]
 
 
-def _split(value: Array, *, num_splits: list[int], paddings: list[int]) -> list[Array]:
+def split(value: Array, *, num_splits: list[int], paddings: list[int]) -> list[Array]:
     return _tiles(np.pad(value, [(0, size) for size in paddings]) if paddings else value, num_splits)
 
 
@@ -95,7 +95,7 @@ def _verify_part_count(*parts: SSAValue, partition_dims: list[int], is_packed: b
 
 
 define("TPUPartitionedInputV2", verify=_verify_part_count)
-define("XlaSplitND", compute=_split)
+define("XlaSplitND", compute=split)
 define("XlaConcatND", compute=_concat)
 define("XlaSharding", infer=first_operand, execute=first_input, lower=lower_first)
 define("TPUCopyWithLayout", execute=first_input)

@@ -62,6 +62,7 @@ define(
 
 def _verify_stitch(*inputs: SSAValue, op: tf.TFOp) -> None:
     require(len(inputs) >= 2, "requires attribute N with value >= 1")
+    require(values.rank(op.results[0]) != 0, "requires non scalar output")
     rows: set[int] | None = set()
     item: Shape = None
     for indices, data in zip(inputs, inputs[len(inputs) // 2 :], strict=False):
@@ -78,7 +79,7 @@ def _verify_stitch(*inputs: SSAValue, op: tf.TFOp) -> None:
         if not types.shapes_compatible(inner := shape[len(outer) :], item):
             shapes = f"{dims.text(item)} and {dims.text(inner)}".replace(",", ", ")
             raise Contradiction(
-                f"inconsistent shaped data and index pairs; inferred item shapes {shapes} don't match"
+                f"has inconsistent shaped data and index pairs; inferred item shapes {shapes} don't match"
             )
         item = dims.merge(item, inner)
     if rows is not None:

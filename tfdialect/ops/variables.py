@@ -29,6 +29,7 @@ from .gathering import gather, gather_nd, gathered_nd_shape, gathered_shape
 from .inputs import first_input, lower_nothing, nothing, old_shape
 from .scattering import scatter, scatter_nd
 from .shapes import measured, shape_constant, verify_shape_of
+from .sharding import split
 from .slicing import assign_strided
 
 if TYPE_CHECKING:
@@ -116,6 +117,13 @@ def _held(*handles: Fact) -> Inferred:
     return [facts.of_type(handle.subtypes[0]) if handle.subtypes else facts.UNKNOWN for handle in handles]
 
 
+def _read_tiles(
+    context: Context, handle: Value, *, op: Operation, num_splits: list[int], paddings: list[int]
+) -> list[Array]:
+    whole = context.run.world.read(context, variable_in(handle), *types.subtypes(op.operands[0].type)[:1])
+    return split(whole, num_splits=num_splits, paddings=paddings)
+
+
 def _read(context: Context, handle: Value, *, op: Operation) -> Array:
     declared = op.results[0].type
     known = types.subtypes(op.operands[0].type) if types.static_shape(declared) is None else ()
@@ -138,7 +146,7 @@ def _is_initialized(context: Context, handle: Value) -> bool:
 
 define("ReadVariableOp", infer=_held, execute=_read, effects=READS_HANDLES, lower=_lower_read)
 define("_ReadVariablesOp", infer=_held, effects=READS_HANDLES)
-define("ReadVariableXlaSplitND", effects=READS_HANDLES)
+define("ReadVariableXlaSplitND", execute=_read_tiles, effects=READS_HANDLES)
 define("DestroyTemporaryVariable", infer="*s -> *s", execute=_read, lower=_lower_read)
 define(
     "VarIsInitializedOp IsVariableInitialized",

@@ -15,6 +15,7 @@ from ..ir.facts import Fact
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from . import bytecode
 from . import xla_checks as checks
+from . import xla_kernels as kernels
 from . import xla_lowering as lowering
 from .inputs import lower_first
 
@@ -186,7 +187,12 @@ def _same_as_operands(*operands: Fact) -> Inferred:
     return list(operands)
 
 
-define("XlaDynamicUpdateSlice", infer="*s -> *s", lower="dynamic_update_slice")
+define(
+    "XlaDynamicUpdateSlice",
+    infer="*s -> *s",
+    compute=kernels.dynamic_update_slice,
+    lower="dynamic_update_slice",
+)
 define("XlaReducePrecision", infer="*s -> *s", lower=lowering.reduce_precision)
 define("XlaScatter", infer="*s -> *s", lower=lowering.scatter)
 define("XlaSetBound", infer="*s -> *s", lower=lower_first)
@@ -199,23 +205,67 @@ define(
     "XlaSelectAndScatter",
     verify=checks.select_and_scatter,
     verify_callees=checks.selector_and_scatterer,
-    infer="*s -> *s", lower=lowering.select_and_scatter)
+    infer="*s -> *s",
+    lower=lowering.select_and_scatter,
+)
 define("XlaKeyValueSort", infer="*s *t -> *s *t", lower=lowering.sort)
-define("XlaVariadicSort", verify=checks.sort, verify_callees=checks.comparator, infer=_sort, lower=lowering.variadic_sort)
+define(
+    "XlaVariadicSort",
+    verify=checks.sort,
+    verify_callees=checks.comparator,
+    infer=_sort,
+    lower=lowering.variadic_sort,
+)
 define("XlaDynamicSlice", infer="_ _ {*s} -> *s", lower=lowering.dynamic_slice)
 define("XlaRngBitGenerator", infer="_ *k {*s} -> *k *s")
 define("XlaCustomCall", infer="-> *@shape")
 define(
-    "XlaReduceWindow", verify=checks.reduce_window, verify_callees=checks.window_reducer, infer=_reduce_window, lower=lowering.reduce_window)
-define("XlaConv", infer=_convolution, patterns=[xla_conv_to_v2], lower=lowering.convolution)
-define("XlaConvV2", verify=checks.convolution, infer=_convolution, lower=lowering.convolution)
+    "XlaReduceWindow",
+    verify=checks.reduce_window,
+    verify_callees=checks.window_reducer,
+    infer=_reduce_window,
+    lower=lowering.reduce_window,
+)
+define(
+    "XlaConv",
+    infer=_convolution,
+    patterns=[xla_conv_to_v2],
+    compute=kernels.convolution,
+    lower=lowering.convolution,
+)
+define(
+    "XlaConvV2",
+    verify=checks.convolution,
+    infer=_convolution,
+    compute=kernels.convolution,
+    lower=lowering.convolution,
+)
 define("XlaDot XlaDotV2", infer=_dot, lower=lowering.dot)
 define("XlaGather", infer=_gather, lower=lowering.gather)
 define("XlaPad", infer=_pad, lower=lowering.pad)
-define("XlaReduce", infer=_reduce, patterns=[xla_reduce_to_variadic_v2], lower=lowering.reduce)
 define(
-    "XlaVariadicReduce", verify=checks.reduce_of_one_type, infer=_reduce, patterns=[xla_reduce_to_variadic_v2], lower=lowering.reduce)
-define("XlaVariadicReduceV2", verify=checks.reduce, verify_callees=checks.reducer, infer=_reduce, lower=lowering.reduce)
+    "XlaReduce",
+    infer=_reduce,
+    patterns=[xla_reduce_to_variadic_v2],
+    execute=kernels.reduce,
+    lower=lowering.reduce,
+)
+define(
+    "XlaVariadicReduce",
+    verify=checks.reduce_of_one_type,
+    infer=_reduce,
+    patterns=[xla_reduce_to_variadic_v2],
+    execute=kernels.reduce,
+    lower=lowering.reduce,
+)
+define(
+    "XlaVariadicReduceV2",
+    verify=checks.reduce,
+    verify_callees=checks.reducer,
+    infer=_reduce,
+    execute=kernels.reduce,
+    lower=lowering.reduce,
+)
 define("XlaSetDynamicDimensionSize", verify=checks.dynamic_dimension, infer=_dynamic_dimension)
 define("XlaRemoveDynamicDimensionSize", infer=_dynamic_dimension)
 define("XlaCallModule", verify_callees=checks.listed_functions, infer=_call_module, effects=NO_EFFECTS)

@@ -10,7 +10,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.traits import IsTerminator
 
-from ..dialects import tf
+from ..dialects import tf, tf_type
 from ..ir import attrs, types
 from ..ir.arrays import known_numpy_type
 from ..ir.diagnostics import OpError
@@ -80,7 +80,18 @@ def _kernel_step(op: Operation) -> Callable[[Context, Values], Values]:
     if _is_view(op):
         return lambda _, inputs: inputs
     operand_types = op.operand_types
-    return lambda context, inputs: compute(list(map(context.tensor, inputs, operand_types)))
+
+    def call(context: Context, inputs: Values) -> Values:
+        tensors, world = list(map(context.tensor, inputs, operand_types)), context.run.world
+        try:
+            return compute(tensors)
+        except kernels.KernelError:
+            # An invented string is no Example and no WAV file, so a parser of those stays uninterpreted.
+            if world.interprets_everything and tf_type.string in map(types.plain_element, operand_types):
+                return world.call(context, op, tensors)
+            raise
+
+    return call
 
 
 def _as_typed(context: Context, value: Value, type_: Attribute) -> Value:

@@ -8,6 +8,7 @@ import pytest
 
 import tfdialect
 from support.commands import command
+from support.kernel_cases import COVERED
 from support.tensorflow import SHARED, needs_shared, read_graph_def, session, tf, v1
 from tfdialect.dialects.definitions import homes
 from tfdialect.ir import types
@@ -292,6 +293,9 @@ for bins, rate in (257, 16000), (65, 8000), (513, 44100):
     spectrogram = np.random.default_rng(bins).uniform(0, 9, (2, 3, bins)).astype(np.float32)
     case("Mfcc", spectrogram, rate)
     case("Mfcc", spectrogram, rate, 3000.0, 300.0, 20, 20)
+
+
+COVERED.update(CASES)
 
 
 def difference(build, folder):
