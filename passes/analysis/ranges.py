@@ -60,12 +60,12 @@ class _Offset(NamedTuple):
     step: Range = ZERO
     raised_to: float = -inf
     """The most that such writes have made it."""
-    index: SSAValue | None = None
-    """One that is sure to have been written."""
+    written: SSAValue | None = None
+    """An index that is sure to have been written."""
 
     def moved(self, step: Range) -> "_Offset":
         raised_to = self.raised_to if self.raised_to == -inf else self.raised_to + step.high
-        return _Offset(self.base, self.step.plus(step), raised_to, self.index if step.low >= 0 else None)
+        return _Offset(self.base, self.step.plus(step), raised_to, self.written if step.low >= 0 else None)
 
     def then(self, later: "_Offset") -> "_Offset":
         moved = self.moved(later.step)
@@ -273,9 +273,9 @@ class Ranges:
         if offset.raised_to > -inf:
             raised = offset.raised_to + max(0, steps.times(offset.step).high)
             found = Range(found.low, max(found.high, raised))
-        if is_result and offset.index is not None and trips.low > 0:
+        if is_result and offset.written is not None and trips.low > 0:
             # The last iteration wrote there.
-            index: _Offset = yield self._offset, offset.index
+            index: _Offset = yield self._offset, offset.written
             if index.base.owner is loop.bodies[1] and (step := (yield from self._step(loop, index.base))):
                 start: Range = yield self._range, loop.entering(index.base)[0]
                 last = start.plus(trips.plus(ONE.negated()).times(step.step)).plus(index.step)
@@ -337,15 +337,20 @@ class Ranges:
         trips = Range(inf, inf)
         # Each must have this truth for the loop to go on. A late one is the last iteration's, in the body.
         terms = [(predicate, True, False)]
-        for value, truth, is_late in terms:
+        seen: set[tuple[SSAValue, bool, bool]] = set()
+        for value, truth, is_late in (each for each in terms if each not in seen):
+            seen.add((value, truth, is_late))
             term, found = value.owner, COUNT
             if (known := self._facts.get(value, UNKNOWN).scalar) is not None:
                 found = Range(inf, inf) if bool(known) == truth else ZERO
             elif isinstance(term, tf.LogicalAndOp if truth else tf.LogicalOrOp):
                 terms += [(each, truth, is_late) for each in term.operands]
                 continue
-            elif (source := _copied(value)) is not None or isinstance(term, tf.LogicalNotOp):
-                terms.append((source, truth, is_late) if source else (term.operands[0], not truth, is_late))
+            elif (source := _copied(value)) is not None:
+                terms.append((source, truth, is_late))
+                continue
+            elif isinstance(term, tf.LogicalNotOp):
+                terms.append((term.x, not truth, is_late))
                 continue
             elif isinstance(term, tf.AllOp) and not truth:
                 terms.append((term.input, truth, is_late))

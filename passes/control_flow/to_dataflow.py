@@ -191,7 +191,7 @@ class _Lowering:
             )
             returned.append(results)
             ends.append((pivot.outputs[0], effects))
-        merged = [self._merge(choices).output for choices in zip(*returned, strict=True)]
+        merged: list[SSAValue] = [self._merge(choices).output for choices in zip(*returned, strict=True)]
         if not any(effects for _, effects in ends):
             return merged, []
         return merged, [

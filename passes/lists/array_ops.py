@@ -118,9 +118,7 @@ class ArrayOps(Builder):
             values.ints(origin(made_by.shape_to_prepend)),
             types.shape_of(types.subtypes(forward.type)[0]),
         )
-        shape = shape_operand(
-            self, dims.concat(leading and tuple(leading), stated) if leading is not None else None
-        )
+        shape = shape_operand(self, dims.concat(tuple(leading), stated) if leading is not None else None)
         return self.TensorListReserve(shape, self.TensorListLength(forward), result_type=self.type)
 
     def pop(self, held: SSAValue, type_: Attribute) -> Sequence[SSAValue]:
@@ -216,10 +214,11 @@ class ArrayOps(Builder):
                 tensor = self.UnsortedSegmentSum(tensor, groups, self.Size(indices))
             shape = self.Slice(self.Shape(tensor), self.constant([1]), self.constant([-1]))
             tensor = self.AddV2(self.TensorListGather(held, indices, shape, result_type=tensor.type), tensor)
+        if container.grows:  # TensorFlow's scatter would leave garbage in the gaps that it makes.
+            end = self.AddV2(self.Max(indices, self.constant([0])), 1)
+            held = self.TensorListResize(
+                held, self.Maximum(self.TensorListLength(held), end), result_type=self.type
+            )
         changed = self.TensorListScatterIntoExistingList(held, tensor, indices, result_type=self.type)
-        # A list would grow where the array cannot. This says that its length stays.
-        return (
-            changed
-            if container.grows
-            else self.TensorListResize(changed, self.TensorListLength(held), result_type=self.type)
-        )
+        # This says that the length stays, though a list would grow.
+        return self.TensorListResize(changed, self.TensorListLength(held), result_type=self.type)

@@ -53,6 +53,11 @@ class _ToVariables(Expansion[_Info]):
                 self._refuse(op, "operand", index, value)
         self.enter(editor)
         returned = [editor.returned(body) for body in range(editor.is_loop, len(editor.bodies))]
+        passed: dict[SSAValue, SSAValue] = {
+            argument: given
+            for body in editor.bodies
+            for argument, given in zip(body.args, editor.arguments, strict=True)
+        }
         forwarded: dict[int, SSAValue] = {}
         for index, choices in enumerate(zip(*returned, strict=True)):
             if (
@@ -61,12 +66,7 @@ class _ToVariables(Expansion[_Info]):
                 and any(each in self.parts for each in choices)
             ):
                 self._refuse(op, "result", index, op.results[index])
-            outside = {
-                editor.arguments[each.index]
-                if isinstance(each, BlockArgument) and each.block in editor.bodies
-                else each
-                for each in choices
-            }
+            outside: set[SSAValue] = {passed.get(each, each) for each in choices}
             given = editor.arguments[index] if editor.is_loop else next(iter(outside))
             if editor.is_loop and given in self.parts and outside != {given}:
                 raise OpError(op, f"changes the handle in its variable #{index}")

@@ -118,7 +118,9 @@ class BufferOps(Builder):
             is_handle = values.is_handle(old.type)
             others = [use.operation for use in old.uses if use.operation.dialect_name() != "tf"]
             if others and old.type != new.type and not is_handle:
-                cast = edit.insert_before(self.op, tensor.CastOp(new, old.type))
+                cast = edit.insert_before(
+                    self.op, tensor.CastOp.create(operands=[new], result_types=[old.type])
+                )
                 edit.remap_operands(others, {old: cast.results[0]})
         edit.replace_op(self.op, results)
 

@@ -46,8 +46,11 @@ _VIEW_OPS = (
 
 def element_shape_of(op: Operation) -> SSAValue | None:
     """The operand that states the shape of the elements."""
-    found = getattr(op, "element_shape", None)
-    return found if isinstance(found, SSAValue) and found.owner is not op else None
+    inputs = op.signature.inputs if isinstance(op, tf.TFOp) and op.signature else ()
+    return next(
+        (value for each, value in zip(inputs, op.operands, strict=False) if each.name == "element_shape"),
+        None,
+    )
 
 
 def list_links(op: Operation) -> Sequence[SSAValue]:

@@ -1,6 +1,7 @@
 """`-tf-simplify-loops`."""
 
 from dataclasses import dataclass
+from typing import cast
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
@@ -80,7 +81,7 @@ def _bypass(bodies: Bodies, op: Operation, forwarded: dict[int, int], buffers: B
                 continue
             elif constant is not None and (not is_large or (len(readers) == 1 and _is_only_use(given))):
                 source = edit.insert_before(
-                    start, tf.ConstOp(constant, location=origin(given).owner.location)
+                    start, tf.ConstOp(constant, location=cast(Operation, origin(given).owner).location)
                 ).output
             else:
                 source = body.args[first]
