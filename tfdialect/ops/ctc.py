@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
+from heapq import heappop, heappush
 from itertools import groupby
+from math import inf
+from typing import NamedTuple
 
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
@@ -40,28 +44,61 @@ def _decode_greedily(logits: Array, lengths: Array, *, merge_repeated: bool, bla
     return [*_sparse(rows), np.array([[-each.max(1).sum()] for each in sequences])]
 
 
-def _search(logits: Array, width: int) -> tuple[list[tuple[int, ...]], Array]:
+_Labels = tuple[int, ...]
+
+
+class _Chance(NamedTuple):
+    """The log probabilities of the paths that give a labelling."""
+
+    total: float
+    closed: float
+    """Of those that end with a blank."""
+    running: float
+
+
+def _extended(labels: _Labels, chance: _Chance, label: int) -> float:
+    """A label can be repeated only after a blank."""
+    return chance.closed if labels[-1:] == (label,) else chance.total
+
+
+def _advance(old: dict[_Labels, _Chance], step: Array, width: int) -> dict[_Labels, _Chance]:
+    """In TensorFlow's order, which matters: a labelling that leaves the beam may no longer be extended."""
+    beam: dict[_Labels, _Chance] = {}
+    endings = defaultdict[_Labels, list[int]](list)
+    for labels, (total, _, running) in old.items():
+        if labels:
+            parent, last = labels[:-1], labels[-1]
+            endings[parent].append(last)
+            joined = _extended(parent, old[parent], last) if parent in old else -inf
+            running = np.logaddexp(running, joined) + step[last]
+        beam[labels] = _Chance(np.logaddexp(total + step[-1], running), total + step[-1], running)
+    worst, dropped = sorted((chance.total, labels) for labels, chance in beam.items()), set[_Labels]()
+
+    def bar() -> float:
+        return worst[0][0] if len(worst) == width else -inf
+
+    for labels, chance in old.items():
+        if labels in dropped:
+            continue
+        for label in sorted({*ints(np.flatnonzero(chance.total + step[:-1] > bar())), *endings[labels]}):
+            if (child := (*labels, label)) in beam:
+                continue
+            if (total := _extended(labels, chance, label) + step[label]) <= bar():
+                dropped.add(child)
+                continue
+            if len(worst) == width:
+                del beam[heappop(worst)[1]]
+            beam[child] = _Chance(total, -inf, total)
+            heappush(worst, (total, child))
+    return dict(sorted(beam.items(), key=lambda item: -item[1].total))
+
+
+def _search(logits: Array, width: int) -> tuple[list[_Labels], list[float]]:
     """The likeliest labellings, the best first, and their log probabilities. The last class is the blank."""
-    beam: list[tuple[int, ...]] = [()]
-    # Of the paths that give each labelling, those that end with a blank, and the others.
-    closed, running, labels = np.zeros(1), np.full(1, -np.inf), logits.shape[1] - 1
+    beam: dict[_Labels, _Chance] = {(): _Chance(0, 0, -inf)}
     for step in logits - np.logaddexp.reduce(logits, 1, keepdims=True):
-        total, places = np.logaddexp(closed, running), {each: at for at, each in enumerate(beam)}
-        longer = total[:, None] + step[:-1]
-        ended = [(at, each[-1]) for at, each in enumerate(beam) if each]
-        for at, last in ended:
-            longer[at, last] = closed[at] + step[last]
-        for at, last in ended:
-            running[at] += step[last]
-            if (parent := places.get(beam[at][:-1])) is not None:
-                running[at], longer[parent, last] = np.logaddexp(running[at], longer[parent, last]), -np.inf
-        closed = np.concatenate([total + step[-1], np.full(longer.size, -np.inf)])
-        running = np.concatenate([running, longer.ravel()])
-        total = np.logaddexp(closed, running)
-        best = np.argsort(-total, kind="stable")[: min(width, np.isfinite(total).sum())]
-        grown = (divmod(at - len(beam), labels) if at >= len(beam) else (at,) for at in ints(best))
-        beam, closed, running = [(*beam[at], *label) for at, *label in grown], closed[best], running[best]
-    return beam, np.logaddexp(closed, running)
+        beam = _advance(beam, step, width)
+    return list(beam), [chance.total for chance in beam.values()]
 
 
 def _decode_beams(
