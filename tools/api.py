@@ -55,6 +55,7 @@ def load(
     The module remembers its weights: those of `checkpoint`, or else those beside the graph.
     """
     if not files.is_model(os.fspath(path)):
+        files.require_no_checkpoint(os.fspath(path), checkpoint)
         return parse(Path(path).read_text("utf-8-sig", "surrogateescape"), name=os.fspath(path))
     from tfdialect.translate.models import read_model  # Text alone needs no protobuf.
 

@@ -102,6 +102,13 @@ def is_model(path: str) -> bool:
     return is_graph_file(path) or is_checkpoint(path)
 
 
+def require_no_checkpoint(path: str, checkpoint: object) -> None:
+    if checkpoint is not None:
+        raise CompileError(
+            f"{display_name(path)} is MLIR text, and a checkpoint can go only with a graph file"
+        )
+
+
 def is_drawing(path: str | None) -> bool:
     return path is not None and path.lower().endswith((".dot", ".svg"))
 

@@ -58,11 +58,8 @@ def surroundings_of(path: str | os.PathLike[str], tags: Sequence[str] | None) ->
 def serving_surroundings(module: ModuleOp) -> Surroundings | None:
     """For a rescued model: its signature, and nothing else."""
     meta = serving.meta_graph_for(module)
-    return (
-        None
-        if meta is None
-        else replace(models.Model(meta, meta.graph_def).take_surroundings(), is_frozen=True)
-    )
+    around = None if meta is None else models.Model(meta, meta.graph_def).take_surroundings()
+    return None if around is None else replace(around, is_frozen=True)
 
 
 def save_module(module: ModuleOp, path: str, around: Surroundings | None, strip_default_attrs: bool) -> None:

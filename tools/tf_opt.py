@@ -168,12 +168,13 @@ class _Job:
             from .checkpoint_summary import summarize_checkpoint  # It imports NumPy.
 
             write_bytes(None, summarize_checkpoint(args.input).encode(errors="backslashreplace"))
-            if args.output is None and not self.passes:
+            if not (args.output or self.passes or args.outputs or args.signature or args.pin or args.freeze):
                 return 0
         status.show(
             f"reading {files.display_name(args.input)}" if args.input != files.STANDARD_STREAM else None
         )
-        is_graph = files.is_model(args.input)
+        if not (is_graph := files.is_model(args.input)):
+            files.require_no_checkpoint(args.input, args.checkpoint)
         module = files.read_graph(args) if is_graph else self.parse(files.read_text(args.input))
         if self.transform(module):
             status.show("writing")

@@ -80,7 +80,9 @@ def _value(text: str) -> Any:
     try:
         return ast.literal_eval(_Words().visit(ast.parse(text.strip(), mode="eval")))
     except (ValueError, SyntaxError, TypeError, RecursionError):
-        forms = "a number, true, false, a quoted string, a list of those, an .npy file, or @FILE for a file's bytes"
+        forms = (
+            "a number, true, false, a quoted string, a list of those, an .npy file, or @FILE for its bytes"
+        )
         raise CompileError(f"cannot read the value '{text[:80]}': expected {forms}") from None
 
 
@@ -143,6 +145,7 @@ def _run(args: Namespace) -> int:
     if files.is_model(args.input):
         module = api.load(args.input, tags=args.tags, checkpoint=args.checkpoint)
     else:
+        files.require_no_checkpoint(args.input, args.checkpoint)
         module = api.parse(files.read_text(args.input), name=files.display_name(args.input))
     results = run(
         module,

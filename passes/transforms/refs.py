@@ -104,7 +104,7 @@ def to_resources(symbols: SymbolTable, webs: Sequence[Web], names: Mapping[Opera
     for web in webs:
         reads.plan(web, order.bits(writes[web]))
     new_types = {value: type_ for web in webs for type_ in [_handle_type(web)] for value in web.values}
-    updates = {
+    updates: dict[Operation, Attribute] = {
         op: types.without_ref(op.results[0].type) for web in webs for op in writes[web] if updates_ref(op)
     }
     replaced = dict.fromkeys(

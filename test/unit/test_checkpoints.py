@@ -60,6 +60,12 @@ def test_a_graph_with_no_saver_goes_by_names(folder):
         scaled(folder / "graph.pbtxt")
 
 
+def test_a_checkpoint_for_text_is_not_ignored(folder):
+    tfdialect.save(tfdialect.load(folder), folder / "graph.mlir")
+    with pytest.raises(CompileError, match="can go only with a graph file"):
+        tfdialect.load(folder / "graph.mlir", checkpoint=folder)
+
+
 def test_a_folder_with_two_checkpoints_is_not_guessed_at(folder):
     write_bundle(folder / "model-8", {"average": W})
     with pytest.raises(CompileError, match="name one of them: model-7, model-8"):

@@ -36,9 +36,9 @@ from . import meta_graphs
 _Variables = dict[str, tuple[str, Attribute | None]]
 
 
-def read_state(graph: Message, meta: Message | None, file: Path, checkpoint: Path | None) -> SavedState:
+def read_state(graph: Message, meta_graph: Message | None, file: Path, checkpoint: Path | None) -> SavedState:
     """`file` has the graph. What this returns keeps no part of `graph` alive."""
-    meta = protos.new("MetaGraphDef") if meta is None else meta
+    meta: Message = meta_graph or protos.new("MetaGraphDef")
     nodes = {node.name: node for node in graph.node}
     variables: _Variables = {
         resource_of(node): (name, _declared_type(node))
