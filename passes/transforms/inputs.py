@@ -1,22 +1,23 @@
 """Finds a graph's inputs by name, and fixes their shapes, as a user writes them."""
 
 from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
-from tfdialect.dialects.tf_type import Dims, ShapeAttr
-from tfdialect.ir import attrs, dims, types
-from tfdialect.ir.diagnostics import CompileError
-
-from .retype import retype
-from difflib import get_close_matches
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor.interface import PLACEHOLDERS
+from tfdialect.dialects.saved_model import index_keys
+from tfdialect.dialects.tf_type import Dims, ShapeAttr
+from tfdialect.ir import attrs, dims, functions, types
+from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.node_names import MAIN, EntryNames, node_for_tensor
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import walk
+
+from .retype import retype
 
 _LONGEST_SIZE = 18
 
@@ -55,6 +56,8 @@ def named_inputs(module: ModuleOp) -> dict[str, SSAValue]:
     found: dict[str, SSAValue] = {
         name.removesuffix(":0"): argument for name, argument in zip(names, main.args, strict=False)
     }
+    for key, index in index_keys(functions.argument_attributes(main), "arg").items():
+        found.setdefault(key, main.args[index])
     for op in walk(main):
         if tf.kind_of(op) in PLACEHOLDERS and len(op.results) == 1 and (name := node_name(op)):
             found.setdefault(name, op.results[0])

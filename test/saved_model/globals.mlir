@@ -1,7 +1,7 @@
 // RUN: tf-opt %s -tf-saved-model-dedup-bound-input-binding-pass -tf-saved-model-optimize-global-tensors -tf-saved-model-freeze-global-tensors=allow-mutable-tensors -o %t.mlir
 // RUN: filecheck %s < %t.mlir
 // RUN: tf-run %t.mlir --signature step --feed p=true | filecheck %s --check-prefix=RESULT
-// RUN: tf-opt %s -tf-freeze-variables=keep-written | filecheck %s --check-prefix=KEPT
+// RUN: tf-opt %s --signature step --input-shapes p= -tf-freeze-variables=keep-written | filecheck %s --check-prefix=KEPT
 
 !t = tensor<f32>
 !v = tensor<!tf_type.resource<!t>>
@@ -10,6 +10,7 @@
 
 // KEPT:     global_tensor"() <{is_mutable, sym_name = "total", type = tensor<f32>, value = dense<1.000000e+02>
 // KEPT-NOT: global_tensor
+// KEPT:     func @main(%arg0: tensor<i1> {tf_saved_model.index_path = ["p"]}) ->
 module attributes {tf_saved_model.semantics, tf_saved_model.under_construction} {
   // CHECK:     global_tensor"() <{is_mutable, sym_name = "total"
   // CHECK-NOT: global_tensor

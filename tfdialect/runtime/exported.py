@@ -1,15 +1,14 @@
 """What running a module of the `tf_saved_model` dialect adds: global tensors, assets and initializers."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import SSAValue
 
 from ..dialects import saved_model
-from ..dialects.saved_model import AssetOp, GlobalTensorOp
+from ..dialects.saved_model import AssetOp, GlobalTensorOp, index_keys
 from ..ir import arrays, attrs, functions
 from ..ir.arrays import Array
 from ..ir.symbols import SymbolTable
@@ -21,19 +20,6 @@ def asset_path(asset: AssetOp) -> Path:
     module = asset.parent_op()
     folder = module and attrs.get_str(module, saved_model.FOLDER)
     return Path(folder or "", attrs.get_str(asset, "filename") or "")
-
-
-def _by_key(entries: Sequence[dict[str, Attribute]], prefix: str) -> dict[str, str]:
-    """The index path `[0, "x"]` is the key `0/x`."""
-    paths = {
-        f"{prefix}{at}": attrs.as_list(each.get(saved_model.INDEX_PATH)) for at, each in enumerate(entries)
-    }
-    keys: dict[str, str] = {}
-    for name, path in paths.items():
-        if path is not None:
-            key = "/".join(str(attrs.to_python(item)) for item in path)
-            keys[name if not key or key in keys else key] = name
-    return keys
 
 
 def exported_state(module: ModuleOp) -> SavedState:
@@ -48,8 +34,14 @@ def exported_state(module: ModuleOp) -> SavedState:
 
     signatures = {
         name: Signature(
-            _by_key(functions.argument_attributes(function), "arg"),
-            _by_key(functions.result_attributes(function), "result"),
+            {
+                key: f"arg{at}"
+                for key, at in index_keys(functions.argument_attributes(function), "arg").items()
+            },
+            {
+                key: f"result{at}"
+                for key, at in index_keys(functions.result_attributes(function), "result").items()
+            },
             function.sym_name.data,
         )
         for function in symbols.functions()

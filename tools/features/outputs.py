@@ -29,12 +29,15 @@ def keep_outputs(module: ModuleOp, args: Namespace, also: Iterable[str] = ()) ->
 
 
 def _keep_exported(module: ModuleOp, name: str) -> None:
+    """The function that is left becomes `main`, which other flags work on."""
     from tfdialect.runtime.exported import exported_state
 
     state, symbols = exported_state(module), SymbolTable(module)
     for other in {each.function for each in state.signatures.values()} - {state.signature(name).function}:
         if (function := symbols.get(other)) is not None:
             symbols.erase(function)
+    if MAIN not in symbols and (function := symbols.get(state.signature(name).function)) is not None:
+        function.sym_name = StringAttr(MAIN)
 
 
 class Outputs(Feature):

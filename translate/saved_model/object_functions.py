@@ -30,9 +30,10 @@ IndexPath = tuple[str | int, ...]
 
 def _leaves(value: Message, path: IndexPath = ()) -> Iterator[tuple[IndexPath, Message]]:
     """The tensors of a structure, in the order in which TensorFlow flattens it."""
+    children: list[tuple[str | int, Message]]
     match kind := value.WhichOneof("kind"):
         case "list_value" | "tuple_value":
-            children = list(enumerate(getattr(value, kind).values))
+            children = list(enumerate(list[Message](getattr(value, kind).values)))
         case "dict_value":
             children = [(key, value.dict_value.fields[key]) for key in sorted(value.dict_value.fields)]
         case "named_tuple_value":
@@ -227,7 +228,7 @@ class _Body:
         entries: list[dict[str, Attribute]] = [
             {saved_model.INDEX_PATH: attrs.to_attribute(path)} for path in paths
         ]
-        entries += [{saved_model.BOUND_INPUT: SymbolRefAttr(op.symbol)} for op in self._bound]
+        entries.extend({saved_model.BOUND_INPUT: SymbolRefAttr(op.symbol)} for op in self._bound)
         functions.set_argument_attributes(function, entries)
         return function
 

@@ -12,7 +12,7 @@ from ..protos import Message
 
 def _arg_def(arg: Arg) -> dict[str, object]:
     dtype = arg.type and dtypes.dtype_of(arg.type)
-    return vars(arg) | {"type": dtype.number if dtype else 0}
+    return {**vars(arg), "type": dtype.number if dtype else 0}
 
 
 def _op_def(kind: str, signature: Signature) -> Message:

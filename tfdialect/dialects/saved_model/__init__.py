@@ -167,6 +167,16 @@ def bound_inputs(function: FuncOp, known: dict[str, Bindable]) -> dict[BlockArgu
     }
 
 
+def index_keys(entries: Sequence[dict[str, Attribute]], noun: str) -> dict[str, int]:
+    """The position for each index path. `[0, "x"]` is the key `0/x`, and an empty one is such as `arg0`."""
+    keys: dict[str, int] = {}
+    for index, entry in enumerate(entries):
+        if (path := attrs.as_list(entry.get(INDEX_PATH))) is not None:
+            key = "/".join(str(attrs.to_python(item)) for item in path)
+            keys[f"{noun}{index}" if not key or key in keys else key] = index
+    return keys
+
+
 def initializers(symbols: SymbolTable) -> list[FuncOp]:
     listed = (name for op in symbols.module.ops if isinstance(op, SessionInitializerOp) for name in op.names)
     return [function for name in listed if (function := symbols.get(name)) is not None]
