@@ -106,7 +106,7 @@ class _Plan:
         accesses = {op: found for op in view.ops if (found := effects.accesses(op))}
         self.fetches = EntryFetches(function, view, effects)
         self.predecessors: dict[Operation, list[Operation]] = {}
-        for visible, own in self.fetches.sequences(list(accesses)):
+        for visible, own in self.fetches.sequences(accesses):
             found = _order(accesses, visible)
             self.predecessors.update(self.fetches.bridged(found, own))
         self.checks = [op for op in view.ops if effects.summary(op).effect & Effect.CHECKS]

@@ -16,7 +16,6 @@ from tfdialect.ir.diagnostics import try_each
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.marks import (
     COMPILE_DEVICE_TYPE,
-    FETCHED_BY,
     LEGACY_REPLICATION,
     REPLICATION_INFO,
     computation_of,
@@ -27,7 +26,12 @@ from tfdialect.ir.traversal import dependency_order, ops_of_type, walk, walk_inn
 from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
-from ..analysis.fetches import SEPARATE_FETCHES, fetch_bits, has_node_names, members, needing_fetches
+from ..analysis.fetches import (
+    fetch_bits,
+    has_node_names,
+    needing_fetches,
+    put_marks,
+)
 from ..base import Pass
 from ..transforms import islands
 from ..transforms.entry import make_entry_function
@@ -111,9 +115,7 @@ def _prepare_entry(function: FuncOp, effects: Effects) -> None:
     marks |= computations
     everything = (1 << len(fetches)) - 1
     if len(fetches) > 1 and set(marks.values()) - {everything} and changes_state:
-        attrs.put(function, SEPARATE_FETCHES, attrs.UNIT)
-        for op, needing in marks.items():
-            attrs.put(op, FETCHED_BY, ",".join(fetches[index] for index in members(needing)))
+        put_marks(function, fetches, marks)
     prune(
         view,
         [node for node, op in enumerate(view.ops) if node_name(op) is None or _describes_tpu_computation(op)],

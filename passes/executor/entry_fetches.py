@@ -1,6 +1,6 @@
 """Gives each named fetch of an entry function the effects that are its own, and no others."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import reduce
 
 from xdsl.dialects.func import FuncOp
@@ -19,8 +19,10 @@ from tfdialect.rewrite import edit
 from tfdialect.rewrite.builder import helper_location
 
 from ..analysis.effects import Effects
-from ..analysis.fetches import SEPARATE_FETCHES, fetch_bits, members
+from ..analysis.fetches import FETCH_NAMES, SEPARATE_FETCHES, fetch_bits, mark_reader, members, united
+from ..analysis.ordering import Resource
 from ..transforms import islands
+from .fetch_sequences import FetchSequences
 
 
 class EntryFetches:
@@ -30,6 +32,7 @@ class EntryFetches:
         self.function, self.view = function, view
         self.names = EntryNames.of(function) or EntryNames()
         self.bits = fetch_bits(self.names)
+        self._read = mark_reader(function, self.bits)
         self.outputs = [split_tensor_name(name)[0] for name in self.names.outputs[: len(view.fetched)]]
         self.changes_state = [not effects.is_removable(op) for op in view.ops]
         self.are_separate = bool(self.bits) and attrs.has(function, SEPARATE_FETCHES)
@@ -38,21 +41,20 @@ class EntryFetches:
         self._needed_by_op = dict(zip(view.ops, self.needed, strict=True))
 
     def _marked(self, op: Operation) -> int:
-        marks = (attrs.get_str(inner, FETCHED_BY) or "" for inner in walk(op))
-        return reduce(int.__or__, (self.bits.get(name, 0) for mark in marks for name in mark.split(",")), 0)
+        return reduce(united, (self._read(attrs.get_str(inner, FETCHED_BY) or "") for inner in walk(op)), 0)
 
     def _spread(self, needed: list[int]) -> None:
         for node in reversed(range(len(needed))):
             for edge in self.view.inputs[node]:
                 if edge.node != OUTSIDE:
-                    needed[edge.node] |= needed[node]
+                    needed[edge.node] = united(needed[edge.node], needed[node])
 
     def _from_marks(self, effects: Effects) -> list[int]:
         view = self.view
-        needed = [self._marked(op) | self.bits.get(node_name(op) or "", 0) for op in view.ops]
+        needed = [united(self._marked(op), self.bits.get(node_name(op) or "", 0)) for op in view.ops]
         for name, edge in zip(self.outputs, view.fetched, strict=False):
             if edge.node != OUTSIDE:
-                needed[edge.node] |= self.bits[name]
+                needed[edge.node] = united(needed[edge.node], self.bits[name])
         self._spread(needed)
         # An op that a pass made, and that nothing uses, belongs with the effects whose results it takes.
         for node, op in enumerate(view.ops):
@@ -69,25 +71,14 @@ class EntryFetches:
         return needed
 
     def sequences(
-        self, ops: Sequence[Operation]
-    ) -> Iterator[tuple[Sequence[Operation], Sequence[Operation]]]:
-        """`ops` by the fetches that need them, each lot after the ops that it may wait for.
-
-        An op may wait only for those that run whenever it does.
-        """
-        if not self.are_separate:
-            yield ops, ops
-            return
-        needed = self._needed_by_op
-        lots: dict[int, list[Operation]] = {}
-        by_fetch: dict[int, list[Operation]] = {}
-        for op in ops:
-            lots.setdefault(needed[op], []).append(op)
-            for index in members(needed[op]):
-                by_fetch.setdefault(index, []).append(op)
-        for fetches, lot in lots.items():
-            candidates = min((by_fetch[index] for index in members(fetches)), key=len, default=lot)
-            yield [op for op in candidates if not fetches & ~needed[op]], lot
+        self, accesses: Mapping[Operation, Mapping[Resource, bool]]
+    ) -> Iterable[tuple[Sequence[Operation], Sequence[Operation]]]:
+        """The ops in groups that the same fetches need, each after the ops that it may wait for."""
+        return (
+            FetchSequences(accesses, self._needed_by_op)
+            if self.are_separate
+            else [([*accesses], [*accesses])]
+        )
 
     def bridged(
         self, found: Mapping[Operation, list[Operation]], own: Sequence[Operation]
@@ -102,7 +93,8 @@ class EntryFetches:
 
     def tie(self) -> None:
         """Once the control edges are in place, make each fetch wait for the rest of its effects."""
-        self.function.attributes.pop(SEPARATE_FETCHES, None)
+        for mark in SEPARATE_FETCHES, FETCH_NAMES:
+            self.function.attributes.pop(mark, None)
         if not self.bits:
             return
         view = GraphView(self.view.graph)
@@ -118,15 +110,15 @@ class EntryFetches:
         reached = [0] * (len(view) + 1)  # The last is OUTSIDE's.
         for name, nodes in producers.items():
             for node in nodes:
-                reached[node] |= self.bits[name]
+                reached[node] = united(reached[node], self.bits[name])
         missing: dict[str, list[SSAValue]] = {name: [] for name in names}
         for node in reversed(range(len(view))):
             if self.changes_state[node]:
                 for index in members(self.needed[node] & ~reached[node]):
                     missing[names[index]].append(view.nodes[node].control)
-                reached[node] |= self.needed[node]
+                reached[node] = united(self.needed[node], reached[node])
             for predecessor in view.predecessors[node]:
-                reached[predecessor] |= reached[node]
+                reached[predecessor] = united(reached[predecessor], reached[node])
         data = [value for value in fetch.operands if not is_control(value)]
         tokens: dict[str, SSAValue] = {}
         for name, (node, *others) in producers.items():

@@ -46,7 +46,7 @@ def evaluate(op: TFOp, operands: Sequence[Fact], results: list[Fact]) -> list[Fa
             shape, dtype = cast(tuple[int, ...], fact.shape), arrays.numpy_type(value.type)
             items = fact.items or (None,) * (dims.product(shape) or 0)
             values.append(
-                np.array([1 if item is None else item for item in items]).astype(dtype).reshape(shape)
+                np.array([1 if item is None else item for item in items], object).astype(dtype).reshape(shape)
             )
             masks.append(np.array([item is not None for item in items], dtype).reshape(shape))
         computed = one_answer(op, values)
@@ -56,7 +56,7 @@ def evaluate(op: TFOp, operands: Sequence[Fact], results: list[Fact]) -> list[Fa
             known = [np.all(np.broadcast_arrays(*masks), axis=0)]
         else:
             known = kernels.evaluate(op, [(masks if i in partial else values)[i] for i in range(len(values))])
-    except (CompileError, ValueError):  # The op fails when it runs, if it ever does.
+    except (CompileError, ValueError, OverflowError):  # The op fails when it runs, if it ever does.
         return results
     return [
         with_items(
