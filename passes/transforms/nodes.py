@@ -8,7 +8,7 @@ from xdsl.ir import Attribute, BlockArgument, Operation, SSAValue
 from tfdialect.dialects import derived, tf
 from tfdialect.dialects.executor import GraphOp, IslandOp, NextIterationSourceOp, NodeOp, node_of
 from tfdialect.dialects.op_effects import own_effects
-from tfdialect.ir import attrs, functions
+from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.locations import node_location, node_name
 from tfdialect.ir.traversal import captured_values
 from tfdialect.rewrite import edit
@@ -65,7 +65,8 @@ def _split_in_order(island: IslandOp, is_routed: bool) -> None:
     anchor = controls
     if is_routed and captured and not controls and not all(op.operands for op in ops):
         # With no input, a node would be outside the loop, and alive in a branch that is not taken.
-        identity = tf.IdentityOp(captured[0], result_types=[captured[0].type])
+        source = min(captured, key=lambda value: types.is_resource(value.type))
+        identity = tf.IdentityOp(source, result_types=[source.type])
         identity.location = helper_location(ops[-1], "Identity")
         anchor = [edit.insert_before(island, IslandOp.wrap(identity)).control]
     pieces = split_island(island)

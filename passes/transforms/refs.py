@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, reduce
 
+from xdsl.dialects.builtin import f32
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
@@ -16,7 +17,7 @@ from tfdialect.ir.node_names import MAIN
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import enclosing
 from tfdialect.rewrite import edit
-from tfdialect.rewrite.builder import helper_location, inherited_attributes
+from tfdialect.rewrite.builder import Builder, helper_location, inherited_attributes
 from tfdialect.runtime.saved_state import resource_of
 
 from ..analysis.ref_reads import WriteOrder
@@ -25,6 +26,8 @@ from .explicit_reads import ExplicitReads, read_for
 from .nodes import NodeRewriter, add_before, retype
 
 RefVariable = tf.VariableOp | tf.VariableV2Op
+_WHOLE_ARRAY_OPS = {"TensorArrayPack": "TensorArrayGatherV3", "TensorArrayUnpack": "TensorArrayScatterV3"}
+"""Their successors take indices."""
 
 
 @cache
@@ -34,7 +37,9 @@ def resource_kind(kind: str) -> str | None:
         return None
     if kind in ("IsVariableInitialized", "Stack"):
         return "StackV2" if kind == "Stack" else "VarIsInitializedOp"
-    for candidate in f"Resource{kind}", f"{kind}VariableOp", f"{kind}V2":
+    if kind in _WHOLE_ARRAY_OPS or kind == "TensorArrayGrad":  # That takes its array by name.
+        return _WHOLE_ARRAY_OPS.get(kind)
+    for candidate in f"Resource{kind}", f"{kind}VariableOp", f"{kind}V2", f"{kind}V3":
         new = op_table.signature(candidate)
         if new is not None and len(new.inputs) == len(old.inputs):
             pairs = [*zip(old.inputs, new.inputs, strict=True), *zip(old.outputs, new.outputs, strict=False)]
@@ -81,6 +86,10 @@ def _check_convertible(web: Web) -> None:
             raise CompileError(
                 "this ref cannot become a resource, since no variable, stack, table or queue makes it", place
             )
+    is_array = any(isinstance(op, tf.TensorArrayOp) for op in web.makers)
+    for use in filter(takes_value, web.uses if is_array else ()):
+        error = CompileError("this array cannot become a resource, since its name is used", web.makers[0])
+        raise error.note("it is used here", use.operation)
     for op in ref_users(web):
         if resource_kind(op.kind) is None:
             error = CompileError(
@@ -123,9 +132,21 @@ def to_resources(symbols: SymbolTable, webs: Sequence[Web], names: Mapping[Opera
         elif isinstance(op, tf.RefIdentityOp):
             rewriter.replace(op, tf.create("Identity", op.operands, op.result_types))
         else:
-            limit = [rewriter.at(op).constant(-1)] if isinstance(op, tf.StackOp) else []
-            rewriter.replace(op, _on_resource(op, [*limit, *op.operands], op.result_types))
+            flow = [types.scalar_type(f32)] if isinstance(op, tf.TensorArrayOp) else []
+            operands = _resource_operands(op, rewriter.at(op))
+            rewriter.replace(op, _on_resource(op, operands, [*op.result_types, *flow]))
     rewriter.finish()
+
+
+def _resource_operands(op: Operation, builder: Builder) -> Sequence[SSAValue]:
+    if isinstance(op, tf.TensorArrayPackOp):
+        count = builder.TensorArraySizeV3(op.handle, op.flow_in)
+    elif isinstance(op, tf.TensorArrayUnpackOp):
+        shape, (begin, end) = builder.Shape(op.value), map(builder.constant, ([0], [1]))
+        count = builder.StridedSlice(shape, begin, end, end, shrink_axis_mask=1)
+    else:
+        return [builder.constant(-1)] if isinstance(op, tf.StackOp) else op.operands
+    return [op.operands[0], builder.Range(0, count, 1), *op.operands[1:]]
 
 
 def _ref_identities(web: Web) -> Iterable[Operation]:
@@ -135,7 +156,8 @@ def _ref_identities(web: Web) -> Iterable[Operation]:
 def _handle_type(web: Web) -> Attribute:
     variables = [op for op in web.makers if isinstance(op, RefVariable)]
     if not variables:
-        return types.scalar_type(tf_type.resource)
+        is_pair = any(isinstance(op, tf.StackOp | tf.TensorArrayOp) for op in web.makers)
+        return types.tensor_type([2] if is_pair else [], tf_type.resource)
     held = [types.without_ref(op.results[0].type) for op in variables]
     held += [
         types.without_ref(op.value.type)

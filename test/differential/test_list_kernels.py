@@ -1,5 +1,7 @@
 """Every list, array, stack and optional op in a Session, in our interpreter, and after lowering."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 
@@ -13,6 +15,7 @@ from support.tensorflow import read_graph_def, session, tf, v1
 raw, F = tf.raw_ops, tf.float32
 X = np.arange(12, dtype=np.float32).reshape(4, 3) - 5
 OPTIONS = "{tensors=false}", "", "{dynamic=true}"
+WHOLE = {"TensorArrayGather": "TensorArrayPack", "TensorArrayScatter": "TensorArrayUnpack"}
 NO_SIZES = np.zeros(0, np.int64)
 
 
@@ -108,6 +111,10 @@ def arrays(x, n):
     return [grown.stack(), grown.size(), parts.concat(), read]
 
 
+def scan(x, n):
+    return [tf.scan(lambda total, row: total * row, x)]
+
+
 def graph_of(make):
     with v1_graph() as graph:
         results = make(v1.placeholder(F, [4, 3], "x"), v1.placeholder(tf.int32, [], "n"))
@@ -126,6 +133,11 @@ def with_version(graph_def, version):
         if node.op.startswith("TensorArray"):
             node.op = node.op.replace("V3", version)
             node.attr.pop("identical_element_shapes", None)
+        if node.op in WHOLE and node.name.startswith("scan/"):
+            node.op = WHOLE[node.op]
+            del node.input[1]
+        elif node.op == "Enter" and node.attr["T"].type == tf.resource.as_datatype_enum:
+            node.op, node.attr["T"].type = "Enter" if version else "RefEnter", tf.string.as_datatype_enum
     with tf.Graph().as_default():
         old.node.append(tf.constant(0.0, name="no_flow").op.node_def)
     return old
@@ -154,7 +166,7 @@ COVERED.update(
 
 
 @pytest.mark.parametrize(
-    ("make", "version"), [*((make, "V3") for make in PROGRAMS), (arrays, "V2"), (arrays, "")]
+    ("make", "version"), [*((make, "V3") for make in PROGRAMS), *product([arrays, scan], ["V2", ""])]
 )
 def test_ops(make, version, tmp_path):
     graph_def, names = graph_of(make)

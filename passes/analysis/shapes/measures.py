@@ -14,7 +14,9 @@ from tfdialect.rewrite.values import origin
 def measured_by(size: SSAValue) -> tuple[SSAValue, int] | None:
     """The tensor and the axis, if `size` is `tf.shape(tensor)[axis]`."""
     op = origin(size).owner
-    if not isinstance(op, tf.StridedSliceOp) or op.shrink_axis_mask != 1 or op.begin_mask:
+    if not isinstance(op, tf.StridedSliceOp) or op.shrink_axis_mask != 1:
+        return None
+    if op.begin_mask or op.ellipsis_mask or op.new_axis_mask:
         return None
     shape, axis = origin(op.input).owner, values.one_int(origin(op.begin))
     return (origin(shape.input), axis) if isinstance(shape, tf.ShapeOp) and axis is not None else None
