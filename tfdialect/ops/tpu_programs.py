@@ -20,6 +20,7 @@ from ..ir.dims import require
 from ..ir.marks import BRANCH_IDS
 from ..ir.symbols import SymbolTable
 from ..ir.traversal import walk
+from ..runtime.control import within_replica_limit
 from ..runtime.program import Program, Values, call_function
 from ..runtime.replicas import meet
 from ..runtime.scheduler import Task
@@ -103,7 +104,7 @@ def _execute(context: Context, *inputs: Value, op: Operation) -> Task[Values]:
     strand = context.fork(
         device=str(device_of(context, op)),
         replica=_replica_of(context, op, whole),
-        replicas=max(whole.metadata.num_replicas, context.replicas),
+        replicas=within_replica_limit(max(whole.metadata.num_replicas, context.replicas)),
         team=context.team or whole,
         lane=object(),
     )

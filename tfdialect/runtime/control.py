@@ -16,7 +16,9 @@ from ..ir.traversal import captured_values
 from ..ops.support import scalar
 from .program import Handler, Program, Values, call_function, handles, run_region
 from .scheduler import Task
-from .state import Context, Environment, Value, boxed, unboxed
+from .state import Context, Environment, Unsupported, Value, boxed, unboxed
+
+MAX_REPLICAS = 1024
 
 
 def is_true(context: Context, value: Value) -> bool:
@@ -114,6 +116,12 @@ def side_by_side(
     return results
 
 
+def within_replica_limit(count: int) -> int:
+    if count > MAX_REPLICAS:
+        raise Unsupported(f"it has {count} replicas, and at most {MAX_REPLICAS} can be simulated")
+    return count
+
+
 def replicate(
     context: Context, count: int, devices: dict[str, list[str]], start: Callable[[Context, int], Task[Values]]
 ) -> Task[list[Values]]:
@@ -125,7 +133,7 @@ def replicate(
             "team": team,
             "aliases": {key: on[n] for key, on in devices.items()},
         }
-        for n in range(count)
+        for n in range(within_replica_limit(count))
     ]
     return side_by_side(context, changes, start)
 

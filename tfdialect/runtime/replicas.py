@@ -14,7 +14,7 @@ from ..ir import attrs, types
 from ..ir.arrays import np
 from ..ir.marks import OUTSIDE_COMPILATION, computation_of
 from ..ir.traversal import walk
-from .control import own_environment, replicate
+from .control import own_environment, replicate, within_replica_limit
 from .program import REWRAPPERS, Program, Step, Values, guarded
 from .scheduler import Signal, Task, Wait
 from .state import Context, Environment, Value, Variable, boxed
@@ -78,7 +78,9 @@ def _once(step: Step, context: Context, inputs: Values, environment: Environment
 
 def _replica_counts(program: Program, module: Operation) -> dict[str | None, int]:
     metadata = (op for op in walk(module) if isinstance(op, tf.TPUReplicateMetadataOp))
-    return {computation_of(op): attrs.get_int(op, "num_replicas") or 1 for op in metadata}
+    return {
+        computation_of(op): within_replica_limit(attrs.get_int(op, "num_replicas") or 1) for op in metadata
+    }
 
 
 def _for_each_replica(program: Program, step: Step) -> Step:
