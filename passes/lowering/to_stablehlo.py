@@ -3,18 +3,19 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
-from tfdialect.dialects import device, tf
+from tfdialect.dialects import device, stablehlo, tf
 from tfdialect.dialects.value_flow import call_arguments
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import CompileError, advise, try_each
 from tfdialect.ir.node_names import MAIN
 from tfdialect.ir.symbols import SymbolTable, is_private
-from tfdialect.ir.traversal import walk
+from tfdialect.ir.traversal import ops_of_type, walk
 from tfdialect.rewrite import edit
 
 from ..base import Pass
@@ -64,6 +65,8 @@ class ToStableHlo(Pass):
         edit.erase(module.ops)
         module.body.block.add_ops(lowered)
         module.attributes = {k: v for k, v in module.attributes.items() if not k.startswith(("tf.", "tf_"))}
+        for op in islice(ops_of_type(module, stablehlo.RngOp), 1):
+            advise("draws its numbers from the consumer's generator, which may start anew in each call", op)
         if dropped:
             counts = ", ".join(
                 f"{count} {name}" for name, count in Counter(op.name for op in dropped).items()

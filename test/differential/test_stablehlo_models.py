@@ -2,19 +2,23 @@
 
 import json
 import os
+import re
+import shlex
+import subprocess
 
 import numpy as np
 import pytest
-from xdsl.dialects.builtin import ModuleOp
 
 import tfdialect
 from support import traced_programs as programs
+from support.commands import ROOT, SCRIPTS
 from support.jaxlib import compiled
 from support.tensorflow import SHARED, needs_shared, session, tf, v1
 from tfdialect.ir import arrays, attrs, functions
 from tfdialect.ir.node_names import EntryNames
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.passes.transforms.select import keep_only
+from tfdialect.text.printer import print_op
 from tfdialect.tools.features.devices import device_names
 
 X = programs.FEEDS["x0"]
@@ -89,14 +93,21 @@ def test_a_rescue_keeps_the_variables_that_are_written(resources, tmp_path):
     assert_steps(tfdialect.rescue(saved(graph, tmp_path), outputs=["step"], target="stablehlo"), graph)
 
 
+def plain(computation):
+    with tf.Graph().as_default() as graph:
+        x = v1.placeholder(tf.float32, X.shape, "x0")
+        tf.reduce_sum(tf.tanh(x) @ tf.transpose(x), 1, name="step")
+    return graph
+
+
 @pytest.mark.parametrize(
     ("make", "passes"),
     [
         (lambda each: programs.jit_compiled(each, jit_compile=True), "tf-xla-bridge"),
         (lambda each: programs.one_replica(each, on_tpu=True), "tf-replicated-clustering-bridge-v2"),
         (
-            lambda each: programs.jit_compiled(each, jit_compile=False),
-            "inline,tf-xla-mark-for-compilation{min-cluster-size=1},tf-xla-encapsulate-clusters",
+            plain,
+            "tf-xla-mark-for-compilation{min-cluster-size=2},tf-xla-encapsulate-clusters,tf-shape-inference",
         ),
     ],
     ids=["xla", "tpu", "clusters"],
@@ -105,17 +116,71 @@ def test_functions_for_xla(make, passes, tmp_path):
     def computation(x, v, on_host):
         return programs.loop_writes(tf.tanh(x), v, lambda function, *arguments: function(*arguments))
 
-    module = bridged(make(computation), passes, tmp_path)
-    every = module.clone()
-    tfdialect.run_passes(every, "tf-shape-inference,tf-to-stablehlo{clusters}")
-    assert all(op.dialect_name() in ("builtin", "func", "stablehlo") for op in every.walk())
-    assert '"stablehlo.tanh"' in tfdialect.to_text(every)
-    for function in SymbolTable(every).functions():
-        attrs.put(alone := function.clone(), "sym_name", "main")
-        inputs = [np.ones(each.get_shape(), arrays.numpy_type(each)) for each in functions.input_types(alone)]
-        assert len(compiled(tfdialect.to_text(ModuleOp([alone])))(inputs)) == len(
-            functions.output_types(alone)
-        )
+    module, random = bridged(make(computation), passes, tmp_path), np.random.default_rng(0)
+    (name,) = (
+        each.sym_name.data for each in SymbolTable(module).functions() if '"tf.Tanh"' in print_op(each)
+    )
+    tfdialect.run_passes(lowered := module.clone(), "tf-to-stablehlo{clusters}")
+    kinds = functions.input_types(SymbolTable(lowered).get("main"))
+    inputs = [random.uniform(size=each.get_shape()).astype(arrays.numpy_type(each)) for each in kinds]
+    expected = tfdialect.run(module, {f"arg{at}": value for at, value in enumerate(inputs)}, function=name)
+    for ours, theirs in zip(compiled(tfdialect.to_text(lowered))(inputs), expected.values(), strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-6, strict=True)
+
+
+RANDOM_KINDS = {"RandomUniform", "RandomUniformInt", "RandomStandardNormal"}
+KINDS_IN_MODELS = RANDOM_KINDS | {
+    "OptionalFromValue",
+    "OptionalNone",
+    "OptionalGetValue",
+    "FakeParam",
+    "RngReadAndSkip",
+}
+
+
+def test_random_ops_keep_their_distributions(tmp_path, capsys):
+    with tf.Graph().as_default() as graph:
+        drawn = [tf.random.uniform([4000]), tf.random.uniform([4000]), tf.random.normal([4000])]
+        drawn += [tf.random.uniform([4000], 3, 6, tf.int32), tf.random.uniform([2], seed=1)]
+    *names, seeded = (each.op.name for each in drawn)
+    assert {op.type for op in graph.get_operations()} >= RANDOM_KINDS
+    module = tfdialect.rescue(saved(graph, tmp_path), outputs=names, target="stablehlo")
+    assert "the consumer's generator" in capsys.readouterr().err
+    uniform, other, normal, integers = compiled(tfdialect.to_text(module))([])
+    assert 0 <= uniform.min() < 0.01 and 0.99 < uniform.max() < 1 and (uniform != other).any()
+    assert abs(normal.mean()) < 0.15 and abs(normal.std() - 1) < 0.15 and set(integers) == {3, 4, 5}
+    with pytest.raises(tfdialect.CompileError, match="it has a seed"):
+        tfdialect.rescue(saved(graph, tmp_path), outputs=[seeded], target="stablehlo")
+
+
+@pytest.mark.parametrize(("jit_compile", "kind"), [(False, b"OptionalNone"), (True, b"FakeParam")])
+def test_the_gradient_of_a_branch(jit_compile, kind, tmp_path):
+    def gradient(x):
+        y = tf.cond(tf.reduce_sum(x) > 0, lambda: tf.sin(tf.exp(x[0])) * x, lambda: tf.tanh(x * x))
+        return tf.gradients(y, x)[0]
+
+    function = tf.function(gradient, jit_compile=jit_compile, autograph=False)
+    with tf.Graph().as_default() as graph:
+        tf.identity(function(v1.placeholder(tf.float32, X.shape, "x0")), "step")
+    path = saved(graph, tmp_path)
+    assert kind in path.read_bytes()
+    run = compiled(tfdialect.to_text(tfdialect.rescue(path, outputs=["step"], target="stablehlo")))
+    for given in X, -X:
+        np.testing.assert_allclose(run([given])[0], function(tf.constant(given)), rtol=1e-4, atol=1e-5)
+
+
+def test_a_generator_is_advanced(tmp_path):
+    def skip(state):
+        return tf.raw_ops.RngReadAndSkip(resource=state.handle, alg=1, delta=tf.constant(3, tf.uint64))
+
+    start = np.int64([-100, 5, 7])  # The low word carries.
+    with tf.Graph().as_default() as graph:
+        tf.identity(skip(tf.Variable(start)), "step")
+    module, state = (
+        tfdialect.rescue(saved(graph, tmp_path), outputs=["step"], target="stablehlo"),
+        tf.Variable(start),
+    )
+    np.testing.assert_array_equal(compiled(tfdialect.to_text(module))([start]), [skip(state), state.numpy()])
 
 
 def test_an_old_graph_may_mean_a_scalar(tmp_path, capsys):
@@ -170,3 +235,15 @@ def test_iree_runs_real_models(name):
         target="stablehlo",
     )
     np.testing.assert_allclose(in_iree(module, feeds.values()), data[f"0/out/{output}"], atol=1e-5)
+
+
+def test_the_manual(tmp_path, monkeypatch):
+    """The manual's own test runs its `sh` and `python` blocks. Those marked `py` need the consumers."""
+    pytest.importorskip("iree.compiler")
+    page = (ROOT / "docs/stablehlo.md").read_text()
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    name, *arguments = shlex.split(re.search(r"```sh\n(.*?)```", page, re.S)[1])
+    subprocess.run([SCRIPTS / name, *arguments], check=True)
+    exec("".join(re.findall(r"```py\n(.*?)```", page, re.S)), names := {})
+    assert names["by_iree"].any()

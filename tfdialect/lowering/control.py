@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -16,7 +17,7 @@ from ..ir.limits import MAX_UNROLLED_STEPS
 from ..rewrite import edit
 from .combining import Combining
 from .emitter import Computation, Scope, several, storage_type
-from .tensor import NotConstant, Operand, Tensor, Variable
+from .tensor import Contents, NotConstant, Operand, Tensor, Variable
 
 if TYPE_CHECKING:
     from .tracer import Hlo
@@ -26,6 +27,19 @@ def _is_same(a: Tensor, b: Tensor) -> bool:
     if a.constant is not None and b.constant is not None and a.type == b.type and a.size <= 256:
         return a.constant.tobytes() == b.constant.tobytes()
     return a is b or (a.variable is not None and a.variable is b.variable)
+
+
+def _contents(column: Sequence[Tensor]) -> Contents | None:
+    """All that the Optionals which the branches give may hold."""
+    if any(x.contents is None for x in column):
+        return None
+    return {kinds: parts for x in column for kinds, parts in (x.contents or {}).items()}
+
+
+def _rebuilt(column: Sequence[Tensor], leaves: Iterator[Tensor]) -> Tensor:
+    if (contents := _contents(column)) is None:
+        return next(leaves)
+    return replace(column[0], contents={kinds: [next(leaves) for _ in kinds] for kinds in contents})
 
 
 class ControlFlow(Combining):
@@ -79,6 +93,11 @@ class ControlFlow(Combining):
     def _current(self, variable: Variable) -> Tensor:
         return self._read(variable, len(self.scopes) - 1)
 
+    def optional(self, type_: Attribute, parts: Sequence[Tensor]) -> Tensor:
+        return Tensor(
+            cast("Hlo", self), type_, contents={tuple(x.type for x in parts): parts} if parts else {}
+        )
+
     def cond(self, predicate: Tensor, if_true: Computation, if_false: Computation) -> list[Tensor]:
         if predicate.constant is not None:
             return self._call(if_true if predicate.scalar else if_false)
@@ -105,22 +124,30 @@ class ControlFlow(Combining):
         written = list({variable: None for scope in scopes for variable in scope.written})
         for scope, row in zip(scopes, rows, strict=True):
             row += [scope.written[each] if each in scope.written else self._current(each) for each in written]
-        results, columns = list(rows[0]), list(zip(*rows, strict=True))
-        varying = [
-            at for at, (first, *rest) in enumerate(columns) if not all(_is_same(first, x) for x in rest)
-        ]
-        kinds = [next((x.type for x in columns[at] if x.is_opaque), results[at].type) for at in varying]
+        columns = list(zip(*rows, strict=True))
+        leaves = [leaf for column in columns for leaf in self._leaves(column)]
+        varying = [leaf for leaf in leaves if not all(_is_same(leaf[0], x) for x in leaf)]
+        kinds = [next((x.type for x in leaf if x.is_opaque), leaf[0].type) for leaf in varying]
         regions: list[Region] = []
-        for scope, row in zip(scopes, rows, strict=True):
+        for at, scope in enumerate(scopes):
             with self.inside(scope):
-                regions.append(
-                    self.end([self._yielded(row[at], kind) for at, kind in zip(varying, kinds, strict=True)])
-                )
+                regions.append(self.end([*map(self._yielded, (leaf[at] for leaf in varying), kinds)]))
         merged = self.insert(cls.create(operands=[chosen], result_types=kinds, regions=regions))
-        for at, result in zip(varying, merged, strict=True):
-            results[at] = result
+        changed = dict(zip(map(id, varying), merged, strict=True))
+        found = (changed.get(id(leaf), leaf[0]) for leaf in leaves)
+        results = [_rebuilt(column, found) for column in columns]
         self.scopes[-1].written.update(zip(written, results[count:], strict=True))
         return results[:count]
+
+    def _leaves(self, column: Sequence[Tensor]) -> list[Sequence[Tensor]]:
+        """An Optional is yielded as what it holds, and as zeros by a branch where it holds something else."""
+        if (contents := _contents(column)) is None:
+            return [column]
+        leaves: list[Sequence[Tensor]] = []
+        for kinds, parts in contents.items():
+            zeros = [x if x.variable else self.full_like(x, 0) for x in parts]
+            leaves += zip(*((x.contents or {}).get(kinds, zeros) for x in column), strict=True)
+        return leaves
 
     def _yielded(self, x: Tensor, type_: Attribute) -> SSAValue:
         if x.type != type_ and not x.is_opaque and types.static_shape(type_) is not None:

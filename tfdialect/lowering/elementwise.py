@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import ml_dtypes
@@ -130,6 +130,16 @@ class Elementwise(Shaping):
 
     def conjugate(self, x: Tensor) -> Tensor:
         return self.complex(self.real(x), self.negate(self.imag(x))) if x.kind == "c" else x
+
+    def random(self, distribution: str, a: Tensor, b: Operand, shape: Sequence[int]) -> Tensor:
+        """UNIFORM from `a` to below `b`, or NORMAL with that mean and deviation."""
+        return self.emit(
+            stablehlo.RngOp,
+            *self.alike(a, b),
+            self.constant(shape, np.int64),
+            rng_distribution=stablehlo.RngDistributionAttr(distribution),
+            result_type=types.with_shape(a.type, shape),
+        )
 
     def lowest(self, like: Tensor) -> Tensor:
         """The scalar that a maximum starts from: -inf, the least integer, or false."""

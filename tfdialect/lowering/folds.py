@@ -13,7 +13,7 @@ from ..ir import arrays, dims, facts
 from ..ir.arrays import Array
 from ..ir.diagnostics import CompileError
 from ..ir.facts import Fact
-from ..rewrite import folding
+from ..rewrite import folding, values
 from ..runtime import kernels
 from .sizes import Entry, Size
 from .tensor import Tensor
@@ -21,7 +21,7 @@ from .tensor import Tensor
 
 def folded(op: tf.TFOp, operands: Sequence[Tensor], found: Sequence[Fact], room: int) -> list[Array] | None:
     """The results, if they are known and have at most `room` elements more than the operands."""
-    if not op.results or not folding.is_foldable(type(op)):
+    if not op.results or not folding.is_foldable(type(op)) or any(map(values.is_handle, op.result_types)):
         return None
     inferred = [
         _from_fact(*pair) for pair in zip(found, map(arrays.known_numpy_type, op.result_types), strict=True)

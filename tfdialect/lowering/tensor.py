@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 from types import EllipsisType
@@ -61,6 +61,7 @@ class Variable:
         return Variable(name or "", held, name is None)
 
 
+Contents = Mapping[tuple[Attribute, ...], Sequence["Tensor"]]
 Subscript = int | slice | EllipsisType | None
 
 
@@ -73,7 +74,7 @@ def _operator(name: str, *, reflected: bool = False) -> Callable[[Tensor, Operan
 
 @dataclass(eq=False)
 class Tensor:
-    """An SSA value, a constant that has not been emitted, a bounded tensor, or the handle of a variable."""
+    """An SSA value, a constant that has not been emitted, a bounded tensor, an Optional or a handle."""
 
     hlo: Hlo
     type: Attribute
@@ -81,6 +82,8 @@ class Tensor:
     constant: Array | None = None
     variable: Variable | None = None
     bounded: Bounded | None = None
+    contents: Contents | None = None
+    """What an Optional may hold. The branches that it comes from can give it tensors of different types."""
     sizes: Array | None = None
     """Its elements as ints, `Size`s and `Entry`s, if it is a short one that ops on shapes have made."""
 

@@ -163,6 +163,8 @@ class Hlo(Bounding):
         ]
         if op.is_unknown:
             return "it is not an op of TensorFlow's"
+        if any(map(types.is_variant, foreign)) or op.kind.startswith(("TensorArray", "Stack")):
+            return "StableHLO has no lists; -tf-lists-pipeline makes tensors of those whose shapes are static"
         if foreign:
             return f"StableHLO has no values of type '{types.plain_element(foreign[0])}'"
         if op.definition.selects:

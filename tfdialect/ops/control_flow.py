@@ -21,7 +21,7 @@ from ..runtime.control import branch_taken, calling, choose_region, is_true, loo
 from ..runtime.program import Values, call_function
 from ..runtime.scheduler import Task
 from ..runtime.state import Context, Value
-from .control_lowering import lower_branches, lower_call, lower_loop
+from .control_lowering import lower_branches, lower_call, lower_loop, lower_unused
 
 
 def constant_branch(op: tf.TFOp, selector: Elements | None, count: int) -> int | None:
@@ -182,3 +182,4 @@ define(
 )
 define("XlaLaunchV2", execute=calling("function"), lower=lower_call)
 define("_XlaRun", effects=Effects(writes_handles=True, writes=("XLA run",)))
+define("FakeParam", lower=lower_unused)

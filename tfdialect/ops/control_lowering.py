@@ -10,7 +10,9 @@ from xdsl.ir import Block, SSAValue
 
 from ..dialects import tf
 from ..dialects.base import terminator_of
+from ..dialects.tf_type import Shape
 from ..dialects.value_flow import value_flow
+from ..ir.arrays import NumpyType
 from ..ir.dims import require
 from ..rewrite.values import origin
 
@@ -82,3 +84,8 @@ def lower_loop(hlo: Hlo, *inputs: Tensor, op: tf.TFOp) -> list[Tensor]:
 
 def lower_call(hlo: Hlo, *inputs: Tensor, op: tf.TFOp) -> list[Tensor]:
     return hlo.call(hlo.symbols.callee(op, "f" if isinstance(op, tf.CallOp) else "function"), inputs)
+
+
+def lower_unused(hlo: Hlo, *, shape: Shape, result_dtype: NumpyType) -> Tensor:
+    """What a branch gives in place of a value that only the other one computes."""
+    return hlo.full([size or 0 for size in shape or ()], 0, result_dtype)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from xdsl.ir import Attribute, SSAValue
 
 from ..dialects import tf
@@ -19,6 +22,9 @@ from ..runtime.state import boxed, unboxed
 from .list_values import Optional, TensorList, concatenated, list_of, pieces, rows, stacked, unwritten_shape
 from .shapes import shape_constant
 from .support import ints, scalar, zeros
+
+if TYPE_CHECKING:
+    from ..lowering import Hlo, Tensor
 
 
 def _shape_in(value: Array) -> Shape:
@@ -336,6 +342,20 @@ def _value(handle: Array) -> tuple[Array, ...] | None:
     return unboxed(handle, Optional).values
 
 
-define("OptionalFromValue OptionalNone", infer=_infer_optional, compute=_optional)
+def _lower_optional(hlo: Hlo, *components: Tensor, op: tf.TFOp) -> Tensor:
+    return hlo.optional(op.results[0].type, components)
+
+
+def _lower_value(hlo: Hlo, optional: Tensor, *, op: tf.TFOp) -> Sequence[Tensor]:
+    fitting = [
+        parts
+        for kinds, parts in (optional.contents or {}).items()
+        if len(kinds) == len(op.results) and all(map(types.cast_compatible, kinds, op.result_types))
+    ]
+    require(len(fitting) == 1, "it cannot be told which tensors its Optional holds")
+    return fitting[0]
+
+
+define("OptionalFromValue OptionalNone", infer=_infer_optional, compute=_optional, lower=_lower_optional)
 define("OptionalHasValue", infer="-> []", compute=_has_value)
-define("OptionalGetValue", infer=_infer_value, compute=_value)
+define("OptionalGetValue", infer=_infer_value, compute=_value, lower=_lower_value)

@@ -28,6 +28,8 @@ from .support import ints, scalar
 if TYPE_CHECKING:
     from numpy.random import Generator
 
+    from ..lowering import Hlo, Tensor
+
 
 def seeded(*key: object) -> Generator:
     return np.random.default_rng(int.from_bytes(sha256(repr(key).encode(errors="replace")).digest()))
@@ -79,6 +81,19 @@ def _multinomial(context: Context, logits: Array, count: Array, *, op: Operation
     return np.argmax(logits[:, None] + noise, -1)
 
 
+def _lowering(distribution: str) -> Hook:
+    def lower(
+        hlo: Hlo, shape: Tensor, *limits: Tensor, result_dtype: NumpyType, seed: int, seed2: int
+    ) -> Tensor:
+        require(
+            not seed and not seed2, "it has a seed, and StableHLO cannot give TensorFlow's numbers for that"
+        )
+        low, high = limits or (hlo.constant(0, result_dtype), 1)
+        return hlo.random(distribution, low, high, shape.ints)
+
+    return lower
+
+
 _SHAPED = "{*s} -> *s"
 _DRAWS = Effects(writes=("random",))
 # Each RandomUniform has state of its own, so there is no order between two.
@@ -94,10 +109,19 @@ define(
     infer=_SHAPED,
     execute=_drawing(_uniform),
     effects=Effects(Effect.WRITES),
+    lower=_lowering("UNIFORM"),
 )
-define("RandomStandardNormal", infer=_SHAPED, execute=_drawing(_normal), effects=_DRAWS)
+define(
+    "RandomStandardNormal",
+    infer=_SHAPED,
+    execute=_drawing(_normal),
+    effects=_DRAWS,
+    lower=_lowering("NORMAL"),
+)
 define("TruncatedNormal", infer=_SHAPED, execute=_drawing(_truncated_normal), effects=_DRAWS)
-define("RandomUniformInt", infer=_SHAPED, execute=_uniform_integers, effects=_DRAWS)
+define(
+    "RandomUniformInt", infer=_SHAPED, execute=_uniform_integers, effects=_DRAWS, lower=_lowering("UNIFORM")
+)
 define("ParameterizedTruncatedNormal", infer=_SHAPED, effects=_DRAWS)
 define("RandomShuffle", execute=_shuffle, effects=_DRAWS)
 define("RandomGamma RandomPoisson RandomPoissonV2", infer="{*s} *p -> [*s,*p]", effects=_DRAWS)

@@ -49,6 +49,12 @@ class TransposeAttr(_Choice):
     CHOICES: ClassVar = ("NO_TRANSPOSE", "TRANSPOSE", "ADJOINT")
 
 
+@irdl_attr_definition
+class RngDistributionAttr(_Choice):
+    name = "stablehlo.rng_distribution"
+    CHOICES: ClassVar = ("UNIFORM", "NORMAL")
+
+
 class _DimensionNumbers(Data[tuple[tuple[int, ...], ...]]):
     """Named lists of dimensions, of which the empty ones are not written."""
 
@@ -157,6 +163,7 @@ ATTRIBUTES: list[type[Attribute]] = [
     ComparisonTypeAttr,
     FftTypeAttr,
     TransposeAttr,
+    RngDistributionAttr,
     DotDimensionsAttr,
     GatherDimensionsAttr,
     ScatterDimensionsAttr,

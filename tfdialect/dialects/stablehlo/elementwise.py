@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar, TypeVar, cast
 
-from xdsl.dialects.builtin import ComplexType, f32, f64, i1
+from xdsl.dialects.builtin import ComplexType, f32, f64, i1, i64
 from xdsl.ir import Attribute
 from xdsl.irdl import operand_def, opt_prop_def, prop_def, result_def
 
 from ...ir import elements, types
 from ...ir.dims import Contradiction, require
-from .attributes import ComparisonDirectionAttr, ComparisonTypeAttr
+from ..base import traits_of
+from .attributes import ComparisonDirectionAttr, ComparisonTypeAttr, RngDistributionAttr
 from .op import HloOp, element, element_kind, hlo_op, real_element, require_kinds, require_same, shape
 
 
@@ -220,3 +221,22 @@ class BitcastConvertOp(HloOp):
             )
             sizes = sizes[:-1]
         return [types.tensor_type(sizes, target)]
+
+
+@hlo_op
+class RngOp(HloOp):
+    name = "stablehlo.rng"
+    traits = traits_of()  # Two of them differ.
+    a = operand_def()
+    b = operand_def()
+    sizes = operand_def()
+    rng_distribution = prop_def(RngDistributionAttr)
+    result = result_def()
+
+    def infer(self) -> Sequence[Attribute]:
+        is_normal = self.typed("rng_distribution", RngDistributionAttr).data == "NORMAL"
+        require_kinds(self.a, "f" if is_normal else "biuf")
+        require(self.a.type == self.b.type and not shape(self.a), "needs two scalars of one type")
+        is_shape = self.sizes.type == types.tensor_type([len(shape(self.stated))], i64)
+        require(is_shape, "needs an i64 size for each dimension")
+        return [types.with_shape(self.a.type, shape(self.stated))]
