@@ -18,6 +18,7 @@ ROOT = Path(__file__).parent.parent
 sys.path.insert(0, str(ROOT / "test"))
 
 import numpy as np  # noqa: E402
+import openvino  # noqa: E402
 import tensorflow as tf  # noqa: E402
 from tensorflow.python.framework.op_def_library import apply_op  # noqa: E402
 
@@ -25,22 +26,29 @@ from tfdialect.dialects import op_table  # noqa: E402
 
 v1 = tf.compat.v1
 KINDS = sorted(kind for kind in op_table.known_ops() if op_table.signature(kind))
-STRUCTURE = "Const Placeholder Identity IdentityN NoOp If While"
+STRUCTURE = "Const Placeholder Identity"
 TF2ONNX_REWRITES = """RandomUniform RandomStandardNormal QuantizeAndDequantizeV2 QuantizeAndDequantizeV3
     QuantizeAndDequantizeV4"""
-TFLITE_UNTRIED = "RandomUniform RandomStandardNormal Multinomial"
+# OpenCV cannot be asked: an op that it lacks becomes a layer of that name, which a user may register.
+OPENCV = """Abs Acos Acosh Add AddN AddV2 ArgMax ArgMin Asin Asinh Atan Atanh AvgPool AvgPool3D BatchMatMul
+    BatchToSpaceND BiasAdd BlockLSTM Ceil ClipByValue Concat ConcatV2 Conv2D Conv2DBackpropInput Conv3D Cos Cosh
+    CropAndResize DepthwiseConv2dNative Elu Erf Exp Floor FusedBatchNorm FusedBatchNormV3
+    FusedResizeAndPadConv2D LRN LeakyRelu Log MatMul Max MaxPool MaxPool3D MaxPoolGrad Maximum Mean Minimum
+    MirrorPad Mul Pack Pad RealDiv Reciprocal Relu Relu6 Reshape ResizeBilinear ResizeNearestNeighbor Round
+    Rsqrt Selu Sigmoid Sign Sin Sinh Slice Softmax Softplus Softsign SpaceToBatchND Sqrt Square Squeeze
+    Sub Sum Tan Tanh Transpose"""
+# These have no case, or none in the form that TFLite takes.
+TFLITE_UNTRIED = """If While RandomUniform RandomStandardNormal Multinomial MatrixDiagV2 MatrixDiagV3
+    FakeQuantWithMinMaxVarsPerChannel"""
 
 
 def tf2onnx_ops():
-    import tf2onnx
-
-    versions = tf2onnx.handler.tf_op.get_opsets()
+    import_module("tf2onnx.onnx_opset")
+    versions = import_module("tf2onnx.handler").tf_op.get_opsets()
     return {kind for table in versions[""] for kind in table} | set(TF2ONNX_REWRITES.split())
 
 
 def openvino_lacks(kind):
-    import openvino
-
     graph = v1.GraphDef()
     source = graph.node.add(name="x", op="Placeholder")
     source.attr["dtype"].type = tf.float32.as_datatype_enum
@@ -73,16 +81,24 @@ def graph_of(case, feeds_all):
         return fed[-1]
 
     with tf.Graph().as_default() as graph:
-        names = [each.name for each in op_table.signature(case.kind).inputs]
-        results = apply_op(
-            case.kind, **dict(zip(names, map(operand, case.inputs), strict=True)), **case.attributes
-        )
+        signature = op_table.signature(case.kind)
+        operands = {
+            each.name: operand(value) for each, value in zip(signature.inputs, case.inputs, strict=True)
+        }
+        implied = {name for each in signature.inputs for name in (each.type_attr, each.number_attr)}
+        defaults = {
+            name: None
+            for name, each in signature.attrs.items()
+            if each.default is not None and name not in implied
+        }
+        results = apply_op(case.kind, **operands, **defaults | case.attributes)
         output = tf.identity(tf.nest.flatten(results)[0])
     return graph.as_graph_def(), fed, [output]
 
 
 def tflite_takes(cases):
-    for case in sorted(cases, key=rarity)[:4]:
+    """An op on an empty tensor would be folded away."""
+    for case in sorted((each for each in cases if all(map(np.size, operands_of(each)))), key=rarity)[:4]:
         for feeds_all in False, True:
             try:
                 v1.lite.TFLiteConverter(*graph_of(case, feeds_all)).convert()
@@ -93,11 +109,15 @@ def tflite_takes(cases):
     return False
 
 
+def operands_of(case):
+    return [item for each in case.inputs for item in (each if isinstance(each, list) else [each])]
+
+
 def rarity(case):
-    """Cases of float32 and int32 tensors that have elements come first."""
-    arrays = [item for each in case.inputs for item in (each if isinstance(each, list) else [each])]
-    plain = [isinstance(each, np.ndarray) and each.size and each.dtype.name for each in arrays]
-    return sum(name not in ("float32", "int32", "bool") for name in plain), "float32" not in plain
+    """Cases of float32 tensors, with few attributes, come first."""
+    names = [isinstance(each, np.ndarray) and each.dtype.name for each in operands_of(case)]
+    others = sum(name not in ("float32", "int32", "bool") for name in names)
+    return others, "float32" not in names, len(case.attributes)
 
 
 def survivors(test, kinds):
@@ -131,9 +151,10 @@ def tflite_ops():
 
 def main():
     taken = {
-        "openvino": survivors(lambda kind: not openvino_lacks(kind), KINDS),
         "tf2onnx": tf2onnx_ops(),
+        "openvino": survivors(lambda kind: not openvino_lacks(kind), KINDS),
         "tflite": tflite_ops(),
+        "opencv": set(OPENCV.split()),
     }
     lines = [
         f"{name}\t{' '.join(sorted(kinds.intersection(KINDS).union(STRUCTURE.split())))}\n"

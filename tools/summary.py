@@ -101,9 +101,13 @@ def _outputs(main: FuncOp | None, module: ModuleOp) -> list[str]:
     if declared := attrs.get_strs(module, FETCHES):
         numbers = {view.name(node): node for node in range(len(view))}
         tensors = [(name, *split_tensor_name(name)) for name in declared]
-        return _lines(module, view, [(name, numbers[node], port) for name, node, port in tensors if node in numbers])
+        return _lines(
+            module, view, [(name, numbers[node], port) for name, node, port in tensors if node in numbers]
+        )
     unused = unused_nodes(view)
-    return output_lines(module, view, Roles(view).outputs or [n for n in unused if _may_be_output(view, n)] or unused)
+    return output_lines(
+        module, view, Roles(view).outputs or [n for n in unused if _may_be_output(view, n)] or unused
+    )
 
 
 def output_lines(module: ModuleOp, view: GraphView, nodes: Sequence[int]) -> list[str]:
@@ -115,7 +119,9 @@ def _lines(module: ModuleOp, view: GraphView, tensors: Sequence[tuple[str, int, 
     inference = infer(module, rounds=2)
     lines: list[str] = []
     for name, node, port in tensors:
-        described = [f"{type_text(inference.type_of(value))}, " for value in view.nodes[node].outputs[port:][:1]]
+        described = [
+            f"{type_text(inference.type_of(value))}, " for value in view.nodes[node].outputs[port:][:1]
+        ]
         lines.append(f"{name}: {''.join(described)}from {view.kind(node)}")
     return lines
 

@@ -37,6 +37,9 @@ class RemoveChecks(Pass):
         checks = {function: list(filter(_is_check, walk(function.body))) for function in plain}
         if found := [op for ops in checks.values() for op in ops]:
             others = f", with {len(found) - 1} more checks and prints" if len(found) > 1 else ""
-            warn(f"this {tf.kind_of(found[0])} is removed{others}; the model no longer checks its input", found[0])
+            warn(
+                f"this {tf.kind_of(found[0])} is removed{others}; the model no longer checks its input",
+                found[0],
+            )
         for function, ops in checks.items():
             bypass_all(function, ops)

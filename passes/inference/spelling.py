@@ -38,7 +38,9 @@ def _state_defaults(op: tf.TFOp) -> None:
 def _raise_producer(module: ModuleOp) -> None:
     """In an older graph, a Placeholder's shape `[]` means any shape."""
     if (versions := attrs.get_typed(module, VERSIONS, DictionaryAttr)) is not None:
-        producer = max(attrs.as_int(versions.data.get("producer")) or 0, _FIRST_VERSION_WITH_SCALAR_PLACEHOLDERS)
+        producer = max(
+            attrs.as_int(versions.data.get("producer")) or 0, _FIRST_VERSION_WITH_SCALAR_PLACEHOLDERS
+        )
         attrs.put(module, VERSIONS, {**versions.data, "producer": attrs.integer(producer, i32)})
 
 

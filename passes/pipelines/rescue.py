@@ -12,9 +12,12 @@ from ..generic.symbol_dce import SymbolDCE
 from ..inference.annotations import StripAnnotations
 from ..inference.checks import RemoveChecks
 from ..inference.close import CloseGraph
+from ..inference.support import DecomposeUnsupportedOps, RequireSupportedOps
 from ..inference.upgrade import UpgradeRetiredOps
 from ..layout.optimization import LayoutOptimization
 from ..lists.lower_arrays import LowerTensorArrays
+from ..lists.lower_lists import LowerLists
+from ..loops.unroll import UnrollLoops
 from .simplify import SimplifyForInference
 from .targets import target_named
 
@@ -33,7 +36,9 @@ class RescuePipeline(Pipeline):
 
     def passes(self) -> Sequence[Pass]:
         target = target_named(self.target)
-        simplify = SimplifyForInference()
+        simplify, to_functions = SimplifyForInference(), RegionControlFlowToFunctional()
+        decompose = DecomposeUnsupportedOps(target.converter or "", target.decomposes)
+        unrolling = [UnrollLoops(target.most_unrolled_trips, early_exits=False), simplify]
         return [
             CloseGraph(),
             StripAnnotations(),
@@ -41,16 +46,15 @@ class RescuePipeline(Pipeline):
             FunctionalizeControlFlow(loop_counters=False),
             ExecutorToFunctional(),
             *([] if target.keeps_checks else [RemoveChecks()]),
-            UpgradeRetiredOps(),
-            RegionControlFlowToFunctional(),
-            LowerTensorArrays(),
-            simplify,
-            target.lists,
-            simplify,
-            LayoutOptimization(force_data_format="NHWC"),
-            simplify,
-            FoldBatchNorms(),
-            simplify,
-            *(step for lowering in target.lowerings for step in (lowering, simplify)),
-            *target.finishing,
+            *(UpgradeRetiredOps(), to_functions, LowerTensorArrays(), simplify),
+            *(unrolling if target.most_unrolled_trips > 1 else []),
+            *(LowerLists(), simplify),  # The shapes that this shows may let more lists go.
+            *(LowerLists(dynamic=not target.takes_lists, strict=not target.takes_lists), simplify),
+            *(LayoutOptimization(force_data_format="NHWC"), simplify),
+            *(FoldBatchNorms(), simplify),
+            *(decompose, to_functions, simplify),
+            decompose,  # What the simplification has put together again.
+            *target.workarounds,
+            *([] if target.converter is None else [RequireSupportedOps(target.converter)]),
+            target.last,
         ]

@@ -1,14 +1,24 @@
 """The programs that `tf-rescue --for` shapes a graph for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from tfdialect.ir.diagnostics import CompileError
 
 from ..base import Pass
+from ..inference.dead import RemoveDeadOps
 from ..inference.loop_counters import CountLoopIterations
+from ..inference.opencv import FitOpenCV
 from ..inference.spelling import SpellOut
-from ..lists.lower_lists import LowerLists
+from ..inference.workarounds import (
+    BatchVariableMatMuls,
+    NameNodesApart,
+    RecountEmptyRows,
+    RestateImageSizes,
+    RestateLoopShapes,
+    SeparateResults,
+    TrimSuppression,
+)
 from ..lowering.to_stablehlo import ToStableHlo
 from ..registry import suggestion
 
@@ -17,7 +27,7 @@ from ..registry import suggestion
 class Target:
     title: str
     next_step: str
-    """A command. Each of {file}, {stem}, {inputs}, {outputs}, {input_tensors} and {output_tensors} is a word."""
+    """A command, with the words that tools/rescue/report.py fills in."""
     next_step_for_folder: str = ""
     """The same for a SavedModel."""
     writes_text: bool = False
@@ -31,16 +41,18 @@ class Target:
     """It cannot take an input of unknown rank."""
     keeps_state: bool = False
     """A variable that is written becomes an input and an output."""
-    lists: LowerLists = LowerLists()
-    """How far lists become plain tensors."""
-    lowerings: Sequence[Pass] = ()
-    """What it needs changed. The graph is simplified after each."""
-    finishing: Sequence[Pass] = (SpellOut(),)
-    """The last passes, whose work a simplification would undo."""
+    takes_lists: bool = False
+    """Otherwise each becomes a tensor, even one whose sizes are known only when it runs."""
+    most_unrolled_trips: int = 1
+    converter: str | None = ""
+    """Its row in the table of supported ops. An op that is not there is decomposed, or else refused.
+    TensorFlow has no row, and a compiler that says by itself what it cannot take has None."""
+    decomposes: tuple[str, ...] = ()
+    """Ops in that row that it takes only in some forms or places."""
+    workarounds: Sequence[Pass] = ()
+    """They come after the last simplification, which would undo them."""
+    last: Pass = field(default_factory=SpellOut)
 
-
-_NO_LISTS = LowerLists(dynamic=True, strict=True)
-_WITH_COUNTERS = (CountLoopIterations(), SpellOut())
 
 TARGETS = {
     "tensorflow": Target(
@@ -49,15 +61,17 @@ TARGETS = {
         next_step_for_folder="saved_model_cli show --dir {file} --all",
         keeps_checks=True,
         has_optional_inputs=True,
-        finishing=_WITH_COUNTERS,  # A graph for TensorFlow is often handed to tf2onnx next.
+        takes_lists=True,
+        workarounds=[CountLoopIterations()],  # It is often handed to tf2onnx next.
     ),
     "tf2onnx": Target(
         title="tf2onnx",
-        next_step="python -m tf2onnx.convert --graphdef {file} --inputs {input_tensors} --outputs {output_tensors}"
-        " --opset 17 --output {stem}.onnx",
+        next_step="python -m tf2onnx.convert --graphdef {file} --inputs {input_tensors}"
+        " --outputs {output_tensors} --opset 17 --output {stem}.onnx",
         next_step_for_folder="python -m tf2onnx.convert --saved-model {file} --opset 17 --output {stem}.onnx",
-        lists=_NO_LISTS,
-        finishing=_WITH_COUNTERS,
+        converter="tf2onnx",
+        decomposes=("CropAndResize", "Select"),
+        workarounds=[RestateImageSizes(), SeparateResults(), CountLoopIterations(), NameNodesApart()],
     ),
     "tflite": Target(
         title="TFLite",
@@ -65,18 +79,25 @@ TARGETS = {
         " --output_arrays {outputs} --output_file {stem}.tflite",
         next_step_for_folder="tflite_convert --saved_model_dir {file} --output_file {stem}.tflite",
         needs_static_shapes=True,
-        lists=_NO_LISTS,
+        converter="tflite",
+        workarounds=[TrimSuppression(), BatchVariableMatMuls()],
     ),
     "openvino": Target(
         title="OpenVINO",
         next_step="ovc {file} --output_model {stem}.xml",
         next_step_for_folder="ovc {file} --output_model {stem}.xml",
-        lists=_NO_LISTS,
+        converter="openvino",
+        decomposes=("BlockLSTM", "GRUBlockCell", "SparseSegmentSum"),
+        workarounds=[RestateLoopShapes(), RecountEmptyRows()],
     ),
     "opencv": Target(
         title="OpenCV",
         next_step="python -c 'import cv2, sys; cv2.dnn.readNetFromTensorflow(sys.argv[1])' {file}",
-        finishing=(SpellOut(pack_constants=True),),
+        needs_static_shapes=True,
+        most_unrolled_trips=256,
+        converter="opencv",
+        workarounds=[FitOpenCV(), RemoveDeadOps()],
+        last=SpellOut(pack_constants=True),
     ),
     "stablehlo": Target(
         title="StableHLO",
@@ -84,9 +105,11 @@ TARGETS = {
         " -o {stem}.vmfb",
         writes_text=True,
         needs_ranks=True,
+        converter=None,
         keeps_state=True,
+        takes_lists=True,
         needs_static_shapes=True,
-        finishing=(ToStableHlo(),),
+        last=ToStableHlo(),
     ),
 }
 

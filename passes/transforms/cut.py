@@ -97,7 +97,9 @@ def _shapes(module: ModuleOp, view: GraphView, values: Sequence[SSAValue]) -> di
 
 def _placeholder(view: GraphView, name: str, value: SSAValue, shape: Shape) -> IslandOp:
     type_ = types.with_shape(types.without_ref(value.type), shape)
-    op = tf.create("Placeholder", [], [type_], {"shape": ShapeAttr(shape)}, node_location("Placeholder", name))
+    op = tf.create(
+        "Placeholder", [], [type_], {"shape": ShapeAttr(shape)}, node_location("Placeholder", name)
+    )
     return edit.insert_before(view.nodes[0], IslandOp.wrap(op))
 
 

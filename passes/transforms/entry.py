@@ -1,5 +1,7 @@
 """Gives an imported graph arguments and results, so that passes can tell what is used from what is dead."""
 
+from collections.abc import Mapping, Sequence
+
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, SSAValue
 
@@ -13,7 +15,6 @@ from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.locations import name_location, node_location, node_name
 from tfdialect.ir.node_names import EntryNames
 from tfdialect.rewrite import edit
-from collections.abc import Mapping, Sequence
 
 
 def make_entry_function(function: FuncOp) -> bool:

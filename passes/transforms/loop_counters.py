@@ -25,7 +25,9 @@ _SCALAR_SHAPE = attrs.array([ShapeAttr(())])
 def _add(op: tf.TFOp, before: Operation, name: str) -> SSAValue:
     """As a node, if `before` is one."""
     op.location = node_location(op.kind, name)
-    return edit.insert_before(before, IslandOp.wrap(op) if isinstance(before.parent_op(), GraphOp) else op).results[0]
+    return edit.insert_before(
+        before, IslandOp.wrap(op) if isinstance(before.parent_op(), GraphOp) else op
+    ).results[0]
 
 
 def _prepend_arguments(function: FuncOp) -> list[SSAValue]:
@@ -33,7 +35,9 @@ def _prepend_arguments(function: FuncOp) -> list[SSAValue]:
     added: list[SSAValue] = [function.body.block.insert_arg(_SCALAR, index) for index in range(2)]
     function.attributes.pop("tf._input_shapes", None)
     functions.refresh_type(function)
-    functions.set_argument_attributes(function, [*({"tf._output_shapes": _SCALAR_SHAPE} for _ in added), *entries])
+    functions.set_argument_attributes(
+        function, [*({"tf._output_shapes": _SCALAR_SHAPE} for _ in added), *entries]
+    )
     return added
 
 
@@ -63,7 +67,9 @@ def add_counter(loop: tf.WhileOp, signatures: Signatures) -> None:
         for name, number in (("loop_counter", 0), ("maximum_iterations", -1))
     ]
     kept = {key: value for key, value in attrs.all_of(loop).items() if key not in ("T", "output_shapes")}
-    made: Operation = tf.create("While", [*first, *loop.operands], [_SCALAR, _SCALAR, *loop.result_types], kept, loop.location)
+    made: Operation = tf.create(
+        "While", [*first, *loop.operands], [_SCALAR, _SCALAR, *loop.result_types], kept, loop.location
+    )
     if isinstance(node, IslandOp):
         made = IslandOp.wrap(made, node.control_inputs)
     edit.replace_op(node, edit.insert_before(node, made).results[2:])

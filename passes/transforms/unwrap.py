@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects.base import terminator_of
-from tfdialect.rewrite import edit
-from xdsl.dialects.func import FuncOp
 from tfdialect.ir import functions
+from tfdialect.rewrite import edit
 
 
 def unwrap_all(wrappers: Sequence[Operation]) -> None:
@@ -33,6 +33,8 @@ def resolved(replacements: Mapping[SSAValue, SSAValue]) -> dict[SSAValue, SSAVal
 
 def bypass_all(function: FuncOp, ops: Sequence[Operation]) -> None:
     """Erase these ops of `function`. The users of each result get the operand at its place."""
-    edit.replace_values(resolved({new: old for op in ops for new, old in zip(op.results, op.operands, strict=False)}))
+    edit.replace_values(
+        resolved({new: old for op in ops for new, old in zip(op.results, op.operands, strict=False)})
+    )
     edit.erase(ops)
     functions.refresh_type(function)

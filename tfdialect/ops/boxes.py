@@ -8,6 +8,7 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import i32
+from xdsl.ir import SSAValue
 
 from ..dialects import tf
 from ..dialects.definitions import define
@@ -192,8 +193,14 @@ def non_max_suppression_to_v4(op: tf.NonMaxSuppressionV3Op, rw: Rewriter) -> Out
     )
 
 
+def _with_thresholds(rw: Rewriter, *operands: SSAValue, iou_threshold: float = 0.5) -> Outcome:
+    overlap = operands[3] if len(operands) > 3 else rw.constant(iou_threshold)
+    return rw.NonMaxSuppressionV3(*operands[:3], overlap, float("-inf"))
+
+
 define(
     "NonMaxSuppression NonMaxSuppressionV2",
+    decompose=_with_thresholds,
     infer="-> [?]",
     compute=_non_max_suppression,
     selects=True,

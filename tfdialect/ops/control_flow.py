@@ -1,5 +1,7 @@
 """Branches, loops and calls: how they run, and what makes them simpler."""
 
+from collections.abc import Sequence
+from functools import partial
 from math import prod
 
 from xdsl.ir import Operation, SSAValue
@@ -14,8 +16,9 @@ from ..ir.elements import Elements
 from ..ir.symbols import SymbolTable
 from ..ir.traversal import defining_block
 from ..rewrite import edit, values
-from ..rewrite.builder import inherit_placement
+from ..rewrite.builder import Builder, inherit_placement
 from ..rewrite.calls import branch_call
+from ..rewrite.loops import build_if
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from ..runtime.control import branch_taken, calling, choose_region, is_true, loop_on_regions
 from ..runtime.program import Values, call_function
@@ -147,10 +150,29 @@ def _call_with_ordinal(context: Context, *inputs: Value, op: Operation) -> Task[
     return (yield from call_function(context, context.run.program.callee(op, "f"), list(inputs[:-1])))
 
 
+def _decompose_case(rw: Rewriter, index: SSAValue, *arguments: SSAValue, op: tf.CaseOp) -> Outcome:
+    """IfRegions that halve the branches. An index that is out of range takes the last."""
+    branches = op.function_references()
+    chosen = rw.SelectV2(rw.Less(index, 0), len(branches), index)
+
+    def choose(builder: Builder, start: int, end: int) -> Sequence[SSAValue]:
+        if end - start == 1:
+            kind, attributes = branch_call(op, branches[start], rw.symbols)
+            return builder.add(tf.create(kind, arguments, op.result_types, attributes)).results
+        middle = (start + end) // 2
+        halves = partial(choose, start=start, end=middle), partial(choose, start=middle, end=end)
+        return build_if(builder, builder.Less(chosen, middle), *halves, is_stateless=op.is_stateless)
+
+    return choose(rw, 0, len(branches))
+
+
+_BRANCH_PATTERNS = [constant_branch_to_call, drop_output_shapes]
+define("If", execute=_choose_function, patterns=_BRANCH_PATTERNS, lower=lower_branches)
 define(
-    "If Case",
+    "Case",
     execute=_choose_function,
-    patterns=[constant_branch_to_call, drop_output_shapes],
+    patterns=_BRANCH_PATTERNS,
+    decompose=_decompose_case,
     lower=lower_branches,
 )
 define(

@@ -229,6 +229,15 @@ def _lower_select(hlo: Hlo, condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
     return hlo.select(hlo.broadcast_in_dim(condition, x.shape, range(condition.rank)), x, y)
 
 
+def _decompose_select(rw: Rewriter, condition: SSAValue, x: SSAValue, y: SSAValue) -> Outcome:
+    """A vector chooses rows, and SelectV2 would broadcast it along the last axis."""
+    given, rank = values.rank(condition), values.rank(x) or values.rank(y) or values.rank(x)
+    if given is None or (given == 1 and rank is None):
+        return rw.reject("its ranks are not known")
+    rows = rw.Reshape(condition, [-1] + [1] * (rank - 1)) if given == 1 and rank and rank > 1 else condition
+    return rw.SelectV2(rows, x, y)
+
+
 define(
     "Select",
     verify=_verify_select,
@@ -236,6 +245,7 @@ define(
     compute=select,
     moves=slice(1, None),
     computes_sizes=True,
+    decompose=_decompose_select,
     lower=_lower_select,
 )
 define("SelectV2", compute=select_v2, moves=slice(1, None), computes_sizes=True, lower="select")

@@ -18,6 +18,7 @@ from ..ir.arrays import Array, NumpyType, np
 from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter
 from .eager import EAGER, Value, Xp, along, eager, known
 from .support import check_indices, ints, is_long_sum, widened
 from .windows import PER_DIMENSION, StaticWindow, Window
@@ -105,8 +106,22 @@ define(
     cost=_cost,
     lower=_lower_max_pool,
 )
+define("MaxPool3D", infer=_infer, compute=_max_pool, layout=_LAYOUT, cost=_cost, lower=_lower_max_pool)
+
+
+def _with_window_attributes(rw: Rewriter, x: SSAValue, ksize: SSAValue, strides: SSAValue) -> Outcome:
+    sizes, steps = values.ints(ksize), values.ints(strides)
+    return rw.become("MaxPool", [x], ksize=sizes, strides=steps) if sizes and steps else None
+
+
 define(
-    "MaxPoolV2 MaxPool3D", infer=_infer, compute=_max_pool, layout=_LAYOUT, cost=_cost, lower=_lower_max_pool
+    "MaxPoolV2",
+    infer=_infer,
+    compute=_max_pool,
+    layout=_LAYOUT,
+    cost=_cost,
+    decompose=_with_window_attributes,
+    lower=_lower_max_pool,
 )
 define(
     "AvgPool AvgPool3D",

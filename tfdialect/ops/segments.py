@@ -16,6 +16,7 @@ from ..ir.arrays import Array, LazyModule, NumpyType, np
 from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter
 from .division import divide
 from .reductions import neutral
 from .support import check_indices, is_long_sum, scalar, widened
@@ -189,6 +190,25 @@ def _lower_sparse(
     return _lower_sorted(reduction, hlo, hlo.take(x, indices), ids, count)
 
 
+def _decompose_sparse(
+    reduction: _Reduction,
+    rw: Rewriter,
+    x: SSAValue,
+    indices: SSAValue,
+    ids: SSAValue,
+    count: SSAValue | None = None,
+) -> Outcome:
+    if count is None:  # The 0 is for when there are no ids.
+        count = rw.Max(rw.ConcatV2([rw.AddV2(ids, 1), [0]], 0), 0)
+    total = rw.UnsortedSegmentSum(rw.GatherV2(x, indices, 0), ids, count)
+    if reduction == "add":
+        return total
+    require(rank := values.rank(x), "the rank of its data is not known")
+    sizes = rw.Maximum(rw.UnsortedSegmentSum(rw.Fill(rw.Shape(ids), rw.constant(1, x.type)), ids, count), 1)
+    sizes = rw.Reshape(sizes, [-1] + [1] * ((rank or 1) - 1))
+    return rw.RealDiv(total, sizes if reduction == "mean" else rw.Sqrt(sizes))
+
+
 def _sparse_cost(x: Array, indices: Array, *_: Array) -> int:
     return indices.size * math.prod(x.shape[1:])
 
@@ -199,6 +219,7 @@ def _sparse_fields(reduction: _Reduction) -> dict[str, Any]:
         "compute": partial(_sparse, reduction),
         "cost": _sparse_cost,
         "ambiguous": _of_chosen_rows(_has_long_segment),
+        "decompose": partial(_decompose_sparse, reduction),
         "lower": partial(_lower_sparse, reduction),
     }
 

@@ -105,12 +105,23 @@ define(
     folds=[known_shape],
     lower_bounded=bounded.shapes,
 )
+
+
+def _decompose_shapes(rw: Rewriter, *tensors: SSAValue) -> Outcome:
+    return [rw.Shape(each, out_type=types.element_type(rw.type)) for each in tensors]
+
+
+def _decompose_rank(rw: Rewriter, x: SSAValue) -> Outcome:
+    return rw.Size(rw.Shape(x))
+
+
 define(
     "ShapeN",
     verify=_verify_shape_n,
     infer=_infer_shapes,
     compute=_shapes,
     patterns=[shape_n_of_known_shapes],
+    decompose=_decompose_shapes,
     lower_bounded=bounded.shapes,
 )
 
@@ -161,9 +172,6 @@ def _rank(x: Array) -> int:
 def known_rank(op: tf.RankOp, rw: Rewriter) -> Outcome:
     if (rank := values.rank(op.input)) is not None and values.fit([rank], rw.type):
         return values.scalar(rank, rw.type)
-
-
-define("Rank", infer=_infer_rank, compute=_rank, folds=[known_rank])
 
 
 def _infer_broadcast_args(a: Fact, b: Fact) -> Inferred:
@@ -302,3 +310,6 @@ define(
     computes_sizes=True,
     lower=_lower_unravel_index,
 )
+
+
+define("Rank", infer=_infer_rank, compute=_rank, folds=[known_rank], decompose=_decompose_rank)

@@ -7,9 +7,15 @@ from functools import cache
 from math import inf, sqrt
 from typing import TYPE_CHECKING
 
+from xdsl.dialects.builtin import f32
+from xdsl.ir import SSAValue
+
 from ..dialects.definitions import Hook, define
 from ..dialects.layouts import ELEMENTWISE
+from ..ir import types
 from ..ir.arrays import Array, LazyModule, NumpyType, np
+from ..ir.dims import require
+from ..rewrite.pattern import Outcome, Rewriter
 from .elementwise import SAME_SHAPE, lowered_unary, unary
 
 if TYPE_CHECKING:
@@ -69,6 +75,19 @@ def _lower_erf(hlo: Hlo, x: Tensor) -> Tensor:
     return hlo.sign(x) * -hlo.exponential_minus_one(-size * (1 + size) * factor)
 
 
+_ERF_TERMS = (1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592)
+
+
+def _decompose_erf(rw: Rewriter, x: SSAValue) -> Outcome:
+    """Formula 7.1.26 of Abramowitz and Stegun, which is within 1.5e-7."""
+    require(types.element_type(x.type) == f32, "the formula is for float32")
+    t = rw.RealDiv(1.0, rw.AddV2(rw.Mul(rw.Abs(x), 0.3275911), 1.0))
+    series = rw.Mul(t, _ERF_TERMS[0])
+    for term in _ERF_TERMS[1:]:
+        series = rw.Mul(rw.AddV2(series, term), t)
+    return rw.Mul(rw.Sign(x), rw.Sub(1.0, rw.Mul(series, rw.Exp(rw.Neg(rw.Mul(x, x))))))
+
+
 def _erfc_factor(x: Array) -> Array:
     return scipy_special.erfcx(x) * (1 + 2 * x)
 
@@ -117,7 +136,12 @@ def _times_exp(hlo: Hlo, scaled: Tensor, x: Tensor) -> Tensor:
 
 
 define(
-    "Erf", compute=_scipy("erf"), layout=ELEMENTWISE, ambiguous=has_infinity, lower=lowered_unary(_lower_erf)
+    "Erf",
+    compute=_scipy("erf"),
+    layout=ELEMENTWISE,
+    ambiguous=has_infinity,
+    decompose=_decompose_erf,
+    lower=lowered_unary(_lower_erf),
 )
 define(
     "Erfc",

@@ -6,9 +6,13 @@ from collections.abc import Callable
 from math import log
 from typing import TYPE_CHECKING
 
+from xdsl.ir import SSAValue
+
 from ..dialects.definitions import Hook, define
 from ..dialects.layouts import ELEMENTWISE
 from ..ir.dims import require
+from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter
 from .elementwise import binary, lowered_unary, unary
 
 if TYPE_CHECKING:
@@ -55,7 +59,14 @@ def _acosh(hlo: Hlo, x: Tensor) -> Tensor:
 
 define("Sin", compute=unary("sin"), layout=ELEMENTWISE, lower="sine")
 define("Cos", compute=unary("cos"), layout=ELEMENTWISE, lower="cosine")
-define("Tan", compute=unary("tan"), lower="tan")
+
+
+def _decompose_tan(rw: Rewriter, x: SSAValue) -> Outcome:
+    require(values.is_float(x.type), "it is not real")
+    return rw.RealDiv(rw.Sin(x), rw.Cos(x))
+
+
+define("Tan", compute=unary("tan"), decompose=_decompose_tan, lower="tan")
 define("Asin", compute=unary("arcsin"), lower=_on_reals(lambda hlo, x: hlo.atan2(x, _other_leg(hlo, x))))
 define("Acos", compute=unary("arccos"), lower=_on_reals(lambda hlo, x: hlo.atan2(_other_leg(hlo, x), x)))
 define("Atan", compute=unary("arctan"), lower=_on_reals(lambda hlo, x: hlo.atan2(x, 1)))

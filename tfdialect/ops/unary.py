@@ -195,7 +195,19 @@ define(
     lower="exponential_minus_one",
 )
 define("Log", compute=unary("log"), patterns=[log_of_softmax, log_to_log1p], layout=ELEMENTWISE, lower="log")
-define("Log1p", compute=unary("log1p"), layout=ELEMENTWISE, lower="log_plus_one")
+
+
+def _decompose_log1p(rw: Rewriter, x: SSAValue) -> Outcome:
+    """Near 0, the rounding of 1 + x is divided out again."""
+    require(values.is_float(x.type), "it is not real")
+    rounded = rw.Sub(total := rw.AddV2(x, 1), 1)
+    is_lost = rw.Equal(rounded, 0)
+    is_near = rw.LogicalAnd(rw.Less(rw.Abs(x), 0.5), rw.LogicalNot(is_lost))
+    factor = rw.RealDiv(rw.SelectV2(is_near, x, 1), rw.SelectV2(is_near, rounded, 1))
+    return rw.SelectV2(is_lost, x, rw.Mul(rw.Log(total), factor))
+
+
+define("Log1p", compute=unary("log1p"), layout=ELEMENTWISE, decompose=_decompose_log1p, lower="log_plus_one")
 
 define("_UnaryOpsComposition", compute=_compose, decompose=_decompose_composition)
 

@@ -7,27 +7,33 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, Operation
 
+from tfdialect.dialects.executor.interface import nesting_depths
 from tfdialect.ir import functions
 from tfdialect.ir.diagnostics import CompileError, warn
+from tfdialect.ir.locations import name_in
 from tfdialect.ir.node_names import INIT_ALL_TABLES, MAIN, EntryNames, node_for_tensor
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import walk
 from tfdialect.ir.verifier import verify
+from tfdialect.passes.inference.support import Unsupported
 from tfdialect.passes.lowering.to_stablehlo import ToStableHlo
 from tfdialect.passes.manager import flatten
 from tfdialect.passes.pipelines.rescue import RescuePipeline
 from tfdialect.passes.pipelines.targets import target_named
+from tfdialect.passes.transforms.select import main_graph
 from tfdialect.passes.variables.freeze import FreezeVariables
 from tfdialect.rewrite import edit
 from tfdialect.runtime.saved_state import SERVING_SIGNATURE, SavedState, Signature, attach
+from tfdialect.text.parser import parse_module
 from tfdialect.translate.graphdef.pruning import prune
 from tfdialect.translate.models import Model, read_model
 
-from .. import api, files
+from .. import files
 from ..progress import status
 from ..summary import node_kind
+from .detours import detours
 from .interface import Interface, cut_down, from_signature
 from .request import Request
 
@@ -60,7 +66,7 @@ def read(request: Request) -> Model:
 
     from .. import graph_files
 
-    module = api.parse(files.read_text(request.path), name=files.display_name(request.path))
+    module = parse_module(files.read_text(request.path), files.display_name(request.path))
     graph_files.lower_for_export(module)
     return Model(None, export_graph(module))
 
@@ -79,6 +85,18 @@ def _import(request: Request) -> tuple[ModuleOp, Interface, int]:
     return model.to_module(), interface, count
 
 
+def _cuttable_nodes(module: ModuleOp) -> set[str]:
+    _, view = main_graph(module, "a model can be rescued")
+    return {view.name(node) for node, depth in enumerate(nesting_depths(view)) if not depth}
+
+
+def _blamed(module: ModuleOp, error: CompileError) -> set[Operation]:
+    if isinstance(error, Unsupported):
+        return set(error.ops)
+    places = {id(each.location) for each in error.diagnostics if name_in(each.location)}
+    return {op for op in walk(module) if id(op.location) in places}
+
+
 def rescue(request: Request) -> Rescued:
     target = target_named(request.target)
     status.show(f"reading {request.path}")
@@ -88,12 +106,17 @@ def rescue(request: Request) -> Rescued:
     needed = count_kinds(module)
     status.show("freezing")
     FreezeVariables(keep_written=target.keeps_state).run(module)
-    graph = module
-    for step in flatten([RescuePipeline(target=request.target)]):
-        if isinstance(step, ToStableHlo):
-            graph = edit.clone(module)
-        status.show(f"running {step.name}")
-        step.run(module)
+    graph, nodes = module, _cuttable_nodes(module)
+    try:
+        for step in flatten([RescuePipeline(target=request.target)]):
+            if isinstance(step, ToStableHlo):
+                graph = edit.clone(module)
+            status.show(f"running {step.name}")
+            step.run(module)
+    except CompileError as error:
+        for line in detours(graph, _blamed(graph, error), nodes, interface.request):
+            error.note(line)
+        raise
     try:
         verify(module)
     except CompileError as error:

@@ -67,7 +67,9 @@ def _pin_text(name: str, value: Any) -> str:
 
 
 def _dims(sizes: Sequence[int | None] | str) -> Dims:
-    return parse_dims(sizes if isinstance(sizes, str) else ",".join("?" if n is None else str(n) for n in sizes))
+    return parse_dims(
+        sizes if isinstance(sizes, str) else ",".join("?" if n is None else str(n) for n in sizes)
+    )
 
 
 def from_python(

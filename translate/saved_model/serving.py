@@ -15,7 +15,9 @@ from ..graphdef import tensors
 from ..protos import Message
 
 
-def _describe(infos: Message, keys: Mapping[str, str], names: Sequence[str], held: Sequence[Attribute]) -> bool:
+def _describe(
+    infos: Message, keys: Mapping[str, str], names: Sequence[str], held: Sequence[Attribute]
+) -> bool:
     """Says whether each key's tensor is among `names`."""
     typed = {f"{name}:0": type_ for name, type_ in zip(names, held, strict=False)}
     for key, name in keys.items():
@@ -29,7 +31,12 @@ def _describe(infos: Message, keys: Mapping[str, str], names: Sequence[str], hel
 def meta_graph_for(module: ModuleOp) -> Message | None:
     """One with no graph, and the signatures of `module`, if they name its arguments and results."""
     main, signatures = SymbolTable(module).get(MAIN), saved_state_of(module).signatures
-    if main is None or not signatures or not attrs.has(module, FROZEN) or (names := EntryNames.of(main)) is None:
+    if (
+        main is None
+        or not signatures
+        or not attrs.has(module, FROZEN)
+        or (names := EntryNames.of(main)) is None
+    ):
         return None
     meta = protos.new("MetaGraphDef")
     for key, signature in signatures.items():

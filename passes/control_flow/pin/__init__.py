@@ -14,12 +14,12 @@ from tfdialect.ir.node_names import MAIN, split_tensor_name
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.rewrite import edit
 
+from ...analysis.predicates import is_switch
 from ...registry import suggestion
+from ...transforms.select import main_graph
 from .decisions import Decisions
 from .prune import prune
 from .values import parse_value
-from ...analysis.predicates import is_switch
-from ...transforms.select import main_graph
 
 _PLACEMENT = ("device", "_class")
 
@@ -60,7 +60,9 @@ def pin(module: ModuleOp, values: Mapping[str, str], *, and_constants: bool = Fa
     for node, text in pinned.items():
         op, old = view.ops[node], view.nodes[node]
         constant = tf.ConstOp(parse_value(text, op), location=node_location("Const", view.name(node)))
-        constant.attributes.update({name: op.attributes[name] for name in _PLACEMENT if name in op.attributes})
+        constant.attributes.update(
+            {name: op.attributes[name] for name in _PLACEMENT if name in op.attributes}
+        )
         # The type stays as its users know it. Like a fed value, it waits for no control input.
         edit.set_type(constant.results[0], old.results[0].type)
         edit.replace_op(old, edit.insert_before(old, IslandOp.wrap(constant)).results)

@@ -122,7 +122,11 @@ class Decisions:
         view, op, kind = self.view, self.view.ops[node], self.view.kind(node)
         if isinstance(op, tf.ConstOp):
             usable = arrays.is_readable(op.value) and prod(elements.shape(op.value)) <= _LARGEST_VALUE
-            return [_Known(arrays.to_array(op.value), node in self._pinned or node in self._fixed)] if usable else []
+            return (
+                [_Known(arrays.to_array(op.value), node in self._pinned or node in self._fixed)]
+                if usable
+                else []
+            )
         if is_switch(view, node):
             return [inputs[0]] * len(view.nodes[node].outputs)
         if isinstance(op, executor.EnterOp):
