@@ -220,7 +220,7 @@ def declaration(kind: str) -> Declaration | None:
     for side in "operand", "result":
         if f"{side}SegmentSizes" in facts["properties"]:
             filled[f"{side}SegmentSizes"] = attrs.segment_sizes([0] * len(facts[f"{side}s"]))
-    words = (_constraints()[line] for line in facts["constraints"])
+    words = (_constraints()[int(line)] for line in facts["constraints"])
     return Declaration(
         _groups(facts["operands"], words),
         _groups(facts["results"], words),

@@ -96,7 +96,7 @@ def _dense(examples: Sequence[Features], key: bytes, default: Array, shape: Shap
         require(default.size == 1, f"{_named(key)} needs one value to pad with")
         require(not any(len(row) % prod(sizes) for row in rows), f"{_named(key)} does not fill its rows")
         return _padded(rows, sizes, default.item(), dtype)
-    rows = []
+    rows: list[list[Any]] = []
     for example in examples:
         if (row := _values(example.get(key), key, dtype)) is None:
             require(default.size, f"{_named(key)} is required, but an example lacks it")
