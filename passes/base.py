@@ -1,7 +1,7 @@
 """The kinds of pass. Each is a frozen dataclass: its fields are its options, its docstring is its help."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -49,8 +49,7 @@ class FunctionPass(Pass):
 
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
-        defined = [function for function in symbols.functions() if not function.is_declaration]
-        try_each(defined, lambda function: self.run_on_function(function, symbols))
+        try_each(symbols.defined(), lambda function: self.run_on_function(function, symbols))
 
 
 def _given(pattern: RewritePattern, values: Mapping[str, object]) -> RewritePattern:
@@ -58,10 +57,6 @@ def _given(pattern: RewritePattern, values: Mapping[str, object]) -> RewritePatt
         return pattern
     wanted = ((name, values[name]) for name in parameters(pattern.function).keywords if name in values)
     return replace(pattern, options=(*pattern.options, *wanted))
-
-
-def _never(op: Operation) -> bool:
-    return False
 
 
 @dataclass(frozen=True)
@@ -86,7 +81,7 @@ class PatternPass(FunctionPass):
         def patterns(op: Operation) -> list[RewritePattern]:
             return [_given(each, analyses) for each in self.patterns_for(op)]
 
-        is_dead = _never if self.keeps_unused_ops else None
+        is_dead: Callable[[Operation], bool] | None = (lambda op: False) if self.keeps_unused_ops else None
         Driver(patterns, symbols, Buffers(root), is_dead, top_down=not self.inner_first).run(root)
 
     def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:

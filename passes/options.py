@@ -11,11 +11,11 @@ from xdsl.passes import ModulePass
 
 from tfdialect import plugins
 from tfdialect.dialects.op_table import DATA
-from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.diagnostics import CompileError, suggestion
 
 from .base import Pass
 from .foreign import ForeignPass, foreign_class
-from .registry import all_passes, pass_class, suggestion
+from .registry import all_passes, pass_class
 
 BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 

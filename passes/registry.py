@@ -1,6 +1,5 @@
 """Every pass by its name. A pass's module is imported only when the pass is asked for."""
 
-from difflib import get_close_matches
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -43,11 +42,6 @@ def names_in(family: str) -> dict[str, str]:
 def all_passes() -> dict[str, str]:
     """The module of each pass."""
     return {name: f".{family}.{module}" for family in FAMILIES for name, module in names_in(family).items()}
-
-
-def suggestion(name: str, candidates: list[str]) -> str:
-    close = get_close_matches(name, candidates, n=1) or [each for each in candidates if name and name in each]
-    return f"; did you mean '{close[0]}'?" if close else ""
 
 
 def pass_class(name: str) -> "type[Pass]":

@@ -7,15 +7,14 @@ from itertools import pairwise
 from typing import TypedDict
 
 from tfdialect.ir import attrs
-from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.diagnostics import CompileError, suggestion
 from tfdialect.passes.clustering.decision import Decision
-from tfdialect.passes.registry import suggestion
 
 _MOST_LISTED = 8
 _THIS_MACHINE = "/job:localhost/replica:0/task:0/device:"
 
 
-class _Group(TypedDict):
+class _Tally(TypedDict):
     size: int
     ops: dict[str, int]
     nodes: list[str]
@@ -32,43 +31,42 @@ def _place(decision: Decision, node: int) -> str:
     return f"on {str(traits.device).removeprefix(_THIS_MACHINE)}{loop}"
 
 
-def _group(members: Iterable[tuple[Decision, int]]) -> _Group:
+def _tally(members: Iterable[tuple[Decision, int]]) -> _Tally:
     found = [(decision.view.kind(node), decision.view.name(node)) for decision, node in members]
     kinds = Counter(kind for kind, _ in found)
-    return _Group(size=len(found), ops=dict(kinds.most_common()), nodes=[name for _, name in found])
+    return _Tally(size=len(found), ops=dict(kinds.most_common()), nodes=[name for _, name in found])
 
 
-def _groups(decisions: Sequence[Decision]) -> tuple[dict[str, _Group], dict[str, _Group]]:
+def _tallies(decisions: Sequence[Decision]) -> tuple[dict[str, _Tally], dict[str, _Tally]]:
     """The clusters by name, and the other nodes by reason, the commonest first."""
     clusters = {
-        name: _group((decision, node) for node in nodes)
+        name: _tally((decision, node) for node in nodes)
         for decision in decisions
         for name, nodes in decision.clusters.items()
     }
     by_reason: dict[str, list[tuple[Decision, int]]] = {}
     for decision in decisions:
-        sinks = set(decision.view.back_edges.values())  # With its Source, a Sink is one node.
         for node, reason in sorted(decision.reasons.items()):
-            if node not in sinks:
+            if node not in decision.view.source_of:  # With its Source, a Sink is one node.
                 by_reason.setdefault(reason.summary, []).append((decision, node))
     ordered = sorted(by_reason.items(), key=lambda item: -len(item[1]))
-    return clusters, {reason: _group(members) for reason, members in ordered}
+    return clusters, {reason: _tally(members) for reason, members in ordered}
 
 
 def report_json(decisions: Sequence[Decision], explanations: Sequence[str]) -> str:
-    clusters, unclustered = _groups(decisions)
+    clusters, unclustered = _tallies(decisions)
     extra = {"explanations": explanations} if explanations else {}
     return json.dumps({"clusters": clusters, "unclustered": unclustered, **extra}, indent=1)
 
 
 def report_text(decisions: Sequence[Decision]) -> str:
-    def entry(title: str, group: _Group) -> list[str]:
+    def entry(title: str, group: _Tally) -> list[str]:
         return [
             f"{group['size']:7}  {title}",
             " " * 11 + _listed([f"{n} {kind}" for kind, n in group["ops"].items()]),
         ]
 
-    clusters, unclustered = _groups(decisions)
+    clusters, unclustered = _tallies(decisions)
     inside, outside = (sum(group["size"] for group in groups.values()) for groups in (clusters, unclustered))
     plural = "" if len(clusters) == 1 else "s"
     lines = [f"Clustered: {inside} of {inside + outside} nodes, in {len(clusters)} cluster{plural}"]

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from xdsl.dialects.builtin import ModuleOp
 
-from tfdialect.dialects.executor import IslandOp, graph_of
-from tfdialect.dialects.executor.graph_form import graph_problem
+from tfdialect.dialects.executor import IslandOp, graph_of, graph_problem
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import CompileError, warn
 from tfdialect.ir.node_names import FROZEN

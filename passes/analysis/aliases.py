@@ -27,6 +27,12 @@ def is_handle(type_: Attribute) -> bool:
     return types.is_resource(type_) or types.is_ref(type_)
 
 
+def takes_ref_first(op: Operation) -> bool:
+    """As Assign and its like do, which return the variable that they changed."""
+    inputs = op.signature.inputs if isinstance(op, tf.TFOp) and op.signature else ()
+    return bool(op.operands) and any(each.is_ref for each in inputs[:1])
+
+
 class Aliases:
     """Answers are found on demand and kept: make one for a whole pass, and another after rewiring handles.
 
@@ -96,15 +102,9 @@ class Aliases:
     def _same_as(self, value: OpResult) -> SSAValue | None:
         op, index = value.op, value.index
         if tf.forwards(op):
-            return op.operands[index] if index < len(op.operands) else None
+            return op.operands[index]
         if (flow := self._flow(op)) is None:
-            # Assign and its like return the variable that they changed.
-            inputs = op.signature.inputs if isinstance(op, tf.TFOp) and op.signature else ()
-            return (
-                op.operands[0]
-                if types.is_ref(value.type) and op.operands and inputs and inputs[0].is_ref
-                else None
-            )
+            return op.operands[0] if types.is_ref(value.type) and takes_ref_first(op) else None
         if flow.is_loop:
             return flow.arguments[index] if self._is_invariant(flow, index) else None
         if flow.forwards:

@@ -8,11 +8,12 @@ effects.is_removable(op)             # nothing is lost if it does not run
 effects.order(block).predecessors    # what each op must stay after
 """
 
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, BlockArgument, Operation, Region, SSAValue
+from xdsl.ir import Block, BlockArgument, Operation, Region
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.buffers import Buffers
@@ -29,7 +30,7 @@ from tfdialect.dialects.op_effects import (
 from tfdialect.dialects.value_flow import call_arguments, called_functions
 from tfdialect.ir import attrs, types
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import blocks_of
+from tfdialect.ir.traversal import inner_ops
 
 from .aliases import UNKNOWN, Aliases, is_handle
 from .ordering import Resource, Timeline
@@ -39,6 +40,7 @@ Scope = Operation | Region | Block
 
 _MOST_RESOURCES = 64  # A function that reaches more without arguments is taken to reach any.
 _NEEDED = Effect.WRITES | Effect.MUST_RUN | Effect.CHECKS
+_T = TypeVar("_T")
 _UNSEEN = summary_of({UNDECLARED: True})
 _RECURSIVE = summary_of({UNKNOWN: True})
 
@@ -79,15 +81,12 @@ class Effects:
 
     def accesses(self, scope: Scope) -> dict[Resource, bool]:
         """Each resource and channel that it touches, and whether it writes it. `UNKNOWN` is any of them."""
-        found: dict[Resource, bool] = {}
-        for target, writes in self.summary(scope).accesses.items():
-            if isinstance(target, Channel | int):
-                resources = [UNKNOWN if target == UNDECLARED else target]
-            else:
-                resources = sorted(self.aliases.resources(target))
-            for resource in resources:
-                found[resource] = writes or found.get(resource, False)
-        return found
+        return _retargeted(self.summary(scope).accesses, self._resources)
+
+    def _resources(self, target: Target) -> list[Resource]:
+        if isinstance(target, Channel | int):
+            return [UNKNOWN if target == UNDECLARED else target]
+        return [*sorted(self.aliases.resources(target))]
 
     def order(self, ops: Block | Iterable[Operation]) -> Order:
         """A write comes after the last write and the reads since, and a read after the last write."""
@@ -114,7 +113,7 @@ class Effects:
         return self._nested[scope]
 
     def _of_body(self, scope: Scope) -> list[Summary]:
-        return [self.summary(op) for block in blocks_of(scope) for op in block.ops]
+        return [self.summary(op) for op in inner_ops(scope)]
 
     def _of_op(self, op: Operation) -> Summary:
         own = own_effects(op)
@@ -137,18 +136,16 @@ class Effects:
 
     def _of_call(self, op: Operation, callee: FuncOp) -> Summary:
         summary, arguments = self._of_function(callee), call_arguments(op)
-        accesses: dict[Target, bool] = {}
-        for target, writes in summary.accesses.items():
-            targets: list[Target] = [target]
-            if isinstance(target, BlockArgument):
-                if arguments is None or target.index >= len(arguments):
-                    targets = [value for value in op.operands if is_handle(value.type)] or [UNKNOWN]
-                elif isinstance(op, tf.WhileOp):
-                    targets = [op.results[target.index]]  # The operand itself, unless the body replaces it.
-                else:
-                    targets = [arguments[target.index]]
-            for each in targets:
-                accesses[each] = writes or accesses.get(each, False)
+
+        def passed_for(target: Target) -> list[Target]:
+            if not isinstance(target, BlockArgument):
+                return [target]
+            if arguments is None or target.index >= len(arguments):
+                return [value for value in op.operands if is_handle(value.type)] or [UNKNOWN]
+            # A loop's result is the operand itself, unless the body replaces it.
+            return [(op.results if isinstance(op, tf.WhileOp) else arguments)[target.index]]
+
+        accesses = _retargeted(summary.accesses, passed_for)
         if callee.is_declaration:
             accesses.update({value: True for value in op.operands if types.is_resource(value.type)})
         return summary_of(accesses, summary.effect)
@@ -163,23 +160,29 @@ class Effects:
 
     def _summarize(self, function: FuncOp) -> Summary:
         body = _merged(self._of_body(function))
-        accesses: dict[Target, bool] = {}
-        for target, writes in body.accesses.items():
-            for each in (
-                [target] if isinstance(target, Channel | int) else self._seen_by_caller(function, target)
-            ):
-                accesses[each] = writes or accesses.get(each, False)
+        accesses = _retargeted(body.accesses, partial(self._seen_by_caller, function))
         numbered = {target: writes for target, writes in accesses.items() if isinstance(target, int)}
         if len(numbered) > _MOST_RESOURCES:
             accesses = {target: writes for target, writes in accesses.items() if target not in numbered}
             accesses[UNKNOWN] = any(numbered.values())
         return summary_of(accesses, body.effect)
 
-    def _seen_by_caller(self, function: FuncOp, handle: SSAValue) -> list[Target]:
-        origin = self.aliases.origin(handle)
+    def _seen_by_caller(self, function: FuncOp, target: Target) -> list[Target]:
+        if isinstance(target, Channel | int):
+            return [target]
+        origin = self.aliases.origin(target)
         if origin.owner is function.body.first_block:
             return [origin]
         return [*sorted(self.aliases.resources(origin))]
+
+
+def _retargeted(accesses: Mapping[Target, bool], targets: Callable[[Target], list[_T]]) -> dict[_T, bool]:
+    """Each access becomes one of each of its `targets`. A write wins over a read."""
+    found: dict[_T, bool] = {}
+    for target, writes in accesses.items():
+        for each in targets(target):
+            found[each] = writes or found.get(each, False)
+    return found
 
 
 def _merged(summaries: Iterable[Summary]) -> Summary:

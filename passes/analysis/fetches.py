@@ -96,7 +96,7 @@ def needing_fetches(function: FuncOp, view: GraphView) -> list[int]:
     pending = list(range(len(view)))
     while pending:  # One sweep from the end, and then only what back edges add.
         node = pending.pop()
-        for other in (*view.predecessors[node], view.back_edges.get(node, node)):
+        for other in view.sources(node):
             if needed[node] & ~needed[other]:
                 needed[other] = united(needed[other], needed[node])
                 if other >= len(pending) or pending[other] != other:

@@ -3,7 +3,7 @@ outermost."""
 
 from dataclasses import dataclass, field
 
-from tfdialect.dialects.executor import EnterOp, ExitOp, LoopCondOp
+from tfdialect.dialects.executor import EnterOp, ExitOp, LoopCondOp, MergeOp
 from tfdialect.dialects.executor.graph_view import GraphView
 from tfdialect.ir.diagnostics import CompileError
 
@@ -96,4 +96,4 @@ class Frames:
 
 
 def is_loop_merge(view: GraphView, node: int) -> bool:
-    return any(edge.node in view.back_edges for edge in view.inputs[node]) and view.kind(node) == "Merge"
+    return any(edge.node in view.back_edges for edge in view.inputs[node]) and view.is_a(node, MergeOp)

@@ -93,9 +93,9 @@ class Conditions:
 
     def _computed(self, edge: Edge, operands: list[_Term]) -> _Term:
         kind, op = self.view.kind(edge.node), self.view.ops[edge.node]
-        if _forwards(op) or kind == "Enter":
+        if _forwards(op) or isinstance(op, executor.EnterOp):
             return operands[0]
-        if kind == "LogicalNot":
+        if isinstance(op, tf.LogicalNotOp):
             return ~operands[0]
         negated = False
         if kind in _MIRRORED:
@@ -130,11 +130,10 @@ class Liveness:
         self.formulas = self.conditions.formulas
         self._taken = taken
         self._irregular: set[Frame] = set()
-        self._nodes: list[Predicate] = []
-        self._entries: dict[Frame, Predicate] = {}
         loops = [frame for frame in self.frames.root.with_descendants() if frame.merges]
         while True:
-            self._nodes, self._entries = [], {}
+            self._nodes: list[Predicate] = []
+            self._entries: dict[Frame, Predicate] = {}
             for node in range(len(view)):
                 self._nodes.append(self._infer(node))
             found = [frame for frame in loops if frame not in self._irregular and not self._is_regular(frame)]
@@ -202,6 +201,6 @@ class Liveness:
 
 
 def _forwards(op: Operation) -> bool:
-    return (tf.forwards(op) and len(op.results) == 1) or isinstance(
-        op, executor.SwitchOp | executor.SwitchNOp
+    return isinstance(op, executor.SwitchOp | executor.SwitchNOp) or (
+        tf.forwards(op) and len(op.results) == 1
     )

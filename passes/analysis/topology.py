@@ -64,11 +64,8 @@ def place(cluster: Operation, devices: Sequence[DeviceName], replicas: int = 1) 
         raise no_devices(cluster, f"{_FETCHING}: no TPU_SYSTEM devices found")
     try:
         systems = _systems(devices)
-        tpus, compiler, cores = (
-            _tpus_by_task(devices, systems),
-            str(systems[0].host),
-            cores_per_replica(cluster),
-        )
+        tpus, compiler = _tpus_by_task(devices, systems), str(systems[0].host)
+        cores = cores_per_replica(cluster)
         if topology:
             return _place_on_mesh(compiler, tpus, topology, assignment, replicas, cores)
         if assignment:

@@ -10,7 +10,9 @@ from tfdialect.dialects import executor, tf
 from tfdialect.dialects.value_flow import ValueFlow, called_functions, value_flow
 from tfdialect.ir import types
 from tfdialect.ir.symbols import SymbolTable, is_private
-from tfdialect.ir.traversal import blocks_of, walk
+from tfdialect.ir.traversal import blocks_of, reachable, walk
+
+from .aliases import takes_ref_first
 
 
 @dataclass(eq=False)
@@ -43,16 +45,7 @@ def takes_value(use: Use) -> bool:
 
 def updates_ref(op: Operation) -> bool:
     """Whether the op gives back the variable that it changes, as Assign does."""
-    if not op.operands or not op.results or not types.is_ref(op.results[0].type):
-        return False
-    signature = op.signature if isinstance(op, tf.TFOp) else None
-    return signature is not None and bool(signature.inputs) and signature.inputs[0].is_ref
-
-
-def _passes_on(op: Operation) -> bool:
-    if isinstance(op, tf.CastOp):
-        return types.is_resource(op.y.type)
-    return isinstance(op, tf.TFOp) and (op.definition.forwards or isinstance(op, tf.RefIdentityOp))
+    return bool(op.results) and types.is_ref(op.results[0].type) and takes_ref_first(op)
 
 
 class _Builder:
@@ -82,7 +75,7 @@ class _Builder:
         self.neighbours.setdefault(target, []).append(source)
 
     def visit(self, op: Operation) -> None:
-        if _passes_on(op):
+        if tf.forwards(op):
             for source, target in zip(op.operands, op.results, strict=False):
                 if self.includes(target.type):
                     self.link(source, target, op)
@@ -115,13 +108,9 @@ class _Builder:
                     self.link(source, target, *(each for exits in flow.exits for each in exits))
 
     def web_of(self, first: SSAValue, seen: set[SSAValue]) -> Web:
-        web = Web([first])
-        seen.add(first)
+        web = Web(list(reachable([first], lambda value: self.neighbours.get(value, ()))))
+        seen.update(web.values)
         for value in web.values:
-            web.values += (
-                found := [*dict.fromkeys(v for v in self.neighbours.get(value, ()) if v not in seen)]
-            )
-            seen.update(found)
             if value not in self.fed or value in self.foreign or self._function_of(value) in self.exposed:
                 web.sources.append(value)
             web.uses += [use for use in value.uses if self._is_real(use.operation, value)]

@@ -5,11 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cache
 
-from xdsl.dialects.func import FuncOp
+from xdsl.dialects.func import FuncOp, ReturnOp
 from xdsl.ir import Operation
 
 from tfdialect.dialects import executor, tf, tf_type
-from tfdialect.dialects.executor.graph_view import OUTSIDE, GraphView
+from tfdialect.dialects.executor.graph_view import GraphView
 from tfdialect.dialects.executor.interface import PLACEHOLDERS, fed_names
 from tfdialect.ir import attrs, types
 from tfdialect.ir.devices import DeviceName, parse_device
@@ -36,7 +36,7 @@ _UNWANTED = {
     ),
     "Unique(V2)?|Collective.*|SymbolicGradient": "XLA compiles it only as part of a whole program",
 }
-_STRUCTURE = (executor.GraphOp, executor.IslandOp, executor.FetchOp, executor.YieldOp, tf.YieldOp)
+_STRUCTURE = (executor.GraphOp, executor.IslandOp, executor.FetchOp, executor.YieldOp, tf.YieldOp, ReturnOp)
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ class _Compilability:
         has_resource = any(types.is_resource(value.type) for value in (*op.operands, *op.results))
         if has_resource and xla_ops.facts(op.kind).isdisjoint(("reads", "writes")):
             return Reason("it passes a resource on, and XLA can only read and write variables")
-        if isinstance(op, tf.IdentityOp) and types.is_ref(op.operands[0].type):
+        if isinstance(op, tf.IdentityOp) and types.is_ref(op.input.type):
             return Reason("it forwards a reference to a variable, which XLA would copy")
         if not isinstance(op, tf.FunctionalOp) and not xla_ops.takes_types(op, self._device):
             return Reason("no XLA kernel for its types", ", ".join(dict.fromkeys(map(str, elements))))
@@ -139,7 +139,7 @@ class _Compilability:
             return Reason("it runs a function that is marked `_noinline`", f"@{function.sym_name.data}")
         depth = 1
         for op in walk(function.body):
-            if isinstance(op, _STRUCTURE) or op.name == "func.return":
+            if isinstance(op, _STRUCTURE):
                 continue
             reason = self._own_obstacle(op)
             if reason is None and any(types.is_resource(value.type) for value in op.operands):
@@ -166,13 +166,12 @@ def _needed_at_compile_time(view: GraphView) -> set[int]:
 
 def _is_loop_pivot(view: GraphView, node: int) -> bool:
     """The Identity that anchors a loop body's constants. In a cluster it would make them wait for it."""
-    if view.kind(node) != "Identity" or (switch := view.inputs[node][0].node) == OUTSIDE:
+    if not view.is_a(node, tf.IdentityOp) or not view.is_a(
+        switch := view.inputs[node][0].node, executor.SwitchOp
+    ):
         return False
-    if view.kind(switch) != "Switch" or (predicate := view.inputs[switch][1].node) == OUTSIDE:
-        return False
-    return view.kind(predicate) == "LoopCond" and any(
-        view.kind(user) == "Const" for user in view.successors[node]
-    )
+    is_in_loop = view.is_a(view.inputs[switch][1].node, executor.LoopCondOp)
+    return is_in_loop and any(view.is_a(user, tf.ConstOp) for user in view.successors[node])
 
 
 def _not_asked_for(kind: str, device: DeviceName, options: CandidateOptions) -> Reason | None:

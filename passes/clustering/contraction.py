@@ -3,6 +3,8 @@
 from collections.abc import Generator, Iterable, Sequence
 from graphlib import TopologicalSorter
 
+from tfdialect.ir.traversal import find_root
+
 _SMALLEST_GAP = 1e-6
 
 
@@ -29,11 +31,7 @@ class ContractibleGraph:
 
     def find(self, vertex: int) -> int:
         """The vertex that `vertex` has become part of."""
-        parent = self._parent
-        while parent[vertex] != vertex:
-            parent[vertex] = parent[parent[vertex]]
-            vertex = parent[vertex]
-        return vertex
+        return find_root(self._parent, vertex)
 
     def contract(self, source: int, target: int) -> bool:
         """Join the two ends of an edge, unless another path joins them too.

@@ -22,8 +22,8 @@ from .joining import JoinPolicy, Traits, node_traits
 from .races import racing_updates
 
 CLUSTER = "_XlaCluster"
-_SHAPE_CONSUMERS = ("Shape", "Rank", "Size")
-FREE_OPS = ("Identity", "Const")  # They cost nothing to run, so they do not count towards a cluster's size.
+_SHAPE_CONSUMERS = (tf.ShapeOp, tf.RankOp, tf.SizeOp)
+FREE_OPS = (tf.IdentityOp, tf.ConstOp)  # They cost nothing to run, so they do not count towards a size.
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ def _phases(view: GraphView, candidates: Collection[int]) -> list[list[tuple[int
     to_shapes, data, control = phases = [list[tuple[int, int]]() for _ in range(3)]
     for node in candidates:
         operands = {edge.node for edge in view.inputs[node]}
-        carrying = to_shapes if view.kind(node) in _SHAPE_CONSUMERS else data
+        carrying = to_shapes if view.is_a(node, *_SHAPE_CONSUMERS) else data
         for source in sorted(view.predecessors[node], reverse=True):
             if source in candidates:
                 (carrying if source in operands else control).append((source, node))
@@ -117,15 +117,15 @@ def _trimmings(view: GraphView, group: Sequence[int], symbols: SymbolTable) -> d
     """Nodes at the edge of a group that would only make a large tensor cross it."""
     inside = set(group)
     taken_in = {
-        edge for node in group if view.kind(node) not in _SHAPE_CONSUMERS for edge in view.inputs[node]
+        edge for node in group if not view.is_a(node, *_SHAPE_CONSUMERS) for edge in view.inputs[node]
     }
     found: dict[int, Reason] = {}
     for node in group:
-        kind, users = view.kind(node), view.successors[node]
-        if kind in _SHAPE_CONSUMERS and inside.isdisjoint(view.predecessors[node]):
+        users = view.successors[node]
+        if view.is_a(node, *_SHAPE_CONSUMERS) and inside.isdisjoint(view.predecessors[node]):
             if taken_in.isdisjoint(view.inputs[node]):
                 found[node] = Reason("it needs only the shape of a tensor from outside the cluster")
-        elif kind == "Fill" and users and inside.isdisjoint(users):
+        elif view.is_a(node, tf.FillOp) and users and inside.isdisjoint(users):
             found[node] = Reason("it fills a tensor that is used only outside the cluster")
     return {node: reason for node, reason in found.items() if not compile_request(view.ops[node], symbols)}
 
@@ -133,10 +133,10 @@ def _trimmings(view: GraphView, group: Sequence[int], symbols: SymbolTable) -> d
 def _too_small(
     view: GraphView, group: Sequence[int], traits: Traits, symbols: SymbolTable, least: int
 ) -> Reason | None:
-    ops = [view.ops[node] for node in group if view.kind(node) not in FREE_OPS]
+    ops = [view.ops[node] for node in group if not view.is_a(node, *FREE_OPS)]
     if len(ops) >= least or requires_compilation(traits.device):
         return None
-    if any(isinstance(op, tf.IfOp | tf.CaseOp | tf.WhileOp) or compile_request(op, symbols) for op in ops):
+    if any(isinstance(op, tf.ControlFlowOp) or compile_request(op, symbols) for op in ops):
         return None
     detail = f"{len(ops)} besides Const and Identity, and `min-cluster-size` is {least}"
     return Reason("its cluster would have too few ops", detail)
@@ -172,12 +172,6 @@ def decide(
         elif kept:
             clusters[f"cluster_{first_number + len(clusters)}"] = kept
     roots = {node: contractible.find(node) for node in candidates}
-    return Decision(
-        view,
-        clusters,
-        reasons,
-        {node: groups[root] for node, root in roots.items()},
-        {node: traits[root] for node, root in roots.items()},
-        predecessors,
-        policy,
-    )
+    group_of = {node: groups[root] for node, root in roots.items()}
+    traits_of = {node: traits[root] for node, root in roots.items()}
+    return Decision(view, clusters, reasons, group_of, traits_of, predecessors, policy)

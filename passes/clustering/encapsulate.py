@@ -7,24 +7,25 @@ from graphlib import CycleError, TopologicalSorter
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Region, SSAValue
+from xdsl.ir import Block, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, is_control
 from tfdialect.dialects.executor.graph_view import GraphView
 from tfdialect.dialects.executor.interface import PLACEHOLDERS, fetched_names, is_open_graph, kept_names
-from tfdialect.ir import attrs, functions, types
+from tfdialect.ir import attrs, types
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.locations import node_location, node_name
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.calls import call_attributes, call_kind
 
 from ..analysis.effects import Effects
 from ..analysis.predicates import Liveness
 from ..base import Pass
 from ..transforms.colocation import drop_stale_colocations
-from ..transforms.islands import forwarding_kind, set_controls
+from ..transforms.islands import forwarding_op, graph_function, set_controls
 from .decision import CLUSTER, FREE_OPS, dependencies, graphs_to_cluster
 from .joining import cannot_run_together, node_traits, variable_access
 
@@ -38,7 +39,7 @@ def _certain_demands(view: GraphView, effects: Effects, outputs: Collection[int]
     for node, op in enumerate(view.ops):
         if view.kind(node) in PLACEHOLDERS or not effects.is_pure(op):
             upstream[node], count = 1 << count, count + 1
-    sources = [[*each, view.back_edges.get(node, node)] for node, each in enumerate(view.predecessors)]
+    sources = list(map(view.sources, range(len(view))))
     changed = True
     while changed:  # More than once only for the back edges of loops.
         before = list(upstream)
@@ -46,8 +47,7 @@ def _certain_demands(view: GraphView, effects: Effects, outputs: Collection[int]
             for source in each:
                 upstream[node] |= upstream[source]
         changed = bool(view.back_edges) and upstream != before
-    sinks = set(view.back_edges.values())
-    is_root = [node in outputs or not (view.successors[node] or node in sinks) for node in range(len(view))]
+    is_root = [node in outputs or not view.targets(node) for node in range(len(view))]
     certain = [upstream[node] if is_root[node] else -1 for node in range(len(view))]
     changed = True
     while changed:
@@ -106,8 +106,7 @@ def _validate(view: GraphView, clusters: Sequence[Sequence[int]]) -> None:
 
 def _stand_in(island: IslandOp, call: IslandOp, values: Sequence[SSAValue]) -> IslandOp:
     """A node outside with the name and the outputs of one that has moved into the function."""
-    kind = forwarding_kind(values)
-    op = tf.create(kind, values, [value.type for value in values], location=island.location)
+    op = forwarding_op(values, island.location)
     if placed := attrs.get_str(island.body_ops()[0], "device"):
         attrs.put(op, "device", placed)
     return IslandOp.wrap(op, () if values else [call.control])
@@ -133,7 +132,7 @@ def _encapsulate(
     must_run = [
         island.control for island, op in zip(islands, ops, strict=True) if not effects.is_removable(op)
     ]
-    is_stateless = not any(map(effects.has_effects, ops))
+    has_effects = any(map(effects.has_effects, ops))
     location, anchor = node_location("PartitionedCall", name), islands[-1].next_op
     assert anchor is not None
 
@@ -145,20 +144,10 @@ def _encapsulate(
     drop_stale_colocations(islands)
     nodes.add_op(FetchOp([*leaving, *must_run], location))
     graph = GraphOp(nodes, location)
-    body.add_ops([graph, functions.make_return(graph.results, location)])
-    marks = {"tf._XlaMustCompile": attrs.TRUE} | (
-        {} if is_stateless else {"tf.signature.is_stateful": attrs.UNIT}
-    )
-    type_ = functions.function_type(body.arg_types, graph.result_types)
-    callee = effects.symbols.insert(functions.make_function(name, type_, Region(body), attributes=marks))
-
-    stated: dict[str, attrs.Value] = {
-        "f": callee,
-        "_XlaMustCompile": True,
-        "device": attrs.get_str(ops[0], "device") or "",
-    }
-    stated |= dict.fromkeys(("config", "config_proto", "executor_type"), "")
-    kind = "PartitionedCall" if is_stateless else "StatefulPartitionedCall"
+    callee = effects.symbols.insert(function := graph_function(name, body, graph, is_stateful=has_effects))
+    attrs.put(function, "tf._XlaMustCompile", True)
+    device, kind = attrs.get_str(ops[0], "device") or "", call_kind(has_effects)
+    stated = {**call_attributes(callee), "_XlaMustCompile": True, "device": device}
     call = IslandOp.wrap(tf.create(kind, inputs, graph.result_types, stated, location), list(waits))
     outside = dict(zip(leaving, call.outputs, strict=True))
     edit.move_before(
@@ -171,7 +160,7 @@ def _targets(function: FuncOp, view: GraphView) -> set[str]:
     """A session runs a NoOp such as `init` by name, even if another node waits for it."""
     if not is_open_graph(function) or fetched_names(function):
         return set()
-    return {view.name(node) for node in range(len(view)) if view.kind(node) == "NoOp"}
+    return {view.name(node) for node in range(len(view)) if view.is_a(node, tf.NoOp)}
 
 
 def _clusters(
@@ -182,7 +171,7 @@ def _clusters(
     if is_open_graph(function):
         demands = _certain_demands(view, effects, outputs)
     else:  # All that the fetch needs runs, and nothing else does.
-        needed = view.needed_by([edge.node for edge in view.fetched] + view.fetched_controls)
+        needed = view.needed_by(view.fetched_nodes)
         demands = [int(node in needed) for node in range(len(view))]
     pieces: dict[tuple[str, int], list[int]] = {}
     for node, name in marked.items():
@@ -191,7 +180,7 @@ def _clusters(
     return [
         (name, nodes)
         for (name, _), nodes in pieces.items()
-        if counts[name] == 1 or any(view.kind(node) not in FREE_OPS for node in nodes)
+        if counts[name] == 1 or any(not view.is_a(node, *FREE_OPS) for node in nodes)
     ]
 
 

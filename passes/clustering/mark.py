@@ -6,11 +6,10 @@ from xdsl.dialects.builtin import ModuleOp
 
 from tfdialect.dialects import op_table
 from tfdialect.ir import attrs
-from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.diagnostics import CompileError, suggestion
 from tfdialect.ir.symbols import SymbolTable
 
 from ..base import Pass
-from ..registry import suggestion
 from .decision import CLUSTER, Decision, Options, decide, graphs_to_cluster
 
 

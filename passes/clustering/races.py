@@ -7,7 +7,7 @@ when it ends, so it would overwrite an update that came in between.
 from collections.abc import Collection, Hashable
 from itertools import pairwise
 
-from xdsl.ir import OpResult, SSAValue
+from xdsl.ir import SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor.graph_view import GraphView
@@ -21,8 +21,7 @@ from .joining import variable_access
 def _variables(handle: SSAValue, aliases: Aliases) -> Collection[Hashable]:
     """An `_Arg` node is an argument of the graph, and so a variable of its own."""
     origin = aliases.origin(handle)
-    is_argument = isinstance(origin, OpResult) and tf.kind_of(origin.op) == "_Arg"
-    return [origin] if is_argument else aliases.resources(handle)
+    return [origin] if isinstance(origin.owner, tf.InternalArgOp) else aliases.resources(handle)
 
 
 def racing_updates(view: GraphView, frames: Frames, aliases: Aliases) -> set[int]:

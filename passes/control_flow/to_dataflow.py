@@ -11,8 +11,7 @@ from xdsl.dialects.func import CallOp, FuncOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from tfdialect.dialects import executor, tf
-from tfdialect.dialects.executor import CONTROL, GraphOp, IslandOp, NodeOp, graph_of
-from tfdialect.dialects.executor.graph_form import graph_problem
+from tfdialect.dialects.executor import CONTROL, GraphOp, IslandOp, NodeOp, graph_of, graph_problem
 from tfdialect.dialects.executor.graph_view import GraphView
 from tfdialect.dialects.forms import Form
 from tfdialect.dialects.value_flow import called_functions
@@ -26,9 +25,8 @@ from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
 from tfdialect.rewrite.builder import literal, placement
 
-from ..analysis.calls import callers_first
+from ..analysis.calls import callers_first, require_bounded
 from ..analysis.effects import Effects
-from ..analysis.expansion import require_bounded
 from ..base import Pass
 from ..transforms.bodies import erasing_orphans
 from ..transforms.pruning import prune_function

@@ -17,7 +17,7 @@ from tfdialect.ir import attrs, types
 from tfdialect.ir.diagnostics import OpError
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import captured_values, defining_op, walk, walk_inner_first
+from tfdialect.ir.traversal import captured_values, is_unused, walk, walk_inner_first
 from tfdialect.rewrite import edit
 
 from ..base import Pass
@@ -32,7 +32,7 @@ class _Call(NamedTuple):
 
 
 def _is_shape_cast(op: Operation) -> bool:
-    return isinstance(op, tf.CastOp) and types.cast_compatible(op.operands[0].type, op.results[0].type)
+    return isinstance(op, tf.CastOp) and types.cast_compatible(op.x.type, op.y.type)
 
 
 def _only_call(region: Region, *, is_condition: bool = False) -> _Call | None:
@@ -41,18 +41,12 @@ def _only_call(region: Region, *, is_condition: bool = False) -> _Call | None:
     yielded = tuple(end.operands)
     if is_condition and ops and isinstance(ops[-1], tf.ToBoolOp) and yielded == ops[-1].results:
         yielded = tuple(ops.pop().operands)
-    if (
-        not ops
-        or not isinstance(call := ops.pop(), func.CallOp)
-        or call.results != yielded
-        or call.attributes
-    ):
+    call = ops.pop() if ops else None
+    if not isinstance(call, func.CallOp) or call.results != yielded or call.attributes:
         return None
-    uncast: dict[SSAValue, SSAValue] = {}
-    for op in ops:
-        if not _is_shape_cast(op):
-            return None
-        uncast[op.results[0]] = uncast.get(op.operands[0], op.operands[0])
+    if not all(map(_is_shape_cast, ops)):
+        return None
+    uncast = edit.resolved({op.results[0]: op.operands[0] for op in ops})
     return _Call(call.callee, tuple(uncast.get(value, value) for value in call.operands))
 
 
@@ -68,7 +62,7 @@ def _sink_constants(regions: Sequence[Region]) -> list[SSAValue]:
         copies: dict[SSAValue, SSAValue] = {}
         for value in captured_values(region):
             if isinstance(value, OpResult) and value.op.name in ("tf.Const", "arith.constant"):
-                edit.insert_before(next(iter(region.block.ops)), value.op.clone(copies))
+                edit.move_to_start(region.block, [value.op.clone(copies)])
             else:
                 captured[value] = None
         edit.remap_operands(walk(region) if copies else (), copies)
@@ -120,7 +114,7 @@ class _Converter:
             edit.set_type(argument, types.without_ref(argument.type))
         signatures.add_results(function, added if carry else ())
         self.symbols.insert(function)
-        edit.insert_before(next(iter(self.symbols.module.ops)), function)
+        edit.move_to_start(self.symbols.module.body.block, [function])
         return SymbolRefAttr(function.sym_name)
 
     def _captured(self, op: tf.RegionOp, regions: Sequence[Region]) -> list[SSAValue]:
@@ -141,8 +135,9 @@ class _Converter:
             "_xla_propagate_compile_time_consts": True,
             **references,
         }
-        new = tf.create(kind, operands, [*op.result_types, *more_results], attributes, op.location)
-        edit.replace_op(op, edit.insert_before(op, new).results[: len(op.results)])
+        edit.replace_by(
+            op, tf.create(kind, operands, [*op.result_types, *more_results], attributes, op.location)
+        )
 
     def _convert_branches(self, op: tf.RegionOp) -> None:
         if isinstance(op, tf.CaseRegionOp):
@@ -163,10 +158,10 @@ class _Converter:
                 for region, name, role in zip(op.regions, given, ("then", "else"), strict=True)
             ]
         # An If takes any tensor for its predicate.
-        to_bool = defining_op(op.operands[0]) if isinstance(op.operands[0].owner, tf.ToBoolOp) else None
-        predicate = (op if to_bool is None else to_bool).operands[0]
+        to_bool = op.operands[0].owner
+        predicate = to_bool.input if isinstance(to_bool, tf.ToBoolOp) else op.operands[0]
         self._replace(op, [predicate, *captured], {"then_branch": branches[0], "else_branch": branches[1]})
-        if to_bool is not None and to_bool.results[0].first_use is None:
+        if isinstance(to_bool, tf.ToBoolOp) and is_unused(to_bool):
             edit.erase([to_bool])
         return None
 

@@ -10,6 +10,7 @@ from xdsl.ir import Attribute, Operation, Region, SSAValue
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.ir import types
+from tfdialect.ir.traversal import inner_ops
 from tfdialect.rewrite import edit
 from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
@@ -26,8 +27,7 @@ def _as_bit(predicate: SSAValue, before: Operation) -> SSAValue:
 
 def _end_with(region: Region, kind: type[Operation], operands: Sequence[SSAValue]) -> None:
     old = terminator_of(region)
-    edit.insert_before(old, kind.create(operands=operands, location=old.location))
-    edit.erase([old])
+    edit.replace_by(old, kind.create(operands=operands, location=old.location))
 
 
 def _yield_as(region: Region, expected: Sequence[Attribute]) -> None:
@@ -36,7 +36,7 @@ def _yield_as(region: Region, expected: Sequence[Attribute]) -> None:
 
 
 def _take_regions(op: Operation, rw: Rewriter) -> list[Region]:
-    rw.hoist(inner for region in op.regions for inner in region.block.ops if isinstance(inner, tf.ConstOp))
+    rw.hoist(inner for inner in inner_ops(op) if isinstance(inner, tf.ConstOp))
     return [op.detach_region(0) for _ in op.regions]
 
 

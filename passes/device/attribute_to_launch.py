@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-from xdsl.ir import Block
-
 from tfdialect.dialects import tf
-from tfdialect.dialects.device import LaunchOp, ReturnOp
+from tfdialect.dialects.device import LaunchOp, returning
 from tfdialect.ir import attrs
 from tfdialect.rewrite import edit
 from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
@@ -18,7 +16,7 @@ def wrap_in_launch(op: tf.TFOp, rw: Rewriter) -> Outcome:
     if (device := attrs.get_str(op, "device")) and not isinstance(op, tf.YieldOp):
         (inner := edit.with_results(op, op.result_types)).detach()
         attrs.remove(inner, "device")
-        return LaunchOp(Block([inner, ReturnOp(inner.results, op.location)]), {"device": device}, op.location)
+        return LaunchOp(returning(inner), {"device": device}, op.location)
 
 
 @dataclass(frozen=True)

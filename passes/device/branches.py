@@ -30,7 +30,7 @@ def island_like(island: IslandOp, block: Block) -> IslandOp:
     return edit.insert_before(island, IslandOp(ops, yielded, island.operands, island.location))
 
 
-class Expansion:
+class IslandExpansion:
     """The replacements in one graph. Users are rewritten once, in `finish`, since a fetch may use them all.
 
     With `legacy`, the new islands stay whole, and the graph fetches those that nothing uses. Without it,
@@ -81,7 +81,7 @@ def expand_groups(
     """Replace every island that wraps an op of `kind` by the branches that `branches_of` makes."""
     numbers = count()
     while groups := ops_of_type(function, kind):  # Once for each level of nesting.
-        expansions: dict[GraphOp, Expansion] = {}
+        expansions: dict[GraphOp, IslandExpansion] = {}
         for group in groups:
             island = group.parent_op()
             graph = None if island is None else island.parent_op()
@@ -91,7 +91,7 @@ def expand_groups(
                 branches = branches_of(island, group)
                 if not legacy:
                     _label(group, f"{prefix}{next(numbers)}", [branch for branch, _ in branches])
-                expansions.setdefault(graph, Expansion(graph, legacy)).replace(island, branches)
+                expansions.setdefault(graph, IslandExpansion(graph, legacy)).replace(island, branches)
         if not expansions:
             raise OpError(groups[0], f"must be the only op of an island; {_advice(groups[0])}")
         for expansion in expansions.values():

@@ -1,10 +1,12 @@
 """`-tf-device-cluster-formation`."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block, Operation, OpResult
+from xdsl.ir import Block, Operation, OpResult, SSAValue
 
+from tfdialect.dialects.device import LaunchOp, ReturnOp
 from tfdialect.dialects.executor import IslandOp
 from tfdialect.dialects.tf import TFOp
 from tfdialect.ir import attrs
@@ -14,7 +16,6 @@ from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
 from ..base import Pass
-from .launches import form_launches
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,29 @@ class DeviceClusterFormation(Pass):
             if groups and block.last_op is not None:
                 edit.move_before(block.last_op, [op for group in groups for op in group])
                 clusters += [group for group in groups if _device(group[0])]
-        form_launches([(ops, edit.values_used_outside(ops)) for ops in clusters])
+        _form_launches([(ops, edit.values_used_outside(ops)) for ops in clusters])
+
+
+def _form_launches(groups: Iterable[tuple[Sequence[Operation], Sequence[SSAValue]]]) -> None:
+    """A launch in place of the last op of each group, which returns the values given with the group."""
+    outer: dict[SSAValue, SSAValue] = {}
+    users: dict[Operation, set[SSAValue]] = {}
+    for ops, results in groups:
+        last, block = ops[-1], Block()
+        anchor, device = last.next_op, _device(last) or ""
+        assert anchor is not None
+        for op in ops:
+            attrs.remove(op, "device")
+        edit.move_to_end(block, ops)
+        for value in results:
+            for use in value.uses:
+                if not block.is_ancestor(use.operation):
+                    users.setdefault(use.operation, set()).add(value)
+        block.add_op(ReturnOp(results, last.location))
+        launch = edit.insert_before(anchor, LaunchOp(block, {"device": device}, last.location))
+        outer.update(zip(results, launch.results, strict=True))
+    for user, values in users.items():
+        edit.remap_operands([user], {value: outer[value] for value in values})
 
 
 def _device(op: Operation) -> str | None:

@@ -13,8 +13,11 @@ from tfdialect.ir.traversal import walk
 from ..base import Pass
 
 REPLICA_ID = "_xla_replica_id"
-ORDINAL_PLACEHOLDER = "_TPUDeviceOrdinalPlaceholder"
-EMBEDDING_ENQUEUES = {f"EnqueueTPUEmbedding{kind}TensorBatch" for kind in ("Sparse", "Ragged", "Arbitrary")}
+EmbeddingEnqueue = (
+    tf.EnqueueTPUEmbeddingSparseTensorBatchOp
+    | tf.EnqueueTPUEmbeddingRaggedTensorBatchOp
+    | tf.EnqueueTPUEmbeddingArbitraryTensorBatchOp
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class ReplicaIdToDeviceOrdinal(Pass):
             enqueues = {
                 op: replica
                 for op in walk(function)
-                if tf.kind_of(op) in EMBEDDING_ENQUEUES
+                if isinstance(op, EmbeddingEnqueue)
                 and attrs.has(op, "device_ordinal")
                 and (replica := attrs.get_int(op, REPLICA_ID)) is not None
             }

@@ -10,15 +10,13 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.device import ClusterFuncOp, ClusterOp, ReplicateOp
 from tfdialect.ir import attrs, types
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import captured_values, defining_block, walk, walk_inner_first
+from tfdialect.ir.traversal import captured_values, defining_block, ops_of_type, walk, walk_inner_first
 from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
 from ..base import Pass
-from .device_ordinal import ORDINAL_PLACEHOLDER
 
-_ONCE_FOR_ALL = {"_TPUCompileMlir", "TPUCompileSucceededAssert"}
-_PER_REPLICA = {ORDINAL_PLACEHOLDER, "XlaReplicaId", "CrossReplicaSum", "AllToAll", "CollectivePermute"}
+_Compilation = tf.InternalTPUCompileMlirOp | tf.TPUCompileSucceededAssertOp
 
 
 @dataclass(frozen=True)
@@ -61,18 +59,17 @@ def _uses_alias(op: Operation, aliases: Container[str]) -> bool:
 
 def _keeps_state(op: Operation, effects: Effects) -> bool:
     """Of `op` itself: the ops in its regions answer for themselves."""
-    return bool(op.regions) or tf.kind_of(op) in _ONCE_FOR_ALL or effects.is_removable(op)
+    return bool(op.regions) or isinstance(op, _Compilation) or effects.is_removable(op)
 
 
 def _can_run_once(op: Operation, effects: Effects, written: bool, exact: bool) -> bool:
-    kind = tf.kind_of(op)
-    if kind in _PER_REPLICA or isinstance(op, ClusterOp | ClusterFuncOp):
+    if isinstance(op, ClusterOp | ClusterFuncOp) or (isinstance(op, tf.TFOp) and op.definition.per_replica):
         return False
-    if op.regions or kind in _ONCE_FOR_ALL or effects.is_pure(op):
+    if op.regions or isinstance(op, _Compilation) or effects.is_pure(op):
         return True
     if isinstance(op, tf.TFOp) and op.is_unknown and not any(map(types.is_resource, op.operand_types)):
         return not exact
-    return kind in ("ReadVariableOp", "VariableShape") and not written
+    return isinstance(op, tf.ReadVariableOp | tf.VariableShapeOp) and not written
 
 
 def _first_replica(value: SSAValue, replicate: ReplicateOp) -> SSAValue | None:
@@ -85,7 +82,7 @@ def _first_replica(value: SSAValue, replicate: ReplicateOp) -> SSAValue | None:
 
 def _with_invariant_shapes(op: Operation, replicate: ReplicateOp, written: bool) -> Operation:
     """`op`, or what replaces it, once its `tf.Shape` ops ask the first replica."""
-    for shape in [inner for inner in walk(op) if isinstance(inner, tf.ShapeOp)]:
+    for shape in ops_of_type(op, tf.ShapeOp):
         read = shape.input.owner
         if (operand := _first_replica(shape.input, replicate)) is not None:
             shape.input = operand
@@ -95,6 +92,6 @@ def _with_invariant_shapes(op: Operation, replicate: ReplicateOp, written: bool)
             and (variable := _first_replica(read.resource, replicate))
         ):
             asked = tf.VariableShapeOp(variable, result_types=shape.result_types, location=shape.location)
-            edit.replace_op(shape, edit.insert_before(shape, asked).results)
+            edit.replace_by(shape, asked)
             op = asked if shape is op else op
     return op

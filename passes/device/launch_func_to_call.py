@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 from tfdialect.dialects import tf
 from tfdialect.dialects.device import LaunchFuncOp
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.rewrite.calls import call_attributes
+from tfdialect.rewrite.calls import call_attributes, call_kind
 from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
 from ..analysis.effects import Effects
@@ -16,9 +16,7 @@ from ..base import PatternPass
 
 @pattern
 def launch_func_to_call(op: LaunchFuncOp, rw: Rewriter, *, effects: Effects) -> Outcome:
-    kind = (
-        "StatefulPartitionedCall" if effects.has_effects(rw.symbols.callee(op, "func")) else "PartitionedCall"
-    )
+    kind = call_kind(effects.has_effects(rw.symbols.callee(op, "func")))
     attributes = {**call_attributes(op.properties["func"]), "device": op.properties["device"]}
     return tf.create(kind, op.operands, op.result_types, attributes)
 

@@ -17,7 +17,7 @@ from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
 from ..base import PatternPass
 from ..transforms.islands import needs_splitting
-from .branches import Expansion, island_like
+from .branches import IslandExpansion, island_like
 
 
 def _assign(op: Operation, launch: LaunchOp) -> None:
@@ -25,10 +25,8 @@ def _assign(op: Operation, launch: LaunchOp) -> None:
     if given is not None and attrs.as_str(given) is None:
         raise OpError(launch, f"inner op has bad 'device' attribute, got {given}")
     if (device := attrs.as_str(given)) and device != launch.device:
-        raise OpError(
-            launch,
-            f"inner op has conflicting 'device' attribute, got '{device}' but expected '{launch.device}'",
-        )
+        conflict = f"got '{device}' but expected '{launch.device}'"
+        raise OpError(launch, f"inner op has conflicting 'device' attribute, {conflict}")
     attrs.put(op, "device", launch.properties["device"])
     if (branch := attrs.get(launch, BRANCH_IDS)) is not None:
         attrs.put(op, BRANCH_IDS, branch)
@@ -64,7 +62,7 @@ class LaunchToDeviceAttribute(PatternPass):
 
 
 def _split_islands(graph: GraphOp) -> None:
-    expansion = Expansion(graph, legacy=False)
+    expansion = IslandExpansion(graph, legacy=False)
     for island in graph.body_ops():
         if isinstance(island, IslandOp) and needs_splitting(island):
             expansion.replace(island, [(island_like(island, island.block), island.outputs)])

@@ -1,5 +1,6 @@
 """`-tf-device-cluster-outlining` and `-tf-device-launch-outlining`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
@@ -44,9 +45,8 @@ class LaunchOutlining(Pass):
 
 def _outline(module: ModuleOp, kind: type[Operation], call_kind: type[Operation]) -> None:
     symbols = SymbolTable(module)
-    outlined = [op for op in walk_inner_first(module) if isinstance(op, kind)]
-    results: dict[SSAValue, SSAValue] = {}
-    for op in outlined:
+    calls: dict[Operation, Sequence[SSAValue]] = {}
+    for op in [op for op in walk_inner_first(module) if isinstance(op, kind)]:
         name = attrs.as_str(attrs.remove(op, "_cluster_outlined_function_name")) or "_func"
         function, operands = outline_region(op.regions[0], name)
         call = call_kind.create(
@@ -55,6 +55,5 @@ def _outline(module: ModuleOp, kind: type[Operation], call_kind: type[Operation]
             attributes=attrs.all_of(op) | {"func": symbols.insert(function)},
             location=op.location,
         )
-        results.update(zip(op.results, edit.insert_before(op, call).results, strict=True))
-    edit.replace_values(results)
-    edit.erase(outlined)
+        calls[op] = edit.insert_before(op, call).results
+    edit.replace_ops(calls)

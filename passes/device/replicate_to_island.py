@@ -8,19 +8,21 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
 from tfdialect.dialects import tf
+from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.device import ReplicateOp
 from tfdialect.dialects.executor import IslandOp
-from tfdialect.ir import attrs, elements
+from tfdialect.ir import attrs
 from tfdialect.ir.devices import core_alias, parse_device
 from tfdialect.ir.diagnostics import OpError
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.values import scalar
 
 from ..base import FunctionPass
-from ..transforms.inline import cast_to
+from ..transforms.inline import cast_all
 from .branches import expand_groups, island_like
-from .device_ordinal import EMBEDDING_ENQUEUES, ORDINAL_PLACEHOLDER, REPLICA_ID
+from .device_ordinal import REPLICA_ID, EmbeddingEnqueue
 
 
 @dataclass(frozen=True)
@@ -52,39 +54,32 @@ def _replicas(island: IslandOp, replicate: ReplicateOp) -> list[tuple[IslandOp, 
         block = Block([edit.clone(op, values) for op in replicate.block.ops])
         for op in list(walk(block)):
             _specialize(op, replica, devices)
-        returned, replaced = block.last_op, outputs[replica::n]
-        assert returned is not None
-        returned.operands = [
-            cast_to(value, old.type, returned) for value, old in zip(returned.operands, replaced, strict=True)
-        ]
+        returned, replaced = terminator_of(block), outputs[replica::n]
+        returned.operands = cast_all(returned.operands, [old.type for old in replaced], returned)
         replicas.append((island_like(island, block), replaced))
     return replicas
 
 
 def _specialize(op: Operation, replica: int, devices: Mapping[str, Sequence[str]]) -> None:
-    kind = tf.kind_of(op)
-    if kind == ORDINAL_PLACEHOLDER:
-        ordinal = elements.from_numbers([_ordinal(op, replica, devices)], [], i64)
-        edit.replace_op(op, edit.insert_before(op, tf.ConstOp(ordinal, location=op.location)).results)
+    if isinstance(op, tf.InternalTPUDeviceOrdinalPlaceholderOp):
+        ordinal = scalar(_ordinal(op, core_alias(op.logical_core or 0), replica, devices), i64)
+        edit.replace_by(op, tf.ConstOp(ordinal, location=op.location))
         return
-    if kind in EMBEDDING_ENQUEUES:
+    if isinstance(op, EmbeddingEnqueue):
         attrs.put(op, REPLICA_ID, replica)
     if (alias := attrs.get_str(op, "device")) and alias in devices:
         attrs.put(op, "device", devices[alias][replica])
 
 
-def _ordinal(placeholder: Operation, replica: int, devices: Mapping[str, Sequence[str]]) -> int:
-    alias = core_alias(attrs.get_int(placeholder, "logical_core") or 0)
+def _ordinal(op: Operation, alias: str, replica: int, devices: Mapping[str, Sequence[str]]) -> int:
     if not devices:
-        raise OpError(placeholder, "devices attribute is not present in 'tf.device.replicate' op")
+        raise OpError(op, "devices attribute is not present in 'tf.device.replicate' op")
     if alias not in devices:
-        raise OpError(
-            placeholder,
-            f"requires device ordinal from device {alias} to be present in 'tf.device.replicate' op",
-        )
+        rule = f"requires device ordinal from device {alias} to be present in 'tf.device.replicate' op"
+        raise OpError(op, rule)
     text = devices[alias][replica]
     if (name := parse_device(text)) is None:
-        raise OpError(placeholder, f"invalid device '{text}'")
+        raise OpError(op, f"invalid device '{text}'")
     if name.id is None:
-        raise OpError(placeholder, f"device '{text}' has no id")
+        raise OpError(op, f"device '{text}' has no id")
     return name.id

@@ -1,6 +1,7 @@
 """From islands of many ops to islands of one, with control edges or without."""
 
 from dataclasses import dataclass, field
+from itertools import filterfalse
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
@@ -13,7 +14,7 @@ from tfdialect.ir.diagnostics import CompileError, OpError, try_each
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.node_names import MAIN, EntryNames
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import captured_values, defining_block, defining_op
+from tfdialect.ir.traversal import captured_values, defining_block, defining_op, is_unused
 from tfdialect.rewrite import edit
 from tfdialect.rewrite.builder import Builder, helper_location
 
@@ -28,7 +29,7 @@ from .forms import UNORDERED, require_graph
 
 def _is_stateful_control_flow(op: Operation) -> bool:
     """Once TensorFlow lowers such an op, using its results does not wait for its effects."""
-    return isinstance(op, tf.IfOp | tf.CaseOp | tf.WhileOp) and not attrs.get_bool(op, "is_stateless")
+    return isinstance(op, tf.ControlFlowOp) and not op.is_stateless
 
 
 def _producers(op: Operation) -> list[Operation]:
@@ -44,10 +45,7 @@ def _sources_and_sinks(island: IslandOp, order: Order) -> tuple[set[Operation], 
         producers = _producers(op)
         if not producers and not order.predecessors[op]:
             sources.add(op)
-        for earlier in (
-            *order.predecessors[op],
-            *(each for each in producers if not _is_stateful_control_flow(each)),
-        ):
+        for earlier in (*order.predecessors[op], *filterfalse(_is_stateful_control_flow, producers)):
             sinks.pop(earlier, None)
     return sources, list(sinks)
 
@@ -82,10 +80,6 @@ def _break_up(island: IslandOp, order: Order) -> SSAValue:
     return _joined(ends, island)[0]
 
 
-def _inputs(node: Operation) -> list[SSAValue]:
-    return captured_values(node) if node.regions else list(node.operands)
-
-
 def _has_named_outputs(graph: GraphOp) -> bool:
     return EntryNames.of(graph.parent_op() or graph) is not None and has_node_names(graph)
 
@@ -93,12 +87,9 @@ def _has_named_outputs(graph: GraphOp) -> bool:
 def _hold_named_outputs(graph: GraphOp, done: dict[Operation, SSAValue]) -> None:
     """A Session runs only what an output needs, so each must itself wait for the effects of its island."""
     if has_node_names(graph):
-        held: dict[SSAValue, SSAValue] = {}
-        for value in dict.fromkeys(graph.fetch.operands):
-            if not is_control(value) and (island := defining_op(value)) is not None and island in done:
-                identity = IslandOp.wrap(tf.create("Identity", [value], [value.type]), [done[island]])
-                held[value] = edit.insert_before(graph.fetch, identity).outputs[0]
-        edit.remap_operands([graph.fetch], held)
+        outputs = (value for value in graph.fetch.operands if not is_control(value))
+        waits = {value: [done[op]] for value in outputs if (op := defining_op(value)) and op in done}
+        islands.hold_results(graph, waits)
 
 
 def _state_dependencies(graph: GraphOp, effects: Effects) -> None:
@@ -109,15 +100,13 @@ def _state_dependencies(graph: GraphOp, effects: Effects) -> None:
         if not needs_splitting(island):
             continue
         sources = [op for op in island.body_ops() if not _producers(op)]
-        dependencies.wait_for(
-            island,
-            (
-                value
-                for value in captured
-                if any(value not in op.operands for op in sources)
-                or (isinstance(producer := value.owner, IslandOp) and needs_splitting(producer))
-            ),
+        unstated = (
+            value
+            for value in captured
+            if any(value not in op.operands for op in sources)
+            or (isinstance(producer := value.owner, IslandOp) and needs_splitting(producer))
         )
+        dependencies.wait_for(island, unstated)
         yielded, builder = island.last_op, Builder(island.last_op)
         yielded.operands = [
             builder.Identity(value, result_type=value.type)
@@ -135,21 +124,18 @@ def _break_up_graph(graph: GraphOp, orders: dict[IslandOp, Order], effects: Effe
     fetched: list[SSAValue] = []
     has_effects = [island for island in orders if effects.has_effects(island)]
     for island, order in orders.items():
-        is_unused = all(value.first_use is None for value in island.results)
-        stranded = (
-            list(filter(_is_stateful_control_flow, island.body_ops())) if is_unused and is_library else []
-        )
+        may_strand = is_library and is_unused(island)
+        stranded = list(filter(_is_stateful_control_flow, island.body_ops())) if may_strand else []
         done[island] = _break_up(island, order)
         fetched += [piece.results[-1] for op in stranded if (piece := op.parent_op()) is not None]
         replacements.update(zip(island.results, [*island.last_op.operands, done[island]], strict=True))
-    for value, new in replacements.items():  # In program order, so a chain of forwarded values is followed.
-        replacements[value] = replacements.get(new, new)
+    replacements = edit.resolved(replacements)
     _hold_named_outputs(graph, {island: done[island] for island in has_effects})
     # Whatever uses a result of an island waited for all of it.
     position = {island: index for index, island in enumerate(done)}
     for node in graph.block.ops:
         if node not in done:
-            waited = {owner for value in _inputs(node) if (owner := defining_op(value)) in done}
+            waited = {owner for value in captured_values(node) if (owner := defining_op(value)) in done}
             direct = {replacements.get(value, value).owner for value in node.operands}
             more = [done[each] for each in sorted(filter(None, waited), key=position.__getitem__)]
             if node is graph.fetch and _has_named_outputs(graph):
@@ -172,7 +158,7 @@ class BreakUpIslands(Pass):
 
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
-        self.run_on([function for function in symbols.functions() if not function.is_declaration], symbols)
+        self.run_on(symbols.defined(), symbols)
 
     def run_on(self, functions: list[FuncOp], symbols: SymbolTable) -> None:
         effects = Effects(symbols)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
+from tfdialect.dialects import tf
 from tfdialect.dialects.executor import ControlTriggerOp, GraphOp, IslandOp, graph_of, is_control
 from tfdialect.dialects.executor.graph_view import OUTSIDE, Edge, GraphView
 from tfdialect.ir.symbols import SymbolTable
@@ -115,7 +116,7 @@ def _coarsen(graph: GraphOp, entry: FuncOp | None) -> None:
     # An island's attributes, such as its place in a parallel execution, would be lost.
     apart = [bool(op.attributes) for op in view.nodes]
     if entry is not None:  # So would what a NoOp, such as `init`, waits for.
-        apart = [flag or view.kind(node) == "NoOp" for node, flag in enumerate(apart)]
+        apart = [flag or view.is_a(node, tf.NoOp) for node, flag in enumerate(apart)]
     classes = [
         (alive, fetches, node if apart[node] else None)
         for node, (alive, fetches) in enumerate(zip(_liveness(view), needed, strict=True))

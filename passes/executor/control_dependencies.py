@@ -38,7 +38,7 @@ def _branches_of(op: Operation) -> dict[str, str]:
 
 
 @dataclass
-class _Group:
+class _ParallelGroup:
     name: str
     branch: str
     start: Moment
@@ -52,7 +52,7 @@ def _order(
     ids = [_branches_of(op) for op in ops]
     end = {group: index for index, groups in enumerate(ids) for group in groups}
     timeline = Timeline()
-    inside: list[_Group] = []
+    inside: list[_ParallelGroup] = []
     predecessors: dict[Operation, list[Operation]] = {}
     for op, branches in zip(ops, ids, strict=True):
         depth = next(
@@ -70,7 +70,7 @@ def _order(
         for name in sorted(
             branches.keys() - {each.name for each in inside}, key=lambda n: (end[n], n), reverse=True
         ):
-            inside.append(_Group(name, branches[name], timeline.now))
+            inside.append(_ParallelGroup(name, branches[name], timeline.now))
             timeline.now = timeline.now.fork()
         predecessors[op] = timeline.add(op, accesses[op])
     return predecessors
@@ -90,12 +90,11 @@ def _drop_unused_copies(graph: GraphOp, effects: Effects) -> None:
     """Each replica got a copy of every op, whether its result is used or not."""
     view = GraphView(graph)
     prune(
-        view,
-        [n for n, op in enumerate(view.ops) if not (attrs.has(op, BRANCH_IDS) and effects.is_pure(op))],
+        view, [n for n, op in enumerate(view.ops) if not (attrs.has(op, BRANCH_IDS) and effects.is_pure(op))]
     )
 
 
-class _Plan:
+class _Ordering:
     def __init__(self, function: FuncOp, graph: GraphOp, effects: Effects):
         for node in graph.body_ops():
             if not isinstance(node, IslandOp):
@@ -143,16 +142,13 @@ class UpdateControlDependencies(Pass):
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
         effects = Effects(symbols)
+        functions = symbols.functions()
         if self.for_export:
-            for function in symbols.functions():
-                if (graph := graph_of(function)) is not None and UNORDERED in graph.attributes:
-                    _drop_joins(graph)
-        plans = [
-            _Plan(function, require_exportable(function), effects)
-            for function in symbols.functions()
-            if not self.for_export
-            or ((graph := graph_of(function)) is not None and UNORDERED in graph.attributes)
-        ]
+            graphs = {each: graph for each in functions if (graph := graph_of(each))}
+            functions = [each for each, graph in graphs.items() if UNORDERED in graph.attributes]
+            for function in functions:
+                _drop_joins(graphs[function])
+        plans = [_Ordering(function, require_exportable(function), effects) for function in functions]
         called = symbols.users()
         for plan in plans:
             plan.apply(self.for_export and plan.fetches.function.sym_name.data in called)

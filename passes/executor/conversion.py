@@ -22,7 +22,7 @@ from tfdialect.ir.marks import (
 )
 from tfdialect.ir.node_names import EntryNames
 from tfdialect.ir.symbols import SymbolTable, is_private
-from tfdialect.ir.traversal import dependency_order, ops_of_type, walk, walk_inner_first
+from tfdialect.ir.traversal import dependency_order, inner_ops, ops_of_type, walk, walk_inner_first
 from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
@@ -35,7 +35,7 @@ from ..analysis.fetches import (
 from ..base import Pass
 from ..transforms import islands
 from ..transforms.entry import make_entry_function
-from ..transforms.pruning import inner_ops, prune, prune_function
+from ..transforms.pruning import prune, prune_function
 from .forms import UNORDERED
 
 _PART_OF_A_COMPUTATION = (LEGACY_REPLICATION, REPLICATION_INFO, COMPILE_DEVICE_TYPE, "_pivot_for_cluster")

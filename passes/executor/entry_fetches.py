@@ -146,13 +146,12 @@ class EntryFetches:
 
     def _is_only_for(self, name: str, node: int, reached: Sequence[int]) -> bool:
         """Whether making `node` wait delays no other fetch, and changes nothing that it reads or writes."""
-        return reached[node] == self.bits[name] and isinstance(
-            self.view.ops[node], tf.IdentityOp | tf.IdentityNOp | tf.NoOp
+        return reached[node] == self.bits[name] and self.view.is_a(
+            node, tf.IdentityOp, tf.IdentityNOp, tf.NoOp
         )
 
     def _stand_in(self, name: str, values: Sequence[SSAValue], controls: Sequence[SSAValue]) -> IslandOp:
-        kind = islands.forwarding_kind(values)
-        op = tf.create(kind, values, [value.type for value in values], location=node_location(kind, name))
+        op = islands.forwarding_op(values, node_location(islands.forwarding_kind(values), name))
         return edit.insert_before(self.view.graph.fetch, IslandOp.wrap(op, controls))
 
     @staticmethod

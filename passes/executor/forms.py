@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 
-from tfdialect.dialects.executor import GraphOp, IslandOp, graph_of
-from tfdialect.dialects.executor.graph_form import FORM_RULE, graph_problem
+from tfdialect.dialects.executor import FORM_RULE, GraphOp, IslandOp, graph_of, graph_problem
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.symbols import SymbolTable
 

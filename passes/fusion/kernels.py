@@ -3,17 +3,13 @@
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import bf16, f32, f64
-from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from tfdialect.dialects import tf
-from tfdialect.dialects.buffers import Buffers
 from tfdialect.ir import attrs, devices, dims, types
 from tfdialect.ir.dims import require
-from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ops.windows import channel_axis
 from tfdialect.rewrite import values
-from tfdialect.rewrite.driver import Driver
 from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
 from ..base import PatternPass
@@ -74,6 +70,4 @@ class FusedKernelMatcher(PatternPass):
     name = "tf-fused-kernel-matcher"
     patterns = (fuse_activation, fuse_bias)
 
-    def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
-        # From the last op, so that an activation is seen before its BiasAdd.
-        Driver(self.patterns_for, symbols, Buffers(function), top_down=False).run(function)
+    inner_first = True  # From the last op, so that an activation is seen before its BiasAdd.

@@ -1,5 +1,6 @@
 """`-canonicalize`. The patterns of a `tf` op are in its definition."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import Literal
@@ -16,7 +17,7 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.executor import GraphOp
 from tfdialect.ir.diagnostics import CompileError, try_each
 from tfdialect.ir.symbols import SymbolTable, references
-from tfdialect.ir.traversal import ops_of_type, post_order
+from tfdialect.ir.traversal import ops_of_type, reachable
 from tfdialect.rewrite.canonical import all_patterns, canonical_patterns
 from tfdialect.rewrite.constants import gather_constants
 from tfdialect.rewrite.driver import Driver
@@ -29,9 +30,7 @@ from . import structure_patterns
 
 
 def _erase_unreachable_blocks(body: Region) -> None:
-    reached = set(
-        post_order([body.blocks[0]], lambda block: block.last_op.successors if block.last_op else ())
-    )
+    reached = reachable([body.blocks[0]], lambda block: block.last_op.successors if block.last_op else ())
     for block in [block for block in body.blocks if block not in reached]:
         body.detach_block(block).drop_all_references()
 
@@ -46,6 +45,15 @@ def _is_dead(effects: Effects, op: Operation) -> bool:
     if references(op) and not (isinstance(op, tf.TFOp) and op.is_declared("pure")):
         return False
     return effects.is_removable(op)
+
+
+def _only(driver: Driver, *, graphs: bool) -> Driver:
+    """A driver that rewrites only graphs, or only the other ops."""
+
+    def patterns(op: Operation) -> Iterable[RewritePattern]:
+        return driver.patterns(op) if isinstance(op, GraphOp) == graphs else ()
+
+    return replace(driver, patterns=patterns)
 
 
 @cache
@@ -117,10 +125,8 @@ class Canonicalize(FunctionPass):
                 own = [each for trait in traits for each in trait.get_patterns(type(op))]
                 own += [fold_interface] if op.has_trait(HasFolder, value_if_unregistered=False) else []
                 own += [each for each in structure_patterns.PATTERNS if isinstance(op, each.root)]
-            return [
-                *(each for each in own if not isinstance(each, Pattern) or self._uses(each)),
-                *self.patterns,
-            ]
+            used = (each for each in own if not isinstance(each, Pattern) or self._uses(each))
+            return [*used, *self.patterns]
 
         return Driver(
             patterns_for,
@@ -148,14 +154,9 @@ class Canonicalize(FunctionPass):
     def _converge(self, driver: Driver, effects: Effects, function: FuncOp) -> None:
         with keeping_dependencies(function, effects) as has_dependencies:
             # The nodes of a graph stay until their dependencies are safe.
-            inside = replace(
-                driver, patterns=lambda op: () if isinstance(op, GraphOp) else driver.patterns(op)
-            )
-            converged = (inside if has_dependencies else driver).run(function)
+            converged = (_only(driver, graphs=False) if has_dependencies else driver).run(function)
         if has_dependencies:
-            replace(driver, patterns=lambda op: driver.patterns(op) if isinstance(op, GraphOp) else ()).run(
-                function
-            )
+            _only(driver, graphs=True).run(function)
             if not ops_of_type(function, GraphOp):
                 converged = driver.run(function)
         if not converged and self.test_convergence:

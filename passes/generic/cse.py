@@ -12,7 +12,7 @@ from tfdialect.dialects.effects import Effect
 from tfdialect.dialects.executor import GraphOp, IslandOp
 from tfdialect.ir import attrs
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import blocks_of
+from tfdialect.ir.traversal import blocks_of, is_unused
 from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
@@ -58,7 +58,7 @@ class _Merger:
                 reads = {}
             if are_nodes or op.next_op is None or (isinstance(op, GraphOp) and op.is_open):
                 earlier = op
-            elif self.effects.is_removable(op) and all(value.first_use is None for value in op.results):
+            elif self.effects.is_removable(op) and is_unused(op):
                 self.erased.append(op)
                 continue
             elif (

@@ -9,7 +9,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from tfdialect.dialects import tf
-from tfdialect.dialects.executor import GraphOp, IslandOp
+from tfdialect.dialects.executor import GraphOp, IslandOp, node_of
 from tfdialect.dialects.value_flow import called_functions
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.locations import node_name
@@ -17,9 +17,8 @@ from tfdialect.ir.symbols import SymbolTable, is_private, references, use_counts
 from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
 
-from ..analysis.calls import call_graph, callers_first
+from ..analysis.calls import call_graph, callers_first, require_bounded
 from ..analysis.effects import Effects
-from ..analysis.expansion import require_bounded
 from ..base import Pass
 from ..options import make_pass
 from ..transforms import islands
@@ -46,11 +45,10 @@ def _can_inline(function: FuncOp) -> bool:
 
 def _keep_node_name(call: Operation) -> None:
     """A call that is a node of a graph may be fetched by its name, which an identity takes over."""
-    island = call.parent_op()
-    if isinstance(island, IslandOp) and island.wrapped_op() is call and node_name(call) is not None:
-        kind = islands.forwarding_kind(call.results)
-        stand_in = tf.create(kind, call.results, call.result_types, location=call.location)
-        island.last_op.operands = edit.insert_after(call, stand_in).results
+    if isinstance(island := node_of(call), IslandOp) and node_name(call) is not None:
+        island.last_op.operands = edit.insert_after(
+            call, islands.forwarding_op(call.results, call.location)
+        ).results
 
 
 class _Inliner:
@@ -86,11 +84,8 @@ class _Inliner:
             return None
         declared = (*functions.input_types(callee), *functions.output_types(callee))
         # A cast between other types would convert the values.
-        return (
-            callee
-            if all(map(types.cast_compatible, (*op.operand_types, *op.result_types), declared))
-            else None
-        )
+        fits = all(map(types.cast_compatible, (*op.operand_types, *op.result_types), declared))
+        return callee if fits else None
 
     def run(self) -> bool:
         for function in self.order:

@@ -8,8 +8,7 @@ from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.symbols import SymbolTable, rename_references
 from tfdialect.ir.traversal import walk
 
-from ..analysis.calls import call_graph, callers_first
-from ..analysis.expansion import require_bounded
+from ..analysis.calls import call_graph, callers_first, require_bounded
 from ..base import Pass
 from ..transforms.signatures import clone_function
 

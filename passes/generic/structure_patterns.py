@@ -46,7 +46,7 @@ def _is_empty(node: Operation) -> bool:
 
 @pattern
 def idle_nodes(op: executor.GraphOp, rw: Rewriter) -> Outcome:
-    """Nodes that wait for nothing and do nothing, or that only hand on one control token or one value."""
+    """Nodes that wait for nothing and do nothing, or that only forward one control token or one value."""
     tokens: dict[SSAValue, SSAValue | None] = {}
     data: dict[SSAValue, SSAValue] = {}
     idle: list[Operation] = []

@@ -9,12 +9,17 @@ from xdsl.ir import Operation
 from tfdialect.dialects.device import ClusterOp
 from tfdialect.ir import attrs
 from tfdialect.ir.devices import device_type
-from tfdialect.ir.marks import COMPILE_DEVICE_TYPE, FETCHED_BY, REPLICATION_INFO, check_compilation_attributes
+from tfdialect.ir.marks import (
+    COMPILE_DEVICE_TYPE,
+    FETCHED_BY,
+    LEGACY_REPLICATION,
+    REPLICATION_INFO,
+    check_compilation_attributes,
+)
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import ops_of_type, walk
 
 from ..base import FunctionPass, Pass
-from .marks import LEGACY_REPLICATION
 
 
 def _type_of(device: str) -> str:
@@ -28,9 +33,8 @@ def is_logical_core(device: str | None) -> bool:
 
 def clear_cluster_attributes(op: Operation) -> None:
     """Drop what the cluster around `op` says for it. A logical core stays: sharding is inferred from it."""
-    op.attributes.pop(REPLICATION_INFO, None)
-    op.attributes.pop(COMPILE_DEVICE_TYPE, None)
-    op.attributes.pop(FETCHED_BY, None)
+    for name in REPLICATION_INFO, COMPILE_DEVICE_TYPE, FETCHED_BY:
+        op.attributes.pop(name, None)
     device = attrs.as_str(op.attributes.get("device"))
     if device is not None and not is_logical_core(device):
         del op.attributes["device"]

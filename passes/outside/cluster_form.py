@@ -11,13 +11,14 @@ from xdsl.ir import Attribute, Block, Operation, SSAValue
 from tfdialect.dialects import tf_type
 from tfdialect.dialects.device import ClusterOp
 from tfdialect.ir import types
-from tfdialect.ir.traversal import captured_values, walk
+from tfdialect.ir.traversal import captured_values, inner_ops, walk
+from tfdialect.rewrite import edit
 
 from ..analysis.aliases import is_handle
 from ..analysis.effects import Effects
 from .marks import is_marked
 from .shared_variables import sharing_variables
-from .split import Form, Group, Split, Use
+from .split import HostGroup, Split, SplitPolicy, Use
 
 
 def is_dynamic(type_: Attribute) -> bool:
@@ -28,7 +29,7 @@ def _has_dynamic_results(op: Operation) -> bool:
     return any(map(is_dynamic, op.result_types))
 
 
-class ClusterForm(Form):
+class ClusterForm(SplitPolicy):
     def __init__(self, cluster: ClusterOp, effects: Effects, *, is_mapped: bool):
         self.host_may_return = not is_mapped  # Each host of a mapped op has only a shard of the result.
         self._effects = effects
@@ -44,29 +45,23 @@ class ClusterForm(Form):
     def origin(self, value: SSAValue) -> SSAValue:
         return self._effects.aliases.origin(value)
 
-    def relays(self, group: Group, use: Use, split: Split) -> bool:
+    def relays(self, group: HostGroup, use: Use, split: Split) -> bool:
         if group.is_dynamic or use.value in self._sent_with_dynamic:
             return True
         return use.value in split.on_device and _has_dynamic_results(use.user)
 
-    def exports(self, group: Group, use: Use) -> bool:
+    def exports(self, group: HostGroup, use: Use) -> bool:
         return group.is_dynamic or _has_dynamic_results(use.user)
 
-    def reuses(self, group: Group, use: Use) -> bool:
+    def reuses(self, group: HostGroup, use: Use) -> bool:
         if group.is_dynamic or is_dynamic(use.value.type) or _has_dynamic_results(use.user):
             return False
         return use.user.parent is group.ops[0].parent
 
-    def groups(self, block: Block, split: Split) -> Iterator[Group]:
+    def groups(self, block: Block, split: Split) -> Iterator[HostGroup]:
         for ops in self._runs(block, split):
-            inside = {inner for op in ops if op not in split.twins for inner in walk(op)}
-            leaving = [
-                value
-                for op in ops
-                for value in op.results
-                if any(use.operation not in inside for use in value.uses)
-            ]
-            yield Group(ops, any(is_dynamic(value.type) for value in leaving), ops[-1] in self._barriers)
+            leaving = edit.values_used_outside(ops) if any(op.results for op in ops) else []
+            yield HostGroup(ops, any(is_dynamic(value.type) for value in leaving), ops[-1] in self._barriers)
             sent = [value for value in leaving if value in split.on_device and self.can_cross(value.type)]
             if any(is_dynamic(value.type) for value in sent):
                 self._sent_with_dynamic.update(sent)
@@ -102,7 +97,7 @@ class ClusterForm(Form):
         return is_dynamic(value.type) and self.can_cross(value.type)
 
     def _ends_run(self, op: Operation, run: dict[Operation, None], split: Split) -> bool:
-        if op in split.twins:
+        if op in split.host_copies:
             return True
         if op in split.hosted:
             return not any(is_dynamic(value.type) for inner in walk(op) for value in inner.operands)
@@ -113,5 +108,5 @@ def _barriers(cluster: ClusterOp, effects: Effects) -> set[Operation]:
     ops = cluster.body_ops()
     for op in ops:
         if not is_marked(op):
-            ops += [inner for region in op.regions for block in region.blocks for inner in block.ops]
+            ops += inner_ops(op)
     return sharing_variables([op for op in ops if is_marked(op) or not op.regions], effects)

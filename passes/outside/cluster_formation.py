@@ -42,8 +42,7 @@ class TPUClusterFormation(Pass):
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
         effects = Effects(symbols)
-        defined = [function for function in symbols.functions() if not function.is_declaration]
-        try_each(defined, lambda function: _form_in_function(function, effects, self.exact))
+        try_each(symbols.defined(), lambda function: _form_in_function(function, effects, self.exact))
 
 
 def _form_in_function(function: FuncOp, effects: Effects, exact: bool) -> None:
@@ -53,17 +52,12 @@ def _form_in_function(function: FuncOp, effects: Effects, exact: bool) -> None:
         # Equal constants are merged whatever their attributes, so those cannot be trusted.
         if isinstance(op, tf.ConstOp):
             op.attributes.clear()
-        elif isinstance(op, tf.TPUReplicateMetadataOp) and _is_graph_node(op):
+        elif isinstance(op, tf.TPUReplicateMetadataOp) and executor.node_of(op) is not op:
             raise OpError(op, "is a node of a graph, apart from the rest of its cluster").note(
                 "run -tf-executor-island-coarsening first"
             )
     _form_in_block(function, function.body.block, effects, exact)
     erase_replication_ops(function)
-
-
-def _is_graph_node(op: Operation) -> bool:
-    island = op.parent_op()
-    return isinstance(island, executor.IslandOp) and island.wrapped_op() is op
 
 
 def _form_in_block(owner: Operation, block: Block, effects: Effects, exact: bool) -> None:
@@ -81,10 +75,8 @@ def _form_in_block(owner: Operation, block: Block, effects: Effects, exact: bool
             replicas = attrs.as_int(attributes.pop("num_replicas", None)) or 0
             replicate(_form_cluster(members, attributes, effects, exact), replicas)
         else:
-            warn(
-                f"TPUReplicateMetadata for associated '{REPLICATION_INFO}' attribute '{name}' is missing",
-                owner,
-            )
+            subject = f"TPUReplicateMetadata for associated '{REPLICATION_INFO}' attribute '{name}'"
+            warn(f"{subject} is missing", owner)
 
 
 def _take_metadata(block: Block) -> dict[str, _Metadata]:

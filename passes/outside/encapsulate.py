@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tfdialect.dialects import op_table, tf
 from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, NodeOp, is_control
 from tfdialect.dialects.executor.interface import fed_names, fetched_names
-from tfdialect.ir import attrs, functions, types
+from tfdialect.ir import attrs, types
 from tfdialect.ir.diagnostics import CompileError, OpError
 from tfdialect.ir.locations import node_location, node_name
+from tfdialect.ir.marks import LEGACY_REPLICATION
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import captured_values, defining_op, enclosing, users, walk
+from tfdialect.ir.traversal import captured_values, defining_op, enclosing, is_unused, reachable, users, walk
 from tfdialect.rewrite import edit
 
-from ..transforms.islands import set_controls
-from .marks import LEGACY_REPLICATION
+from ..transforms.islands import graph_function, set_controls
 
 # In the order of the node's inputs and of the function's arguments.
 _PER_REPLICA, _DISTRIBUTED, _BROADCAST, _VARIABLE, _CONSTANT = range(5)
@@ -25,14 +25,6 @@ _PER_REPLICA, _DISTRIBUTED, _BROADCAST, _VARIABLE, _CONSTANT = range(5)
 def op_of(node: Operation | None) -> Operation | None:
     """The op that a node is, in a graph of single ops."""
     return node.wrapped_op() if isinstance(node, IslandOp) else node
-
-
-def graph_function(name: str, body: Block, graph: GraphOp) -> FuncOp:
-    """A private function whose arguments are those of the empty block `body`, and that runs `graph`."""
-    body.add_ops([graph, functions.make_return(graph.results)])
-    return functions.make_function(
-        name, functions.function_type(body.arg_types, graph.result_types), Region(body)
-    )
 
 
 def replica_inputs(call: Operation, arguments: int, replica: int) -> list[SSAValue]:
@@ -74,23 +66,21 @@ def encapsulate_clusters(graph: GraphOp, symbols: SymbolTable) -> None:
 
 
 def _refuse_cycle(name: str, call: IslandOp) -> None:
-    reached: list[Operation] = [call]
-    seen = set(reached)
-    for node in reached:
-        for user in (user for value in node.results for user in users(value)):
-            later = user if isinstance(user, NodeOp) else user.parent_op()
-            if later is call:
-                message = f"is outside TPU computation '{name}', but must run both before and after it"
-                raise CompileError(message, op_of(node) or node)
-            if isinstance(later, NodeOp) and later not in seen:
-                seen.add(later)
-                reached.append(later)
+    def following(node: Operation) -> list[Operation]:
+        found = (user for value in node.results for user in users(value))
+        nodes = (user if isinstance(user, NodeOp) else user.parent_op() for user in found)
+        return [each for each in nodes if isinstance(each, NodeOp)]
+
+    for node in reachable([call], following):
+        if call in following(node):
+            message = f"is outside TPU computation '{name}', but must run both before and after it"
+            raise CompileError(message, op_of(node) or node)
 
 
 def _role(value: SSAValue) -> int:
     producer = op_of(defining_op(value))
-    if producer is not None and isinstance(producer, tf.TPUReplicatedInputOp):
-        return _DISTRIBUTED if attrs.get_bool(producer, "is_packed") else _PER_REPLICA
+    if isinstance(producer, tf.TPUReplicatedInputOp):
+        return _DISTRIBUTED if producer.is_packed else _PER_REPLICA
     if types.is_resource(value.type):
         return _VARIABLE
     return _CONSTANT if isinstance(producer, tf.GuaranteeConstOp) else _BROADCAST
@@ -154,27 +144,19 @@ def _encapsulate(name: str, metadata: IslandOp, nodes: Sequence[Operation], symb
 
     body = Block(arg_types=[value.type for value in inputs])
     for node in nodes:
-        set_controls(
-            node,
-            [
-                each
-                for each in node.operands
-                if each.owner in inside and is_control(each) and each.owner is not metadata
-            ],
-        )
+        waits = (each for each in node.operands if is_control(each) and each.owner is not metadata)
+        set_controls(node, (each for each in waits if each.owner in inside))
     block = Block()
     edit.move_to_end(block, nodes)
     edit.remap_operands(walk(block), dict(zip(inputs, body.args, strict=True)))
     # As on a TPU, the whole computation runs, whichever of its results are fetched.
-    unused = [node.results[-1] for node in nodes if all(each.first_use is None for each in node.results)]
+    unused = [node.results[-1] for node in nodes if is_unused(node)]
     awaited = [value for value in leaving if is_control(value) and value.owner is not metadata]
     block.add_op(FetchOp([*outputs, *dict.fromkeys(awaited + unused)]))
     for inner in walk(block):
         inner.attributes.pop(LEGACY_REPLICATION, None)
     attrs.put(op, "computation", symbols.insert(graph_function(name, body, GraphOp(block))))
-    edit.erase(
-        [metadata, *(node for node in adapters if all(each.first_use is None for each in node.results))]
-    )
+    edit.erase([metadata, *filter(is_unused, adapters)])
     return call
 
 
@@ -190,7 +172,7 @@ def _use_results(call: IslandOp, leaving: Sequence[SSAValue], inside: set[Operat
                     raise OpError(user, f"requires {count} results")
                 kind, values = "Identity" if count == 1 else "IdentityN", call.outputs[index :: len(outputs)]
                 identity = tf.create(kind, values, user.result_types, location=user.location)
-                edit.replace_op(user, edit.insert_before(user, identity).results)
+                edit.replace_by(user, identity)
     outside = dict.fromkeys(user for value in leaving for user in users(value) if user not in inside)
     edit.remap_operands(outside, replacements)
     for user in outside:

@@ -4,19 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress, count
 
-from xdsl.dialects.builtin import ModuleOp, i64
+from xdsl.dialects.builtin import LocationAttr, ModuleOp, i64
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from tfdialect.dialects import tf, tf_type
-from tfdialect.dialects.device import ClusterOp, LaunchOp, ParallelExecuteOp, ReplicateOp, ReturnOp
+from tfdialect.dialects.device import ClusterOp, LaunchOp, ParallelExecuteOp, ReplicateOp, ReturnOp, returning
 from tfdialect.dialects.value_flow import called_functions
 from tfdialect.ir import attrs, types
 from tfdialect.ir.devices import has_tpu, module_devices
 from tfdialect.ir.diagnostics import CompileError, try_each
 from tfdialect.ir.marks import COMPILE_DEVICE_TYPE
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import enclosing, ops_of_type, walk
+from tfdialect.ir.traversal import enclosing, inner_ops, ops_of_type, walk
 from tfdialect.rewrite import edit
 
 from ..analysis import topology
@@ -26,11 +26,10 @@ from . import sharded
 from .cluster_form import ClusterForm, is_dynamic
 from .marks import HAS_TRANSFER, MAPPED, OUTSIDE, is_marked
 from .shape_functions import host_module_text
-from .split import Channel, Split, split_computation
+from .split import HostChannel, Split, split_computation
 
-PROGRAM_KEY_TYPE = types.tensor_type([3], tf_type.string)
 _KEY_ENDINGS = {"send_key": "args", "recv_key": "retvals"}
-_TWIN_ATTRIBUTES = ("_then_func_name", "_else_func_name", "parallel_iterations")
+_COPIED_ATTRIBUTES = ("_then_func_name", "_else_func_name", "parallel_iterations")
 
 
 @dataclass(frozen=True)
@@ -44,10 +43,15 @@ class ExtractOutsideCompilation(Pass):
     name = "tf-extract-outside-compilation"
 
     def run(self, module: ModuleOp) -> None:
-        extractor = _Extractor(module)
+        extractor = _ClusterExtractor(module)
         try_each(extractor.symbols.functions(), extractor.extract_in)
         for op in walk(module):
             op.attributes.pop(OUTSIDE, None)
+
+
+def program_key(location: LocationAttr) -> tf.InternalXlaCompileMlirPlaceholderProgramKeyOp:
+    type_ = types.tensor_type([3], tf_type.string)
+    return tf.InternalXlaCompileMlirPlaceholderProgramKeyOp(result_types=[type_], location=location)
 
 
 def _check_nesting(op: Operation, is_inside_marked: bool = False) -> None:
@@ -57,7 +61,7 @@ def _check_nesting(op: Operation, is_inside_marked: bool = False) -> None:
             "outside compilation.",
             op,
         )
-    for inner in (inner for region in op.regions for block in region.blocks for inner in block.ops):
+    for inner in inner_ops(op):
         _check_nesting(inner, is_inside_marked or is_marked(op))
 
 
@@ -74,7 +78,7 @@ def _free_numbers(function: FuncOp) -> Iterator[int]:
     return (number for number in count() if str(number) not in taken)
 
 
-class _Extractor:
+class _ClusterExtractor:
     def __init__(self, module: ModuleOp):
         self.symbols = SymbolTable(module)
         self.effects = Effects(self.symbols)
@@ -114,20 +118,17 @@ class _Extractor:
                 raise CompileError("requires 'num_cores_per_replica' to be at least 1", cluster)
             hosts = topology.core_hosts(cluster, self.devices)
         split = split_computation(cluster.block, ClusterForm(cluster, self.effects, is_mapped=is_mapped))
-        for twin, op in split.twins.items():
-            twin.properties |= {
-                name: op.properties[name] for name in _TWIN_ATTRIBUTES if name in op.properties
+        for host_copy, op in split.host_copies.items():
+            host_copy.properties |= {
+                name: op.properties[name] for name in _COPIED_ATTRIBUTES if name in op.properties
             }
-            if isinstance(twin, tf.WhileRegionOp):
-                twin.properties.setdefault("parallel_iterations", attrs.integer(10))
-            attrs.put(twin, "is_stateless", False)
+            if isinstance(host_copy, tf.WhileRegionOp):
+                host_copy.properties.setdefault("parallel_iterations", attrs.integer(10))
+            attrs.put(host_copy, "is_stateless", False)
             attrs.put(op, "is_stateless", False)
         computes = [self._emit(channel, split, numbers) for channel in split.channels]
         made = [(channel, op) for channel, op in zip(split.channels, computes, strict=True) if op is not None]
-        edit.replace_values(
-            {old: new for each, op in made for old, new in zip(each.device.results, op.results, strict=True)}
-        )
-        edit.erase(channel.device for channel, _ in made)
+        edit.replace_ops({channel.device: op.results for channel, op in made})
         for channel, op in made if is_mapped else ():
             sharded.shard_transfer(op, channel.ops[-1], len(hosts))
         for op in marked:
@@ -151,7 +152,7 @@ class _Extractor:
             launches.append(LaunchOp(block, {"device": host}, cluster.location))
         return _run_in_parallel(launches, cluster, from_host)
 
-    def _emit(self, channel: Channel, split: Split, numbers: Iterator[int]) -> Operation | None:
+    def _emit(self, channel: HostChannel, split: Split, numbers: Iterator[int]) -> Operation | None:
         """Give a channel its keys. Return the op that is to replace its device op, if there is one."""
         compute = None
         device, receive, send = channel.device, channel.receive, channel.send
@@ -163,11 +164,12 @@ class _Extractor:
         if device.operands or device.results:
             number, op = next(numbers), channel.ops[-1]
             keys = {name: f"host_compute_channel_{number}_{end}" for name, end in _KEY_ENDINGS.items()}
-            is_choice = isinstance(op, tf.IfRegionOp) or (
-                isinstance(op, tf.CaseRegionOp) and op in split.twins
+            is_if, is_case = (
+                isinstance(op, tf.IfRegionOp),
+                isinstance(op, tf.CaseRegionOp) and op in split.host_copies,
             )
-            if is_choice and len(channel.ops) == len(device.operands) == 1:
-                stem = "if_predicate" if isinstance(op, tf.IfRegionOp) else "case_index"
+            if (is_if or is_case) and len(channel.ops) == len(device.operands) == 1:
+                stem = "if_predicate" if is_if else "case_index"
                 keys["send_key"] = f"{stem}_channel_{number}"
             attrs.put(receive, "key", keys["send_key"])
             attrs.put(send, "key", keys["recv_key"])
@@ -188,29 +190,23 @@ class _Extractor:
         """Tell the host's transfers which program and which device they talk to."""
         if not ends:
             return
-        address = [
-            tf.create("_XlaCompileMlirPlaceholderProgramKey", (), [PROGRAM_KEY_TYPE], {}, cluster.location)
-        ]
+        address: list[Operation] = [program_key(cluster.location)]
         attributes: dict[str, attrs.Value] = {HAS_TRANSFER: True}
         if (device_type := attrs.get_str(cluster, COMPILE_DEVICE_TYPE)) is not None:
             attributes["device_type"] = device_type
         if has_tpu(self.devices) and enclosing(cluster, ReplicateOp) is not None:
-            type_, logical_core = types.scalar_type(i64), {"logical_core": core}
-            address.append(
-                tf.create("_TPUDeviceOrdinalPlaceholder", (), [type_], logical_core, cluster.location)
-            )
+            placeholder, ordinal = tf.InternalTPUDeviceOrdinalPlaceholderOp, types.scalar_type(i64)
+            address.append(placeholder(logical_core=core, result_types=[ordinal], location=cluster.location))
         else:
             attributes["device_ordinal"] = core
-        assert host.first_op is not None
-        edit.move_before(host.first_op, address)
-        replacements: dict[SSAValue, SSAValue] = {}
+        edit.move_to_start(host, address)
+        addressed: dict[Operation, Sequence[SSAValue]] = {}
         for end in ends:
             kind = f"{tf.kind_of(end)}{'V2' if len(address) > 1 else ''}"
             operands = [*end.operands, *(op.results[0] for op in address)]
             new = tf.create(kind, operands, end.result_types, attrs.all_of(end) | attributes, end.location)
-            replacements.update(zip(end.results, edit.insert_before(end, new).results, strict=True))
-        edit.replace_values(replacements)
-        edit.erase(ends)
+            addressed[end] = edit.insert_before(end, new).results
+        edit.replace_ops(addressed)
 
 
 def _run_in_parallel(
@@ -222,7 +218,7 @@ def _run_in_parallel(
     cluster.last_op.operands = [returned[index] for index in from_device]
     device = edit.with_results(cluster, [cluster.result_types[index] for index in from_device])
     device.detach()
-    blocks = [Block([op, ReturnOp(op.results, cluster.location)]) for op in (*launches, device)]
+    blocks = [returning(op) for op in (*launches, device)]
     parallel = edit.insert_before(cluster, ParallelExecuteOp(blocks, cluster.location))
     results = dict(zip([*from_host, *from_device], parallel.results, strict=True))
     edit.replace_op(cluster, [results[index] for index in range(len(results))])

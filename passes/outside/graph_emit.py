@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from tfdialect.dialects import tf, tf_type
 from tfdialect.dialects.base import terminator_of
@@ -16,16 +16,17 @@ from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp
 from tfdialect.dialects.tf_type import ShapeAttr
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.locations import node_location, node_name
+from tfdialect.ir.marks import LEGACY_REPLICATION
 from tfdialect.ir.names import Names
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import captured_values, defining_op, walk
 from tfdialect.rewrite import edit
 
+from ..transforms.islands import graph_function
 from . import marks
-from .encapsulate import graph_function
 from .graph_form import GraphForm
 from .shape_functions import stand_in
-from .split import Channel, Split
+from .split import HostChannel, Split
 
 _INFERRED_SHAPES = "_xla_inferred_shapes"
 _NOT_IN_NODE_NAMES = re.compile(r"[^A-Za-z0-9_./-]")  # A function may be called `<lambda>`.
@@ -44,12 +45,12 @@ class Halves(NamedTuple):
     """Not in the module yet. It takes the device function's arguments at `host_arguments`."""
     host_arguments: Sequence[int]
     host_callees: Sequence[FuncOp]
-    """The functions of its twins, callees first."""
+    """The functions of its host_copies, callees first."""
 
 
 @dataclass(eq=False)
 class _Step:
-    """A host group or a twin, with the ops where it starts and ends on each side."""
+    """A host group or a piece of control flow, with the ops where it starts and ends on each side."""
 
     host_ops: Sequence[Operation]
     device_first: Operation
@@ -82,10 +83,10 @@ class GraphEmitter:
         device, host = self.split.device, self.split.host
         name = self.function_names.invent(name)
         self._emit_block(device, host, name)
-        sequencer = self._node("NoOp", f"{self.cluster}_sequencer", {marks.SEQUENCER: self.cluster})
+        sequencer = tf.NoOp(location=node_location("NoOp", f"{self.cluster}_sequencer"))
+        attrs.put(sequencer, marks.SEQUENCER, self.cluster)
         self.after[sequencer] = self._must_run(host)
-        assert host.first_op is not None
-        edit.insert_before(host.first_op, self.key)
+        edit.move_to_start(host, [self.key])
         host.add_op(sequencer)
         lifted = set(captured_values(host))
         indices = [argument.index for argument in device.args if argument in lifted]
@@ -93,15 +94,11 @@ class GraphEmitter:
         self.symbols.insert(function := self._device_function(name, device))
         return Halves(function, host_function, indices, self.host_callees)
 
-    def _node(
-        self, kind: str, name: str, attributes: Mapping[str, attrs.Value], *types_: Attribute
-    ) -> Operation:
-        return tf.create(kind, (), types_, attributes, node_location(kind, name))
-
     def _key_placeholder(self) -> Operation:
-        attributes = {"shape": ShapeAttr((2,)), "_host_compute_call_node": self.cluster}
-        type_ = types.tensor_type([2], tf_type.string)
-        return self._node("Placeholder", f"{self.cluster}_key_placeholder", attributes, type_)
+        location = node_location("Placeholder", f"{self.cluster}_key_placeholder")
+        return tf.PlaceholderOp(
+            dtype=tf_type.string, shape=(2,), _host_compute_call_node=self.cluster, location=location
+        )
 
     def _name(self, op: Operation, name: str) -> str:
         name = self.names.claim(_NOT_IN_NODE_NAMES.sub("_", name))
@@ -109,7 +106,7 @@ class GraphEmitter:
         return name
 
     def _tag(self, op: Operation, group: str) -> None:
-        for name, value in (marks.OUTSIDE, group), (marks.LEGACY_REPLICATION, self.cluster):
+        for name, value in (marks.OUTSIDE, group), (LEGACY_REPLICATION, self.cluster):
             attrs.put(op, name, value)
 
     def _address(self, end: Operation, name: str, key: str, group: str) -> None:
@@ -125,8 +122,10 @@ class GraphEmitter:
         steps: list[_Step] = []
         for op in list(host.ops):
             if (channel := self.channel_of.get(op)) is not None and channel.loop is None:
-                is_twin = channel.ops[0] in self.split.twins
-                steps.append(self._twin(channel) if is_twin else self._group(channel, function))
+                is_control_flow = channel.ops[0] in self.split.host_copies
+                steps.append(
+                    self._control_flow(channel) if is_control_flow else self._group(channel, function)
+                )
         # A transfer of nothing orders nothing, so effects cannot rely on a path through the device.
         for earlier, later in pairwise(op for op in host.ops if op in self.form.with_effects):
             self.after[later].append(earlier)
@@ -139,7 +138,7 @@ class GraphEmitter:
             self.after[op] = [_on_device(each, step_of) for each in self.after.get(op, ())]
         must_run[:] = [_on_device(op, step_of) for op in must_run]
 
-    def _group(self, channel: Channel, function: str) -> _Step:
+    def _group(self, channel: HostChannel, function: str) -> _Step:
         compute, receive, send = channel.device, channel.receive, channel.send
         assert send is not None
         group = attrs.get_str(channel.ops[0], marks.OUTSIDE) or ""
@@ -183,34 +182,34 @@ class GraphEmitter:
                 copies[value] = op.results[0]
         return self._function(name, body, (), (), ())
 
-    def _twin(self, channel: Channel) -> _Step:
-        twin, send = channel.ops[0], channel.send
-        op, word = self.split.twins[twin], _WORDS[tf.kind_of(twin) or ""]
+    def _control_flow(self, channel: HostChannel) -> _Step:
+        host_copy, send = channel.ops[0], channel.send
+        op, word = self.split.host_copies[host_copy], _WORDS[tf.kind_of(host_copy) or ""]
         assert send is not None and isinstance(op, tf.FunctionalOp)
         name = node_name(op) or self._name(op, word)
         group = f"oc_{word}_{name}"
         first, receive = op, None
         if word in ("if", "case"):
             receive = channel.receive
-            first = edit.insert_before(op, tf.create("XlaSendToHost", op.operands[:1]))
+            first = edit.insert_before(op, tf.XlaSendToHostOp(op.operands[0]))
             self._selector(first, receive, f"oc_{word}_pred_{name}", f"oc_{word}_pred_{name}", group)
             attrs.put(op, marks.TOKEN_INPUTS, [attrs.get_str(first, marks.TOKEN_NAME) or ""])
             self.after[op].append(first)
         elif word == "while":
-            loop = self.channel_of[
-                next(each for each in reversed(twin.regions[0].block.ops) if each in self.channel_of)
-            ]
+            loop = next(filter(None, map(self.channel_of.get, reversed(host_copy.regions[0].block.ops))))
             self._selector(loop.device, loop.receive, f"oc_while_cond_{name}", f"oc_while_pred_{name}", group)
         edit.erase([channel.device, send, *([] if receive else [channel.receive])])
         attrs.put(op, marks.TOKEN_NAME, name)
-        blocks = [(device.block, host.block) for device, host in zip(op.regions, twin.regions, strict=True)]
+        blocks = [
+            (device.block, host.block) for device, host in zip(op.regions, host_copy.regions, strict=True)
+        ]
         stems = [self.form.bodies[device].function.sym_name.data for device, _ in blocks]
         names = [self.function_names.invent(f"{stem}_oc") for stem in stems]
         for pair, function in zip(blocks, names, strict=True):
             self._emit_block(*pair, function)
         has_effects = any(each in self.form.with_effects for _, host in blocks for each in host.ops)
         self._outline_device(op, names)
-        host = self._outline_host(twin, word, stems)
+        host = self._outline_host(host_copy, word, stems)
         self._name(host, group)
         self._tag(host, group)
         self.after[host] = []
@@ -285,11 +284,11 @@ class GraphEmitter:
         }
         return function
 
-    def _outline_host(self, twin: Operation, word: str, stems: Sequence[str]) -> Operation:
+    def _outline_host(self, host_copy: Operation, word: str, stems: Sequence[str]) -> Operation:
         """The host's If, Case, While or call. It passes on the key, and all else that its functions use."""
-        passed = list(dict.fromkeys([self.key.results[0], *captured_values(*twin.regions)]))
+        passed = list(dict.fromkeys([self.key.results[0], *captured_values(*host_copy.regions)]))
         references: list[SymbolRefAttr] = []
-        for index, (region, stem) in enumerate(zip(twin.regions, stems, strict=True)):
+        for index, (region, stem) in enumerate(zip(host_copy.regions, stems, strict=True)):
             ending, prefixes = terminator_of(region), _HOST_FUNCTIONS[word]
             returned = passed if word == "while" and index else tuple(ending.operands)
             edit.erase([ending])
@@ -304,14 +303,11 @@ class GraphEmitter:
         if word == "while":
             attributes["parallel_iterations"] = 1  # One iteration's transfers end before the next one's.
         results = [value.type for value in passed] if word == "while" else []
-        host = tf.create(
-            (tf.kind_of(twin) or "").removesuffix("Region"), [*twin.operands, *passed], results, attributes
-        )
+        kind = (tf.kind_of(host_copy) or "").removesuffix("Region")
+        host = tf.create(kind, [*host_copy.operands, *passed], results, attributes)
         assert isinstance(host, tf.FunctionalOp)
         host.set_functions(references)
-        edit.insert_before(twin, host)
-        edit.erase([twin])
-        return host
+        return edit.replace_by(host_copy, host)
 
     def _function(
         self,
@@ -328,14 +324,12 @@ class GraphEmitter:
         for op in list(block.ops):
             op.detach()
             edit.remap_operands([op], values)
-            nodes.add_op(
-                node := IslandOp.wrap(op, [controls[each] for each in dict.fromkeys(self.after.get(op, ()))])
-            )
+            waits = [controls[each] for each in dict.fromkeys(self.after.get(op, ()))]
+            nodes.add_op(node := IslandOp.wrap(op, waits))
             values.update(zip(op.results, node.outputs, strict=True))
             controls[op] = node.control
-        nodes.add_op(
-            FetchOp([*(values[each] for each in outputs), *(controls[op] for op in dict.fromkeys(must_run))])
-        )
+        fetched = [*(values[each] for each in outputs), *(controls[op] for op in dict.fromkeys(must_run))]
+        nodes.add_op(FetchOp(fetched))
         return graph_function(name, body, GraphOp(nodes))
 
 
@@ -345,9 +339,8 @@ def _on_device(op: Operation, step_of: Mapping[Operation, _Step]) -> Operation:
 
 def _known_shape(value: SSAValue) -> tuple[int, ...] | None:
     """By its type, or by what TensorFlow's own shape inference has left on its node."""
-    shape, producer = types.shape_of(value.type), defining_op(value)
-    inferred = () if producer is None else attrs.get_list(producer, _INFERRED_SHAPES) or ()
-    for result, stated in zip(() if producer is None else producer.results, inferred, strict=False):
-        if result is value and isinstance(stated, ShapeAttr) and (shape is None or None in shape):
-            shape = stated.data
+    shape = types.shape_of(value.type)
+    if isinstance(value, OpResult) and (shape is None or None in shape):
+        for stated in (attrs.get_list(value.op, _INFERRED_SHAPES) or ())[value.index : value.index + 1]:
+            shape = stated.data if isinstance(stated, ShapeAttr) else shape
     return types.static_shape(types.with_shape(value.type, shape))

@@ -12,6 +12,7 @@ from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, NodeOp, grap
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import CompileError, OpError
 from tfdialect.ir.locations import node_location, node_name
+from tfdialect.ir.marks import LEGACY_REPLICATION
 from tfdialect.ir.names import Names
 from tfdialect.ir.node_names import MAIN
 from tfdialect.ir.symbols import SymbolTable, rename_references, use_counts
@@ -24,7 +25,7 @@ from ..transforms.islands import add_controls
 from .encapsulate import encapsulate_clusters, replica_inputs
 from .graph_emit import GraphEmitter, Halves
 from .graph_form import GraphForm, Library
-from .marks import HAS_TRANSFER, LEGACY_REPLICATION, TO_HOST_SUFFIX
+from .marks import HAS_TRANSFER, TO_HOST_SUFFIX
 from .split import split_computation
 
 
@@ -38,14 +39,12 @@ class SplitComputations(Pass):
         symbols = SymbolTable(module)
         for graph in ops_of_type(module, GraphOp):
             encapsulate_clusters(graph, symbols)
-        if (
-            stray := next((op for op in walk(module) if isinstance(op, tf.TPUReplicateMetadataOp)), None)
-        ) is not None:
-            raise OpError(stray, f"must be a node of a graph, with a '{LEGACY_REPLICATION}' attribute").note(
-                "for other forms, use -tf-tpu-cluster-formation and -tf-extract-outside-compilation"
-            )
-        extractor = _Extractor(symbols)
-        calls = [op for op in walk(module) if tf.kind_of(op) == "_TPUReplicate"]
+        if strays := ops_of_type(module, tf.TPUReplicateMetadataOp):
+            raise OpError(
+                strays[0], f"must be a node of a graph, with a '{LEGACY_REPLICATION}' attribute"
+            ).note("for other forms, use -tf-tpu-cluster-formation and -tf-extract-outside-compilation")
+        extractor = _GraphExtractor(symbols)
+        calls = ops_of_type(module, tf.InternalTPUReplicateOp)
         for call in calls:
             extractor.split_call(call)
         if not calls:
@@ -68,7 +67,7 @@ def _host_cores(call: Operation) -> dict[str, int]:
     return cores
 
 
-class _Extractor:
+class _GraphExtractor:
     def __init__(self, symbols: SymbolTable):
         self.symbols, self.library = symbols, Library(symbols)
         keys = (attrs.get_str(op, "key") for op in walk(symbols.module))
@@ -133,12 +132,8 @@ class _Extractor:
         for function in self.symbols.functions():
             name = function.sym_name.data
             is_split = any(HAS_TRANSFER in op.attributes for op in walk(function))
-            if (
-                function in self.library.with_host_nodes
-                and name != MAIN
-                and name not in called
-                and not is_split
-            ):
+            is_outermost = name != MAIN and name not in called
+            if function in self.library.with_host_nodes and is_outermost and not is_split:
                 self.symbols.insert(self._split(function, name, {}).host)
                 del self.replaced[function]
 

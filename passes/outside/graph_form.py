@@ -5,7 +5,7 @@ call with host nodes inside gets copies of its functions as regions, so no two u
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
 
@@ -18,16 +18,18 @@ from tfdialect.dialects.executor import IslandOp, graph_of, is_control
 from tfdialect.ir import attrs, types
 from tfdialect.ir.diagnostics import CompileError, OpError
 from tfdialect.ir.limits import MAX_NESTING
+from tfdialect.ir.marks import LEGACY_REPLICATION
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import captured_values, enclosing, users, walk
+from tfdialect.ir.traversal import captured_values, enclosing, ops_of_type, reachable, users, walk
 from tfdialect.rewrite import edit
 
 from ..analysis.aliases import is_handle
 from ..analysis.effects import Effects
 from ..transforms.islands import require_only_islands
-from .marks import HAS_TRANSFER, LEGACY_REPLICATION, OUTSIDE, is_marked
+from .encapsulate import op_of
+from .marks import HAS_TRANSFER, OUTSIDE, is_marked
 from .shared_variables import sharing_variables
-from .split import Form, Group, Split, Use
+from .split import HostGroup, Split, SplitPolicy, Use
 
 MAX_COPIED_NODES = 1_000_000
 """How many nodes the copies of functions may add to one computation."""
@@ -48,15 +50,14 @@ class Library:
 
     def __init__(self, symbols: SymbolTable):
         self.symbols, self.effects = symbols, Effects(symbols)
-        pending = [function for function in symbols.functions() if any(map(_is_unsplit, walk(function)))]
-        self.with_host_nodes = set(pending)
         callers = symbols.users()
-        for function in pending:
-            for op in callers.get(function.sym_name.data, ()):
-                caller = enclosing(op, FuncOp)
-                if caller is not None and caller not in self.with_host_nodes and not _ends_search(op):
-                    self.with_host_nodes.add(caller)
-                    pending.append(caller)
+
+        def calling(function: FuncOp) -> Iterable[FuncOp]:
+            calls = (op for op in callers.get(function.sym_name.data, ()) if not _ends_search(op))
+            return filter(None, (enclosing(op, FuncOp) for op in calls))
+
+        direct = (function for function in symbols.functions() if any(map(_is_unsplit, walk(function))))
+        self.with_host_nodes = reachable(direct, calling)
 
     def is_split(self, op: Operation) -> bool:
         """Whether `op` is on the device, and runs host nodes."""
@@ -105,24 +106,24 @@ def _is_unsplit(op: Operation) -> bool:
 
 def _ends_search(op: Operation) -> bool:
     """The functions that these name are computations of their own, or are never run."""
-    return tf.kind_of(op) in ("_TPUReplicate", "XlaHostCompute")
+    return isinstance(op, tf.InternalTPUReplicateOp | tf.XlaHostComputeOp)
 
 
 @dataclass
-class Body:
+class FlattenedBody:
     """What a block has lost by no longer being a function's graph."""
 
     function: FuncOp
     must_run: list[Operation] = field(default_factory=list[Operation])
 
 
-class GraphForm(Form):
+class GraphForm(SplitPolicy):
     """`block` is the computation. Host nodes of one function travel together if their marks are the same."""
 
     def __init__(self, root: FuncOp, library: Library):
         self._library = library
         self.functions = library.reached_from(root)
-        self.bodies: dict[Block, Body] = {}
+        self.bodies: dict[Block, FlattenedBody] = {}
         self.after: dict[Operation, list[Operation]] = {}
         """The control inputs of each op."""
         self.with_effects: set[Operation] = set()
@@ -131,23 +132,23 @@ class GraphForm(Form):
         self._origins: dict[SSAValue, SSAValue] = {}
         self._ranks: dict[Use, int] = {}
         self.barriers: set[Operation] = set()
-        ops = [op for each in self.functions for op in walk(each) if isinstance(op, tf.TFOp)]
+        ops = [op for each in self.functions for op in ops_of_type(each, tf.TFOp)]
         self._sharing = sharing_variables([op for op in ops if not library.is_split(op)], library.effects)
         self.block = self._flatten(root, {})
 
-    def groups(self, block: Block, split: Split) -> Iterator[Group]:
+    def groups(self, block: Block, split: Split) -> Iterator[HostGroup]:
         for op in list(block.ops):
-            if op in split.twins:
-                yield Group([op])
+            if op in split.host_copies:
+                yield HostGroup([op])
             elif (run := self._runs.get(op)) is not None:
-                yield Group(run, is_barrier=not self.barriers.isdisjoint(run))
+                yield HostGroup(run, is_barrier=not self.barriers.isdisjoint(run))
 
     def can_cross(self, type_: Attribute) -> bool:
         return not is_handle(type_) and not types.is_variant(type_)
 
-    def relays(self, group: Group, use: Use, split: Split) -> bool:
-        """A twin always hears from the device which way it went."""
-        return use.user is group.ops[0] and use.user in split.twins
+    def relays(self, group: HostGroup, use: Use, split: Split) -> bool:
+        """The host's copy of control flow always hears from the device which way it went."""
+        return use.user is group.ops[0] and use.user in split.host_copies
 
     def rank(self, use: Use) -> int:
         return self._ranks.get(use, len(self._ranks))
@@ -168,11 +169,7 @@ class GraphForm(Form):
         holders: list[tuple[Operation, tf.FunctionalOp]] = []
         lifts = dict(lifted)
         for node in graph.body_ops():
-            if (
-                not isinstance(node, IslandOp)
-                or not isinstance(op := node.wrapped_op(), tf.TFOp)
-                or op.regions
-            ):
+            if not isinstance(op := op_of(node), tf.TFOp) or not isinstance(node, IslandOp) or op.regions:
                 raise OpError(node, "must hold a single op").note("run -tf-executor-break-up-islands first")
             if isinstance(op, tf.PlaceholderOp) and (source := attrs.get_str(op, _LIFTED_FROM)) is not None:
                 if source not in lifted:
@@ -193,13 +190,13 @@ class GraphForm(Form):
             self._add_regions(copy, op, lifts)
         fetched = tuple(graph.fetch.operands)
         values.update(zip(graph.results, [values.get(each, each) for each in fetched], strict=False))
-        ending = tf.create("Yield", [values[each] for each in terminator_of(function.body).operands])
+        ending = tf.YieldOp([values[each] for each in terminator_of(function.body).operands], result_types=())
         ops = self._with_device_constants([*copies.values(), ending])
         for op in ops:
             for value in op.operands:
                 self._ranks.setdefault(Use(op, value), len(self._ranks))
         block.add_ops([*self._grouped(ops[:-1], has_lifts=bool(lifts)), ending])
-        self.bodies[block] = Body(
+        self.bodies[block] = FlattenedBody(
             function, [copies[each.owner] for each in fetched if is_control(each) and each.owner in copies]
         )
         return block
@@ -255,7 +252,7 @@ class GraphForm(Form):
             used = captured_values(op) if has_lifts and op.regions else op.operands
             producers = [each for each in used if isinstance(each, OpResult) and each.op in inside]
             inputs[op] = [*(each.op for each in producers), *self.after[op]]
-            # The host takes a handle from where it began, but must still wait for the op that passed it on.
+            # The host takes a handle from where it began, but must still wait for the op that forwarded it.
             if is_marked(op):
                 self.after[op] += [each.op for each in producers if each in self._origins]
         order: list[Operation] = []

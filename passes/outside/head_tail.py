@@ -24,13 +24,13 @@ from .attributes import is_logical_core
 from .marks import MAPPED, OUTSIDE, is_marked
 
 # The embedding engine runs beside the program, and keeps its own order.
-_EMBEDDING_OPS = {
-    "EnqueueTPUEmbeddingArbitraryTensorBatch",
-    "EnqueueTPUEmbeddingRaggedTensorBatch",
-    "EnqueueTPUEmbeddingSparseTensorBatch",
-    "RecvTPUEmbeddingActivations",
-    "SendTPUEmbeddingGradients",
-}
+_EmbeddingOp = (
+    tf.EnqueueTPUEmbeddingArbitraryTensorBatchOp
+    | tf.EnqueueTPUEmbeddingRaggedTensorBatchOp
+    | tf.EnqueueTPUEmbeddingSparseTensorBatchOp
+    | tf.RecvTPUEmbeddingActivationsOp
+    | tf.SendTPUEmbeddingGradientsOp
+)
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class ExtractHeadTailOutsideCompilation(Pass):
         for cluster in ops_of_type(module, ClusterOp):
             if not any(map(_can_leave, cluster.block.ops)):
                 continue
-            order = effects.order(op for op in cluster.body_ops() if tf.kind_of(op) not in _EMBEDDING_OPS)
+            order = effects.order(op for op in cluster.body_ops() if not isinstance(op, _EmbeddingOp))
             head = _head(cluster, order)
             tail = _tail(cluster, order, set(head))
             if not head and not tail:

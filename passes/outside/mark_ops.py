@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
@@ -14,7 +15,7 @@ from tfdialect.dialects.device import ClusterOp
 from tfdialect.ir import attrs, types
 from tfdialect.ir.diagnostics import OpError, try_each
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import defining_op, ops_of_type, users, walk, walk_inner_first
+from tfdialect.ir.traversal import defining_op, inner_ops, ops_of_type, users, walk, walk_inner_first
 
 from ..analysis.xla_kernels import has_kernel
 from ..base import FunctionPass
@@ -60,9 +61,8 @@ class MarkOpsForOutsideCompilation(FunctionPass):
             try_each([op for op in unsupported if op not in hosted], _refuse)
             _mark_variant_neighbours(cluster, hosted)
             for op in _outermost_marked(cluster) if is_soft else ():
-                for inner in walk(op):
-                    if inner is not op:
-                        inner.attributes.pop(OUTSIDE, None)
+                for inner in islice(walk(op), 1, None):
+                    inner.attributes.pop(OUTSIDE, None)
 
 
 def _refuse(op: Operation) -> None:
@@ -88,7 +88,7 @@ def _is_supported(op: Operation) -> bool:
 
 
 def _outermost_marked(root: Operation) -> Iterator[Operation]:
-    for op in (op for region in root.regions for block in region.blocks for op in block.ops):
+    for op in inner_ops(root):
         yield from (op,) if is_marked(op) else _outermost_marked(op)
 
 

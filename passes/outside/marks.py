@@ -3,12 +3,12 @@
 from xdsl.ir import Operation
 
 from tfdialect.ir import attrs
+from tfdialect.ir.marks import OUTSIDE_COMPILATION
 
-OUTSIDE = "_xla_outside_compilation"
+OUTSIDE = OUTSIDE_COMPILATION
 """The op runs on the host. The value names its group."""
 MAPPED = "_xla_map_outside_compilation"
 """The op runs once for each core, on that core's shard."""
-LEGACY_REPLICATION = "_tpu_replicate"
 HAS_TRANSFER = "_xla_has_host_transfer"
 SEQUENCER = "_xla_host_transfer_sequencer"
 FROM_DEVICE, TO_DEVICE = "_xla_connected_from_xla_computation", "_xla_connected_to_xla_computation"

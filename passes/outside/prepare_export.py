@@ -1,5 +1,6 @@
 """Rewrites a TPU computation into the ops and attributes that XLA's GraphDef compiler knows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
@@ -14,17 +15,16 @@ from tfdialect.ir.diagnostics import CompileError, OpError
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.names import Names
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import walk
+from tfdialect.ir.traversal import reachable, walk
 from tfdialect.rewrite import edit
 from tfdialect.text.parser import parse_module
 
 from ..base import Pass
-from .extract import PROGRAM_KEY_TYPE
+from .extract import program_key
 from .marks import FIRST_TOKEN, FROM_HOST_SUFFIX, TO_HOST_SUFFIX, TOKEN_INPUTS, TOKEN_NAME
 from .shape_functions import HOST_FUNCTION
 
-_KEY_SUFFIXES = {"XlaSendToHost": TO_HOST_SUFFIX, "XlaRecvFromHost": FROM_HOST_SUFFIX}
-_TRANSFERS = {"XlaHostCompute", *_KEY_SUFFIXES}
+_Transfer = tf.XlaHostComputeOp | tf.XlaSendToHostOp | tf.XlaRecvFromHostOp
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,12 @@ class PrepareTPUComputationForExport(Pass):
             if not function.is_declaration:
                 _shard_arguments(function)
             for op in walk(function):
-                kind = tf.kind_of(op)
-                if kind == "_XlaHostComputeMlir" and not attrs.get_bool(op, "manual_sharding"):
+                if isinstance(op, tf.InternalXlaHostComputeMlirOp) and not op.manual_sharding:
                     _convert_host_compute(op, function, symbols)
-                elif kind is not None and kind in _KEY_SUFFIXES:
-                    attrs.put(op, "key", f"{attrs.get_str(op, 'key')}{_KEY_SUFFIXES[kind]}")
+                elif isinstance(op, tf.XlaSendToHostOp):
+                    op.key += TO_HOST_SUFFIX
+                elif isinstance(op, tf.XlaRecvFromHostOp):
+                    op.key += FROM_HOST_SUFFIX
         _chain_tokens(module, symbols)
 
 
@@ -63,8 +64,7 @@ def _shard_arguments(function: FuncOp) -> None:
         if how is not None and attrs.as_bytes(how)
     ]
     edit.remap_operands(walk(function), {op.operands[0]: op.results[0] for op in ops})
-    assert entry.first_op is not None
-    edit.move_before(entry.first_op, ops)
+    edit.move_to_start(entry, ops)
 
 
 def _convert_host_compute(op: Operation, function: FuncOp, symbols: SymbolTable) -> None:
@@ -79,8 +79,7 @@ def _convert_host_compute(op: Operation, function: FuncOp, symbols: SymbolTable)
     }
     if text := attrs.get_str(op, "host_mlir_module"):
         attributes["shape_inference_graph"] = symbols.insert(_shape_function(op, text), after=function)
-    compute = tf.create("XlaHostCompute", op.operands, op.result_types, attributes, op.location)
-    edit.replace_op(op, edit.insert_before(op, compute).results)
+    edit.replace_by(op, tf.create("XlaHostCompute", op.operands, op.result_types, attributes, op.location))
 
 
 def _shape_function(op: Operation, text: str) -> FuncOp:
@@ -98,10 +97,9 @@ def _shape_function(op: Operation, text: str) -> FuncOp:
         attributes = {"key": op.properties[key], "device_ordinal": 0, "device_type": "TPU"}
         return tf.create(kind, [*operands, *program.results], results, attributes, location)
 
-    program = tf.create("_XlaCompileMlirPlaceholderProgramKey", (), [PROGRAM_KEY_TYPE], {}, location)
+    program = program_key(location)
     receive = transfer("_XlaRecvAtHost", "send_key", [], list(op.operand_types))
-    assert body.first_op is not None
-    edit.move_before(body.first_op, [program, receive])
+    edit.move_to_start(body, [program, receive])
     edit.replace_values(dict(zip(body.args, receive.results, strict=True)))
     returned = terminator_of(body)
     edit.insert_before(returned, transfer("_XlaSendFromHost", "recv_key", list(returned.operands), []))
@@ -110,18 +108,20 @@ def _shape_function(op: Operation, text: str) -> FuncOp:
 
 def _chain_tokens(module: ModuleOp, symbols: SymbolTable) -> None:
     callers = symbols.users()
-    pending = [op for op in walk(module) if tf.kind_of(op) in _TRANSFERS]
-    chained = set(pending)
-    for op in pending:
+
+    def runners(op: Operation) -> Iterator[Operation]:
         owner = op.parent_op()
-        for outer in callers.get(owner.sym_name.data, ()) if isinstance(owner, FuncOp) else [owner]:
-            if outer is not None and outer not in chained:
-                if not isinstance(outer, tf.RegionOp | tf.FunctionalOp) and not isinstance(
-                    outer, tf.XlaCallModuleOp
-                ):
-                    raise OpError(outer, "does not support subcomputations with tf/xla communication ops")
-                chained.add(outer)
-                pending.append(outer)
+        for outer in (
+            callers.get(owner.sym_name.data, ()) if isinstance(owner, FuncOp) else filter(None, [owner])
+        ):
+            if outer not in transfers and not isinstance(
+                outer, tf.RegionOp | tf.FunctionalOp | tf.XlaCallModuleOp
+            ):
+                raise OpError(outer, "does not support subcomputations with tf/xla communication ops")
+            yield outer
+
+    transfers = dict.fromkeys(op for op in walk(module) if isinstance(op, _Transfer))
+    chained = reachable(transfers, runners)
     names = Names(separator="")
     last: dict[Block | None, str] = {}
     for op in walk(module):

@@ -10,7 +10,7 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.device import ClusterOp, ReplicateOp, ReturnOp
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import CompileError, OpError
-from tfdialect.ir.traversal import captured_values, defining_op, users, walk
+from tfdialect.ir.traversal import captured_values, defining_op, is_unused, users, walk
 from tfdialect.rewrite import edit
 
 from ..analysis.topology import cores_per_replica
@@ -43,11 +43,11 @@ def replicate(cluster: ClusterOp, replicas: int) -> None:
         else:
             returned.append(result)
     body.add_op(ReturnOp(returned, cluster.location))
-    mirrored = [index for index, op in enumerate(inputs) if attrs.get_bool(op, "is_mirrored_variable")]
+    mirrored = [index for index, op in enumerate(inputs) if op.is_mirrored_variable]
     replicate_op = ReplicateOp(
         replicas,
-        [op.operands for op in inputs if not _is_packed(op)],
-        [op.operands[0] for op in inputs if _is_packed(op)],
+        [op.operands for op in inputs if not op.is_packed],
+        [op.operands[0] for op in inputs if op.is_packed],
         body,
         {"_mirrored_variable_indices": attrs.to_attribute(mirrored)} if mirrored else {},
         cluster.location,
@@ -56,21 +56,16 @@ def replicate(cluster: ClusterOp, replicas: int) -> None:
     _use_results(cluster, replicate_op, partitioned)
     # Another cluster may use the same partitioned inputs, so the body gets copies.
     copies = [op.clone() for op in partitioned_inputs]
-    assert body.first_op is not None
-    edit.move_before(body.first_op, [*copies, cluster])
+    edit.move_to_start(body, [*copies, cluster])
     arguments: dict[SSAValue, SSAValue] = {op.results[0]: body.args[index] for index, op in enumerate(inputs)}
     arguments |= {op.results[0]: copy.results[0] for op, copy in zip(partitioned_inputs, copies, strict=True)}
     edit.remap_operands(walk(body), arguments)
-    edit.erase([op for op in partitioned_inputs if op.results[0].first_use is None])
+    edit.erase(filter(is_unused, partitioned_inputs))
 
 
-def _is_packed(op: Operation) -> bool:
-    return bool(attrs.get_bool(op, "is_packed"))
-
-
-def _inputs(cluster: ClusterOp, replicas: int) -> tuple[list[Operation], list[Operation]]:
+def _inputs(cluster: ClusterOp, replicas: int) -> tuple[list[tf.TPUReplicatedInputOp], list[Operation]]:
     """The replicated inputs, packed ones last, and the partitioned inputs that are made of them."""
-    replicated: dict[Operation, None] = {}
+    replicated: dict[tf.TPUReplicatedInputOp, None] = {}
     partitioned: list[Operation] = []
     for op in filter(None, map(defining_op, captured_values(cluster))):
         if isinstance(op, tf.TPUReplicatedInputOp):
@@ -79,32 +74,33 @@ def _inputs(cluster: ClusterOp, replicas: int) -> tuple[list[Operation], list[Op
             cores = cores_per_replica(cluster)
             if len(op.operands) != cores:
                 raise OpError(op, f"requires {cores} operands but found {len(op.operands)}")
-            producers = filter(None, map(defining_op, op.operands))
-            if shards := [shard for shard in producers if isinstance(shard, tf.TPUReplicatedInputOp)]:
+            if shards := [
+                each.owner for each in op.inputs if isinstance(each.owner, tf.TPUReplicatedInputOp)
+            ]:
                 replicated |= dict.fromkeys(shards)
                 partitioned.append(op)
     for op in replicated:
-        if len(op.operands) != (count := 1 if _is_packed(op) else replicas):
+        if len(op.operands) != (count := 1 if op.is_packed else replicas):
             raise OpError(op, f"requires {count} operands")
-    return sorted(replicated, key=_is_packed), partitioned
+    return sorted(replicated, key=lambda op: op.is_packed), partitioned
 
 
-def _only_user(value: SSAValue, kind: str) -> _Partitioned | None:
+def _only_user(value: SSAValue, kind: type[Operation]) -> _Partitioned | None:
     identities: list[Operation] = []
-    while (user := value.get_user_of_unique_use()) is not None and isinstance(user, tf.IdentityOp):
+    while isinstance(user := value.get_user_of_unique_use(), tf.IdentityOp):
         identities.append(user)
         value = user.results[0]
-    return _Partitioned(user, identities) if user is not None and tf.kind_of(user) == kind else None
+    return _Partitioned(user, identities) if isinstance(user, kind) else None
 
 
 def _partitioned_outputs(result: SSAValue, replicas: int) -> list[_Partitioned]:
     """One for each replica, or none if the result is not partitioned."""
-    replicated = _only_user(result, "TPUReplicatedOutput")
+    replicated = _only_user(result, tf.TPUReplicatedOutputOp)
     if replicated is None or replicated.identities:
         return []
-    found = list(
-        filter(None, (_only_user(value, "TPUPartitionedOutputV2") for value in replicated.op.results))
-    )
+    found = [
+        each for value in replicated.op.results if (each := _only_user(value, tf.TPUPartitionedOutputV2Op))
+    ]
     if found and len(found) != replicas:
         message = f"expected zero or {replicas} 'TPUPartitionedOutput' op(s), instead got {len(found)}"
         raise OpError(found[0].op, message)
@@ -141,11 +137,8 @@ def _use_results(
 def erase_replication_ops(function: FuncOp) -> None:
     """Forward those of a single replica. The others must have no uses left."""
     ops = [op for op in walk(function) if isinstance(op, tf.TPUReplicatedInputOp | tf.TPUReplicatedOutputOp)]
-    forwarded: dict[SSAValue, SSAValue] = {}
-    for op in ops:
-        if len(op.operands) == len(op.results) == 1:
-            forwarded[op.results[0]] = forwarded.get(op.operands[0], op.operands[0])
-    edit.replace_values(forwarded)
+    single = (op for op in ops if len(op.operands) == len(op.results) == 1)
+    edit.replace_values(edit.resolved({op.results[0]: op.operands[0] for op in single}))
     gone = set(ops)
     for op in ops:
         for use in (use for result in op.results for use in result.uses if use.operation not in gone):

@@ -6,7 +6,6 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from tfdialect.dialects import tf
-from tfdialect.dialects.tf_type import ShapeAttr
 from tfdialect.ir import functions, types
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import captured_values
@@ -19,7 +18,7 @@ def stand_in(value: SSAValue) -> Operation:
     """An op with no inputs that tells shape inference as much as `value` does."""
     if (constant := tf.constant_value(value)) is not None:
         return tf.ConstOp(constant)
-    return tf.create("Placeholder", (), [value.type], {"shape": ShapeAttr(types.shape_of(value.type))})
+    return tf.PlaceholderOp(shape=types.shape_of(value.type), result_types=[value.type])
 
 
 def host_module_text(
@@ -35,8 +34,7 @@ def host_module_text(
     body.add_ops([op.clone(value_mapper=copies) for op in ops])
     location = ops[0].location
     body.add_op(functions.make_return([copies[value] for value in outputs], location))
-    type_ = functions.function_type(body.arg_types, [value.type for value in outputs])
-    function = functions.make_function(HOST_FUNCTION, type_, Region(body), private=False, location=location)
+    function = functions.function_of(HOST_FUNCTION, body, location, private=False)
     callees = dict.fromkeys(symbols.callees_within(function))
     declared = [functions.make_function(each.sym_name.data, each.function_type, Region()) for each in callees]
     return print_op(ModuleOp([function, *declared]), PrintOptions(debug_info=True)).rstrip("\n") + "\n"

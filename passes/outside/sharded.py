@@ -64,9 +64,8 @@ def shard_transfer(transfer: Operation, op: Operation, cores: int) -> None:
 
     def convert(kind: str, value: SSAValue, type_: Attribute, **more: attrs.Value) -> SSAValue:
         attributes = {"manual_sharding": sharding, "dim": -1, "unspecified_dims": (), **more}
-        return edit.insert_before(
-            transfer, tf.create(kind, [value], [type_], attributes, op.location)
-        ).results[0]
+        converted = tf.create(kind, [value], [type_], attributes, op.location)
+        return edit.insert_before(transfer, converted).results[0]
 
     shards = [
         convert("XlaSpmdFullToShardShape", value, type_)

@@ -1,10 +1,10 @@
 """Splits a computation in region form into a device part, a host part and the channels between them.
 
 The device part stays in place. Both parts meet the channels in the same order, so they cannot deadlock, and
-control flow that holds host ops gets a twin on the host that is told which way the device went.
+control flow that holds host ops is copied to the host, where it is told which way the device went.
 
-A `Form` says which host ops travel together. The ops at the ends of a channel are stand-ins with no key,
-which an emitter replaces: `extract` for MLIR, and `graph_emit` for a GraphDef.
+A `SplitPolicy` says which host ops travel together. The ops at the ends of a channel are stand-ins with no
+key, which an emitter replaces: `extract` for MLIR, and `graph_emit` for a GraphDef.
 """
 
 from abc import ABC, abstractmethod
@@ -12,19 +12,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from xdsl.dialects.builtin import i1
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
-from tfdialect.ir import elements
 from tfdialect.ir.diagnostics import CompileError, OpError
-from tfdialect.ir.traversal import defining_block, defining_op, walk, walk_inner_first
+from tfdialect.ir.traversal import blocks_of, defining_block, defining_op, walk, walk_inner_first
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.builder import literal
 
 from .marks import is_marked
 
-_TWINS: dict[type[Operation], str] = {
+_HOST_KINDS: dict[type[Operation], str] = {
     tf.IfRegionOp: "IfRegion",
     tf.CaseRegionOp: "CaseRegion",
     tf.WhileRegionOp: "WhileRegion",
@@ -42,7 +41,7 @@ class Use(NamedTuple):
 
 
 @dataclass(eq=False)
-class Group:
+class HostGroup:
     """Host ops of one block that run between one receive and one send. No device op among them needs them."""
 
     ops: list[Operation]
@@ -53,7 +52,7 @@ class Group:
 
 
 @dataclass(eq=False)
-class Channel:
+class HostChannel:
     """`device` sends its operands to `receive`, and takes its results from `send`. Either may be empty."""
 
     device: Operation
@@ -65,15 +64,15 @@ class Channel:
     """The device loop whose condition this is."""
 
 
-class Form(ABC):
+class SplitPolicy(ABC):
     """What an emitter asks of the splitter."""
 
     host_may_return = False
     """Whether a result of the whole computation may come straight from the host."""
 
     @abstractmethod
-    def groups(self, block: Block, split: "Split") -> Iterable[Group]:
-        """The host ops of `block` in order, each twin alone. Each is moved before the next is asked for."""
+    def groups(self, block: Block, split: "Split") -> Iterable[HostGroup]:
+        """The host ops of `block` in order, control flow alone. Each is moved before the next is read."""
 
     @abstractmethod
     def can_cross(self, type_: Attribute) -> bool: ...
@@ -83,10 +82,10 @@ class Form(ABC):
         """The earliest value that `value` is sure to be."""
 
     @abstractmethod
-    def relays(self, group: Group, use: Use, split: "Split") -> bool:
+    def relays(self, group: HostGroup, use: Use, split: "Split") -> bool:
         """Whether the host takes from the device a value that it could have without it."""
 
-    def exports(self, group: Group, use: Use) -> bool:
+    def exports(self, group: HostGroup, use: Use) -> bool:
         """Whether a result goes to the device for the sake of a later host op."""
         return False
 
@@ -94,7 +93,7 @@ class Form(ABC):
         """Results are sent in the order of this, and then in that of the ops that give them."""
         return 0
 
-    def reuses(self, group: Group, use: Use) -> bool:
+    def reuses(self, group: HostGroup, use: Use) -> bool:
         """Whether a value that the host has already received is good for this use too."""
         return False
 
@@ -102,12 +101,12 @@ class Form(ABC):
 @dataclass(eq=False)
 class Split:
     device: Block
-    form: Form
+    policy: SplitPolicy
     host: Block = field(default_factory=Block)
     """It has no terminator. It may use values from outside the computation."""
-    channels: list[Channel] = field(default_factory=list[Channel])
+    channels: list[HostChannel] = field(default_factory=list[HostChannel])
     """Those inside control flow come before those of the block around it; each block's are in order."""
-    twins: dict[Operation, Operation] = field(default_factory=dict[Operation, Operation])
+    host_copies: dict[Operation, Operation] = field(default_factory=dict[Operation, Operation])
     """The device op that each piece of control flow on the host follows."""
     hosted: set[Operation] = field(default_factory=set[Operation])
     """Every op that runs on the host, at any depth."""
@@ -115,9 +114,9 @@ class Split:
     """The device's copy of each host value that it has."""
 
 
-def split_computation(body: Block, form: Form) -> Split:
-    """Take the marked ops out of `body`. Its terminator may be left with host values, if the form allows."""
-    split = Split(body, form)
+def split_computation(body: Block, policy: SplitPolicy) -> Split:
+    """Take the marked ops out of `body`. If the policy allows, its terminator keeps host values."""
+    split = Split(body, policy)
     _Splitter(split).split_block(body, split.host)
     edit.remap_operands(walk(body), split.on_device)
     return split
@@ -125,7 +124,7 @@ def split_computation(body: Block, form: Form) -> Split:
 
 def _signal(at: Operation) -> Operation:
     """Something to send, so that the other side has something to wait for."""
-    return tf.ConstOp(elements.from_numbers([0], (), i1), location=at.location)
+    return tf.ConstOp(literal(False), location=at.location)
 
 
 def _cannot_cross(use: Use, direction: str) -> CompileError:
@@ -139,13 +138,13 @@ def _cannot_cross(use: Use, direction: str) -> CompileError:
 
 class _Splitter:
     def __init__(self, split: Split):
-        self.split, self.form, self.hosted = split, split.form, split.hosted
+        self.split, self.policy, self.hosted = split, split.policy, split.hosted
         self.holders: set[Operation] = set()
         """The device ops with host ops inside."""
         self.device_blocks: set[Block] = set()
         self.moved: set[Operation] = set()
         self.open_uses: dict[Operation, list[Use]] = {}
-        """For each twin, its uses of values from outside it, so that no level walks those below."""
+        """For each of `host_copies`, its uses of outer values, so that no level walks those below."""
         self._find_host_ops(split.device)
 
     def _find_host_ops(self, block: Block) -> bool:
@@ -153,8 +152,8 @@ class _Splitter:
         for op in block.ops:
             if is_marked(op):
                 self.hosted.update(walk(op))
-            elif sum(self._find_host_ops(inner) for region in op.regions for inner in region.blocks):
-                if type(op) not in _TWINS:
+            elif sum(map(self._find_host_ops, blocks_of(op))):
+                if type(op) not in _HOST_KINDS:
                     raise OpError(op, "holds ops for the host, but only If, Case and While can be split")
                 self.holders.add(op)
             found = found or op in self.hosted or op in self.holders
@@ -167,19 +166,19 @@ class _Splitter:
     def _split_inner(self, block: Block) -> None:
         self.device_blocks.add(block)
         for op in [op for op in block.ops if op in self.holders]:
-            self._add_twin(op)
+            self._copy_to_host(op)
 
     def _split_own(self, block: Block, host: Block) -> list[Use]:
         received: dict[SSAValue, SSAValue] = {}
-        groups = self.form.groups(block, self.split)
+        groups = self.policy.groups(block, self.split)
         uses = [use for group in groups for use in self._move(group, block, host, received)]
         return [use for use in uses if defining_block(use.value) is not host]
 
-    def _add_twin(self, op: Operation) -> None:
+    def _copy_to_host(self, op: Operation) -> None:
         blocks = [region.block for region in op.regions]
         for block in blocks:
             self._split_inner(block)
-        kind = _TWINS[type(op)]
+        kind = _HOST_KINDS[type(op)]
         condition = self._send_condition(op) if kind == "WhileRegion" else None
         hosts = [Block() for _ in blocks]
         uses = [
@@ -190,32 +189,34 @@ class _Splitter:
             values = [value for receive in ending for value in receive.results]
             host.add_ops([*ending, tf.create("Yield", values, location=op.location)])
         selector = op.operands[:1] if kind in ("IfRegion", "CaseRegion") else ()
-        twin = tf.create(kind, selector, location=op.location, regions=[Region(host) for host in hosts])
-        edit.insert_before(op, twin)
-        self.split.twins[twin] = op
-        self.hosted.add(twin)
-        self.open_uses[twin] = uses + [Use(twin, value) for value in selector]
+        host_copy = tf.create(kind, selector, location=op.location, regions=[Region(host) for host in hosts])
+        edit.insert_before(op, host_copy)
+        self.split.host_copies[host_copy] = op
+        self.hosted.add(host_copy)
+        self.open_uses[host_copy] = uses + [Use(host_copy, value) for value in selector]
 
     def _send_condition(self, loop: Operation) -> Operation:
         terminator = terminator_of(loop.regions[0])
         condition = terminator.operands[0]
-        send = edit.insert_before(terminator, tf.create("XlaSendToHost", [condition], location=loop.location))
+        send = edit.insert_before(terminator, tf.XlaSendToHostOp(condition, location=loop.location))
         receive = tf.create("_XlaRecvAtHost", (), [condition.type], location=loop.location)
-        self.split.channels.append(Channel(send, receive, loop=loop))
+        self.split.channels.append(HostChannel(send, receive, loop=loop))
         return receive
 
-    def _move(self, group: Group, block: Block, host: Block, received: dict[SSAValue, SSAValue]) -> list[Use]:
+    def _move(
+        self, group: HostGroup, block: Block, host: Block, received: dict[SSAValue, SSAValue]
+    ) -> list[Use]:
         """Move a group to the end of `host`, and return its uses of values that it did not receive."""
         last = group.ops[-1]
         sent: list[Use] = []
         left: list[Use] = []
         reused: dict[Operation, dict[SSAValue, SSAValue]] = {}
         for use in self._uses_from_outside(group):
-            if not self.form.can_cross(use.value.type):
+            if not self.policy.can_cross(use.value.type):
                 left.append(self._without_transfer(use, host))
             elif not self._is_sent(group, use, block):
                 left.append(use)
-            elif use.value in received and self.form.reuses(group, use):
+            elif use.value in received and self.policy.reuses(group, use):
                 reused.setdefault(use.user, {})[use.value] = received[use.value]
             else:
                 sent.append(use)
@@ -241,17 +242,14 @@ class _Splitter:
         edit.move_to_end(host, [*group.ops, send])
         self.moved.update(group.ops)
         self.split.on_device.update(zip(outputs, device.results, strict=True))
-        self.split.channels.append(Channel(device, receive, send, group.ops))
+        self.split.channels.append(HostChannel(device, receive, send, group.ops))
         return left
 
-    def _uses_from_outside(self, group: Group) -> list[Use]:
+    def _uses_from_outside(self, group: HostGroup) -> list[Use]:
         if group.ops[0] in self.open_uses:
             return self.open_uses.pop(group.ops[0])
         ops = [inner for op in group.ops for inner in walk_inner_first(op)]
-        inside: set[Operation | Block] = {
-            *ops,
-            *(b for op in ops for region in op.regions for b in region.blocks),
-        }
+        inside: set[Operation | Block] = {*ops, *(block for op in ops for block in blocks_of(op))}
         return [
             Use(op, value) for op in ops for value in dict.fromkeys(op.operands) if value.owner not in inside
         ]
@@ -259,19 +257,19 @@ class _Splitter:
     def _is_on_device(self, value: SSAValue) -> bool:
         return value.owner not in self.hosted and defining_block(value) in self.device_blocks
 
-    def _is_sent(self, group: Group, use: Use, block: Block) -> bool:
+    def _is_sent(self, group: HostGroup, use: Use, block: Block) -> bool:
         value = use.value
         if value.owner in self.moved and value not in self.split.on_device:
             return False
-        # The argument of an outer loop is sent once, ahead of the twin that needs it.
+        # The argument of an outer loop is sent once, ahead of the control flow that needs it.
         is_due = not isinstance(value, BlockArgument) or value.block is block
-        return (self._is_on_device(value) and is_due) or self.form.relays(group, use, self.split)
+        return (self._is_on_device(value) and is_due) or self.policy.relays(group, use, self.split)
 
     def _without_transfer(self, use: Use, host: Block) -> Use:
         """Give a host op its own way to a value that cannot be sent."""
         if not self._is_on_device(use.value):
             return use
-        origin = self.form.origin(use.value)
+        origin = self.policy.origin(use.value)
         if self._is_on_device(origin) and origin.owner is not self.split.device:
             if not isinstance(origin.owner, tf.ConstOp):
                 raise _cannot_cross(use, "from the device to the host")
@@ -281,24 +279,23 @@ class _Splitter:
         edit.remap_operands([use.user], {use.value: origin})
         return Use(use.user, origin)
 
-    def _outputs(self, group: Group) -> list[SSAValue]:
+    def _outputs(self, group: HostGroup) -> list[SSAValue]:
         inside = {inner for op in group.ops if op.results for inner in walk(op)} | set(group.ops)
         sent: list[Use] = []
         for op in group.ops:
             for use in _uses_of(op):
-                if use.user in inside or (
-                    self.form.host_may_return and use.user is self.split.device.last_op
-                ):
+                is_returned = self.policy.host_may_return and use.user is self.split.device.last_op
+                if use.user in inside or is_returned:
                     continue
-                if self.form.can_cross(use.value.type):
-                    if use.user not in self.hosted or self.form.exports(group, use):
+                if self.policy.can_cross(use.value.type):
+                    if use.user not in self.hosted or self.policy.exports(group, use):
                         sent.append(use)
                 elif use.user not in self.hosted and use.value not in self.split.on_device:
                     if not isinstance(op, tf.ConstOp):
                         raise _cannot_cross(use, "from the host to the device")
                     copy = edit.insert_before(op, tf.ConstOp(op.value, location=op.location))
                     self.split.on_device[use.value] = copy.results[0]
-        return list(dict.fromkeys(use.value for use in sorted(sent, key=self.form.rank)))
+        return list(dict.fromkeys(use.value for use in sorted(sent, key=self.policy.rank)))
 
 
 def _uses_of(op: Operation) -> Iterator[Use]:

@@ -1,6 +1,6 @@
 """Finds the ends of host transfers, each with the control flow around it and the transfers before it."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -15,24 +15,16 @@ from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import CompileError, OpError
 from tfdialect.ir.limits import MAX_NESTING
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import blocks_of, captured_values, defining_op, enclosing, walk
+from tfdialect.ir.traversal import blocks_of, captured_values, enclosing, reachable, walk
 from tfdialect.text.parser import parse_module
 
 from ..analysis.aliases import Aliases
 from .marks import FROM_HOST_SUFFIX, TO_HOST_SUFFIX, TOKEN_INPUTS, TOKEN_NAME
 
-_HOST_COMPUTE = ("XlaHostCompute", "_XlaHostComputeMlir")
-_HOST_RECEIVES = ("_XlaRecvAtHost", "_XlaRecvAtHostV2")
-_HOST_SENDS = ("_XlaSendFromHost", "_XlaSendFromHostV2")
-_PROGRAMS = ("_TPUReplicate", "_TPUCompileMlir")
-_STARTS = {
-    *_HOST_COMPUTE,
-    *_HOST_RECEIVES,
-    *_HOST_SENDS,
-    "XlaSendToHost",
-    "XlaRecvFromHost",
-    "_TPUCompileMlir",
-}
+_HostCompute = tf.XlaHostComputeOp | tf.InternalXlaHostComputeMlirOp
+_HostReceive = tf.InternalXlaRecvAtHostOp | tf.InternalXlaRecvAtHostV2Op
+_HostSend = tf.InternalXlaSendFromHostOp | tf.InternalXlaSendFromHostV2Op
+_Transfer = _HostCompute | _HostReceive | _HostSend | tf.XlaSendToHostOp | tf.XlaRecvFromHostOp
 _CHOICES = tf.IfOp | tf.IfRegionOp | tf.CaseOp | tf.CaseRegionOp
 LOOPS = tf.WhileOp | tf.WhileRegionOp
 
@@ -65,13 +57,13 @@ class _Packed(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Scope:
+class Branch:
     """One branch of an If or a Case, or the condition or the body of a While."""
 
     op: Operation
     index: int
     selector: SSAValue
-    outer: "Scope | None"
+    outer: "Branch | None"
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +72,7 @@ class End:
     key: Key
     on_host: bool
     values: Sequence[SSAValue]
-    scope: Scope | None
+    scope: Branch | None
     program: Hashable
     """On the device, what is compiled as a whole. On the host, the device that it talks to."""
     before: _Packed
@@ -94,7 +86,7 @@ Ends = dict[tuple[Key, bool, Hashable], End]
 class _Place:
     ends: Ends
     program: Hashable
-    scope: Scope | None = None
+    scope: Branch | None = None
     device: str = ""
     depth: int = 0
 
@@ -112,15 +104,17 @@ class Scanner:
     def __post_init__(self) -> None:
         self.aliases = Aliases(self.symbols)
         self.callers = self.symbols.users()
-        pending = [op for op in walk(self.symbols.module) if tf.kind_of(op) in _STARTS]
-        self.relevant = set(pending)
-        for op in pending:
-            callers = self.callers.get(op.sym_name.data, ()) if isinstance(op, FuncOp) else [op.parent_op()]
-            added = [
-                each for each in dict.fromkeys(callers) if each is not None and each not in self.relevant
-            ]
-            self.relevant.update(added)
-            pending += added
+        starts = (
+            op for op in walk(self.symbols.module) if isinstance(op, _Transfer | tf.InternalTPUCompileMlirOp)
+        )
+        self.relevant = reachable(starts, self._runners)
+
+    def _runners(self, op: Operation) -> Iterable[Operation]:
+        return (
+            self.callers.get(op.sym_name.data, ())
+            if isinstance(op, FuncOp)
+            else filter(None, [op.parent_op()])
+        )
 
     def scan_module(self) -> list[Ends]:
         rest: Ends = {}
@@ -161,12 +155,11 @@ class Scanner:
 
     def _op(self, op: Operation, place: _Place, before: int) -> int:
         """Record the transfers of `op`, and give those that are over when it is."""
-        kind = tf.kind_of(op)
         if device := attrs.get_str(op, "device"):
             place = replace(place, device=device)
-        if kind in _PROGRAMS:
+        if isinstance(op, tf.InternalTPUReplicateOp | tf.InternalTPUCompileMlirOp):
             self._program(op, replace(place, program=op))
-        elif kind in _STARTS:
+        elif isinstance(op, _Transfer):
             for key, on_host, values in _ends_of(op):
                 if values:
                     talks_to = self._ordinal(op) if on_host else place.program
@@ -185,9 +178,8 @@ class Scanner:
             raise OpError(op, f"has host transfers in a recursive function, or over {MAX_NESTING} calls deep")
         kept = self.aliases.forwarded_arguments(callees[1]) if isinstance(op, tf.WhileOp) else None
         for callee in callees:
-            for argument, value in zip(
-                callee.args if callee.body.blocks else (), call_arguments(op) or (), strict=False
-            ):
+            parameters = () if callee.is_declaration else callee.args
+            for argument, value in zip(parameters, call_arguments(op) or (), strict=False):
                 if kept is None or kept[argument.index] == argument.index:
                     self.bound[argument] = value
         bodies = [each.body for each in callees] or op.regions
@@ -195,19 +187,15 @@ class Scanner:
         for index, body in enumerate(bodies):
             inner = replace(place, depth=place.depth + 1) if callees else place
             if isinstance(op, _CHOICES):
-                inner = replace(inner, scope=Scope(op, index, op.operands[0], place.scope))
-            elif (
-                isinstance(op, LOOPS)
-                and bodies[0].blocks
-                and (ending := bodies[0].blocks[-1].last_op) is not None
-            ):
-                inner = replace(inner, scope=Scope(op, index, ending.operands[0], place.scope))
+                inner = replace(inner, scope=Branch(op, index, op.operands[0], place.scope))
+            elif isinstance(op, LOOPS) and bodies[0].blocks and (ending := bodies[0].blocks[-1].last_op):
+                inner = replace(inner, scope=Branch(op, index, ending.operands[0], place.scope))
             for block in body.blocks:
                 after |= self._block(block, inner, before if isinstance(op, _CHOICES) else after)
         return after
 
     def _program(self, op: Operation, place: _Place) -> None:
-        if tf.kind_of(op) == "_TPUReplicate":
+        if isinstance(op, tf.InternalTPUReplicateOp):
             for block in self.symbols.callee(op, "computation").body.blocks:
                 self._block(block, replace(place, depth=place.depth + 1), 0)
             return
@@ -223,9 +211,8 @@ class Scanner:
         if not op.name.endswith("V2"):
             return attrs.get_int(op, "device_ordinal")
         value = self.source(op.operands[-1])
-        producer = defining_op(value)
-        if producer is not None and tf.kind_of(producer) == "_TPUDeviceOrdinalPlaceholder":
-            return attrs.get_int(producer, "logical_core")
+        if isinstance(value.owner, tf.InternalTPUDeviceOrdinalPlaceholderOp):
+            return value.owner.logical_core
         return tf.constant_value(value) or value
 
     def source(self, value: SSAValue) -> SSAValue:
@@ -233,22 +220,22 @@ class Scanner:
         seen: set[SSAValue] = set()
         while (value := self.aliases.origin(value)) not in seen:
             seen.add(value)
-            producer = defining_op(value)
-            is_cast = producer is not None and isinstance(producer, tf.ToBoolOp)
-            value = producer.operands[0] if producer is not None and is_cast else self.bound.get(value, value)
+            value = (
+                value.owner.input if isinstance(value.owner, tf.ToBoolOp) else self.bound.get(value, value)
+            )
         return value
 
 
 def _ends_of(op: Operation) -> Iterator[tuple[Key, bool, Sequence[SSAValue]]]:
-    kind, key = tf.kind_of(op), attrs.get_str(op, "key") or ""
-    if kind in _HOST_COMPUTE:
+    key = attrs.get_str(op, "key") or ""
+    if isinstance(op, _HostCompute):
         yield Key(attrs.get_str(op, "send_key") or key, True), False, op.operands
         yield Key(attrs.get_str(op, "recv_key") or key, False), False, op.results
-    elif kind == "XlaSendToHost":
+    elif isinstance(op, tf.XlaSendToHostOp):
         yield Key(key.removesuffix(TO_HOST_SUFFIX), True), False, op.operands
-    elif kind == "XlaRecvFromHost":
+    elif isinstance(op, tf.XlaRecvFromHostOp):
         yield Key(key.removesuffix(FROM_HOST_SUFFIX), False), False, op.results
-    elif kind in _HOST_RECEIVES:
+    elif isinstance(op, _HostReceive):
         yield Key(key, True), True, op.results
     else:
         yield Key(key, False), True, op.operands[: -2 if op.name.endswith("V2") else -1]

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
@@ -13,7 +14,7 @@ from tfdialect.ir.diagnostics import CompileError, OpError, try_each
 from tfdialect.ir.symbols import SymbolTable
 
 from ..base import Pass
-from .transfer_scan import LOOPS, End, Ends, Key, Scanner, Scope, verb
+from .transfer_scan import LOOPS, Branch, End, Ends, Key, Scanner, verb
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def _unmatched(end: End, detail: str = "") -> OpError:
     return OpError(end.op, f"{verb(end)} key {end.key}, which has no {missing} on {other}{detail}")
 
 
-def _describe(scope: Scope | None) -> str:
+def _describe(scope: Branch | None) -> str:
     if scope is None:
         return "outside control flow"
     if isinstance(scope.op, LOOPS):
@@ -60,8 +61,8 @@ class _Domain:
         self.device = {end.key: end for end in ends.values() if not end.on_host}
         self.host = [end for end in ends.values() if end.on_host]
         self.senders: dict[SSAValue, SSAValue] = {}
-        self.twins: dict[Operation, Operation] = {}
-        self.matched: set[tuple[Scope, Scope]] = set()
+        self.device_loops: dict[Operation, Operation] = {}
+        self.matched: set[tuple[Branch, Branch]] = set()
 
     def check(self) -> None:
         self._check_partners()
@@ -76,7 +77,7 @@ class _Domain:
                 raise self._misordered(device, host, list(self.scanner.bits)[early.bit_length() - 1])
 
     def _check_partners(self) -> None:
-        errors = [_unmatched(end) for end in self.host if end.key not in self.device]
+        errors: list[CompileError] = [_unmatched(end) for end in self.host if end.key not in self.device]
         present = {(end.key, end.program) for end in self.host}
         ordinals: dict[Hashable, dict[Hashable, None]] = {}
         for end in self.host:
@@ -88,16 +89,14 @@ class _Domain:
                 if (end.key, ordinal) not in present:
                     is_named = len(served) > 1 and isinstance(ordinal, int)
                     errors.append(_unmatched(end, f" of device {ordinal}" if is_named else ""))
-        try_each(errors, _raise)
+        if errors:
+            raise reduce(CompileError.also, errors)
 
     def _check_types(self, device: End, host: End) -> None:
         sender, receiver = (device, host) if device.key.to_host else (host, device)
         # A mapped op's host is typed with whole tensors, and gets shards.
-        fits = (
-            types.elements_compatible
-            if attrs.get_bool(device.op, "manual_sharding")
-            else types.cast_compatible
-        )
+        is_mapped = attrs.get_bool(device.op, "manual_sharding")
+        fits = types.elements_compatible if is_mapped else types.cast_compatible
         sent, received = ([value.type for value in end.values] for end in (sender, receiver))
         if len(sent) != len(received) or not all(map(fits, sent, received)):
             theirs = f"{_side(sender)} sends {_signature(sender)}"
@@ -112,8 +111,10 @@ class _Domain:
                 other = f"the device {verb(device)} it {_describe(theirs)}"
                 message = f"{verb(host)} key {host.key} {_describe(ours)}, but {other}"
                 raise OpError(host.op, message).note("the device's end", device.op)
-            is_twin = self.twins.setdefault(ours.op, theirs.op) is theirs.op or not isinstance(ours.op, LOOPS)
-            if not is_twin or not self._is_same(ours.selector, theirs.selector):
+            is_paired = self.device_loops.setdefault(ours.op, theirs.op) is theirs.op or not isinstance(
+                ours.op, LOOPS
+            )
+            if not is_paired or not self._is_same(ours.selector, theirs.selector):
                 message = (
                     f"may not go the way that the device does, where both hold the transfer of key {host.key}"
                 )
@@ -130,9 +131,8 @@ class _Domain:
 
     def _is_same(self, on_host: SSAValue, on_device: SSAValue) -> bool:
         first, second = self._source(on_host), self._source(on_device)
-        if first is second or (
-            (constant := tf.constant_value(first)) is not None and constant == tf.constant_value(second)
-        ):
+        constant = tf.constant_value(first)
+        if first is second or (constant is not None and constant == tf.constant_value(second)):
             return True
         # Once a program is compiled, nothing says which values it is given.
         owner = second.block.parent_op() if isinstance(second, BlockArgument) else None
@@ -150,9 +150,5 @@ class _Domain:
         )
 
 
-def _shape(scope: Scope) -> Sequence[object]:
+def _shape(scope: Branch) -> Sequence[object]:
     return (tf.kind_of(scope.op) or "").removesuffix("Region"), scope.index
-
-
-def _raise(error: CompileError) -> None:
-    raise error

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from tfdialect.ir.marks import LEGACY_REPLICATION
+
 from ..base import Pass, Pipeline
 from ..control_flow.functionalize import FunctionalizeControlFlow
 from ..outside.graph_extract import SplitComputations
-from ..outside.marks import LEGACY_REPLICATION
 from ..shapes.inference import ShapeInference
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.diagnostics import CompileError, suggestion
 
 from ..base import Pass
 from ..inference.dead import RemoveDeadOps
@@ -20,7 +20,6 @@ from ..inference.workarounds import (
     TrimSuppression,
 )
 from ..lowering.to_stablehlo import ToStableHlo
-from ..registry import suggestion
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,9 +19,9 @@ from tfdialect.runtime.saved_state import resource_of
 
 from ..base import Pass
 from ..transforms import signatures
+from .accesses import Access
 from .lifting import lift_control_flow
 from .promotion import Usage, promote, usages
-from .variables import is_assign, is_read
 
 ALIASING_OUTPUT = "tf.aliasing_output"
 _EXPECTED = "to be 'tf.ReadVariableOp' or 'tf.AssignVariableOp'"
@@ -52,10 +52,8 @@ class PromoteVarHandlesToArgs(Pass):
                 continue  # The branches of an If, or the functions of a While, must keep one signature.
             opened = _handles_to_arguments(function)
             for call in callers if opened else ():
-                call.operands = [
-                    *call.operands,
-                    *(edit.insert_before(call, edit.clone(op)).results[0] for op in opened),
-                ]
+                handles = [edit.insert_before(call, edit.clone(op)).results[0] for op in opened]
+                call.operands = [*call.operands, *handles]
                 signatures.drop_per_value_attributes(call)
 
 
@@ -101,17 +99,13 @@ def _require_one_block(function: FuncOp) -> None:
 
 def _named_handles(function: FuncOp) -> list[tf.VarHandleOp]:
     """A variable that has no value yet cannot be passed in."""
-    return [
-        op
-        for op in function.body.block.ops
-        if isinstance(op, tf.VarHandleOp)
-        if attrs.get_bool(op, "_is_initialized") is not False
-        and attrs.get_str(op, "shared_name") != ANONYMOUS_NAME
-    ]
+    handles = (op for op in function.body.block.ops if isinstance(op, tf.VarHandleOp))
+    named = (op for op in handles if op.shared_name != ANONYMOUS_NAME)
+    return [op for op in named if attrs.get_bool(op, "_is_initialized") is not False]
 
 
 def _other_users(handle: SSAValue) -> str:
-    names = sorted({op.name for op in users(handle) if not is_read(op) and not is_assign(op)})
+    names = sorted({op.name for op in users(handle) if not isinstance(op, Access)})
     return f"[{', '.join(names)}]" if names else ""
 
 
@@ -149,14 +143,10 @@ def _handles_to_arguments(function: FuncOp) -> list[Operation]:
         return []
     opened = [edit.clone(ops[0]) for ops in by_name.values()]
     arguments = signatures.add_arguments(function, [op.results[0].type for op in opened])
-    entries = functions.argument_attributes(function)
-    for entry, name in zip(entries[-len(opened) :], by_name, strict=True):
-        entry[RESOURCE_NAME] = attrs.string(name)
-    functions.set_argument_attributes(function, entries)
-    edit.replace_values(
-        {op.resource: new for new, ops in zip(arguments, by_name.values(), strict=True) for op in ops}
+    functions.mark_arguments(
+        function, RESOURCE_NAME, dict(enumerate(by_name, len(function.args) - len(opened)))
     )
-    edit.erase(op for ops in by_name.values() for op in ops)
+    edit.replace_ops({op: [new] for new, ops in zip(arguments, by_name.values(), strict=True) for op in ops})
     functions.refresh_type(function)
     return list(opened)
 

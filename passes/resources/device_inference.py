@@ -1,7 +1,7 @@
 """Follows each resource handle from where it is placed to the functions and ops that pass it on."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from xdsl.dialects import func
@@ -9,10 +9,11 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects import executor, tf
+from tfdialect.dialects.value_flow import call_arguments, called_functions
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import walk
+from tfdialect.ir.traversal import ops_of_type, walk
 
 from ..base import Pass
 
@@ -27,12 +28,6 @@ def _forwarded(op: Operation) -> Iterator[tuple[SSAValue, SSAValue]]:
             yield from zip(op.operands, region.block.args, strict=True)
     elif isinstance(op, executor.YieldOp | executor.FetchOp) and parent is not None:
         yield from zip(op.operands, parent.results, strict=False)
-
-
-def _calls(op: Operation, symbols: SymbolTable) -> tuple[list[func.FuncOp], Sequence[SSAValue]]:
-    if isinstance(op, tf.FunctionalOp):
-        return op.functions(symbols), op.arguments
-    return (symbols.callees(op), op.operands) if isinstance(op, func.CallOp) else ([], ())
 
 
 class _Inference:
@@ -57,12 +52,15 @@ class _Inference:
     def visit(self, function: func.FuncOp) -> None:
         for op in walk(function):
             if isinstance(op, tf.VarHandleOp):
-                self.place(op.results[0], attrs.get_str(op, "device"), op)
+                self.place(op.resource, attrs.get_str(op, "device"), op)
             for source, target in _forwarded(op):
                 self.place(target, self.devices.get(source), op)
-            callees, arguments = _calls(op, self.symbols)
-            for callee in callees:
-                pairs = () if callee.is_declaration else zip(arguments, callee.args, strict=True)
+            for callee in (
+                called_functions(op, self.symbols) if isinstance(op, tf.FunctionalOp | func.CallOp) else ()
+            ):
+                pairs = (
+                    () if callee.is_declaration else zip(call_arguments(op) or (), callee.args, strict=True)
+                )
                 news = [self.place(parameter, self.devices.get(value), op) for value, parameter in pairs]
                 if any(news) and callee not in self.queued:
                     self.queued.add(callee)
@@ -84,14 +82,9 @@ class ResourceDeviceInference(Pass):
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
         devices = _Inference(symbols).solve()
-        for op in walk(module):
-            if isinstance(op, func.FuncOp) and not op.is_declaration:
-                entries = functions.argument_attributes(op)
-                for argument in op.args:
-                    if argument in devices:
-                        entries[argument.index]["tf.device"] = attrs.string(devices[argument])
-                functions.set_argument_attributes(op, entries)
-            elif (
-                isinstance(op, tf.IdentityOp) and op.results[0] in devices and not attrs.get_str(op, "device")
-            ):
-                attrs.put(op, "device", devices[op.results[0]])
+        for function in symbols.defined():
+            placed = {each.index: devices[each] for each in function.args if each in devices}
+            functions.mark_arguments(function, "tf.device", placed)
+        for op in ops_of_type(module, tf.IdentityOp):
+            if op.output in devices and not attrs.get_str(op, "device"):
+                attrs.put(op, "device", devices[op.output])

@@ -5,7 +5,7 @@ The bodies have been through this already, so each access is directly in a body'
 
 from collections.abc import Callable, Mapping, Sequence
 
-from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
+from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, BlockArgument, Operation, SSAValue
 
@@ -19,11 +19,11 @@ from tfdialect.rewrite import edit
 from tfdialect.rewrite.builder import helper_location, inherit_fetches
 
 from ..transforms.inline import cast_to
-from ..transforms.signatures import Editor
+from ..transforms.signatures import Editor, clone_function
+from .accesses import read_before
 from .promotion import Usage, final_values, promote, usages, value_type
-from .variables import make_assign, make_read
 
-Entangled = Callable[[Mapping[SSAValue, bool]], set[SSAValue]]
+FindAliased = Callable[[Mapping[SSAValue, bool]], set[SSAValue]]
 """Given handles and whether each may be written, those that must stay because they share a variable."""
 
 
@@ -32,12 +32,13 @@ def _handle_indices(values: Sequence[SSAValue]) -> list[int]:
 
 
 def _read_before(op: Operation, handle: SSAValue, type_: Attribute) -> SSAValue:
-    return edit.insert_before(op, make_read(handle, type_, helper_location(op, "ReadVariableOp"))).results[0]
+    return read_before(op, handle, type_, helper_location(op, "ReadVariableOp"))
 
 
 def _assign_after(op: Operation, handles: Sequence[SSAValue], values: Sequence[SSAValue]) -> None:
     location = helper_location(op, "AssignVariableOp")
-    assigns = [make_assign(*pair, location) for pair in zip(handles, values, strict=True)]
+    pairs = zip(handles, values, strict=True)
+    assigns = [tf.AssignVariableOp(*pair, validate_shape=False, location=location) for pair in pairs]
     inherit_fetches(op, assigns)
     edit.move_after(op, assigns)
 
@@ -47,8 +48,8 @@ def _require_read_only_condition(op: Operation, condition: Block) -> None:
         raise OpError(op, "found resource write in loop condition.")
 
 
-def _liftable(found: Mapping[SSAValue, Sequence[Usage]], entangled: Entangled) -> list[SSAValue]:
-    stuck = entangled({handle: any(u.writes or u.escapes for u in each) for handle, each in found.items()})
+def _liftable(found: Mapping[SSAValue, Sequence[Usage]], aliased: FindAliased) -> list[SSAValue]:
+    stuck = aliased({handle: any(u.writes or u.escapes for u in each) for handle, each in found.items()})
     return [
         handle for handle, each in found.items() if handle not in stuck and not any(u.escapes for u in each)
     ]
@@ -85,7 +86,7 @@ def _forward_branch_results(editor: Editor) -> None:
     _forward_results(editor, sources)
 
 
-def hoist_from_regions(op: Operation, entangled: Entangled) -> None:
+def hoist_from_regions(op: Operation, aliased: FindAliased) -> None:
     """`op` is a cluster, or the region form of If, Case or While."""
     editor = Editor(op, ())
     if editor.is_loop:
@@ -98,7 +99,7 @@ def hoist_from_regions(op: Operation, entangled: Entangled) -> None:
         for handle, usage in usages(body).items():
             if defining_block(handle) is not body:
                 found.setdefault(handle, []).append(usage)
-    lifted = _liftable(found, entangled)
+    lifted = _liftable(found, aliased)
     written = [handle for handle in lifted if any(usage.writes for usage in found[handle])]
     initial: dict[SSAValue, SSAValue | None] = {}
     for handle in lifted:
@@ -129,22 +130,21 @@ def hoist_from_regions(op: Operation, entangled: Entangled) -> None:
 class FunctionHoister:
     """Hoists from the functions of If, Case, While and calls, whose handle arguments become values."""
 
-    def __init__(self, symbols: SymbolTable, entangled: Entangled):
-        self._symbols, self._entangled = symbols, entangled
+    def __init__(self, symbols: SymbolTable, aliased: FindAliased):
+        self._symbols, self._aliased = symbols, aliased
         self._uses = use_counts(symbols.module)
         self._lifted_callees: dict[FuncOp, FuncOp] = {}
 
     def hoist(self, op: tf.FunctionalOp) -> None:
         originals = op.functions(self._symbols)
-        if not _handle_indices([*op.arguments, *op.results]) or any(
-            len(f.body.blocks) != 1 for f in originals
-        ):
+        are_blocks = all(len(function.body.blocks) == 1 for function in originals)
+        if not are_blocks or not _handle_indices([*op.arguments, *op.results]):
             return
         forwarded = _forwarded_arguments(op, originals)
         by_argument = _argument_usages(op, originals)
         stand_ins = {index: originals[-1].args[index] for index in by_argument}
         liftable = set(
-            _liftable({stand_ins[index]: each for index, each in by_argument.items()}, self._entangled)
+            _liftable({stand_ins[index]: each for index, each in by_argument.items()}, self._aliased)
         )
         lifted = {index: each for index, each in by_argument.items() if stand_ins[index] in liftable}
         editor = Editor(op, [self._copy_for(op, function) for function in originals])
@@ -159,10 +159,8 @@ class FunctionHoister:
         if self._uses[name] <= 1 and not is_call:
             return function
         self._uses[name] -= 1
-        copy = edit.clone(function)
-        copy.sym_name = StringAttr(f"{name}_resource_lifted" if is_call else f"{name}_lifted")
-        copy.sym_visibility = StringAttr("private")
-        self._symbols.insert(copy)
+        suffix = "_resource_lifted" if is_call else "_lifted"
+        copy = clone_function(function, self._symbols, name=name + suffix)
         self._uses.update(use_counts(copy))
         return copy
 

@@ -4,16 +4,17 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import ModuleOp, i1
+from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, Operation, SSAValue
 
 from tfdialect.dialects import device, tf
-from tfdialect.ir import attrs, elements, functions, types
+from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.marks import ANONYMOUS_NAME, COMPILE_DEVICE_TYPE, OUTSIDE_COMPILATION
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import blocks_of, enclosing, ops_of_type, walk
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.builder import literal
 
 from ..analysis.aliases import UNKNOWN, Aliases
 from ..base import Pass
@@ -27,12 +28,13 @@ def _is_for_tpu(cluster: Operation) -> bool:
 
 
 def _is_passthrough(op: Operation) -> bool:
-    kind, pairs = tf.kind_of(op), zip(op.operands, op.results, strict=False)
-    if kind not in ("Identity", "IdentityN", "Cast") or len(op.operands) != len(op.results):
+    if not isinstance(op, tf.IdentityOp | tf.IdentityNOp | tf.CastOp) or len(op.operands) != len(op.results):
         return False
     # An empty group is not the user's: -tf-tpu-host-computation-expansion gives it.
-    is_marker = kind == "Cast" or attrs.get_str(op, OUTSIDE_COMPILATION) or attrs.has(op, "_XlaSharding")
-    return all(types.is_resource(a.type) or (a.type == b.type and not is_marker) for a, b in pairs)
+    is_marker = attrs.get_str(op, OUTSIDE_COMPILATION) or attrs.has(op, "_XlaSharding")
+    is_plain = not is_marker and not isinstance(op, tf.CastOp)
+    pairs = zip(op.operand_types, op.result_types, strict=True)
+    return all(types.is_resource(a) or (is_plain and a == b) for a, b in pairs)
 
 
 def _simplify(scope: Operation, *, only_on_tpu: bool) -> None:
@@ -41,19 +43,12 @@ def _simplify(scope: Operation, *, only_on_tpu: bool) -> None:
         if _is_passthrough(op):
             edit.replace_op(op, tuple(op.operands))
         elif only_on_tpu and isinstance(op, tf.VarIsInitializedOp):
-            true = edit.insert_before(
-                op, tf.ConstOp(elements.from_numbers([1], (), i1), location=op.location)
-            )
-            edit.replace_op(op, true.results)
+            edit.replace_by(op, tf.ConstOp(literal(True), location=op.location))
 
 
 def _is_local_variable(op: object) -> bool:
-    kind = tf.kind_of(op)
-    return kind == "MlirLocalVarOp" or (
-        kind == "VarHandleOp"
-        and isinstance(op, Operation)
-        and attrs.get_str(op, "shared_name") == ANONYMOUS_NAME
-    )
+    is_anonymous = isinstance(op, tf.VarHandleOp) and op.shared_name == ANONYMOUS_NAME
+    return is_anonymous or isinstance(op, tf.MlirLocalVarOp)
 
 
 def _remove_local_variables(block: Block) -> None:
@@ -61,7 +56,7 @@ def _remove_local_variables(block: Block) -> None:
     owners = [op for op in block.ops if _is_local_variable(op)]
     if not owners:
         return
-    last_uses = {op.operands[0]: op for op in block.ops if isinstance(op, tf.DestroyResourceOp)}
+    last_uses = {op.resource: op for op in block.ops if isinstance(op, tf.DestroyResourceOp)}
     found = usages(block, ignored=set(last_uses.values()))
     handles = [op.results[0] for op in owners]
     local = [h for h in handles if h not in found or not (found[h].escapes or found[h].reads_initial_value)]
@@ -81,9 +76,9 @@ class _Lifter:
         self._variables = {h: aliases.resources(h) - {UNKNOWN} for h in handles if types.is_resource(h.type)}
         opened = [op.results[0] for op in ops if isinstance(op, tf.VarHandleOp) and op.parent is not outside]
         self._opened_inside = {number: handle for handle in opened for number in aliases.resources(handle)}
-        self._functions = FunctionHoister(symbols, self.entangled)
+        self._functions = FunctionHoister(symbols, self.aliased)
 
-    def entangled(self, writes: Mapping[SSAValue, bool]) -> set[SSAValue]:
+    def aliased(self, writes: Mapping[SSAValue, bool]) -> set[SSAValue]:
         variables = {handle: self._variables.get(handle, frozenset()) for handle in writes}
         handle_counts = Counter(number for numbers in variables.values() for number in numbers)
         shared = {n for handle in writes if writes[handle] for n in variables[handle] if handle_counts[n] > 1}
@@ -104,7 +99,7 @@ class _Lifter:
 
     def lift_from(self, op: Operation) -> None:
         self.lift_within(op)
-        hoist_from_regions(op, self.entangled)
+        hoist_from_regions(op, self.aliased)
 
 
 def lift_control_flow(function: FuncOp, symbols: SymbolTable) -> None:
@@ -145,10 +140,8 @@ class ResourceOpLifting(Pass):
         also_on_host = set(symbols.reachable(callee for op in on_host for callee in symbols.callees(op)))
         scopes = [*callees, *(cluster for cluster in clusters if enclosing(cluster, FuncOp) not in reached)]
         for scope in scopes:
-            _simplify(
-                scope,
-                only_on_tpu=scope in on_tpu or (isinstance(scope, FuncOp) and scope not in also_on_host),
-            )
+            is_tpu_function = isinstance(scope, FuncOp) and scope not in also_on_host
+            _simplify(scope, only_on_tpu=is_tpu_function or scope in on_tpu)
         for function in callees:
             if not function.is_declaration:
                 functions.refresh_type(function)

@@ -4,15 +4,17 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import SSAValue
 
+from tfdialect.dialects import tf
 from tfdialect.dialects.device import ClusterFuncOp
-from tfdialect.ir import attrs, functions
+from tfdialect.ir import functions
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import ops_of_type
 
 from ..base import Pass
-from .variables import is_read, only_assignment
+from .accesses import only_assignment
 
 
 def _aliases(call: ClusterFuncOp) -> dict[int, int]:
@@ -20,11 +22,11 @@ def _aliases(call: ClusterFuncOp) -> dict[int, int]:
     inputs: dict[SSAValue, list[int]] = defaultdict(list)
     outputs: dict[SSAValue, list[int]] = defaultdict(list)
     for index, value in enumerate(call.operands):
-        if is_read(read := value.owner) and value.has_one_use():
-            inputs[read.operands[0]].append(index)
+        if isinstance(read := value.owner, tf.ReadVariableOp) and value.has_one_use():
+            inputs[read.resource].append(index)
     for result in call.results:
         if (assign := only_assignment(result)) is not None:
-            outputs[assign.operands[0]].append(result.index)
+            outputs[assign.resource].append(result.index)
     return {
         read[0]: outputs[handle][0]
         for handle, read in inputs.items()
@@ -40,15 +42,10 @@ class MarkInputOutputAliases(Pass):
 
     def run(self, module: ModuleOp) -> None:
         symbols = SymbolTable(module)
-        agreed: dict[str, set[tuple[int, int]]] = {}
+        agreed: dict[FuncOp, set[tuple[int, int]]] = {}
         for call in ops_of_type(module, ClusterFuncOp):
             pairs = set(_aliases(call).items())
             # An input that one caller still needs must not be overwritten for any.
-            agreed.setdefault(symbols.callee(call, "func").sym_name.data, pairs).intersection_update(pairs)
-        for function in symbols.functions():
-            aliases = dict(agreed.get(function.sym_name.data, ()))
-            entries = functions.argument_attributes(function)
-            for index, entry in enumerate(entries):
-                if index in aliases:
-                    entry["tf.aliasing_output"] = attrs.integer(aliases[index])
-            functions.set_argument_attributes(function, entries)
+            agreed.setdefault(symbols.callee(call, "func"), pairs).intersection_update(pairs)
+        for function, pairs in agreed.items():
+            functions.mark_arguments(function, "tf.aliasing_output", dict(pairs))

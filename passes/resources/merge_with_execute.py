@@ -19,15 +19,11 @@ from tfdialect.rewrite.builder import inherit_fetches
 
 from ..analysis.aliases import UNKNOWN, Aliases
 from ..base import Pass
-from .variables import is_read, only_assignment
+from .accesses import only_assignment
 
 
 def _handles_used_by(op: Operation) -> list[SSAValue]:
-    return [
-        value
-        for value in (captured_values(op) if op.regions else op.operands)
-        if types.is_resource(value.type)
-    ]
+    return [value for value in captured_values(op) if types.is_resource(value.type)]
 
 
 def _ops_from(first: Operation | None, *, backwards: bool) -> Iterator[Operation]:
@@ -36,7 +32,7 @@ def _ops_from(first: Operation | None, *, backwards: bool) -> Iterator[Operation
         first = first.prev_op if backwards else first.next_op
 
 
-class _Merger:
+class _VariableMerger:
     def __init__(self, symbols: SymbolTable):
         self._aliases = Aliases(symbols)
         self._argument_devices: dict[Block, list[str | None]] = {}
@@ -71,7 +67,7 @@ class _Merger:
                 numbers = self._aliases.resources(op.operands[0])
                 if not touched or (UNKNOWN not in numbers and touched.isdisjoint(numbers)):
                     found.add(op)
-            if not (past_reads and is_read(op)):
+            if not (past_reads and isinstance(op, tf.ReadVariableOp)):
                 touched.update(
                     number for handle in _handles_used_by(op) for number in self._aliases.resources(handle)
                 )
@@ -82,31 +78,35 @@ class _Merger:
         anchor = parent if isinstance(parent, device.ParallelExecuteOp) else launch
         beside = [] if anchor is launch else _handles_used_by(anchor)
         is_replicated = enclosing(launch, device.ReplicateOp) is not None
-        reads = {index: read for index, value in enumerate(execute.operands) if is_read(read := value.owner)}
-        counts = Counter(read.operands[0] for read in reads.values())
+        reads = {
+            index: read
+            for index, value in enumerate(execute.operands)
+            if isinstance(read := value.owner, tf.ReadVariableOp)
+        }
+        counts = Counter(read.resource for read in reads.values())
         reads = {
             index: read
             for index, read in reads.items()
             if read.parent is anchor.parent
-            and counts[read.operands[0]] == 1
-            and (is_replicated or self._device_of(read.operands[0]) == launch.device)
+            and counts[read.resource] == 1
+            and (is_replicated or self._device_of(read.resource) == launch.device)
         }
         earlier = _ops_from(anchor.prev_op, backwards=True)
         clear = self._unobstructed(earlier, reads.values(), beside, past_reads=True)
-        merged = {read.operands[0]: index for index, read in reads.items() if read in clear}
+        merged = {read.resource: index for index, read in reads.items() if read in clear}
         assigns = {
             result.index: assign
             for result in launch.results
             if (assign := only_assignment(result)) is not None
-            and assign.operands[0] in merged
+            and assign.resource in merged
             and assign.parent is anchor.parent
         }
-        for handle, count in Counter(assign.operands[0] for assign in assigns.values()).items():
+        for handle, count in Counter(assign.resource for assign in assigns.values()).items():
             if count > 1:  # The op can update a variable with only one of its results.
                 del merged[handle]
         if not merged:
             return
-        assigns = {index: assign for index, assign in assigns.items() if assign.operands[0] in merged}
+        assigns = {index: assign for index, assign in assigns.items() if assign.resource in merged}
         later = _ops_from(anchor.next_op, backwards=False)
         clear = self._unobstructed(later, assigns.values(), beside, past_reads=False)
         _rewrite(
@@ -115,7 +115,10 @@ class _Merger:
 
 
 def _rewrite(
-    launch: device.LaunchOp, execute: Operation, merged: dict[SSAValue, int], assigns: dict[int, Operation]
+    launch: Operation,
+    execute: Operation,
+    merged: dict[SSAValue, int],
+    assigns: dict[int, tf.AssignVariableOp],
 ) -> None:
     """`merged` has the operand that each handle replaces, and `assigns` the assignment of each result."""
     for index, value in enumerate(execute.operands):
@@ -126,7 +129,7 @@ def _rewrite(
                 execute,
             )
     handles = {index: handle for handle, index in merged.items()}
-    updates = {assign.operands[0]: index for index, assign in assigns.items()}
+    updates = {assign.resource: index for index, assign in assigns.items()}
     reads = [read for index in handles if isinstance(read := execute.operands[index].owner, Operation)]
     attributes = {
         "device_var_reads_indices": list(handles),
@@ -134,13 +137,8 @@ def _rewrite(
     }
     operands = [handles.get(index, value) for index, value in enumerate(execute.operands)]
     kept = [result for result in execute.results if result.index not in assigns]
-    updating = tf.create(
-        "TPUExecuteAndUpdateVariables",
-        operands,
-        [result.type for result in kept],
-        attributes,
-        execute.location,
-    )
+    result_types = [result.type for result in kept]
+    updating = tf.create("TPUExecuteAndUpdateVariables", operands, result_types, attributes, execute.location)
     inherit_fetches(execute, [edit.insert_before(execute, updating)])
     edit.replace_values(dict(zip(kept, updating.results, strict=True)))
     edit.erase(assigns.values())
@@ -153,20 +151,13 @@ def _erase_results(op: Operation, indices: set[int]) -> None:
     """Of a launch or a `parallel_execute`. Their only use may be that an enclosing one returns them."""
     uses = [use for index in sorted(indices) for use in op.results[index].uses]
     if uses and isinstance(parallel := op.parent_op(), device.ParallelExecuteOp):
-        region = op.parent_region()
-        assert region is not None
-        passed_on = parallel.results_by_region()[parallel.get_region_index(region)]
-        gone = {passed_on[use.index] for use in uses}
-        _erase_results(parallel, {result.index for result in parallel.results if result in gone})
+        _erase_results(parallel, {parallel.result_for(use).index for use in uses})
     start = 0
     for terminator in map(terminator_of, op.regions):
         returned = list(enumerate(terminator.operands, start))
         terminator.operands = [value for index, value in returned if index not in indices]
         start += len(returned)
-    kept = [result for result in op.results if result.index not in indices]
-    smaller = edit.with_results(op, [result.type for result in kept])
-    edit.replace_values(dict(zip(kept, smaller.results, strict=True)))
-    edit.erase([op])
+    edit.resize_results(op, indices)
 
 
 @dataclass(frozen=True)
@@ -180,7 +171,7 @@ class MergeVariablesWithExecute(Pass):
     name = "tf-tpu-merge-variables-with-execute"
 
     def run(self, module: ModuleOp) -> None:
-        merger = _Merger(SymbolTable(module))
+        merger = _VariableMerger(SymbolTable(module))
         for launch in ops_of_type(module, device.LaunchOp):
-            if (execute := launch.wrapped_op()) is not None and isinstance(execute, tf.TPUExecuteOp):
+            if isinstance(execute := launch.wrapped_op(), tf.TPUExecuteOp):
                 merger.merge(launch, execute)

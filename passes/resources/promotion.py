@@ -12,7 +12,7 @@ from tfdialect.ir.traversal import captured_values
 from tfdialect.rewrite import edit
 
 from ..transforms.inline import cast_to
-from .variables import is_assign, is_read
+from .accesses import Access
 
 
 @dataclass
@@ -30,13 +30,13 @@ def usages(block: Block, ignored: Container[Operation] = ()) -> dict[SSAValue, U
     """By handle, in the order of first use."""
     found: dict[SSAValue, Usage] = {}
     for op in block.ops:
-        if is_read(op) or is_assign(op):
-            usage = found.setdefault(op.operands[0], Usage())
-            usage.value_types.append((op.results or op.operands)[-1].type)
-            usage.reads_initial_value |= is_read(op) and not usage.writes
-            usage.writes |= is_assign(op)
+        if isinstance(op, Access):
+            usage, writes = found.setdefault(op.resource, Usage()), isinstance(op, tf.AssignVariableOp)
+            usage.value_types.append(op.value.type)
+            usage.writes |= writes
+            usage.reads_initial_value |= not usage.writes
         elif op not in ignored:
-            for value in captured_values(op) if op.regions else op.operands:
+            for value in captured_values(op):
                 if types.is_resource(value.type):
                     found.setdefault(value, Usage()).escapes = True
     return found
@@ -69,14 +69,13 @@ def promote(block: Block, initial: Mapping[SSAValue, SSAValue | None]) -> dict[S
     """Remove the accesses of these handles, given their values on entry. Returns their values on exit."""
     current = dict(initial)
     for op in list(block.ops):
-        if (is_read(op) or is_assign(op)) and (handle := op.operands[0]) in current:
-            if is_assign(op):
-                current[handle] = op.operands[1]
-                edit.erase([op])
-            else:
-                value = current[handle]
-                assert value is not None
-                _replace_read(op, value)
+        if isinstance(op, tf.AssignVariableOp) and op.resource in current:
+            current[op.resource] = op.value
+            edit.erase([op])
+        elif isinstance(op, tf.ReadVariableOp) and op.resource in current:
+            value = current[op.resource]
+            assert value is not None
+            _replace_read(op, value)
     return current
 
 

@@ -6,28 +6,27 @@ from dataclasses import dataclass
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import SSAValue
 
-from tfdialect.dialects import device
+from tfdialect.dialects import device, tf
 from tfdialect.ir import attrs
 from tfdialect.ir.symbols import SymbolTable, use_counts
 from tfdialect.ir.traversal import defining_op, enclosing, ops_of_type, walk
-from tfdialect.rewrite import edit
 
 from ..base import Pass
 from ..transforms.signatures import Signatures, add_arguments
-from .variables import is_assign, is_read, make_read
+from .accesses import read_before
 
 
 def _write_only(call: device.ClusterFuncOp) -> dict[SSAValue, SSAValue]:
     """The result that is the only one assigned to each variable that the call does not read."""
     written = [
-        (assign.operands[0], result)
+        (assign.resource, result)
         for result in call.results
-        if is_assign(assign := result.get_user_of_unique_use())
+        if isinstance(assign := result.get_user_of_unique_use(), tf.AssignVariableOp)
     ]
     counts = Counter(handle for handle, _ in written)
-    read = {owner.operands[0] for value in call.operands if is_read(owner := value.owner)}
-    if (replicate := enclosing(call, device.ReplicateOp)) is not None:
-        read |= {owner.operands[0] for value in replicate.operands if is_read(owner := value.owner)}
+    replicate = enclosing(call, device.ReplicateOp)
+    passed = (*call.operands, *(replicate.operands if replicate else ()))
+    read = {value.owner.resource for value in passed if isinstance(value.owner, tf.ReadVariableOp)}
     return {handle: result for handle, result in written if counts[handle] == 1 and handle not in read}
 
 
@@ -47,7 +46,7 @@ class ResourceReadForWrite(Pass):
         position = {op: index for index, op in enumerate(walk(module))}
         for call in ops_of_type(module, device.ClusterFuncOp):
             reads = [
-                edit.insert_before(call, make_read(handle, result.type, call.location)).results[0]
+                read_before(call, handle, result.type, call.location)
                 for handle, result in _write_only(call).items()
                 if (owner := defining_op(handle)) is None or position[owner] < position[call]
             ]

@@ -3,42 +3,42 @@
 from dataclasses import dataclass
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import BlockArgument, SSAValue
 
-from tfdialect.dialects.device import ReplicateOp
+from tfdialect.dialects import tf
+from tfdialect.dialects.device import LaunchOp, ReplicateOp, returning
 from tfdialect.ir import attrs
 from tfdialect.ir.devices import core_alias
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import captured_values, defining_block, ops_of_type
 from tfdialect.rewrite import edit
+from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
-from ..base import FunctionPass
-from ..transforms.outline import wrap_in_launch
-from .variables import is_assign, is_read
+from ..base import FunctionPass, PatternPass
+from ..transforms.signatures import add_replica_results
+from .accesses import Access
 
 
-def _last_shared_writes(replicate: ReplicateOp) -> list[Operation]:
-    writes: list[Operation] = []
+def _last_shared_writes(replicate: ReplicateOp) -> list[tf.AssignVariableOp]:
+    writes: list[tf.AssignVariableOp] = []
     used_later: set[SSAValue] = set()
     for op in reversed(replicate.body_ops()):
-        handle = op.operands[0] if is_assign(op) else None
-        if handle is not None and defining_block(handle) is not replicate.block and handle not in used_later:
+        if (
+            isinstance(op, tf.AssignVariableOp)
+            and defining_block(op.resource) is not replicate.block
+            and op.resource not in used_later
+        ):
             writes.append(op)
         else:
             used_later.update(captured_values(op))
     return writes[::-1]
 
 
-def _hoist(writes: list[Operation], replicate: ReplicateOp) -> None:
-    assigned = dict.fromkeys(write.operands[1] for write in writes)
+def _hoist(writes: list[tf.AssignVariableOp], replicate: ReplicateOp) -> None:
+    assigned = dict.fromkeys(write.value for write in writes)
     inner = [value for value in assigned if defining_block(value) is replicate.block]
-    count, n = len(replicate.results), replicate.n
-    replicate.last_op.operands = [*replicate.last_op.operands, *inner]
-    added = [value.type for value in inner for _ in range(n)]
-    wider = edit.with_results(replicate, [*replicate.result_types, *added])
-    edit.replace_op(replicate, wider.results[:count])
-    edit.move_after(wider, writes)
-    edit.remap_operands(writes, dict(zip(inner, wider.results[count::n], strict=True)))
+    edit.move_after(replicate, writes)
+    edit.remap_operands(writes, dict(zip(inner, add_replica_results(replicate, inner), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,18 @@ class HoistReplicateInvariantResourceWrites(FunctionPass):
                 _hoist(writes, replicate)
 
 
+@pattern
+def launch_on_first_core(op: Access, rw: Rewriter) -> Outcome:
+    replicate, handle = op.parent_op(), op.resource
+    if not isinstance(replicate, ReplicateOp) or not isinstance(handle, BlockArgument):
+        return None
+    if handle.block is op.parent and replicate.is_packed(handle) and core_alias(0) in replicate.devices:
+        attrs.remove(inner := op.clone(), "device")
+        return LaunchOp(returning(inner), {"device": core_alias(0)})
+
+
 @dataclass(frozen=True)
-class ColocateCompositeResourceOps(FunctionPass):
+class ColocateCompositeResourceOps(PatternPass):
     """Put each read and assignment of a packed variable on the first core of its replica.
 
     A packed handle stands for one variable on each core, and only an op's device says which is meant.
@@ -66,12 +76,4 @@ class ColocateCompositeResourceOps(FunctionPass):
 
     name = "tf-tpu-colocate-composite-resource-ops"
 
-    def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
-        for replicate in ops_of_type(function, ReplicateOp):
-            if core_alias(0) not in replicate.devices:
-                continue
-            packed = set(replicate.block.args[replicate.replicated_count :])
-            for op in replicate.body_ops():
-                if (is_read(op) or is_assign(op)) and op.operands[0] in packed:
-                    attrs.remove(op, "device")
-                    wrap_in_launch([op], core_alias(0))
+    patterns = (launch_on_first_core,)

@@ -7,10 +7,11 @@ from tfdialect.dialects import tf
 from tfdialect.dialects.device import LaunchOp, ReplicateOp
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import CompileError, OpError
-from tfdialect.ir.traversal import walk
+from tfdialect.ir.traversal import ops_of_type
 from tfdialect.rewrite import edit
 
 from ..transforms.inline import cast_to
+from ..transforms.signatures import add_replica_results
 
 _CLUSTER = "_tpu_compilation_status"
 
@@ -21,19 +22,18 @@ class CompilationResults:
     def __init__(self, function: FuncOp):
         self._by_cluster: dict[str, list[Operation]] = {}
         self._connected: list[tuple[Operation, SSAValue]] = []
-        for op in walk(function):
-            if isinstance(op, tf.TPUCompilationResultOp):
-                if (cluster := attrs.get_str(op, _CLUSTER)) is None:
-                    raise OpError(op, f"missing '{_CLUSTER}'")
-                self._by_cluster.setdefault(cluster, []).append(op)
+        for op in ops_of_type(function, tf.TPUCompilationResultOp):
+            if (cluster := attrs.get_str(op, _CLUSTER)) is None:
+                raise OpError(op, f"missing '{_CLUSTER}'")
+            self._by_cluster.setdefault(cluster, []).append(op)
 
     def connect(self, cluster: str, compilation: LaunchOp, before: Operation) -> SSAValue:
         """The status, passed through an Identity for each result, which keeps that node's name alive."""
         status: SSAValue = compilation.results[0]
         for op in self._by_cluster.pop(cluster, ()):
-            device = {"device": attrs.get_str(op, "device") or compilation.device}
-            identity = tf.create("Identity", [status], [status.type], device, op.location)
-            status = edit.insert_before(before, identity).results[0]
+            device = attrs.get_str(op, "device") or compilation.device
+            identity = tf.IdentityOp(status, result_types=[status.type], device=device, location=op.location)
+            status = edit.insert_before(before, identity).output
             self._connected.append((op, compilation.results[0]))
         return status
 
@@ -67,8 +67,4 @@ def _visible_from(op: Operation, status: SSAValue) -> SSAValue:
     replicate = launch.parent_op()
     if not isinstance(replicate, ReplicateOp) or replicate.parent is not op.parent:
         raise _still_used(op, "its cluster is compiled in another region")
-    replicate.last_op.operands = [*replicate.last_op.operands, status]
-    count = len(replicate.results)
-    wider = edit.with_results(replicate, [*replicate.result_types, *[status.type] * replicate.n])
-    edit.replace_op(replicate, wider.results[:count])
-    return wider.results[count]
+    return add_replica_results(replicate, [status])[0]

@@ -68,15 +68,13 @@ class _Placer:
 
     def _inputs(self, node: int) -> list[Edge]:
         """A loop's predicate is on the host, and says nothing of where its Switches belong."""
-        view = self._view
-        edges = view.inputs[node]
-        if view.kind(node) != "Switch":
+        edges, is_a = self._view.inputs[node], self._view.is_a
+        if not is_a(node, executor.SwitchOp):
             return edges
-        return [edge for edge in edges if edge.node == OUTSIDE or view.kind(edge.node) != "LoopCond"]
+        return [edge for edge in edges if not is_a(edge.node, executor.LoopCondOp)]
 
     def run(self) -> None:
         view = self._view
-        sources = {sink: source for source, sink in view.back_edges.items()}
         waiting: dict[int, int] = {}
         users: list[list[int]] = [[] for _ in view.ops]
         for node, op in enumerate(view.ops):
@@ -91,7 +89,7 @@ class _Placer:
             devices = {self.device_of(edge) for edge in self._inputs(node)}
             if len(devices) != 1 or (device := devices.pop()) is None:
                 continue
-            for placed in (node, sources[node]) if node in sources else (node,):
+            for placed in (node, view.source_of[node]) if node in view.source_of else (node,):
                 self._devices[placed] = device
                 attrs.put(view.ops[placed], "device", device)
                 for user in users[placed]:

@@ -45,10 +45,8 @@ def read_shardings(cluster: Operation, name: str, count: int) -> list[Sharding]:
     if (items := attrs.get_list(cluster, name)) is None:
         raise missing_attribute(cluster, name, first="-tf-tpu-sharding-identification")
     if len(items) != count:
-        raise OpError(
-            cluster,
-            f"bad '{name}' attribute, expected array attribute of size {count}, got size {len(items)}",
-        )
+        expected = f"expected array attribute of size {count}, got size {len(items)}"
+        raise OpError(cluster, f"bad '{name}' attribute, {expected}")
     shardings: list[Sharding] = []
     for index, item in enumerate(items):
         if (data := attrs.as_bytes(item)) is None:
@@ -131,7 +129,7 @@ def embedded_module(entry: FuncOp, symbols: SymbolTable) -> str:
     while pending:
         if (function := pending.pop()) not in copies:
             copies[function] = edit.clone(function)
-            pending += [callee for op in walk(function) for callee in symbols.callees(op)]
+            pending += symbols.callees_within(function)
     names = {"main": symbols.unique_name("main")} if symbols.get("main") in copies else {}
     names[entry.sym_name.data] = "main"
     for original, copy in copies.items():

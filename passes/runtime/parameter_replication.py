@@ -35,16 +35,10 @@ class AnnotateParameterReplication(Pass):
             if (replicate := enclosing(cluster, ReplicateOp)) is not None:
                 if replicate not in varying:
                     varying[replicate] = _varying_values(replicate)
-                found = {
-                    index for index, value in enumerate(cluster.operands) if value not in varying[replicate]
-                }
+                found = {at for at, value in enumerate(cluster.operands) if value not in varying[replicate]}
                 same.setdefault(symbols.callee(cluster, "func"), found).intersection_update(found)
         for function, indices in same.items():
-            entries = functions.argument_attributes(function)
-            for index, entry in enumerate(entries):
-                if index in indices:
-                    entry[SAME_DATA] = attrs.TRUE
-            functions.set_argument_attributes(function, entries)
+            functions.mark_arguments(function, SAME_DATA, dict.fromkeys(indices, True))
 
 
 def _varying_values(replicate: ReplicateOp) -> set[SSAValue]:

@@ -10,18 +10,16 @@ from xdsl.ir import Attribute, Operation, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.device import ClusterFuncOp
-from tfdialect.dialects.tf import kind_of
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.diagnostics import CompileError, OpError
 from tfdialect.ir.shardings import REPLICATED, decode_sharding, on_core
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import defining_op, ops_of_type
+from tfdialect.ir.traversal import ops_of_type
 
 from ..analysis.topology import missing_attribute
 from ..base import Pass
 from .metadata import INPUT_SHARDINGS, OUTPUT_SHARDINGS, USE_SPMD, cluster_function
 from .sharding_search import ShardingSearch, stated_sharding
-from .tiles import PARTITIONED_INPUT, PARTITIONED_OUTPUT
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class TPUShardingIdentification(Pass):
             _identify(cluster, symbols)
 
 
-class _Choice(NamedTuple):
+class _Stated(NamedTuple):
     sharding: bytes
     partitioned: Operation | None = None
     """The partitioned input or output that states it."""
@@ -65,7 +63,7 @@ def _identify(cluster: ClusterFuncOp, symbols: SymbolTable) -> None:
 
 
 def _annotated(
-    entries: Sequence[dict[str, Attribute]], choices: Sequence[_Choice]
+    entries: Sequence[dict[str, Attribute]], choices: Sequence[_Stated]
 ) -> list[dict[str, Attribute]]:
     return [
         entry | {"mhlo.sharding": attrs.string(choice.sharding)}
@@ -75,7 +73,7 @@ def _annotated(
 
 def _choose(
     cluster: ClusterFuncOp, function: FuncOp, search: ShardingSearch | None, spmd: bool
-) -> tuple[list[_Choice], list[_Choice]]:
+) -> tuple[list[_Stated], list[_Stated]]:
     inputs = [_of_operand(value) for value in cluster.operands]
     outputs = [_of_result(value) for value in cluster.results]
     if search is not None and (returned := function.get_return_op()) is not None:
@@ -94,39 +92,37 @@ def _choose(
                 pair = f"arg#{index} is aliased to retval#{result}"
                 raise OpError(cluster, f"{pair} but their sharding configurations don't match.")
             inputs[index], outputs[result] = read or written, written or read
-    default = _Choice(REPLICATED if spmd else on_core(0))
+    default = _Stated(REPLICATED if spmd else on_core(0))
     return [choice or default for choice in inputs], [choice or default for choice in outputs]
 
 
-def _found(sharding: bytes | None) -> _Choice | None:
-    return None if sharding is None else _Choice(sharding)
+def _found(sharding: bytes | None) -> _Stated | None:
+    return None if sharding is None else _Stated(sharding)
 
 
-def _stated_by(op: Operation | None, kind: str) -> _Choice | None:
-    if op is None or kind_of(op) != kind or (sharding := stated_sharding(op)) is None:
+def _stated_by(op: object, kind: type[Operation]) -> _Stated | None:
+    if not isinstance(op, kind) or (sharding := stated_sharding(op)) is None:
         return None
-    return _Choice(sharding, op)
+    return _Stated(sharding, op)
 
 
-def _of_operand(value: SSAValue) -> _Choice | None:
-    source = defining_op(value)
-    if source is not None and isinstance(source, tf.ReadVariableOp):
-        source = defining_op(source.operands[0])
-    return _stated_by(source, PARTITIONED_INPUT)
+def _of_operand(value: SSAValue) -> _Stated | None:
+    source = value.owner.resource if isinstance(value.owner, tf.ReadVariableOp) else value
+    return _stated_by(source.owner, tf.TPUPartitionedInputV2Op)
 
 
-def _of_result(value: SSAValue) -> _Choice | None:
+def _of_result(value: SSAValue) -> _Stated | None:
     user = value.get_user_of_unique_use()
-    if user is not None and isinstance(user, tf.AssignVariableOp):
-        return _stated_by(defining_op(user.operands[0]), PARTITIONED_INPUT)
-    return _stated_by(user, PARTITIONED_OUTPUT)
+    if isinstance(user, tf.AssignVariableOp):
+        return _stated_by(user.resource.owner, tf.TPUPartitionedInputV2Op)
+    return _stated_by(user, tf.TPUPartitionedOutputV2Op)
 
 
-def _is_maximal(choice: _Choice) -> bool:
+def _is_maximal(choice: _Stated) -> bool:
     return (sharding := decode_sharding(choice.sharding)) is not None and sharding.kind == "MAXIMAL"
 
 
-def _fits(choice: _Choice, type_: Attribute) -> bool:
+def _fits(choice: _Stated, type_: Attribute) -> bool:
     """A sharding that cannot be read is left for `-tf-tpu-rewrite` to refuse."""
     sharding, shape = decode_sharding(choice.sharding), types.shape_of(type_)
     if sharding is None or shape is None or (extra := len(sharding.splits) - len(shape)) <= 0:

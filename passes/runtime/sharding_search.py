@@ -18,7 +18,7 @@ from tfdialect.ir.symbols import SymbolTable
 _Step = Callable[[SSAValue], Iterator[SSAValue | bytes]]
 """From a value, the values to look at next, or a sharding."""
 
-_ARITHMETIC = {"AddV2", "Sub", "Mul"}
+_Arithmetic = tf.AddV2Op | tf.SubOp | tf.MulOp
 
 
 def stated_sharding(op: Operation) -> bytes | None:
@@ -29,11 +29,7 @@ def stated_sharding(op: Operation) -> bytes | None:
 def _keeps_shape(op: Operation) -> bool:
     if not isinstance(op, tf.TFOp) or not op.results:
         return False
-    return (
-        isinstance(op, tf.IdentityOp | tf.CastOp)
-        or op.is_declared("same_type")
-        or op.is_declared("same_shape")
-    )
+    return isinstance(op, tf.IdentityOp | tf.CastOp) or any(map(op.is_declared, ("same_type", "same_shape")))
 
 
 def _alike(a: Attribute, b: Attribute) -> bool:
@@ -61,8 +57,9 @@ class ShardingSearch:
 
     def _forward(self, value: SSAValue) -> Iterator[SSAValue | bytes]:
         for use in value.uses:
-            op, kind = use.operation, tf.kind_of(use.operation)
-            if (found := self._annotation(op) if kind == "XlaSharding" else self._pinned(op)) is not None:
+            op = use.operation
+            found = self._annotation(op) if isinstance(op, tf.XlaShardingOp) else self._pinned(op)
+            if found is not None:
                 yield found
             elif isinstance(op, tf.WhileRegionOp):
                 yield from (region.block.args[use.index] for region in op.regions)
@@ -70,8 +67,8 @@ class ShardingSearch:
                 yield callee.args[use.index]
             elif (
                 _keeps_shape(op)
-                or kind == "ReadVariableOp"
-                or (kind in _ARITHMETIC and _alike(value.type, op.results[0].type))
+                or isinstance(op, tf.ReadVariableOp)
+                or (isinstance(op, _Arithmetic) and _alike(value.type, op.results[0].type))
             ):
                 yield op.results[0]
 
@@ -87,7 +84,7 @@ class ShardingSearch:
         elif (callee := self._callee(op)) is not None:
             if (returned := callee.get_return_op()) is not None:
                 yield returned.operands[value.index]
-        elif _keeps_shape(op) or tf.kind_of(op) in _ARITHMETIC:
+        elif _keeps_shape(op) or isinstance(op, _Arithmetic):
             yield from op.operands
 
     def _callee(self, op: Operation) -> FuncOp | None:

@@ -1,4 +1,4 @@
-"""Deals a cluster's operands out to the cores of a replica, and puts its results together again."""
+"""Distributes a cluster's operands to the cores of a replica, and puts its results together again."""
 
 from collections.abc import Mapping, Sequence
 from math import prod
@@ -13,8 +13,6 @@ from tfdialect.ir.shardings import Sharding
 from tfdialect.ir.traversal import defining_op
 from tfdialect.rewrite.builder import helper_location
 
-PARTITIONED_INPUT = "TPUPartitionedInputV2"
-PARTITIONED_OUTPUT = "TPUPartitionedOutputV2"
 _WEIGHT_DISTRIBUTION = "_ici_weight_distribution_mlir_bridge_marker"
 
 
@@ -51,13 +49,13 @@ class Tiler:
         ops, self._ops = self._ops, []
         return ops
 
-    def deal(self, index: int, sharding: Sharding) -> dict[int, SSAValue]:
+    def distribute(self, index: int, sharding: Sharding) -> dict[int, SSAValue]:
         """What each core that needs it gets of an operand."""
         value = self._cluster.operands[index]
         source = defining_op(value)
-        if source is not None and tf.kind_of(source) == PARTITIONED_INPUT:
+        if isinstance(source, tf.TPUPartitionedInputV2Op):
             self._require_kind(sharding, ("REPLICATED", "OTHER"), "input", index)
-            parts = list(source.operands) * (self._cores if attrs.get_bool(source, "is_packed") else 1)
+            parts = list(source.inputs) * (self._cores if source.is_packed else 1)
             self._require_tile_count(index, len(parts))
             if sharding.is_tiled:
                 self._require_tile_count(index, len(sharding.cores))

@@ -8,7 +8,6 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tfdialect.dialects import tf, tf_type
-from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.device import (
     ClusterFuncOp,
     ClusterOp,
@@ -16,6 +15,7 @@ from tfdialect.dialects.device import (
     ParallelExecuteOp,
     ReplicateOp,
     ReturnOp,
+    returning,
 )
 from tfdialect.ir import attrs, tpu_protos, types
 from tfdialect.ir.devices import DeviceName, core_alias, host_alias, module_devices
@@ -23,16 +23,15 @@ from tfdialect.ir.diagnostics import CompileError, OpError
 from tfdialect.ir.marks import REPLICATION_INFO, check_compilation_attributes
 from tfdialect.ir.shardings import Sharding
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import defining_op, enclosing, users, walk
+from tfdialect.ir.traversal import defining_op, enclosing, ops_of_type, users, walk
 from tfdialect.rewrite import edit
 from tfdialect.rewrite.builder import helper_location, inherit_fetches
 
 from ..analysis.topology import Placement, missing_attribute, place
 from ..base import Pass
-from ..transforms.unwrap import resolved
 from . import metadata
 from .compilation_results import CompilationResults
-from .tiles import PARTITIONED_INPUT, PARTITIONED_OUTPUT, Tiler, tile_type
+from .tiles import Tiler, tile_type
 
 _STATUS = types.scalar_type(tf_type.string)
 _PROGRAM_KEY = types.tensor_type([3], tf_type.string)
@@ -60,29 +59,29 @@ class TPURewrite(Pass):
         self, function: FuncOp, symbols: SymbolTable, devices: Sequence[DeviceName]
     ) -> None:
         results = CompilationResults(function)
-        plans: list[_Plan] = []
+        plans: list[_ClusterPlan] = []
         for op in walk(function):
             if isinstance(op, ClusterOp) and attrs.has(op, REPLICATION_INFO):
                 raise OpError(op, "must be a function call; run -tf-device-cluster-outlining first")
             if isinstance(op, ClusterFuncOp):
                 check_compilation_attributes(op, target_alone=False)
                 if attrs.get_str(op, REPLICATION_INFO):
-                    plans.append(_Plan(op, symbols, devices, self.tpu_compile_metadata_debug))
+                    plans.append(_ClusterPlan(op, symbols, devices, self.tpu_compile_metadata_debug))
         # Users are rewritten last, and once: one op may use the results of every cluster.
         replacements: dict[SSAValue, SSAValue] = {}
         for plan in plans:
             replacements |= plan.emit(results)
-        edit.replace_values(resolved(replacements))
+        edit.replace_values(edit.resolved(replacements))
         edit.erase(op for plan in plans for op in plan.replaced)
         for op in dict.fromkeys(op for plan in plans for op in plan.partitioned_inputs):
             if op.results[0].first_use is not None:
-                raise CompileError(f"Output of {PARTITIONED_INPUT} must be in tpu computation.", op)
+                raise CompileError("Output of TPUPartitionedInputV2 must be in tpu computation.", op)
             edit.erase([op])
         results.finish()
 
 
 def _launch(op: Operation, device: str) -> LaunchOp:
-    return LaunchOp(Block([op, ReturnOp(op.results, op.location)]), {"device": device}, op.location)
+    return LaunchOp(returning(op), {"device": device}, op.location)
 
 
 def _group_of(cluster: ClusterFuncOp) -> ParallelExecuteOp | None:
@@ -101,7 +100,7 @@ def _group_of(cluster: ClusterFuncOp) -> ParallelExecuteOp | None:
     return group
 
 
-class _Plan:
+class _ClusterPlan:
     """One cluster, checked. Nothing changes until `emit`."""
 
     def __init__(
@@ -128,10 +127,10 @@ class _Plan:
 
         self._tiler = Tiler(cluster, self._cores)
         self._producers = [self._tiler.producers(*each) for each in enumerate(self._outputs)]
-        self._dealt = [self._tiler.deal(*each) for each in enumerate(inputs)]
+        self._inputs = [self._tiler.distribute(*each) for each in enumerate(inputs)]
         self._partitioned_outputs = [self._partitioned_output(*each) for each in enumerate(self._outputs)]
         sources = map(defining_op, cluster.operands)
-        self.partitioned_inputs = [op for op in sources if op and tf.kind_of(op) == PARTITIONED_INPUT]
+        self.partitioned_inputs = [op for op in sources if isinstance(op, tf.TPUPartitionedInputV2Op)]
         self.replaced: list[Operation] = [self._anchor, *filter(None, self._partitioned_outputs)]
 
     def _results_outside(self) -> list[list[SSAValue]]:
@@ -140,7 +139,7 @@ class _Plan:
         if group is None:
             return [[result] for result in cluster.results]
         seen_as: dict[SSAValue, list[SSAValue]] = {result: [] for result in cluster.results}
-        for inner, outer in zip(_returned(group), group.results, strict=True):
+        for inner, outer in zip(group.returned(), group.results, strict=True):
             seen_as.get(inner, []).append(outer)
         return list(seen_as.values())
 
@@ -148,18 +147,18 @@ class _Plan:
         """Only the cluster has the whole of a partitioned value: no other op may stand between the two."""
         for user in dict.fromkeys(user for result in self._anchor.results for user in users(result)):
             for op in (op for result in user.results for op in users(result)):
-                if tf.kind_of(op) == PARTITIONED_OUTPUT and not isinstance(user, ClusterFuncOp):
-                    raise CompileError(f"Input of {PARTITIONED_OUTPUT} must be in tpu computation.", op)
+                if isinstance(op, tf.TPUPartitionedOutputV2Op) and not isinstance(user, ClusterFuncOp):
+                    raise CompileError("Input of TPUPartitionedOutputV2 must be in tpu computation.", op)
         for source in dict.fromkeys(map(defining_op, self._cluster.operands)):
             if source is None or isinstance(source, ClusterFuncOp):
                 continue
             for op in map(defining_op, source.operands):
-                if tf.kind_of(op) == PARTITIONED_INPUT:
-                    raise CompileError(f"Output of {PARTITIONED_INPUT} must be in tpu computation.", op)
+                if isinstance(op, tf.TPUPartitionedInputV2Op):
+                    raise CompileError("Output of TPUPartitionedInputV2 must be in tpu computation.", op)
 
     def _partitioned_output(self, index: int, sharding: Sharding) -> Operation | None:
         uses = [use.operation for value in self._seen_as[index] for use in value.uses]
-        op = next((user for user in uses if tf.kind_of(user) == PARTITIONED_OUTPUT), None)
+        op = next((user for user in uses if isinstance(user, tf.TPUPartitionedOutputV2Op)), None)
         if op is not None:
             if len(uses) > 1:
                 raise OpError(op, "must be a unique user of TPU Cluster (tf_device.cluster_func) output")
@@ -174,7 +173,7 @@ class _Plan:
             _assign_devices(self._replicate, self._placement)
         launches = [self._execute(core, key) for core, key in enumerate(keys)]
         returned = (
-            [] if self._group is None else list(zip(self._group.results, _returned(self._group), strict=True))
+            [] if self._group is None else list(zip(self._group.results, self._group.returned(), strict=True))
         )
         last, outer = self._side_by_side(launches)
         inherit_fetches(self._cluster, [last])
@@ -215,14 +214,13 @@ class _Plan:
         check = self._op("TPUCompileSucceededAssert", [status], [])
         inherit_fetches(cluster, [edit.insert_before(anchor, _launch(check, device))])
         keys = compilation.results[1:]
-        for op in list(walk(anchor)):
-            if tf.kind_of(op) == "_XlaCompileMlirPlaceholderProgramKey":
-                edit.replace_op(op, keys[:1])
+        for op in ops_of_type(anchor, tf.InternalXlaCompileMlirPlaceholderProgramKeyOp):
+            edit.replace_op(op, keys[:1])
         return keys
 
     def _execute(self, core: int, key: SSAValue) -> LaunchOp:
         cluster = self._cluster
-        operands = [dealt[core] for dealt in self._dealt if core in dealt]
+        operands = [by_core[core] for by_core in self._inputs if core in by_core]
         result_types = [
             tile_type(result.type, sharding)
             for result, sharding, cores in zip(cluster.results, self._outputs, self._producers, strict=True)
@@ -241,15 +239,11 @@ class _Plan:
         blocks: list[Block] = []
         for region in regions:
             if region is None or region is self._cluster.parent_region():
-                blocks += [Block([each, ReturnOp(each.results, each.location)]) for each in launches]
+                blocks += map(returning, launches)
             else:
                 blocks.append(region.detach_block(0))
         group = edit.insert_before(self._anchor, ParallelExecuteOp(blocks, self._anchor.location))
-        return group, dict(zip(_returned(group), group.results, strict=True))
-
-
-def _returned(group: ParallelExecuteOp) -> list[SSAValue]:
-    return [value for region in group.regions for value in terminator_of(region).operands]
+        return group, dict(zip(group.returned(), group.results, strict=True))
 
 
 def _assign_devices(replicate: ReplicateOp, placement: Placement) -> None:

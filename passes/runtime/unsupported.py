@@ -10,10 +10,9 @@ from tfdialect.dialects.device import ClusterOp
 from tfdialect.ir import attrs, types
 from tfdialect.ir.diagnostics import OpError, try_each
 from tfdialect.ir.marks import COMPILE_DEVICE_TYPE, OUTSIDE_COMPILATION
-from tfdialect.ir.traversal import captured_values, defining_op, ops_of_type, walk
+from tfdialect.ir.traversal import captured_values, ops_of_type, walk
 
 from ..base import Pass
-from .tiles import PARTITIONED_INPUT
 
 _PASS_FOR_KIND = {
     r"TPUPartitioned(Input|Output)": "tf-tpu-partitioned-op-conversion",
@@ -36,13 +35,12 @@ def _missing_pass(op: tf.TFOp) -> str | None:
         return "tf-decompose-reduce-dataset"
     if isinstance(op, tf.TPUReplicateMetadataOp) and attrs.as_list(attrs.get(op, "padding_map")):
         return "tf-tpu-dynamic-padding"
-    if op.kind == PARTITIONED_INPUT and any(map(types.is_resource, op.operand_types)):
+    if isinstance(op, tf.TPUPartitionedInputV2Op) and any(map(types.is_resource, op.operand_types)):
         return "tf-tpu-resource-partition"
-    if op.kind == PARTITIONED_INPUT and attrs.get_bool(op, "is_packed"):
+    is_packed = isinstance(op, tf.TPUPartitionedInputV2Op) and op.is_packed
+    replicas = op.inputs if isinstance(op, tf.TPUReplicatedInputOp) and len(op.inputs) > 1 else ()
+    if is_packed or any(isinstance(value.owner, tf.TPUPartitionedInputV2Op) for value in replicas):
         return "tf-tpu-reorder-replicate-partitioned-inputs"
-    if isinstance(op, tf.TPUReplicatedInputOp) and len(op.operands) > 1:
-        is_partitioned = any(tf.kind_of(defining_op(value)) == PARTITIONED_INPUT for value in op.operands)
-        return "tf-tpu-reorder-replicate-partitioned-inputs" if is_partitioned else None
     return None
 
 
@@ -63,7 +61,9 @@ class CheckTPUInputs(Pass):
 
 def _require_only_values(cluster: ClusterOp) -> None:
     ops = list(walk(cluster.block))
-    received = [value for op in ops if tf.kind_of(op) == "_XlaHostComputeMlir" for value in op.results]
+    received = [
+        value for op in ops if isinstance(op, tf.InternalXlaHostComputeMlirOp) for value in op.results
+    ]
     handles = {value for value in (*captured_values(cluster), *received) if types.is_resource(value.type)}
     if users := [op for op in ops if not handles.isdisjoint(op.operands)]:
         # If anything but a read uses the variable, that is why it stayed.

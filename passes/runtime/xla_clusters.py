@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects import tf
-from tfdialect.dialects.device import ClusterOp, ReturnOp
+from tfdialect.dialects.device import ClusterOp, returning
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.marks import COMPILE_DEVICE_TYPE
@@ -87,23 +87,19 @@ class XlaClusterFormation(Pass):
         calls = [
             op for _, op in reached if isinstance(op, _PARTITIONED_CALLS) and not enclosing(op, ClusterOp)
         ]
-        compiled = list(filter(_is_compiled_call, calls))
-        results: dict[SSAValue, SSAValue] = {}
+        clusters: dict[Operation, Sequence[SSAValue]] = {}
         for call in calls:
             if not _is_compiled_call(call):
                 attrs.put(symbols.callee(call, "f"), "tf._noinline", True)
-        for call in compiled:
-            inner = call.clone()
+                continue
             attributes = {
                 **inherited_attributes(call, whole=True),
                 "_cluster_outlined_function_name": attrs.get_symbol(call, "f") or "",
                 "allow_soft_placement": True,
             }
-            block = Block([inner, ReturnOp(inner.results, call.location)])
-            cluster = edit.insert_before(call, ClusterOp(block, attributes, call.location))
-            results.update(zip(call.results, cluster.results, strict=True))
-        edit.replace_values(results)
-        edit.erase(compiled)
+            cluster = ClusterOp(returning(call.clone()), attributes, call.location)
+            clusters[call] = edit.insert_before(call, cluster).results
+        edit.replace_ops(clusters)
 
 
 @dataclass(frozen=True)

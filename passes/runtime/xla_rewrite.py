@@ -1,15 +1,15 @@
 """`-tf-xla-rewrite`."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import ModuleOp, SymbolRefAttr
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.device import ClusterFuncOp
-from tfdialect.ir import attrs, functions, types
+from tfdialect.ir import functions, types
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import ops_of_type
 from tfdialect.rewrite import edit
@@ -44,18 +44,15 @@ class XlaRewrite(Pass):
         launched: dict[FuncOp, tuple[FuncOp, _Groups]] = {}
         # Callees first, so that a copy of a function has no cluster left in it.
         for caller in symbols.callees_first():
-            clusters = ops_of_type(caller, ClusterFuncOp)
-            results: dict[SSAValue, SSAValue] = {}
-            for cluster in clusters:
+            launches: dict[Operation, Sequence[SSAValue]] = {}
+            for cluster in ops_of_type(caller, ClusterFuncOp):
                 function = cluster_function(cluster, symbols)
                 if function not in launched:
                     shared = not all(isinstance(op, ClusterFuncOp) for op in users[function.sym_name.data])
                     groups = _groups(function, self.find_constants(function) if self.find_constants else ())
                     launched[function] = _reordered(function, groups, shared, symbols), groups
-                launch = edit.insert_before(cluster, _launch(cluster, *launched[function]))
-                results.update(zip(cluster.results, launch.results, strict=True))
-            edit.replace_values(results)
-            edit.erase(clusters)
+                launches[cluster] = edit.insert_before(cluster, _launch(cluster, *launched[function])).results
+            edit.replace_ops(launches)
 
 
 def _groups(function: FuncOp, constants: Collection[int]) -> _Groups:
@@ -66,12 +63,11 @@ def _groups(function: FuncOp, constants: Collection[int]) -> _Groups:
 
 
 def _launch(cluster: ClusterFuncOp, function: FuncOp, groups: _Groups) -> tf.TFOp:
-    operands = [cluster.operands[index] for group in groups for index in group]
-    attributes = inherited_attributes(cluster, whole=True) | {
-        "function": SymbolRefAttr(function.sym_name),
-        "operandSegmentSizes": attrs.segment_sizes([len(group) for group in groups]),
-    }
-    return tf.create("XlaLaunch", operands, cluster.result_types, attributes, cluster.location)
+    constants, values, resources = ([cluster.operands[index] for index in group] for group in groups)
+    launch = tf.XlaLaunchOp(constants, values, resources, result_types=cluster.result_types)
+    launch.function, launch.location = SymbolRefAttr(function.sym_name), cluster.location
+    launch.attributes |= inherited_attributes(cluster, whole=True)
+    return launch
 
 
 def _reordered(function: FuncOp, groups: _Groups, shared: bool, symbols: SymbolTable) -> FuncOp:

@@ -12,8 +12,7 @@ from tfdialect.dialects.value_flow import ValueFlow, call_arguments, called_func
 from tfdialect.ir.symbols import SymbolTable, is_private, references, use_counts
 from tfdialect.ir.traversal import walk
 
-from ..analysis.calls import callers_first
-from ..analysis.expansion import require_bounded
+from ..analysis.calls import callers_first, require_bounded
 from ..analysis.shapes.flows import is_entry
 from .signatures import Editor, Signatures
 
@@ -44,16 +43,12 @@ class Bodies:
         for callee in inner:
             spare[callee.sym_name.data] -= 1
         nested = set(inner)
-        self.roots = roots or [
-            function
-            for function in graph
-            if len(function.body.blocks) == 1
-            and (
-                spare[function.sym_name.data]
-                or is_entry(function)
-                or not (function in nested or is_private(function))
-            )
-        ]
+
+        def is_root(function: FuncOp) -> bool:
+            is_owned = (function in nested or is_private(function)) and not spare[function.sym_name.data]
+            return len(function.body.blocks) == 1 and (is_entry(function) or not is_owned)
+
+        self.roots = roots or list(filter(is_root, graph))
         self.owners: dict[Operation, Sequence[FuncOp]] = {}
         """Each comes before those inside it. An op with regions has no functions."""
         signatures = Signatures(symbols)
@@ -69,8 +64,7 @@ class Bodies:
         return Bodies(self.symbols.module, lambda op: not owned.isdisjoint(references(op)))
 
     def _wanted(self, op: Operation) -> list[FuncOp]:
-        is_control_flow = isinstance(op, tf.IfOp | tf.CaseOp | tf.WhileOp)
-        if not is_control_flow and (call_arguments(op) is None or not self._takes_call(op)):
+        if not isinstance(op, tf.ControlFlowOp) and (call_arguments(op) is None or not self._takes_call(op)):
             return []
         callees = called_functions(op, self.symbols)
         fits = all(len(each.body.blocks) == 1 and each not in self._recursive for each in callees)
@@ -117,11 +111,8 @@ def erasing_orphans(module: ModuleOp) -> Generator[None]:
     kept = [each for each in symbols.functions() if not is_private(each) or each.sym_name.data not in used]
     yield
     symbols = SymbolTable(module)
-    reached = set(
-        symbols.reachable(
-            [*kept, *symbols.callees(module), *(op for op in module.ops if not isinstance(op, FuncOp))]
-        )
-    )
+    others = [op for op in module.ops if not isinstance(op, FuncOp)]
+    reached = set(symbols.reachable([*kept, *symbols.callees(module), *others]))
     for function in symbols.functions():
         if function not in reached:
             symbols.erase(function)

@@ -17,7 +17,7 @@ from tfdialect.ir.node_names import FEEDS, FETCHES, node_for_tensor, split_tenso
 from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
 
-from .islands import set_controls
+from .islands import forwarding_op, set_controls
 from .select import main_graph, nodes_by_name, tensor_named
 
 
@@ -36,7 +36,11 @@ def cut_at(module: ModuleOp, names: Sequence[str], shapes: Mapping[str, Dims] = 
         value = _input(name, nodes, view, depths)
         if chosen.setdefault(node_for_tensor(name), value) is not value:
             raise CompileError(f"two of the inputs would both be called '{node_for_tensor(name)}'")
-    cut = {name: value for name, value in chosen.items() if view.kind(view.edge(value).node) != "Placeholder"}
+    cut = {
+        name: value
+        for name, value in chosen.items()
+        if not view.is_a(view.edge(value).node, tf.PlaceholderOp)
+    }
     given = {node_for_tensor(name): shape for name, shape in shapes.items()}
     found = _shapes(module, view, [value for name, value in cut.items() if name not in given])
     placeholders = {
@@ -57,8 +61,8 @@ def take_defaults(module: ModuleOp, names: Sequence[str]) -> None:
     nodes = nodes_by_name(view)
     for name in names:
         old = view.ops[view.number[nodes[name]]]
-        new = tf.create("Identity", old.operands, old.result_types, location=node_location("Identity", name))
-        edit.replace_op(old, edit.insert_before(old, new).results)
+        location = node_location("Identity", name)
+        edit.replace_by(old, tf.IdentityOp(old.operands[0], result_types=old.result_types, location=location))
 
 
 def _input(name: str, nodes: Mapping[str, NodeOp], view: GraphView, depths: Sequence[int]) -> SSAValue:
@@ -97,9 +101,7 @@ def _shapes(module: ModuleOp, view: GraphView, values: Sequence[SSAValue]) -> di
 
 def _placeholder(view: GraphView, name: str, value: SSAValue, shape: Shape) -> IslandOp:
     type_ = types.with_shape(types.without_ref(value.type), shape)
-    op = tf.create(
-        "Placeholder", [], [type_], {"shape": ShapeAttr(shape)}, node_location("Placeholder", name)
-    )
+    op = tf.PlaceholderOp(shape=shape, result_types=[type_], location=node_location("Placeholder", name))
     return edit.insert_before(view.nodes[0], IslandOp.wrap(op))
 
 
@@ -129,7 +131,7 @@ def _rename_fetches(
         if own in cut and cut[own] is not value:
             raise CompileError(f"an input and the output '{name}' would both be called '{own}'")
         if own not in cut:
-            copy = tf.create("Identity", [value], [value.type], location=node_location("Identity", own))
+            copy = forwarding_op([value], node_location("Identity", own))
             edit.insert_after(_node_of(value), IslandOp.wrap(copy))
             if own in nodes:
                 _give_way(nodes, view, own)

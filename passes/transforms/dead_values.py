@@ -7,7 +7,7 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.value_flow import ValueFlow
-from tfdialect.ir.traversal import captured_values
+from tfdialect.ir.traversal import captured_values, reachable
 from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
@@ -28,22 +28,20 @@ class _Liveness:
         self._bodies, self._is_idle = bodies, is_idle
         self._flows = {op: bodies.flow(op) for op in bodies.owners}
         self._flow_of = {body: flow for flow in self._flows.values() for body in flow.bodies}
-        self._live: set[SSAValue | Operation] = set()
         effects = Effects(bodies.symbols)
-        pending: list[SSAValue | Operation] = [terminator_of(function.body) for function in bodies.roots]
+        roots: list[SSAValue | Operation] = [terminator_of(function.body) for function in bodies.roots]
         for block in bodies.blocks():
-            pending += [op for op in list(block.ops)[:-1] if self._must_stay(op, effects)]
-        while pending:
-            if (item := pending.pop()) not in self._live:
-                self._live.add(item)
-                pending += self._used_by(item) if isinstance(item, Operation) else self._sources(item)
+            roots += [op for op in list(block.ops)[:-1] if self._must_stay(op, effects)]
+        self._live = reachable(
+            roots, lambda item: self._used_by(item) if isinstance(item, Operation) else self._sources(item)
+        )
 
     def _must_stay(self, op: Operation, effects: Effects) -> bool:
         return (bool(op.regions) and op not in self._flows) or not self._is_idle(effects, op)
 
     def _used_by(self, op: Operation) -> list[SSAValue]:
         if (flow := self._flows.get(op)) is None:
-            return captured_values(op) if op.regions else list(op.operands)
+            return captured_values(op)
         if flow.is_loop:
             return [terminator_of(flow.bodies[0]).operands[0]]
         return list(op.operands[: len(op.operands) - len(flow.arguments)])

@@ -9,7 +9,6 @@ from xdsl.ir import Operation, SSAValue
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import GraphOp, IslandOp, NodeOp, SwitchNOp, SwitchOp
 from tfdialect.dialects.executor.graph_view import OUTSIDE, GraphView
-from tfdialect.ir import types
 from tfdialect.ir.traversal import captured_values, ops_of_type
 from tfdialect.rewrite import edit
 from tfdialect.rewrite.builder import helper_location
@@ -42,7 +41,7 @@ class Dependencies:
         if not isinstance(node, SwitchOp | SwitchNOp):
             return node.control
         if value not in self._pivots:  # A Switch's own token is alive in every branch.
-            kind = "RefIdentity" if types.is_ref(value.type) else "Identity"
+            kind = islands.identity_kind(value.type)
             pivot = tf.create(kind, [value], [value.type], location=helper_location(node, kind))
             self._pivots[value] = edit.insert_after(node, IslandOp.wrap(pivot)).control
         return self._pivots[value]

@@ -36,7 +36,8 @@ def make_entry_function(function: FuncOp) -> bool:
     defaulted = [
         node
         for node, op in enumerate(view.ops)
-        if node_name(op) in fed or (view.kind(node) == "PlaceholderWithDefault" and not view.successors[node])
+        if node_name(op) in fed
+        or (view.is_a(node, tf.PlaceholderWithDefaultOp) and not view.successors[node])
     ]
     fetches = [node for node in dict.fromkeys(output_nodes(function, view) + defaulted) if node not in feeds]
     results = {
@@ -73,10 +74,8 @@ def close_graph(function: FuncOp, inputs: Sequence[str], outputs: Mapping[str, S
 def set_fetches(function: FuncOp, graph: GraphOp, fetched: list[SSAValue]) -> None:
     """Make `function`, whose body is `graph`, fetch these values and then these control tokens."""
     graph.fetch.operands = fetched
-    replacement = GraphOp(graph.regions[0].detach_block(0), graph.location)
-    replacement.attributes.update(graph.attributes)
-    edit.insert_before(graph, replacement)
-    terminator_of(function.body).operands = replacement.results
+    outputs = [value.type for value in fetched if not is_control(value)]
+    terminator_of(function.body).operands = edit.with_results(graph, outputs).results
     edit.erase([graph])
     functions.refresh_type(function)
 
@@ -86,7 +85,7 @@ def _name(view: GraphView, node: int) -> str:
 
 
 def _is_placeholder(view: GraphView, node: int) -> bool:
-    return view.kind(node) in ("Placeholder", "PlaceholderV2")
+    return view.is_a(node, tf.PlaceholderOp, tf.PlaceholderV2Op)
 
 
 def _is_input(view: GraphView, node: int) -> bool:

@@ -42,7 +42,7 @@ class ExplicitReads:
         self._order = order
         self._direct: list[tuple[Operation, int, Attribute, bool]] = []
         self._late: list[tuple[View, Operation, int]] = []
-        self._twins: dict[Operation, Sequence[SSAValue]] = {}
+        self._on_handles: dict[Operation, Sequence[SSAValue]] = {}
         self.returned: dict[SSAValue, Attribute] = {}
         """The results of graphs that were refs, and are now values."""
 
@@ -96,18 +96,18 @@ class ExplicitReads:
     def _handle_for(self, view: View) -> SSAValue:
         """The handle, taken along the same Switches and Enters as `view`."""
         path = [view]
-        while path[-1].parent is not None and path[-1].maker not in self._twins:
+        while path[-1].parent is not None and path[-1].maker not in self._on_handles:
             path.append(path[-1].parent)
         handle = path[-1].maker.operands[0]
         for step in reversed(path):
-            if step.maker not in self._twins:
-                self._twins[step.maker] = _twin(step.maker, handle)
+            if step.maker not in self._on_handles:
+                self._on_handles[step.maker] = _on_handle(step.maker, handle)
             assert isinstance(step.value, OpResult)
-            handle = self._twins[step.maker][step.value.index]
+            handle = self._on_handles[step.maker][step.value.index]
         return handle
 
 
-def _twin(op: Operation, handle: SSAValue) -> Sequence[SSAValue]:
+def _on_handle(op: Operation, handle: SSAValue) -> Sequence[SSAValue]:
     """The results of a copy of `op` that passes on `handle`."""
     node = node_of(op)
     if not isinstance(node, NodeOp) or (isinstance(node, IslandOp) and not node.operands):

@@ -14,8 +14,8 @@ def cast_to(value: SSAValue, type_: Attribute, before: Operation) -> SSAValue:
     """`value` as `type_`, through a `tf.Cast` if that is not its type."""
     if value.type is type_ or value.type == type_:
         return value
-    cast = tf.create("Cast", [value], [type_], {"Truncate": False}, helper_location(before, "Cast"))
-    return edit.insert_before(before, cast).results[0]
+    cast = tf.CastOp(value, Truncate=False, result_types=[type_], location=helper_location(before, "Cast"))
+    return edit.insert_before(before, cast).y
 
 
 def cast_all(values: Sequence[SSAValue], types: Sequence[Attribute], before: Operation) -> list[SSAValue]:

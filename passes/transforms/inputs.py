@@ -1,7 +1,6 @@
 """Finds a graph's inputs by name, and fixes their shapes, as a user writes them."""
 
 from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
@@ -11,7 +10,7 @@ from tfdialect.dialects.executor.interface import PLACEHOLDERS
 from tfdialect.dialects.saved_model import index_keys
 from tfdialect.dialects.tf_type import Dims, ShapeAttr
 from tfdialect.ir import attrs, dims, functions, types
-from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.diagnostics import CompileError, suggestion
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.node_names import MAIN, EntryNames, node_for_tensor
 from tfdialect.ir.symbols import SymbolTable
@@ -69,9 +68,7 @@ def fix_named_shapes(module: ModuleOp, shapes: Mapping[str, Dims]) -> None:
     inputs, values = named_inputs(module), dict[SSAValue, Dims]()
     for name, shape in shapes.items():
         if (value := inputs.get(name) or inputs.get(node_for_tensor(name))) is None:
-            close = get_close_matches(name, inputs, n=1) or [each for each in inputs if name and name in each]
-            hint = f"; did you mean '{close[0]}'?" if close else ""
-            raise CompileError(f"--input-shapes: no input is named '{name}'{hint}")
+            raise CompileError(f"--input-shapes: no input is named '{name}'{suggestion(name, list(inputs))}")
         if values.setdefault(value, shape) != shape:
             raise CompileError(f"--input-shapes gives '{name}' two shapes")
     fix_shapes(module, values)

@@ -1,15 +1,16 @@
 """Moves ops into and out of graphs and islands."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from xdsl.dialects.builtin import LocationAttr
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tfdialect.dialects import tf
-from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, is_control
+from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.diagnostics import OpError
+from tfdialect.ir.marks import IS_STATEFUL
 from tfdialect.rewrite import edit
 
 
@@ -26,8 +27,7 @@ def barrier(
     controls: Sequence[SSAValue], before: Operation, location: LocationAttr | None = None
 ) -> IslandOp:
     """A new NoOp node that waits for `controls`."""
-    no_op = tf.create("NoOp", location=location)
-    return edit.insert_before(before, IslandOp.wrap(no_op, controls))
+    return edit.insert_before(before, IslandOp.wrap(tf.NoOp(location=location), controls))
 
 
 def delay_results(graph: GraphOp, controls: Sequence[SSAValue]) -> None:
@@ -36,11 +36,19 @@ def delay_results(graph: GraphOp, controls: Sequence[SSAValue]) -> None:
     values = list(dict.fromkeys(value for value in graph.fetch.operands if not is_control(value)))
     if len(values) > 1 and len(controls) > 1:
         controls = [barrier(controls, graph.fetch).control]
-    held: dict[SSAValue, SSAValue] = {}
-    for value in values:
-        identity = IslandOp.wrap(tf.IdentityOp(value, result_types=[value.type]), controls)
-        held[value] = edit.insert_before(graph.fetch, identity).outputs[0]
-    edit.remap_operands([graph.fetch], held)
+    hold_results(graph, dict.fromkeys(values, controls))
+
+
+def hold_results(graph: GraphOp, waits: Mapping[SSAValue, Sequence[SSAValue]]) -> None:
+    """Fetch each of these values through an Identity that has its control inputs."""
+    held = {value: IslandOp.wrap(forwarding_op([value]), controls) for value, controls in waits.items()}
+    edit.move_before(graph.fetch, held.values())
+    edit.remap_operands([graph.fetch], {value: island.outputs[0] for value, island in held.items()})
+
+
+def identity_kind(type_: Attribute) -> str:
+    """The op that forwards a value, and gives it this type."""
+    return "RefIdentity" if types.is_ref(type_) else "Identity"
 
 
 def forwarding_kind(values: Sequence[SSAValue]) -> str:
@@ -48,12 +56,24 @@ def forwarding_kind(values: Sequence[SSAValue]) -> str:
     return ("NoOp", "Identity", "IdentityN")[min(len(values), 2)]
 
 
+def forwarding_op(values: Sequence[SSAValue], location: LocationAttr | None = None) -> tf.TFOp:
+    return tf.create(forwarding_kind(values), values, [value.type for value in values], location=location)
+
+
+def graph_function(name: str, body: Block, graph: GraphOp, *, is_stateful: bool = False) -> FuncOp:
+    """A private function whose arguments are those of the empty block `body`, and that runs `graph`."""
+    body.add_ops([graph, functions.make_return(graph.results, graph.location)])
+    function = functions.function_of(name, body)
+    if is_stateful:
+        attrs.put(function, IS_STATEFUL, attrs.UNIT)
+    return function
+
+
 def fill_if_empty(island: IslandOp) -> None:
     """A GraphDef has no node without an op: give such an island a NoOp, an Identity or an IdentityN."""
     yielded = island.last_op
     if island.block.first_op is yielded:
-        values = tuple(yielded.operands)
-        op = tf.create(forwarding_kind(values), values, yielded.operand_types, location=island.location)
+        op = forwarding_op(tuple(yielded.operands), island.location)
         yielded.operands = edit.insert_before(yielded, op).results
 
 
@@ -107,14 +127,10 @@ def require_only_islands(graph: GraphOp) -> None:
 def lift_graph(graph: GraphOp) -> None:
     """Replace a graph of islands by their ops, in block order. Every op then runs, fetched or not."""
     require_only_islands(graph)
-    values: dict[SSAValue, SSAValue] = {}
+    values = dict[SSAValue, SSAValue](zip(graph.results, graph.fetch.operands, strict=False))
     for island in graph.body_ops():
         *ops, yielded = island.regions[0].block.ops
-        values.update(
-            zip(island.results, [values.get(each, each) for each in yielded.operands], strict=False)
-        )
+        values.update(zip(island.results, yielded.operands, strict=False))
         edit.move_before(graph, ops)
-    fetched = [values.get(value, value) for value in terminator_of(graph.block).operands]
-    values.update(zip(graph.results, fetched, strict=False))
-    edit.replace_values(values)
+    edit.replace_values(edit.resolved(values))
     edit.erase([graph])

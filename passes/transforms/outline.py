@@ -43,15 +43,6 @@ def wrap_ops(
     return wrapper
 
 
-def wrap_in_launch(ops: Sequence[Operation], device_name: str) -> device.LaunchOp:
-    """The launch returns all the results of `ops`, used or not."""
-    results = [value for op in ops for value in op.results]
-    location = ops[-1].location
-    return wrap_ops(
-        ops, lambda block: device.LaunchOp(block, {"device": device_name}, location), results=results
-    )
-
-
 def outline_region(
     region: Region, name: str, captured: Sequence[SSAValue] | None = None
 ) -> tuple[FuncOp, Sequence[SSAValue]]:
@@ -66,9 +57,5 @@ def outline_region(
     arguments = edit.add_arguments(block, [value.type for value in captured])
     edit.remap_operands(walk(block), dict(zip(captured, arguments, strict=True)))
     terminator = terminator_of(block)
-    returned = edit.insert_before(
-        terminator, functions.make_return(tuple(terminator.operands), terminator.location)
-    )
-    edit.erase([terminator])
-    type_ = functions.function_type(block.arg_types, returned.operand_types)
-    return functions.make_function(name, type_, Region(block), location=location), captured
+    edit.replace_by(terminator, functions.make_return(tuple(terminator.operands), terminator.location))
+    return functions.function_of(name, block, location), captured

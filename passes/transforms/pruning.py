@@ -12,7 +12,7 @@ from tfdialect.dialects.executor.interface import fed_names
 from tfdialect.dialects.op_effects import own_effects
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.symbols import is_private
-from tfdialect.ir.traversal import blocks_of, walk_inner_first
+from tfdialect.ir.traversal import inner_ops, walk_inner_first
 from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
@@ -20,12 +20,8 @@ from ..analysis.effects import Effects
 
 def prune(view: GraphView, kept: Iterable[int]) -> None:
     """Erase the nodes that neither the fetch nor `kept` depends on."""
-    needed = view.needed_by([*kept, *(edge.node for edge in view.fetched), *view.fetched_controls])
+    needed = view.needed_by([*kept, *view.fetched_nodes])
     edit.erase(node for number, node in enumerate(view.nodes) if number not in needed)
-
-
-def inner_ops(node: Operation) -> list[Operation]:
-    return [op for block in blocks_of(node) for op in block.ops]
 
 
 def prune_function(function: FuncOp, effects: Effects, preserved: Collection[str] = ()) -> None:

@@ -4,7 +4,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from tfdialect.dialects import executor, tf
-from tfdialect.dialects.value_flow import value_flow
+from tfdialect.dialects.value_flow import ValueFlow, value_flow
 from tfdialect.ir import attrs, diagnostics, facts, types
 from tfdialect.ir.diagnostics import OpError, try_each, warn
 from tfdialect.rewrite import edit
@@ -38,13 +38,13 @@ def _failing_ops(inference: Inference) -> list[Operation]:
     return [
         op
         for op in inference.flows.ops
-        if op in inference.contradictions and (op not in optional or tf.kind_of(op) == "AssignVariableOp")
+        if op in inference.contradictions and (op not in optional or isinstance(op, tf.AssignVariableOp))
     ]
 
 
 def _warn_of_shared_branches(inference: Inference) -> None:
     for function, callers in inference.flows.callers.items():
-        users = [op for op in dict.fromkeys(callers) if isinstance(op, tf.IfOp | tf.CaseOp | tf.WhileOp)]
+        users = [op for op in dict.fromkeys(callers) if isinstance(op, tf.ControlFlowOp)]
         if len({tuple(inference.facts[value].shape for value in op.arguments) for op in users}) > 1:
             name = function.sym_name.data
             warn(
@@ -57,18 +57,14 @@ def _warn_of_shared_branches(inference: Inference) -> None:
 def _wanted_types(inference: Inference) -> dict[SSAValue, Attribute]:
     wanted = {value: inference.type_of(value) for value in inference.facts}
     for op in inference.flows.ops:
-        if isinstance(op, executor.NodeOp) and not isinstance(
-            op, executor.IslandOp | executor.NextIterationSourceOp
-        ):
+        is_node = isinstance(op, executor.NodeOp)
+        if is_node and not isinstance(op, executor.IslandOp | executor.NextIterationSourceOp):
             # As upstream, leave a ranked type that is written on a node. The ops after it are refined anyway.
             for result in op.results:
                 if types.shape_of(result.type) is not None:
                     wanted.pop(result, None)
-        elif (
-            attrs.has(op, "shape_invariant")
-            and (loop := value_flow(op, inference.flows.symbols))
-            and loop.is_loop
-        ):
+        elif isinstance(op, tf.WhileOp | tf.WhileRegionOp) and attrs.has(op, "shape_invariant"):
+            loop = value_flow(op, inference.flows.symbols) or ValueFlow(op)
             # The result types are the loop's invariants, which its variables keep.
             for result in op.results:
                 invariant = types.shape_of(result.type)
@@ -85,18 +81,17 @@ def _wanted_types(inference: Inference) -> dict[SSAValue, Attribute]:
 def _answer_element_shapes(inference: Inference) -> None:
     """Folding would answer from the list's refined type, which says more than the running op does."""
     for query, shape in inference.element_shapes.items():
-        wanted = types.with_element(shape.type, types.element_type(query.results[0].type))
-        if all(isinstance(use.operation, tf.TFOp) for use in query.results[0].uses):
-            edit.replace_values({query.results[0]: cast_to(shape, wanted, query)})
-        else:
-            edit.replace_values({query.results[0]: cast_to(shape, query.results[0].type, query)})
+        result = query.results[0]
+        is_free = all(isinstance(use.operation, tf.TFOp) for use in result.uses)
+        wanted = types.with_element(shape.type, types.element_type(result.type)) if is_free else result.type
+        edit.replace_values({result: cast_to(shape, wanted, query)})
 
 
 def _copy_constants_to_host(inference: Inference) -> None:
     """TensorFlow infers an XlaHostCompute's shape graph again, where it cannot see the op's operands."""
     table = inference.flows.symbols
     for op in inference.flows.ops:
-        if tf.kind_of(op) != "XlaHostCompute":
+        if not isinstance(op, tf.XlaHostComputeOp):
             continue
         for receive in host_receives(op, table):
             block = receive.parent
@@ -105,12 +100,7 @@ def _copy_constants_to_host(inference: Inference) -> None:
             first = block.first_op
             for sent, received in zip(op.operands, receive.results, strict=True):
                 constant = tf.constant_value(origin(sent))
-                is_only_value = facts.known_items(inference.facts[received]) is not None
-                if (
-                    constant is not None
-                    and is_only_value
-                    and received.first_use
-                    and constant.type == received.type
-                ):
+                is_known = received.first_use and facts.known_items(inference.facts[received]) is not None
+                if constant is not None and is_known and constant.type == received.type:
                     copy = edit.insert_before(first, tf.ConstOp(constant))
                     edit.replace_values({received: copy.results[0]})

@@ -15,10 +15,11 @@ from typing import TypeVar
 from xdsl.dialects import func
 from xdsl.dialects.builtin import StringAttr, SymbolRefAttr
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
+from tfdialect.dialects.device import ReplicateOp
 from tfdialect.dialects.value_flow import ValueFlow, called_functions, value_flow
 from tfdialect.ir import functions, types
 from tfdialect.ir.diagnostics import OpError
@@ -79,6 +80,14 @@ def erase_results(function: FuncOp, indices: Iterable[int]) -> None:
     gone = set(indices)
     kept = without(terminator_of(function.body).operands, gone)
     _set_returned(function, kept, without(functions.result_attributes(function), gone))
+
+
+def add_replica_results(replicate: ReplicateOp, values: Sequence[SSAValue]) -> list[OpResult]:
+    """Replace `replicate` by one that also returns `values`. Gives the first replica's."""
+    count, n = len(replicate.results), replicate.n
+    replicate.last_op.operands = [*replicate.last_op.operands, *values]
+    wider = edit.resize_results(replicate, added=[value.type for value in values for _ in range(n)])
+    return list(wider.results[count::n])
 
 
 def clone_function(function: FuncOp, symbols: SymbolTable, *, name: str | None = None) -> FuncOp:
@@ -220,8 +229,5 @@ class Editor:
         drop_per_value_attributes(self.op)
 
     def _replace_op(self, gone: Collection[int], added: Sequence[Attribute]) -> None:
-        old, kept = self.op, without(self.op.results, gone)
-        self.op = edit.with_results(old, [*(value.type for value in kept), *added])
-        edit.replace_values(dict(zip(kept, self.op.results, strict=False)))
-        edit.erase([old])
+        self.op = edit.resize_results(self.op, gone, added)
         drop_per_value_attributes(self.op)

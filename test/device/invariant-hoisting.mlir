@@ -33,3 +33,16 @@ func.func @effects(%v: tensor<!tf_type.resource<tensor<f32>>>) {
   }
   return
 }
+
+// The replicas add up their values, even if those are the same.
+// CHECK-LABEL: @all_reduce
+// CHECK: tf_device.replicate
+// CHECK-NEXT: "tf.XlaAllReduce"
+func.func @all_reduce(%x: tensor<f32>) -> tensor<f32> {
+  %groups = "tf.Const"() {value = dense<[[0, 1]]> : tensor<1x2xi32>} : () -> tensor<1x2xi32>
+  %r:2 = tf_device.replicate {n = 2 : i32} {
+    %sum = "tf.XlaAllReduce"(%x, %groups) {mode = "CrossReplica", reduce_op = "Add"} : (tensor<f32>, tensor<1x2xi32>) -> tensor<f32>
+    tf_device.return %sum : tensor<f32>
+  }
+  return %r#0 : tensor<f32>
+}

@@ -17,7 +17,7 @@ from tfdialect.ir import attrs, locations
 from tfdialect.ir.traversal import ops_of_type
 from tfdialect.tools.drawing import dot
 from tfdialect.tools.drawing.folding import DEFAULT_BOXES, fold
-from tfdialect.tools.drawing.nodes import Edge, Graph, Node, read_graph
+from tfdialect.tools.drawing.nodes import DrawnEdge, DrawnNode, Graph, read_graph
 from tfdialect.tools.drawing.scopes import scope_tree
 
 EXAMPLE = ROOT / "examples/old_model.pbtxt"
@@ -144,9 +144,9 @@ def random_graph(seed):
         first = len(graph.nodes)
         for _ in range(choose.choice([1, 30, 1500] if function is None else [1, 9])):
             name = "/".join(choose.choices(words, k=choose.randint(0, 4)))
-            number = graph.add(Node(function, name, "Add", cluster=choose.choice(["", *words[:20]])))
+            number = graph.add(DrawnNode(function, name, "Add", cluster=choose.choice(["", *words[:20]])))
             for source in choose.choices(range(first, number), k=2) if number > first else ():
-                graph.edges.append(Edge(source, number, choose.choice(["data", "data", "control"])))
+                graph.edges.append(DrawnEdge(source, number, choose.choice(["data", "data", "control"])))
     return graph
 
 
@@ -164,10 +164,10 @@ def test_folding_loses_no_node_and_every_box_can_be_opened(seed):
 
 
 def test_arrows_that_are_left_out_are_counted():
-    graph = Graph([Node(None, f"s{n // 30}/n{n}", "Neg") for n in range(300)])
-    graph.edges += [Edge(n - 1, n, "data") for n in range(1, 300)]
+    graph = Graph([DrawnNode(None, f"s{n // 30}/n{n}", "Neg") for n in range(300)])
+    graph.edges += [DrawnEdge(n - 1, n, "data") for n in range(1, 300)]
     for n in range(300):
-        graph.edges.append(Edge(n, graph.add(Node(None, f"save/n{n}", "Neg")), "data"))
+        graph.edges.append(DrawnEdge(n, graph.add(DrawnNode(None, f"save/n{n}", "Neg")), "data"))
     folding = fold(graph, None, 11)
     (saver,) = [box for box in folding.boxes.values() if box.scope.address == "save"]
     assert saver.hidden_in == 9

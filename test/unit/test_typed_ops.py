@@ -103,3 +103,10 @@ def test_each_definition_is_found_without_importing_it():
         text = path.read_text()
         assert text.count("define(") == text.count("\ndefine("), f"{path.name}: call define at the top level"
     assert all(definitions.definition(kind) for kind in definitions.homes())
+
+
+def test_an_op_whose_name_starts_with_an_underscore_has_a_public_class():
+    assert (tf.InternalSendOp.name, tf.SendOp.name) == ("tf._Send", "tf.Send")
+    assert all(
+        getattr(tf, tf.class_name(kind)).kind == kind for kind in op_table.known_ops() if kind[0] == "_"
+    )

@@ -100,6 +100,12 @@ class Op(IRDLOperation, metaclass=_WithoutVirtualSubclasses):
 
 
 _OpT = TypeVar("_OpT", bound=Op)
+_defined: list[type[Operation]] = []
+
+
+def ops_named(prefix: str) -> list[type[Operation]]:
+    """The classes that `op_definition` has been given for one dialect."""
+    return [cls for cls in _defined if cls.name.startswith(f"{prefix}.")]
 
 
 def op_definition(cls: type[_OpT]) -> type[_OpT]:
@@ -107,6 +113,7 @@ def op_definition(cls: type[_OpT]) -> type[_OpT]:
     verify = cls.verify_
     irdl_op_definition(cls).verify_ = verify
     cls.PROPERTY_NAMES = tuple(cls.get_irdl_definition().properties)
+    _defined.append(cls)
     return cls
 
 

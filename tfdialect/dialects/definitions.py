@@ -57,6 +57,10 @@ class Definition:
     """A result may share the buffer of an operand, as that of a Reshape does."""
     overwrites: bool = False
     """It writes into the buffer of its first operand, and returns that."""
+    per_replica: bool = False
+    """Each replica of a computation gets results of its own, even from the same operands."""
+    scalar_functions: bool = False
+    """The functions that it names combine or compare single elements."""
     selects: bool = False
     """Only running it tells the shapes of its results, but those are in proportion to its operands."""
     computes_sizes: bool = False

@@ -1,10 +1,11 @@
 """The `tf_device` dialect: regions of ops that are placed, replicated or run side by side."""
 
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING, ClassVar, Self
 
 from xdsl.dialects.builtin import DictionaryAttr, LocationAttr, StringAttr, SymbolRefAttr, i32
-from xdsl.ir import Attribute, Block, BlockArgument, Dialect, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, BlockArgument, Dialect, Operation, OpResult, Region, SSAValue, Use
 from xdsl.irdl import (
     AttrSizedOperandSegments,
     operand_def,
@@ -49,6 +50,11 @@ class ReturnOp(Op):
     def print(self, printer: Printer) -> None:
         printer.print_op_attributes(self.attributes)
         base.print_typed_operands(printer, self)
+
+
+def returning(op: Operation, location: LocationAttr | None = None) -> Block:
+    """A body that runs `op`, which is in no block, and returns its results."""
+    return Block([op, ReturnOp(op.results, location or op.location)])
 
 
 class _DeviceOp(Op):
@@ -182,57 +188,50 @@ class RemoteRunOp(_FunctionOp):
         base.print_signature(printer, self)
 
 
-@op_definition
-class SendOp(_DeviceOp):
-    name = "tf_device.send"
-    value = operand_def()
+class _TransferOp(_DeviceOp):
+    """Written `%value "key" "host" {attributes} : type`, where only a send has the value."""
+
+    SENDS: ClassVar[bool]
     key = prop_def(StringAttr)
-    dst_host = prop_def(StringAttr)
-    STRINGS: ClassVar = ("key", "dst_host")
 
     def verify_(self) -> None:
-        self.require_count("operand", len(self.operands), 1)
-        self.require_count("result", len(self.results), 0)
+        self.require_count("operand", len(self.operands), int(self.SENDS))
+        self.require_count("result", len(self.results), int(not self.SENDS))
         self.require_strings()
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
-        operand, properties = parser.parse_unresolved_operand(), cls.parse_strings(parser)
-        attributes = parser.parse_optional_attr_dict()
-        parser.parse_punctuation(":")
-        value = parser.resolve_operand(operand, parser.parse_type())
-        return cls.create(operands=[value], properties=properties, attributes=attributes)
-
-    def print(self, printer: Printer) -> None:
-        base.print_operands(printer, self.operands)
-        self.print_strings(printer)
-        printer.print_op_attributes(self.attributes)
-        base.print_type(printer, self.operands[0].type)
-
-
-@op_definition
-class ReceiveOp(_DeviceOp):
-    name = "tf_device.receive"
-    value = result_def()
-    key = prop_def(StringAttr)
-    src_host = prop_def(StringAttr)
-    STRINGS: ClassVar = ("key", "src_host")
-
-    def verify_(self) -> None:
-        self.require_count("operand", len(self.operands), 0)
-        self.require_count("result", len(self.results), 1)
-        self.require_strings()
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
+        sent = [parser.parse_unresolved_operand()] if cls.SENDS else []
         properties, attributes = cls.parse_strings(parser), parser.parse_optional_attr_dict()
         parser.parse_punctuation(":")
-        return cls.create(result_types=[parser.parse_type()], properties=properties, attributes=attributes)
+        type_ = parser.parse_type()
+        operands, results = [parser.resolve_operand(each, type_) for each in sent], [] if sent else [type_]
+        return cls.create(operands=operands, result_types=results, attributes=attributes | properties)
 
     def print(self, printer: Printer) -> None:
+        if self.SENDS:
+            base.print_operands(printer, self.operands)
         self.print_strings(printer)
         printer.print_op_attributes(self.attributes)
-        base.print_type(printer, self.results[0].type)
+        base.print_type(printer, (self.operands or self.results)[0].type)
+
+
+@op_definition
+class SendOp(_TransferOp):
+    name = "tf_device.send"
+    value = operand_def()
+    dst_host = prop_def(StringAttr)
+    STRINGS: ClassVar = ("key", "dst_host")
+    SENDS: ClassVar = True
+
+
+@op_definition
+class ReceiveOp(_TransferOp):
+    name = "tf_device.receive"
+    value = result_def()
+    src_host = prop_def(StringAttr)
+    STRINGS: ClassVar = ("key", "src_host")
+    SENDS: ClassVar = False
 
 
 @op_definition
@@ -252,21 +251,21 @@ class ParallelExecuteOp(Op):
             self, result_types=returned, regions=[Region(block) for block in blocks], location=location
         )
 
-    def results_by_region(self) -> list[Sequence[SSAValue]]:
-        groups: list[Sequence[SSAValue]] = []
-        start = 0
-        for region in self.regions:
-            count = len(base.terminator_of(region).operands)
-            groups.append(self.results[start : start + count])
-            start += count
-        return groups
+    def returned(self) -> list[SSAValue]:
+        """The value inside that each result is."""
+        return [value for region in self.regions for value in base.terminator_of(region).operands]
+
+    def result_for(self, use: Use) -> OpResult:
+        """The result that an operand of one of its terminators becomes."""
+        earlier = takewhile(lambda last: last is not use.operation, map(base.terminator_of, self.regions))
+        return self.results[sum(len(last.operands) for last in earlier) + use.index]
 
     def verify_(self) -> None:
         self.require_count("operand", len(self.operands), 0)
         self.require_single_blocks("regions")
         if not self.regions:
             self.fail("must have at least one region.")
-        returned = [type_ for region in self.regions for type_ in base.terminator_of(region).operand_types]
+        returned = [value.type for value in self.returned()]
         if any(a != b for a, b in zip(returned, self.result_types, strict=False)):
             self.fail("output types must be a concatenated list of output types for each regions.")
         if len(returned) != len(self.results):
@@ -438,18 +437,4 @@ class ReplicateOp(SingleBlockOp):
         printer.print_region(self.regions[0], print_entry_block_args=False)
 
 
-DIALECT = Dialect(
-    "tf_device",
-    [
-        ClusterOp,
-        ClusterFuncOp,
-        LaunchOp,
-        LaunchFuncOp,
-        ParallelExecuteOp,
-        ReplicateOp,
-        ReturnOp,
-        SendOp,
-        ReceiveOp,
-        RemoteRunOp,
-    ],
-)
+DIALECT = Dialect("tf_device", base.ops_named("tf_device"))

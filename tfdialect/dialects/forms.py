@@ -32,15 +32,11 @@ _WAY_OUT = {
 def form_of(op: Operation) -> Form | None:
     if isinstance(op, executor.NodeOp):
         return None if isinstance(op, executor.IslandOp) else Form.DATAFLOW
-    if isinstance(op, tf.IfOp | tf.CaseOp | tf.WhileOp):
+    if isinstance(op, tf.ControlFlowOp):
         return Form.FUNCTIONAL
-    return (
-        Form.GRAPH
-        if isinstance(op, executor.GraphOp)
-        else Form.REGION
-        if isinstance(op, tf.RegionOp)
-        else None
-    )
+    if isinstance(op, executor.GraphOp):
+        return Form.GRAPH
+    return Form.REGION if isinstance(op, tf.RegionOp) else None
 
 
 def require_form(root: Operation, allowed: Form, needed_by: str) -> None:

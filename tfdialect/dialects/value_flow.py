@@ -80,9 +80,9 @@ class _Loop(ValueFlow):
 
     def leaving(self, value: SSAValue) -> Sequence[SSAValue]:
         index = cast(OpResult, value).index
-        # After the predicate, a condition may pass values on.
-        passed_on = () if self.bodies and value.owner is self.bodies[0] else self.exits[:1]
-        return [*self._returned(self.exits[1:], index), *self._returned(passed_on, index + 1)]
+        # After the predicate, a condition may forward the loop's values, to the body and to the results.
+        forwarding = () if self.bodies and value.owner is self.bodies[0] else self.exits[:1]
+        return [*self._returned(self.exits[1:], index), *self._returned(forwarding, index + 1)]
 
 
 class _Forwarding(ValueFlow):

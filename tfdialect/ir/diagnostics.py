@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterable, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from typing import Literal, Self, TypeVar
 
 from xdsl.dialects.builtin import UNKNOWN_LOC, LocationAttr
@@ -70,6 +71,13 @@ class CompileError(DiagnosticException):
         self.diagnostics[-1] = replace(last, notes=(*last.notes, note))
         return self
 
+    def reworded(self, prefix: str = "", at: Place = None) -> "CompileError":
+        """For a caller that knows more of where it went wrong."""
+        first = self.diagnostics[0]
+        error = CompileError(prefix + first.message, at)
+        error.diagnostics[0] = replace(error.diagnostics[0], notes=first.notes)
+        return error
+
     def also(self, other: "CompileError") -> Self:
         """Report `other` too."""
         self.diagnostics += other.diagnostics
@@ -84,6 +92,12 @@ class OpError(CompileError, VerifyException):
 
     def __init__(self, op: Operation, message: str):
         super().__init__(f"'{op.name}' op {message}", op)
+
+
+def suggestion(name: str, candidates: list[str]) -> str:
+    """The end of a message about a `name` that is none of `candidates`."""
+    close = get_close_matches(name, candidates, n=1) or [each for each in candidates if name and name in each]
+    return f"; did you mean '{close[0]}'?" if close else ""
 
 
 def try_each(items: Iterable[_Item], action: Callable[[_Item], object]) -> None:

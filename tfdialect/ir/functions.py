@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from xdsl.dialects.builtin import DictionaryAttr, FunctionType, LocationAttr, StringAttr
 from xdsl.dialects.func import FuncOp, ReturnOp
-from xdsl.ir import Attribute, Region, SSAValue
+from xdsl.ir import Attribute, Block, Region, SSAValue
 
 from . import attrs
 from .xdsl_internals import unchecked
@@ -31,6 +31,14 @@ def make_function(
     return FuncOp.create(
         properties=properties, attributes=attributes or {}, regions=[body], location=location
     )
+
+
+def function_of(
+    name: str, block: Block, location: LocationAttr | None = None, *, private: bool = True
+) -> FuncOp:
+    """The function whose body is `block`, which ends with a return."""
+    type_ = function_type(block.arg_types, block.last_op.operand_types if block.last_op else ())
+    return make_function(name, type_, Region(block), private=private, location=location)
 
 
 def make_return(values: Sequence[SSAValue], location: LocationAttr | None = None) -> ReturnOp:
@@ -76,6 +84,15 @@ def result_attributes(function: FuncOp) -> list[dict[str, Attribute]]:
 
 def set_argument_attributes(function: FuncOp, entries: Sequence[Mapping[str, Attribute]]) -> None:
     _write(function, "arg_attrs", entries)
+
+
+def mark_arguments(function: FuncOp, name: str, values: Mapping[int, attrs.Value]) -> None:
+    """Set one attribute of the arguments at these positions."""
+    entries = argument_attributes(function)
+    for index, entry in enumerate(entries):
+        if index in values:
+            entry[name] = attrs.to_attribute(values[index])
+    set_argument_attributes(function, entries)
 
 
 def set_result_attributes(function: FuncOp, entries: Sequence[Mapping[str, Attribute]]) -> None:

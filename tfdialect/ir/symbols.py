@@ -11,7 +11,7 @@ from ..dialects.tf_type import FuncAttr
 from . import attrs
 from .diagnostics import OpError
 from .names import Names
-from .traversal import post_order, walk
+from .traversal import post_order, reachable, walk
 
 
 class SymbolTable:
@@ -28,6 +28,10 @@ class SymbolTable:
     def functions(self) -> list[FuncOp]:
         """In the module's order."""
         return [op for op in self.module.ops if isinstance(op, FuncOp)]
+
+    def defined(self) -> list[FuncOp]:
+        """Those of `functions` that have a body."""
+        return [function for function in self.functions() if not function.is_declaration]
 
     def get(self, name: str | None) -> FuncOp | None:
         return None if name is None else self._functions.get(name)
@@ -49,11 +53,7 @@ class SymbolTable:
 
     def reachable(self, roots: Iterable[Operation]) -> list[Operation]:
         """`roots`, then each function that they or the ops in them refer to, at any depth."""
-        found = dict.fromkeys(roots)
-        for root in (order := list(found)):
-            order += (new := [each for each in dict.fromkeys(self.callees_within(root)) if each not in found])
-            found.update(dict.fromkeys(new))
-        return order
+        return list(reachable(roots, self.callees_within))
 
     def unique_name(self, name: str) -> str:
         """`name` if it is free, and otherwise with the next free suffix: `name_0`, `name_1`."""

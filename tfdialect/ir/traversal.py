@@ -1,6 +1,6 @@
 """Walking and ordering with no recursion. xDSL's own `walk` pays for the nesting depth at every op."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Sequence
 from heapq import heappop, heappush
 from typing import TypeVar
 
@@ -16,6 +16,11 @@ def blocks_of(root: Operation | Region | Block) -> list[Block]:
         return [root]
     regions = (root,) if isinstance(root, Region) else root.regions
     return [block for region in regions for block in region.blocks]
+
+
+def inner_ops(root: Operation | Region | Block) -> list[Operation]:
+    """The ops directly under `root`."""
+    return [op for block in blocks_of(root) for op in block.ops]
 
 
 def walk(root: Operation | Region | Block) -> Iterator[Operation]:
@@ -38,16 +43,16 @@ def walk(root: Operation | Region | Block) -> Iterator[Operation]:
 def walk_inner_first(root: Operation | Region | Block) -> list[Operation]:
     """The ops of `walk`, each after those nested in it."""
     ops: list[Operation] = []
-    pending = [root] if isinstance(root, Operation) else [op for block in blocks_of(root) for op in block.ops]
+    pending = [root] if isinstance(root, Operation) else inner_ops(root)
     while pending:
         ops.append(op := pending.pop())
         if op.regions:
-            pending += [inner for block in blocks_of(op) for inner in block.ops]
+            pending += inner_ops(op)
     return ops[::-1]
 
 
-def ops_of_type(root: Operation | Region | Block, kind: type[_OpT]) -> list[_OpT]:
-    return [op for op in walk(root) if isinstance(op, kind)]
+def ops_of_type(root: Operation | Region | Block, *kinds: type[_OpT]) -> list[_OpT]:
+    return [op for op in walk(root) if isinstance(op, kinds)]
 
 
 def enclosing(op: Operation, kind: type[_OpT]) -> _OpT | None:
@@ -73,11 +78,17 @@ def users(value: SSAValue) -> list[Operation]:
     return list(dict.fromkeys(use.operation for use in value.uses))
 
 
+def is_unused(op: Operation) -> bool:
+    return all(result.first_use is None for result in op.results)
+
+
 def captured_values(*roots: Operation | Region | Block) -> list[SSAValue]:
     """The values that ops inside `roots` use and that are defined outside them, in order of first use.
 
     For an op, its own operands count, and its results do not.
     """
+    if len(roots) == 1 and isinstance(op := roots[0], Operation) and not op.regions:
+        return list(dict.fromkeys(op.operands))
     defined: set[SSAValue] = set()
     used: dict[SSAValue, None] = {}
     for root in roots:
@@ -89,6 +100,25 @@ def captured_values(*roots: Operation | Region | Block) -> list[SSAValue]:
             if op.regions:
                 defined.update(argument for block in blocks_of(op) for argument in block.args)
     return [value for value in used if value not in defined]
+
+
+def reachable(roots: Iterable[_Item], successors: Callable[[_Item], Iterable[_Item]]) -> KeysView[_Item]:
+    """`roots` and all that they lead to, breadth first."""
+    found = dict.fromkeys(roots)
+    for item in (order := list(found)):
+        for other in successors(item):
+            if other not in found:
+                found[other] = None
+                order.append(other)
+    return found.keys()
+
+
+def find_root(parents: list[int], item: int) -> int:
+    """The `find` of union-find. It halves the path on the way."""
+    while parents[item] != item:
+        parents[item] = parents[parents[item]]
+        item = parents[item]
+    return item
 
 
 def post_order(roots: Iterable[_Item], successors: Callable[[_Item], Iterable[_Item]]) -> list[_Item]:

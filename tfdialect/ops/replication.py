@@ -62,7 +62,7 @@ define("TPUReplicatedInput", infer=any_operand, execute=_replicated_input)
 define("TPUReplicatedOutput", infer=first_operand, execute=_replicated_output)
 define("TPUCompilationResult", execute=_no_error, effects=MUST_RUN)
 define("TPUOrdinalSelector", execute=_replica_id)
-define("XlaReplicaId", infer="-> []", execute=_replica_id)
+define("XlaReplicaId", infer="-> []", execute=_replica_id, per_replica=True)
 define("_TPUReplicate", execute=_replicated_call)
 define("_XlaMerge", infer=any_operand)
 
@@ -91,13 +91,14 @@ def _exchanged(
 
 
 _COLLECTIVE = Effects(writes_handles=True, writes=("collective",))
-define("CrossReplicaSum XlaAllReduce", infer="*s -> *s", execute=_all_reduce)
-define("AllToAll", infer=_exchanged)
+define("CrossReplicaSum XlaAllReduce", infer="*s -> *s", execute=_all_reduce, per_replica=True)
+define("AllToAll", infer=_exchanged, per_replica=True)
+define("CollectivePermute", infer="*s -> *s", per_replica=True)
 define("CollectiveReduceV2", infer="*s -> *s", effects=_COLLECTIVE)
 define("CollectiveAllToAllV2 CollectiveGatherV2 CollectiveReduceScatterV2", effects=_COLLECTIVE)
 define("NcclAllReduce", effects=Effects(writes=("nccl",), instance="device"))
 define(
-    """CollectivePermute CollectiveBcastSend CollectiveBcastSendV2 DTensorAllReduce NcclBroadcast NcclReduce
+    """CollectiveBcastSend CollectiveBcastSendV2 DTensorAllReduce NcclBroadcast NcclReduce
     Relayout RelayoutLike""",
     infer="*s -> *s",
 )

@@ -194,7 +194,7 @@ define(
     lower="dynamic_update_slice",
 )
 define("XlaReducePrecision", infer="*s -> *s", lower=lowering.reduce_precision)
-define("XlaScatter", infer="*s -> *s", lower=lowering.scatter)
+define("XlaScatter", infer="*s -> *s", lower=lowering.scatter, scalar_functions=True)
 define("XlaSetBound", infer="*s -> *s", lower=lower_first)
 define("XlaSort", infer="*s -> *s", lower=lowering.sort)
 define("XlaIf", lower=lowering.if_)
@@ -207,6 +207,7 @@ define(
     verify_callees=checks.selector_and_scatterer,
     infer="*s -> *s",
     lower=lowering.select_and_scatter,
+    scalar_functions=True,
 )
 define("XlaKeyValueSort", infer="*s *t -> *s *t", lower=lowering.sort)
 define(
@@ -215,6 +216,7 @@ define(
     verify_callees=checks.comparator,
     infer=_sort,
     lower=lowering.variadic_sort,
+    scalar_functions=True,
 )
 define("XlaDynamicSlice", infer="_ _ {*s} -> *s", lower=lowering.dynamic_slice)
 define("XlaRngBitGenerator", infer="_ *k {*s} -> *k *s")
@@ -225,6 +227,7 @@ define(
     verify_callees=checks.window_reducer,
     infer=_reduce_window,
     lower=lowering.reduce_window,
+    scalar_functions=True,
 )
 define(
     "XlaConv",
@@ -249,6 +252,7 @@ define(
     patterns=[xla_reduce_to_variadic_v2],
     execute=kernels.reduce,
     lower=lowering.reduce,
+    scalar_functions=True,
 )
 define(
     "XlaVariadicReduce",
@@ -257,6 +261,7 @@ define(
     patterns=[xla_reduce_to_variadic_v2],
     execute=kernels.reduce,
     lower=lowering.reduce,
+    scalar_functions=True,
 )
 define(
     "XlaVariadicReduceV2",
@@ -265,6 +270,7 @@ define(
     infer=_reduce,
     execute=kernels.reduce,
     lower=lowering.reduce,
+    scalar_functions=True,
 )
 define("XlaSetDynamicDimensionSize", verify=checks.dynamic_dimension, infer=_dynamic_dimension)
 define("XlaRemoveDynamicDimensionSize", infer=_dynamic_dimension)

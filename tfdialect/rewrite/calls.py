@@ -9,6 +9,10 @@ from ..ir.symbols import SymbolTable
 from ..ir.traversal import walk
 
 
+def call_kind(has_effects: bool) -> str:
+    return "StatefulPartitionedCall" if has_effects else "PartitionedCall"
+
+
 def call_attributes(callee: Attribute) -> dict[str, attrs.Value]:
     return {"f": callee, "config": "", "config_proto": "", "executor_type": ""}
 
@@ -18,6 +22,4 @@ def branch_call(op: Operation, branch: Attribute, symbols: SymbolTable) -> tuple
     reached = symbols.reachable([symbols.callee(op, branch)])
     if any(own_effects(inner).effect & Effect.PER_STEP for function in reached for inner in walk(function)):
         return "LegacyCall", {"f": branch}  # It runs in its caller's step, as the branch did.
-    return "PartitionedCall" if attrs.get_bool(
-        op, "is_stateless"
-    ) else "StatefulPartitionedCall", call_attributes(branch)
+    return call_kind(not attrs.get_bool(op, "is_stateless")), call_attributes(branch)

@@ -51,8 +51,7 @@ class _Pool:
             op.detach()
             return
         if op.parent is not self.block or (op.prev_op is not None and op.prev_op not in self.members):
-            assert self.block.first_op is not None
-            edit.insert_before(self.block.first_op, op)
+            edit.move_to_start(self.block, [op])
         self.members.add(op)
 
 

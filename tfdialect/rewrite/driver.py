@@ -105,13 +105,9 @@ class _Worklist(PatternRewriter):
     def remove_stand_ins(self) -> None:
         live = [op for op in self._stand_ins if op.parent is not None]
         self._stand_ins.clear()
-        final: dict[SSAValue, SSAValue] = {}
-        for op in live:
-            final.update(zip(op.results, op.operands, strict=True))
-        for old, new in final.items():
-            while new in final:
-                new = final[new]
-            final[old] = new
+        final = edit.resolved(
+            {old: new for op in live for old, new in zip(op.results, op.operands, strict=True)}
+        )
         self._fresh += [use.operation for old in final for use in old.uses]
         edit.replace_values(final)
         for op in live:
@@ -146,10 +142,8 @@ class Driver:
     def _sweep(self, root: Operation) -> bool:
         self.before_sweep(root)
         ops = list(walk(root.regions[0]))
-        rewriter, rewrites = (
-            _Worklist(root, ops if self.top_down else ops[::-1], self.symbols, self.buffers),
-            0,
-        )
+        rewriter = _Worklist(root, ops if self.top_down else ops[::-1], self.symbols, self.buffers)
+        rewrites = 0
         try:
             while rewrites != self.max_rewrites and (op := rewriter.next_op()) is not None:
                 if self._simplify(op, rewriter):

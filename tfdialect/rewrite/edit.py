@@ -26,10 +26,34 @@ def replace_values(replacements: Mapping[SSAValue, SSAValue]) -> None:
     remap_operands(dict.fromkeys(use.operation for old in replacements for use in old.uses), replacements)
 
 
+def resolved(replacements: Mapping[SSAValue, SSAValue]) -> dict[SSAValue, SSAValue]:
+    """Where `a` is to be replaced by `b` and `b` by `c`, both are replaced by `c`."""
+    values = dict(replacements)
+    for start in replacements:
+        chain = [start]
+        while (value := values[chain[-1]]) in values:
+            chain.append(value)
+        values.update(dict.fromkeys(chain, value))
+    return values
+
+
 def replace_op(op: Operation, values: Sequence[SSAValue]) -> None:
     """Use `values` in place of the op's results, and erase it."""
     replace_values(dict(zip(op.results, values, strict=True)))
     erase([op])
+
+
+def replace_ops(replacements: Mapping[Operation, Sequence[SSAValue]]) -> None:
+    """`replace_op` for many. The values for one may be results of another."""
+    pairs = (pair for op, values in replacements.items() for pair in zip(op.results, values, strict=True))
+    replace_values(resolved(dict(pairs)))
+    erase(replacements)
+
+
+def replace_by(op: Operation, new: _OpT) -> _OpT:
+    """Put `new` in the place of `op`. It may have more results."""
+    replace_op(op, insert_before(op, new).results[: len(op.results)])
+    return new
 
 
 def erase(ops: Iterable[Operation]) -> None:
@@ -72,6 +96,11 @@ def move_after(anchor: Operation, ops: Iterable[Operation]) -> None:
     anchor.parent.insert_ops_after(_detached(ops), anchor)
 
 
+def move_to_start(block: Block, ops: Iterable[Operation]) -> None:
+    assert block.first_op is not None
+    move_before(block.first_op, ops)
+
+
 def move_to_end(block: Block, ops: Iterable[Operation]) -> None:
     block.add_ops(_detached(ops))
 
@@ -91,6 +120,15 @@ def with_results(op: _OpT, types: Sequence[Attribute]) -> _OpT:
         regions=[op.detach_region(0) for _ in op.regions],
     )
     return insert_before(op, copy)
+
+
+def resize_results(op: _OpT, dropped: Collection[int] = (), added: Sequence[Attribute] = ()) -> _OpT:
+    """Replace `op` by a copy without some unused results, and with more at the end."""
+    kept = [result for result in op.results if result.index not in dropped]
+    copy = with_results(op, [*(result.type for result in kept), *added])
+    replace_values(dict(zip(kept, copy.results, strict=False)))
+    erase([op])
+    return copy
 
 
 def clone(op: _OpT, values: dict[SSAValue, SSAValue] | None = None) -> _OpT:
@@ -122,8 +160,7 @@ def _clone_without_operands(op: _OpT, values: dict[SSAValue, SSAValue], blocks: 
 
 
 def _producers(op: Operation) -> list[Operation]:
-    used = captured_values(op) if op.regions else op.operands
-    return [value.op for value in used if isinstance(value, OpResult)]
+    return [value.op for value in captured_values(op) if isinstance(value, OpResult)]
 
 
 def sort_block(block: Block) -> None:

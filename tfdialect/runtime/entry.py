@@ -8,17 +8,17 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
 
-from ..dialects import device, op_table, tf
+from ..dialects import device, tf
 from ..dialects.executor import GraphOp, IslandOp, NextIterationSinkOp, NodeOp
 from ..dialects.executor.interface import PLACEHOLDERS
 from ..ir import attrs, functions
 from ..ir.diagnostics import CompileError
 from ..ir.locations import name_in, node_name
 from ..ir.node_names import EntryNames, split_tensor_name
-from ..ir.traversal import blocks_of, captured_values, defining_op
+from ..ir.traversal import captured_values, defining_op, inner_ops, reachable
 from ..ops import transfers  # noqa: F401  # pyright: ignore[reportUnusedImport]
 from . import control, kernels, replicas, scalars, variants  # noqa: F401  # pyright: ignore[reportUnusedImport]
-from .graphs import Plan
+from .graphs import GraphPlan
 from .program import Program, ends_block, run_block, run_region
 from .scheduler import Task
 from .state import Context, Environment, Run, Value, World
@@ -71,12 +71,11 @@ class Entry:
     def _names(declared: Sequence[str], prefix: str, count: int) -> list[str]:
         return [declared[index] if index < len(declared) else f"{prefix}{index}" for index in range(count)]
 
-    def _find_nodes(self, block: Block) -> None:
+    def _find_nodes(self, root: Block | Operation) -> None:
         """Where several ops have one name, a pass made them from one node, and the last gives its value."""
-        for op in block.ops:
+        for op in inner_ops(root):
             if isinstance(op, _TRANSPARENT):
-                for inner in blocks_of(op):
-                    self._find_nodes(inner)
+                self._find_nodes(op)
             elif (name := node_name(op)) and not ends_block(op) and not isinstance(op, NextIterationSinkOp):
                 self.nodes[name] = op
 
@@ -101,11 +100,9 @@ class Entry:
 
 
 def _only_computes(op: Operation) -> bool:
-    kind = tf.kind_of(op) or ""
-    signature = op_table.signature(kind)
-    return kind in PLACEHOLDERS or (
-        kernels.has_kernel(kind) and signature is not None and not signature.stateful
-    )
+    if not isinstance(op, tf.TFOp) or op.signature is None:
+        return False
+    return op.kind in PLACEHOLDERS or (kernels.has_kernel(op.kind) and not op.signature.stateful)
 
 
 class Selection:
@@ -134,12 +131,8 @@ class Selection:
     def _select(self, block: Block, wanted: Sequence[SSAValue | Operation]) -> None:
         program = self.program
         used = {each for each in wanted if isinstance(each, SSAValue)}
-        named: set[Operation] = set()
-        for each in wanted:
-            op = defining_op(each) if isinstance(each, SSAValue) else each
-            while op is not None and op not in named:
-                named.add(op)
-                op = op.parent_op()
+        ops = (defining_op(each) if isinstance(each, SSAValue) else each for each in wanted)
+        named = set(reachable(filter(None, ops), lambda op: filter(None, [op.parent_op()])))
         kept: list[Operation] = []
         for op in reversed(block.ops):
             if ends_block(op) or (_only_computes(op) and op not in named and used.isdisjoint(op.results)):
@@ -163,7 +156,7 @@ class Selection:
         ]
         self.program.selections[graph] = roots + [op for op in graph.block.ops if op in named]
         return values + [
-            value for inputs in self.program.cached(Plan, graph).inputs.values() for value in inputs
+            value for inputs in self.program.cached(GraphPlan, graph).inputs.values() for value in inputs
         ]
 
     def run(self, world: World, feeds: Mapping[SSAValue, Value], max_steps: int) -> tuple[Run, list[Value]]:

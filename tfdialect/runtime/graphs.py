@@ -17,14 +17,18 @@ from ..ir.marks import computation_of
 from ..ops.support import scalar
 from . import kernels
 from .program import Program, Values, handles, run_block, run_step
-from .scheduler import Fork, Signal, Task, Wait
+from .scheduler import Signal, Spawn, Task, Wait
 from .state import Context, Copies, Environment, Value
 
 _CONTROL = -1
 """The port and the slot of a control edge."""
 
 
-class Plan:
+_Output = tuple[int, Values | None, int]
+"""A node, what it gave, and the effects that came before."""
+
+
+class GraphPlan:
     """The nodes of a graph that have to run, and who takes each one's outputs."""
 
     def __init__(self, program: Program, graph: GraphOp):
@@ -32,7 +36,7 @@ class Plan:
         self.fed = {node for node, op in enumerate(view.ops) if not program.fed.isdisjoint(op.results)}
         """The nodes that feeds stand in for. One runs after all if an output that is not fed is wanted."""
         self.is_selection = graph in program.selections
-        roots = [edge.node for edge in view.fetched] + view.fetched_controls
+        roots = view.fetched_nodes
         if self.is_selection:
             roots = [view.number[node] for node in program.selections[graph]]
         self.needed = self._needed_by(
@@ -46,7 +50,6 @@ class Plan:
         self.arrivals: dict[int, int] = {}
         """How many tokens a node waits for. A Merge waits for only one of its data inputs."""
         self.enters = Counter[str]()
-        self.sources = {sink: source for source, sink in view.back_edges.items()}
         for node in self.needed:
             self._connect(node)
 
@@ -106,9 +109,7 @@ class _Frame:
     """Nodes that are ready or running, and loops inside that have not ended."""
     early: list["_Iteration"] = field(default_factory=list["_Iteration"])
     """The iterations so far, for as long as a constant may still enter."""
-    constants: list[tuple[int, Values | None, int]] = field(
-        default_factory=list[tuple[int, Values | None, int]]
-    )
+    constants: list[_Output] = field(default_factory=list[_Output])
     exits: dict[int, int | None] = field(default_factory=dict[int, int | None])
     """None for an Exit that has been alive, and otherwise the past of its last dead token."""
 
@@ -126,7 +127,7 @@ class _Iteration:
 class _Execution:
     """A dead value is None, and so are the outputs of a dead node."""
 
-    def __init__(self, context: Context, plan: Plan, environment: Environment):
+    def __init__(self, context: Context, plan: GraphPlan, environment: Environment):
         self.context, self.plan, self.environment = context, plan, environment
         self.strand = context.fork()
         self.start = context.past
@@ -152,7 +153,7 @@ class _Execution:
                 raise kernels.failure(plan.view.nodes[node], error) from None
             if task is not None:
                 self.running += 1
-                yield Fork(task)
+                yield Spawn(task)
 
     def _iteration(self, frame: _Frame) -> _Iteration:
         iteration = _Iteration(frame, next(self.serials), {} if frame.copies is None else frame.copies)
@@ -246,11 +247,11 @@ class _Execution:
                 self._send(node, frame.parent, outputs, past)
             elif frame.exits.get(node, 0) is not None:
                 frame.exits[node] = past
-        elif node not in self.plan.sources:
+        elif node not in self.plan.view.source_of:
             self._send(node, iteration, outputs, past)
         elif outputs is not None:
             iteration.next = iteration.next or self._iteration(frame)
-            self._send(self.plan.sources[node], iteration.next, outputs, past)
+            self._send(self.plan.view.source_of[node], iteration.next, outputs, past)
         frame.busy -= 1
         self._end_if_idle(frame)
 
@@ -293,10 +294,7 @@ def _route(context: Context, op: NodeOp, inputs: Values) -> Values | None:
     if isinstance(op, MergeOp):
         return [data, np.array(slot, np.int32)]
     if isinstance(op, executor.SwitchOp | executor.SwitchNOp):
-        choice, ports = (
-            int(scalar(context.tensor(inputs[1], op.operands[1].type))),
-            range(len(op.outputs)),
-        )
+        choice, ports = int(scalar(context.tensor(inputs[1], op.operands[1].type))), range(len(op.outputs))
         return [data if port == (choice if choice in ports else ports[-1]) else None for port in ports]
     return [data]
 
@@ -307,7 +305,7 @@ def dead_value(what: str, at: Operation) -> CompileError:
 
 @handles("tf_executor.graph")
 def run_graph(context: Context, *, op: GraphOp) -> Task[Values]:
-    plan, environment = context.run.program.cached(Plan, op), context.environment
+    plan, environment = context.run.program.cached(GraphPlan, op), context.environment
     execution = _Execution(context, plan, environment)
     yield execution.run()
     results: Values = []

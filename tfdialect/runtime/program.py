@@ -15,6 +15,7 @@ from ..ir import attrs, types
 from ..ir.arrays import known_numpy_type
 from ..ir.diagnostics import OpError
 from ..ir.symbols import SymbolTable
+from ..ir.traversal import is_unused
 from . import kernels
 from .scheduler import Task
 from .state import Context, Environment, Value, Variable
@@ -67,12 +68,8 @@ class Step(NamedTuple):
 
 def _is_view(op: Operation) -> bool:
     """The Identity of a ref is the variable's own buffer, which each user reads anew."""
-    return (
-        isinstance(op, tf.TFOp)
-        and op.definition.forwards
-        and op.definition.views
-        and not op.definition.compute
-    )
+    defined = op.definition if isinstance(op, tf.TFOp) else None
+    return defined is not None and defined.forwards and defined.views and not defined.compute
 
 
 def _kernel_step(op: Operation) -> Callable[[Context, Values], Values]:
@@ -181,8 +178,7 @@ class Program:
         return [self._step(op) for op in ops if not ends_block(op) and not self._is_idle_placeholder(op)]
 
     def _is_idle_placeholder(self, op: Operation) -> bool:
-        unused = all(result.first_use is None and result not in self.watched for result in op.results)
-        return unused and isinstance(op, tf.PlaceholderOp)
+        return isinstance(op, tf.PlaceholderOp) and is_unused(op) and op.output not in self.watched
 
     def _step(self, op: Operation) -> Step:
         operands = tuple(op.operands)
@@ -281,11 +277,8 @@ def run_region(context: Context, region: Region, arguments: Values, environment:
         context.run.step(last)
         if last.name == "cf.cond_br":
             split = 1 + len(last.successors[0].args)
-            block, arguments = (
-                (last.successors[0], arguments[1:split])
-                if arguments[0]
-                else (last.successors[1], arguments[split:])
-            )
+            block = last.successors[0 if arguments[0] else 1]
+            arguments = arguments[1:split] if arguments[0] else arguments[split:]
         elif last.name == "cf.br":
             block = last.successors[0]
         else:

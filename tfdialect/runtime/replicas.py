@@ -87,11 +87,8 @@ def _for_each_replica(program: Program, step: Step) -> Step:
     """An op of a cluster with several replicas runs once for each."""
     cluster = computation_of(step.op)
     count = program.cached(_replica_counts, program.module).get(cluster, 1) if cluster else 1
-    if (
-        not cluster
-        or count == 1
-        or isinstance(step.op, tf.ConstOp | tf.TPUReplicatedInputOp | tf.TPUReplicatedOutputOp)
-    ):
+    is_shared = isinstance(step.op, tf.ConstOp | tf.TPUReplicatedInputOp | tf.TPUReplicatedOutputOp)
+    if not cluster or count == 1 or is_shared:
         return step
     forwards = tf.forwards(step.op) or isinstance(step.op, tf.VarHandleOp)
     uses_copies = not forwards and not attrs.get_str(step.op, OUTSIDE_COMPILATION)
@@ -123,11 +120,8 @@ def _for_each_replica(program: Program, step: Step) -> Step:
 def _gathered(values: Values) -> Value:
     """A predicate that all replicas agree on stays a plain tensor, so that a Switch can take it."""
     agreed = all(type(each) is not Variable and each.dtype == np.bool_ for each in values)
-    return (
-        values[0]
-        if agreed and all(np.array_equal(each, values[0]) for each in values)
-        else boxed(PerReplica(values))
-    )
+    agreed = agreed and all(np.array_equal(each, values[0]) for each in values)
+    return values[0] if agreed else boxed(PerReplica(values))
 
 
 REWRAPPERS.extend([_on_host, _for_each_replica])

@@ -1,6 +1,6 @@
 """Cooperative tasks. They take turns in a fixed order, and calls between them use no Python stack.
 
-A task is a generator. It yields another one to call it and be sent its result, a `Fork`, or a `Wait`.
+A task is a generator. It yields another one to call it and be sent its result, a `Spawn`, or a `Wait`.
 """
 
 from collections import deque
@@ -25,7 +25,7 @@ class Signal:
 
 
 @dataclass
-class Fork:
+class Spawn:
     """Run `task` until it ends or waits, and then go on."""
 
     task: Task[Any]
@@ -81,7 +81,7 @@ class Scheduler:
                 reply = stop.value
                 continue
             reply = None
-            if type(request) is Fork:
+            if type(request) is Spawn:
                 self._ready.appendleft(stack)
                 stack = [request.task]
             elif type(request) is Wait:
@@ -102,7 +102,7 @@ class Scheduler:
                 self.wake(all_done)
 
         for index in range(len(tasks)):
-            yield Fork(branch(index))
+            yield Spawn(branch(index))
         if len(results) < len(tasks):
             yield Wait(all_done)
         return [results[index] for index in range(len(tasks))]

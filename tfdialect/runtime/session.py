@@ -26,7 +26,7 @@ from ..ops.transfers import unreceived
 from .entry import DEFAULT_MAX_STEPS as DEFAULT_MAX_STEPS
 from .entry import Entry, Selection
 from .exported import bound_values, exported_state
-from .graphs import Plan, dead_value
+from .graphs import GraphPlan, dead_value
 from .kernels import FAILURES
 from .program import Program, can_run, ends_block, name_of
 from .saved_state import SavedState, Signature, saved_state_of
@@ -119,8 +119,7 @@ def _is_open(module: ModuleOp) -> bool:
 
 def _entry_function(module: ModuleOp, name: str | None) -> FuncOp:
     symbols = SymbolTable(module)
-    defined = [function for function in symbols.functions() if not function.is_declaration]
-    public = [function for function in defined if not is_private(function)] or defined
+    public = [function for function in symbols.defined() if not is_private(function)] or symbols.defined()
     found = symbols.get((name or MAIN).removeprefix("@")) or (
         public[0] if len(public) == 1 and not name else None
     )
@@ -205,13 +204,13 @@ def _reached_ops(program: Program, function: FuncOp) -> Iterator[Operation]:
             continue
         yield op
         if isinstance(op, GraphOp):
-            plan = program.cached(Plan, op)
+            plan = program.cached(GraphPlan, op)
             pending += [plan.view.nodes[node] for node in plan.needed]
         else:
             pending += [
                 inner for block in blocks_of(op) for inner in program.selections.get(block, block.ops)
             ]
-        callees = [program.cached(compiled, op).main] if op.name == "tf._TPUCompileMlir" else []
+        callees = [program.cached(compiled, op).main] if isinstance(op, tf.InternalTPUCompileMlirOp) else []
         if can_run(op) and not isinstance(op, tf.XlaHostComputeOp):
             callees += [found for name in references(op) if (found := program.symbols(op).get(name))]
         pending += [callee for callee in dict.fromkeys(callees) if callee not in seen]

@@ -12,7 +12,7 @@ from tfdialect.ir.arrays import Array
 from tfdialect.runtime.state import Value
 
 from .comparing import agree, contents
-from .invented import Effect, InventedWorld
+from .invented import Event, InventedWorld
 from .inventor import Call
 
 
@@ -62,10 +62,8 @@ def differences(before: Outcome, after: Outcome) -> Iterator[Difference]:
     yield from _effect_order(old.record.effects, new.record.effects)
     if not old.record.races:
         for name in new.record.races:
-            yield Difference(
-                f"a write of variable '{name}' is no longer ordered with another use of it",
-                only_lost_order=True,
-            )
+            text = f"a write of variable '{name}' is no longer ordered with another use of it"
+            yield Difference(text, only_lost_order=True)
     if not old.record.misfits:
         for op, type_, value in new.record.misfits:
             yield Difference(
@@ -73,7 +71,7 @@ def differences(before: Outcome, after: Outcome) -> Iterator[Difference]:
             )
 
 
-def _effect_counts(before: list[Effect], after: list[Effect]) -> Iterator[Difference]:
+def _effect_counts(before: list[Event], after: list[Event]) -> Iterator[Difference]:
     old, new = (Counter(effect.call for effect in effects) for effects in (before, after))
     names = [Counter(effect.call.name for effect in effects) for effects in (before, after)]
     for effect in before + after:
@@ -86,24 +84,24 @@ def _effect_counts(before: list[Effect], after: list[Effect]) -> Iterator[Differ
             yield Difference(text, effect.op, needs_order=names[0][call.name] == names[1][call.name])
 
 
-def _effect_order(before: list[Effect], after: list[Effect]) -> Iterator[Difference]:
+def _effect_order(before: list[Event], after: list[Event]) -> Iterator[Difference]:
     """Effects on the same thing that were in order still are.
 
     A pass may leave them in no order by putting them in regions that run side by side.
     """
-    unmatched: dict[Call, list[Effect]] = {}
+    unmatched: dict[Call, list[Event]] = {}
     for effect in reversed(after):
         unmatched.setdefault(effect.call, []).append(effect)
     pairs = {old: unmatched[old.call].pop() for old in before if unmatched.get(old.call)}
     repeats = Counter(effect.call for effect in before)
     # Equal calls can be paired only if they are in one order themselves, as in a loop.
-    last: dict[Call, Effect] = {}
+    last: dict[Call, Event] = {}
     ambiguous: set[Call] = set()
     for effect in before:
         if repeats[effect.call] > 1 and effect.call in last and not effect.past & last[effect.call].bit:
             ambiguous.add(effect.call)
         last[effect.call] = effect
-    latest: dict[Hashable, dict[object, list[Effect]]] = {}
+    latest: dict[Hashable, dict[object, list[Event]]] = {}
     """For each thing and each lane after the pass, the effects that none so far comes after."""
     for old, new in pairs.items():
         for thing in () if old.call in ambiguous else old.touches:
@@ -115,10 +113,6 @@ def _effect_order(before: list[Effect], after: list[Effect]) -> Iterator[Differe
                     swapped = pairs[earlier].past & new.bit
                     if swapped or (lane is new.lane and not new.past & pairs[earlier].bit):
                         now = "after it" if swapped else "in no order with it"
-                        yield Difference(
-                            f"{earlier.call.name} ran before {old.call.name}, and now runs {now}",
-                            new.op,
-                            False,
-                            not swapped,
-                        )
+                        text = f"{earlier.call.name} ran before {old.call.name}, and now runs {now}"
+                        yield Difference(text, new.op, needs_order=False, only_lost_order=not swapped)
             lanes[new.lane] = [each for each in lanes.get(new.lane, ()) if not old.past & each.bit] + [old]

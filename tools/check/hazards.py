@@ -50,8 +50,7 @@ def _outliving_their_step(module: ModuleOp) -> Iterator[CompileError]:
     symbols = SymbolTable(module)
 
     def inner_sources(value: SSAValue) -> list[SSAValue]:
-        op = defining_op(value)
-        flow = None if op is None else value_flow(op, symbols)
+        flow = value_flow(defining_op(value), symbols)
         return list(shared_with(value) if flow is None else flow.into(value))
 
     for call in ops_of_type(module, tf.CallOp):

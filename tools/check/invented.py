@@ -12,7 +12,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
 from xdsl.traits import NoMemoryEffect
 
-from tfdialect.dialects import op_table, tf
+from tfdialect.dialects import tf
 from tfdialect.dialects.tf_type import StringType
 from tfdialect.ir import attrs, dtypes, functions, types
 from tfdialect.ir.arrays import Array, known_numpy_type
@@ -29,10 +29,12 @@ from .inventor import Call, Inventor
 
 _MAX_EFFECTS = 20_000
 _EVERYTHING = "everything"
+_Misfit = tuple[Operation, Attribute, Array]
+"""An op, the type of one of its results, and the value of another shape that it gave."""
 
 
 @dataclass(eq=False)
-class Effect:
+class Event:
     call: Call
     op: Operation
     touches: list[Hashable]
@@ -62,8 +64,7 @@ class _Facts:
 def _facts(op: Operation) -> _Facts:
     if isinstance(op, FuncOp):
         return _Facts(f"@{op.sym_name.data}", "", False, False)
-    kind = tf.kind_of(op) or ""
-    signature, declaration = op_table.signature(kind), op_table.declaration(kind)
+    signature = op.signature if isinstance(op, tf.TFOp) else None
     entries = {key: value for key, value in attrs.all_of(op).items() if key != "device" and key[:1] != "_"}
     if signature is not None:
         meaningful = (key for key, each in signature.attrs.items() if "type" not in each.kind and key != "N")
@@ -72,9 +73,7 @@ def _facts(op: Operation) -> _Facts:
     text = repr(sorted((key, str(value)) for key, value in entries.items()))
     for symbol in references(op):  # Passes rename and copy functions.
         text = text.replace(f"@{symbol}", "@")
-    is_known = (
-        signature is not None or declaration is not None or not (kind or isinstance(op, UnregisteredOp))
-    )
+    is_known = not (op.is_unknown if isinstance(op, tf.TFOp) else isinstance(op, UnregisteredOp))
     is_pure = (
         not signature.stateful if signature else op.has_trait(NoMemoryEffect, value_if_unregistered=False)
     )
@@ -82,19 +81,21 @@ def _facts(op: Operation) -> _Facts:
     return _Facts(name_of(op), text, is_known, is_pure or bool(attrs.get_bool(op, "is_stateless")))
 
 
+def _type_of(value: Array) -> Attribute:
+    return types.tensor_type(value.shape, dtypes.by_numpy_name[value.dtype.name].element)
+
+
 @dataclass(eq=False)
 class Record:
     """All that one run has done."""
 
-    effects: list[Effect] = field(default_factory=list[Effect])
+    effects: list[Event] = field(default_factory=list[Event])
     writes: Counter[str] = field(default_factory=Counter[str])
     races: dict[str, None] = field(default_factory=dict[str, None])
     """Variables that one op writes while another, in no order with it, uses them."""
     guessed: dict[str, None] = field(default_factory=dict[str, None])
     """Ops of TensorFlow that ran uninterpreted, and that a pass may rightly rewrite into others."""
-    misfits: list[tuple[Operation, Attribute, Array]] = field(
-        default_factory=list[tuple[Operation, Attribute, Array]]
-    )
+    misfits: list[_Misfit] = field(default_factory=list[_Misfit])
     functions: dict[Operation, None] = field(default_factory=dict[Operation, None])
 
 
@@ -135,7 +136,7 @@ class InventedWorld(World):
 
     def _initial(self, variable: Variable, like: Attribute | Array | None) -> Array:
         if isinstance(like, np.ndarray):
-            like = types.tensor_type(like.shape, dtypes.by_numpy_name[like.dtype.name].element)
+            like = _type_of(like)
         if self.initial_value(variable.name) is None:
             with suppress(NotSaved):  # Real weights, where the model has some.
                 self.inventor.values[f"variable {variable.name}"] = [
@@ -173,7 +174,7 @@ class InventedWorld(World):
     def _happen(self, context: Context, op: Operation, call: Call, touches: list[Hashable]) -> None:
         if not context.stateless:
             past = context.past
-            self.record.effects.append(Effect(call, op, touches, context.lane, self._next_bit(context), past))
+            self.record.effects.append(Event(call, op, touches, context.lane, self._next_bit(context), past))
 
     def output(self, context: Context, op: Operation, inputs: Sequence[Value]) -> bool:
         self._happen(
@@ -213,16 +214,13 @@ class InventedWorld(World):
     def _overwrite(self, context: Context, variable: Variable, call: Call) -> None:
         old = variable.value if variable.value is not None else self.initial_value(variable.name)
         if old is not None and not old.dtype.hasobject and not context.stateless:
-            type_ = types.tensor_type(old.shape, dtypes.by_numpy_name[old.dtype.name].element)
-            self.write(context, variable, self.inventor.tensor(f"{call.key} {variable.name}", type_))
+            self.write(context, variable, self.inventor.tensor(f"{call.key} {variable.name}", _type_of(old)))
 
     def entered(self, function: Operation) -> None:
         self.record.functions[function] = None
 
     def computed(self, op: Operation, results: Sequence[Value]) -> None:
         for result, value in zip(op.results, results, strict=True):
-            is_numbers = isinstance(value, np.ndarray) and not cast(Array, value).dtype.hasobject
-            if is_numbers and not types.shapes_compatible(
-                cast(Array, value).shape, types.shape_of(result.type)
-            ):
-                self.record.misfits.append((op, result.type, cast(Array, value)))
+            if isinstance(value, np.ndarray) and not (array := cast(Array, value)).dtype.hasobject:
+                fits = types.shapes_compatible(array.shape, types.shape_of(result.type))
+                self.record.misfits += [] if fits else [(op, result.type, array)]

@@ -86,11 +86,8 @@ class Inventor:
             ).reshape(dims)
         if dtype == np.bool_:
             # The first trials take both branches of every cond that is fed.
-            return (
-                np.full(dims, self.trial == 0)
-                if self.trial < 2 and key.startswith("input")
-                else generator.random(dims) < 0.5
-            )
+            is_fixed = self.trial < 2 and key.startswith("input")
+            return np.full(dims, self.trial == 0) if is_fixed else generator.random(dims) < 0.5
         signed = self.trial % 2 == 1 and dtype.kind != "u"
         if dtype.kind in "iu":
             return generator.integers(-2 if signed else 0, (2, 5, 4, 8)[self.trial % 4], dims)

@@ -9,7 +9,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects.effects import Effect
-from tfdialect.dialects.executor import graph_of
+from tfdialect.dialects.executor import GraphOp, graph_of
 from tfdialect.dialects.executor.graph_view import GraphView
 from tfdialect.dialects.executor.interface import fetched_names, is_open_graph, output_nodes
 from tfdialect.dialects.op_effects import own_effects
@@ -22,8 +22,8 @@ from tfdialect.ir.traversal import walk
 from tfdialect.passes.analysis.fetches import SEPARATE_FETCHES
 from tfdialect.rewrite.edit import clone
 from tfdialect.runtime.entry import Entry, Selection, canonical
-from tfdialect.runtime.saved_state import saved_state_of
 from tfdialect.runtime.kernels import KernelError
+from tfdialect.runtime.saved_state import saved_state_of
 from tfdialect.runtime.state import StepLimit, Unsupported
 from tfdialect.translate.graphdef.exporter import export_graph
 from tfdialect.translate.graphdef.importer import import_graph
@@ -158,13 +158,8 @@ class _Side:
 
     def __post_init__(self) -> None:
         self._wanted = {name: found for name in self.fetches or () if (found := self.entry.find(name))}
-        self._selection = Selection(
-            self.module,
-            self.entry,
-            (),
-            None if self.fetches is None else list(self._wanted.values()),
-            self.everything,
-        )
+        wanted = None if self.fetches is None else list(self._wanted.values())
+        self._selection = Selection(self.module, self.entry, (), wanted, self.everything)
 
     def run(self, inventor: Inventor, max_steps: int) -> Outcome:
         world, arguments = InventedWorld(inventor), self.entry.function.args
@@ -178,11 +173,8 @@ class _Side:
         if self.fetches is None:
             return Outcome(world, {f"result #{n}": value for n, value in enumerate(returned)}, run.steps)
         tensors = {name: each for name, each in self._wanted.items() if isinstance(each, SSAValue)}
-        return Outcome(
-            world,
-            {name: run.fetched[each] for name, each in tensors.items() if each in run.fetched},
-            run.steps,
-        )
+        results = {name: run.fetched[each] for name, each in tensors.items() if each in run.fetched}
+        return Outcome(world, results, run.steps)
 
 
 def _outputs(entry: Entry) -> list[str]:
@@ -274,7 +266,7 @@ class _Pair:
         new = self.new.function
         if fetches and is_open_graph(new) and not fetched_names(new):
             return False
-        return any(op.name == "tf_executor.graph" for module in self.modules for op in walk(module))
+        return any(isinstance(op, GraphOp) for module in self.modules for op in walk(module))
 
     def _trials(self, old: _Side, new: _Side) -> None:
         passed, steps = 0, 0
@@ -332,13 +324,9 @@ class _Pair:
                 f"pass '{self.pass_name}' changed what @{name} computes: {difference.text}",
                 difference.at or self.old.function,
             )
-            inputs = [f"{key} = {describe(contents(value))}" for key, value in old.inputs.items()]
-            starts = ((key, old.initial_value(key)) for key in old.variables)
-            inputs += [
-                f"variable '{key}' = {describe(contents(value))}"
-                for key, value in starts
-                if value is not None
-            ]
+            starts = {f"variable '{key}'": old.initial_value(key) for key in old.variables}
+            given = {**old.inputs, **starts}.items()
+            inputs = [f"{key} = {describe(contents(value))}" for key, value in given if value is not None]
             raise error.note(f"with {'; '.join(inputs[:20]) or 'no inputs'}")
         if excuse is not None:
             raise _Inconclusive(excuse)
@@ -361,8 +349,5 @@ def _is_deliberate(outcome: Outcome | CompileError) -> bool:
 
 def _summary(error: CompileError) -> str:
     first = error.diagnostics[0]
-    return (
-        "it does not end"
-        if isinstance(error, StepLimit)
-        else "; ".join(each.message for each in (first, *first.notes[:2]))
-    )
+    messages = (each.message for each in (first, *first.notes[:2]))
+    return "it does not end" if isinstance(error, StepLimit) else "; ".join(messages)

@@ -181,11 +181,7 @@ class _Drawing:
         if node.cluster and len(self.fills) > len(_CLUSTER_FILLS):  # The colours have come round again.
             details.append(node.cluster)
         if node.kind in _ENDS or node.kind in _CONTROL_FLOW:
-            look |= {
-                "shape": "ellipse" if node.kind in _ENDS else "octagon",
-                "style": "filled",
-                "margin": "0",
-            }
+            look.update(shape="ellipse" if node.kind in _ENDS else "octagon", style="filled", margin="0")
         return [_cell(line) for line in (_text(name, 11, "black"), *map(_text, details))], look
 
     def _folded(self, scope: Scope, name: str) -> tuple[list[str], dict[str, str]]:

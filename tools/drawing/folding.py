@@ -16,7 +16,7 @@ DEFAULT_BOXES = 50
 _MOST_NEIGHBOURS = 8
 _MOST_ARROWS_A_SIDE = 4
 _ARROWS_A_BOX = 1.6
-_DULLNESS = {"named": 1, "part": 3, "series": 10}
+_DISCOUNT = {"named": 1, "part": 3, "series": 10}
 _HOUSEKEEPING = re.compile(
     r"(^|/)(gradients|gradient_tape|save|init|report_uninitialized_\w+|Initializer|ConstantFolding)(_\d+)?$"
 )
@@ -142,7 +142,7 @@ def _is_housekeeping(scope: Scope) -> bool:
 
 
 def _interest(scope: Scope) -> float:
-    return len(scope.nodes) / (50 if _is_housekeeping(scope) else _DULLNESS[scope.kind])
+    return len(scope.nodes) / (50 if _is_housekeeping(scope) else _DISCOUNT[scope.kind])
 
 
 def _neighbours(root: Scope, top: Scope, ends: list[int]) -> dict[int, Box]:

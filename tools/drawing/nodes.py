@@ -31,7 +31,7 @@ class DrawnNode(NamedTuple):
     cluster: str = ""
 
 
-class Edge(NamedTuple):
+class DrawnEdge(NamedTuple):
     """A call edge ends at the first node of the function."""
 
     source: int
@@ -43,7 +43,7 @@ class Edge(NamedTuple):
 @dataclass
 class Graph:
     nodes: list[DrawnNode] = field(default_factory=list[DrawnNode])
-    edges: list[Edge] = field(default_factory=list[Edge])
+    edges: list[DrawnEdge] = field(default_factory=list[DrawnEdge])
 
     def add(self, node: DrawnNode) -> int:
         self.nodes.append(node)
@@ -63,7 +63,7 @@ def read_graph(module: ModuleOp) -> Graph:
     for number, op in callers:
         for name in dict.fromkeys(references(op)):
             if name in first_nodes:
-                graph.edges.append(Edge(number, first_nodes[name], "call", _role(op, name)))
+                graph.edges.append(DrawnEdge(number, first_nodes[name], "call", _role(op, name)))
     return graph
 
 
@@ -73,7 +73,7 @@ class _FunctionReader:
         self.owner = None if function.sym_name.data == MAIN else function.sym_name.data
         self.entry = EntryNames.of(function) or EntryNames()
         self.producers: dict[SSAValue, int] = {}
-        self.passed_on: dict[SSAValue, SSAValue] = {}
+        self.forwarded: dict[SSAValue, SSAValue] = {}
         """For a result of a graph or an island, the value inside."""
         self.uses: list[tuple[SSAValue, int]] = []
         self.ops: list[tuple[int, Operation]] = []
@@ -94,8 +94,8 @@ class _FunctionReader:
             self._add_arguments(block, "", ())
             self._add_ops(block.ops, "", "")
         for value, target in sorted(self.uses, key=lambda use: use[1]):
-            if (source := self.producers.get(value := self.passed_on.get(value, value))) is not None:
-                self.graph.edges.append(Edge(source, target, _edge_kind(value), _branch(value)))
+            if (source := self.producers.get(value := self.forwarded.get(value, value))) is not None:
+                self.graph.edges.append(DrawnEdge(source, target, _edge_kind(value), _branch(value)))
         return self.ops
 
     def _add(
@@ -125,8 +125,8 @@ class _FunctionReader:
         *inner, terminator = op.block.ops
         first = len(self.graph.nodes)
         self._add_ops(inner, scope, device)
-        given = (self.passed_on.get(value, value) for value in terminator.operands)
-        self.passed_on.update(zip(op.results, given, strict=False))
+        given = (self.forwarded.get(value, value) for value in terminator.operands)
+        self.forwarded.update(zip(op.results, given, strict=False))
         if isinstance(op, executor.IslandOp):  # Its ops run in order, after its control inputs.
             if len(self.graph.nodes) == first:
                 self._add(scope and f"{scope}island", "island", terminator.operands)
@@ -134,7 +134,7 @@ class _FunctionReader:
             self.producers[op.control] = len(self.graph.nodes) - 1
 
     def _add_op(self, op: Operation, scope: str, device: str) -> None:
-        kind = tf.kind_of(op) or (op.name.split(".")[1] if isinstance(op, executor.NodeOp) else op.name)
+        kind = op.kind if isinstance(op, tf.TFOp | executor.NodeOp) else op.name
         name = attrs.get_str(op, marks.NODE_NAME) or node_name(op) or ""
         if scope or op.regions:
             name = scope + (name or kind)
@@ -145,8 +145,8 @@ class _FunctionReader:
             inputs = self._add_regions(op, name, device)
         number = self._add(name, kind, inputs, device, attrs.get_str(op, "_XlaCluster") or "")
         self.ops.append((number, op))
-        giver = op.source if isinstance(op, executor.NextIterationSinkOp) else op
-        self.producers.update(dict.fromkeys(giver.results, number))
+        producer = op.source if isinstance(op, executor.NextIterationSinkOp) else op
+        self.producers.update(dict.fromkeys(producer.results, number))
 
     def _add_regions(self, op: Operation, name: str, device: str) -> list[SSAValue]:
         """The op's own node comes last. This gives its inputs: what the regions yield or do not take."""

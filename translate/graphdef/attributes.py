@@ -28,14 +28,6 @@ _LIST_FIELDS = ("s", "i", "f", "b", "type", "shape", "tensor", "func")
 MANGLED = (b"tfdtype$", b"tfshape$", tensors.TENSOR_PREFIX)
 
 
-def _about(key: str, error: CompileError) -> CompileError:
-    first, *notes = error.diagnostics[0], *error.diagnostics[0].notes
-    wrapped = CompileError(f"attribute '{key}': {first.message}")
-    for note in notes:
-        wrapped.note(note.message)
-    return wrapped
-
-
 def dimensions(value: Message) -> list[Message]:
     """Those of all the shapes in an AttrValue."""
     return [dim for shape in (value.shape, value.tensor.tensor_shape, *value.list.shape) for dim in shape.dim]
@@ -56,7 +48,7 @@ class AttributeReader:
             try:
                 found[key] = self.read(values[key])
             except CompileError as error:
-                raise _about(key, error) from None
+                raise error.reworded(f"attribute '{key}': ") from None
         return found
 
     def read(self, value: Message) -> Attribute:
@@ -113,9 +105,9 @@ class AttributeWriter:
                 else:
                     self._write(attribute, values[key])
             except CompileError as error:
-                raise _about(key, error) from None
+                raise error.reworded(f"attribute '{key}': ") from None
             except ValueError as error:  # Such as an integer that 64 bits cannot hold.
-                raise _about(key, CompileError(str(error))) from None
+                raise CompileError(f"attribute '{key}': {error}") from None
 
     def _write(self, attribute: Attribute, value: Message) -> None:
         if (cached := self._cache.get(id(attribute))) is not None:

@@ -10,6 +10,7 @@ from tfdialect.dialects.tf_type import Shape
 from tfdialect.ir import attrs, types
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.node_names import EntryNames, split_tensor_name
+from tfdialect.ir.traversal import reachable
 
 from . import marks
 from .nodes import Node, Tensor, output_type
@@ -79,11 +80,8 @@ def _at_names(nodes: dict[str, Node], request: Request) -> Boundary:
         if tensor in boundary.arguments:
             raise CompileError(f"tensor {feed.name} is repeated in the arrays flag")
         element = feed.element or nodes[name].outputs[port]
-        if (
-            feed.element is None
-            and nodes[name].kind == "LegacyFedInput"
-            and request.convert_legacy_fed_inputs
-        ):
+        is_converted = request.convert_legacy_fed_inputs and nodes[name].kind == "LegacyFedInput"
+        if feed.element is None and is_converted:
             element = (attrs.as_list(nodes[name].attributes.get("output_types")) or [element])[0]
         if element is UNKNOWN_ELEMENT:
             raise CompileError("its type is not known: give it with -tf-input-data-types", name)
@@ -146,11 +144,9 @@ def _prune(nodes: dict[str, Node], boundary: Boundary) -> None:
     def computed(tensors: Sequence[Tensor]) -> list[str]:
         return [tensor[0] for tensor in tensors if tensor not in boundary.arguments]
 
-    needed: set[str] = set()
-    pending = computed(boundary.results) + boundary.controls
-    while pending:
-        if (name := pending.pop()) in nodes and name not in needed:
-            needed.add(name)
-            pending += computed(nodes[name].inputs) + nodes[name].controls
+    def sources(name: str) -> list[str]:
+        return computed(nodes[name].inputs) + nodes[name].controls if name in nodes else []
+
+    needed = reachable(computed(boundary.results) + boundary.controls, sources)
     for name in [name for name in nodes if name not in needed]:
         del nodes[name]

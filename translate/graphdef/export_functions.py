@@ -8,6 +8,7 @@ from xdsl.ir import Attribute
 
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.diagnostics import CompileError, warn
+from tfdialect.ir.marks import IS_STATEFUL
 from tfdialect.ir.names import Names
 from tfdialect.ir.node_names import CALLED_FROM_OUTSIDE, ENTRY_FUNCTION, EntryNames, split_tensor_name
 
@@ -24,7 +25,7 @@ _NOT_EXPORTED = frozenset(
         ENTRY_FUNCTION,
         CALLED_FROM_OUTSIDE,
         "tf.aliasing_output",
-        *(marks.GRADIENT, marks.IS_STATEFUL, marks.SIGNATURE_EXTRAS, marks.CONTROL_NAMES),
+        *(marks.GRADIENT, IS_STATEFUL, marks.SIGNATURE_EXTRAS, marks.CONTROL_NAMES),
         *(marks.OUTSIDE_COLOCATIONS, marks.ORIGINAL_NAME, marks.ARG_NAME, marks.ARG_EXTRAS, marks.DEVICE),
     }
 )
@@ -125,7 +126,7 @@ def write_function(
         for key in map(control_names.claim, attrs.as_strs(stated) or [attrs.as_str(stated) or node]):
             signature.control_output.append(key)
             definition.control_ret[key] = node
-    stated = attrs.get(function, marks.IS_STATEFUL)
+    stated = attrs.get(function, IS_STATEFUL)
     signature.is_stateful = graph.is_stateful if stated is None else isinstance(stated, UnitAttr)
     if not signature.is_stateful:
         state.stateless.add(symbol)

@@ -1,6 +1,6 @@
 """Writes `main` as a GraphDef's nodes, with its arguments and results under the names that users know."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, BlockArgument, Operation, OpResult, SSAValue
@@ -10,6 +10,7 @@ from tfdialect.dialects.tf_type import ShapeAttr
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.node_names import EntryNames, split_tensor_name
+from tfdialect.ir.traversal import reachable
 
 from ..protos import Message
 from . import marks
@@ -132,14 +133,12 @@ class SessionWriter(_MainWriter):
         if not self.graph.control_results:
             return []
         nodes: dict[Operation, NodeOp] = {op_of(node): node for node in self.graph.nodes}
-        values = [value for ports in outputs.values() for value in ports.values()]
-        pending = ops + [op_of(value.op) for value in values if isinstance(value, OpResult)]
-        reached: set[Operation] = set()
-        while pending:
-            if (op := pending.pop()) not in reached:
-                reached.add(op)
-                used = (*op.operands, *nodes[op].operands)
-                pending += [op_of(value.op) for value in used if isinstance(value, OpResult)]
+
+        def producers(values: Iterable[SSAValue]) -> list[Operation]:
+            return [op_of(value.op) for value in values if isinstance(value, OpResult)]
+
+        roots = ops + producers(value for ports in outputs.values() for value in ports.values())
+        reached = reachable(roots, lambda op: producers((*op.operands, *nodes[op].operands)))
         return [op for op in dict.fromkeys(self.graph.control_results) if op not in reached]
 
     def _adopt(self, name: str, ports: Mapping[int, SSAValue], waited: Sequence[Operation]) -> bool:

@@ -27,6 +27,7 @@ from .attributes import AttributeWriter
 from .conventions import OURS, Conventions
 from .names import legal_node_name
 from .origins import name_owners, own_name, write_origins
+from .result_types import shape_in
 
 _HAS_REF_FORM = ("Switch", "Merge", "Enter", "Exit", "NextIteration")
 _NO_FUNCTION = FuncAttr("")
@@ -118,10 +119,7 @@ class GraphWriter:
             except CompileError as error:
                 if isinstance(error, OpError):
                     raise
-                located = CompileError(error.diagnostics[0].message, op)
-                for note in error.diagnostics[0].notes:
-                    located.note(note.message)
-                raise located from None
+                raise error.reworded(at=op) from None
 
     def _warn_once(self, op: Operation, message: str) -> None:
         if op.name not in self.state.warned:
@@ -138,13 +136,9 @@ class GraphWriter:
         if (callee := self._callee(op)) is not None:
             return self.state.library_names.get(callee.sym_name.data, callee.sym_name.data)
         if isinstance(op, tf.TFOp) and not op.regions:
-            is_stateless = isinstance(op, tf.IfOp | tf.CaseOp | tf.WhileOp) and attrs.get_bool(
-                op, "is_stateless"
-            )
-            return f"Stateless{op.kind}" if is_stateless else op.kind
+            return f"Stateless{op.kind}" if isinstance(op, tf.ControlFlowOp) and op.is_stateless else op.kind
         if isinstance(op, NodeOp):
-            kind = op.name.split(".")[1]
-            return f"Ref{kind}" if kind in _HAS_REF_FORM and types.is_ref(_outputs(op)[0]) else kind
+            return f"Ref{op.kind}" if op.kind in _HAS_REF_FORM and types.is_ref(_outputs(op)[0]) else op.kind
         if op.name == "arith.constant" and tf.constant_value(op.results[0]) is not None:
             return "Const"
         raise OpError(op, "has no form in a GraphDef; lower it to ops of the tf dialect that have no regions")
@@ -274,12 +268,11 @@ def shape_list(tensor_types: Iterable[Attribute]) -> Attribute:
 def drop_if_stale(attributes: dict[str, Attribute], key: str, tensor_types: Sequence[Attribute]) -> None:
     """Remove a list of shapes that a pass has left at odds with the types. TensorFlow would refuse it."""
     listed = attrs.as_list(attributes.get(key))
-    if listed and (
-        len(listed) != len(tensor_types)
-        or not all(
-            not isinstance(shape, ShapeAttr) or types.shapes_compatible(shape.data, types.shape_of(type_))
-            for shape, type_ in zip(listed, tensor_types, strict=True)
-        )
+    if not listed:
+        return
+    shapes = map(types.shape_of, tensor_types)
+    if len(listed) != len(tensor_types) or not all(
+        map(types.shapes_compatible, map(shape_in, listed), shapes)
     ):
         del attributes[key]
 

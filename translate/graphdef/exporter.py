@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import DictionaryAttr, ModuleOp
 from xdsl.dialects.func import FuncOp
 
 from tfdialect.dialects import tf
-from tfdialect.dialects.executor.graph_form import FORM_RULE, graph_problem
+from tfdialect.dialects.executor import FORM_RULE, graph_problem
 from tfdialect.ir import attrs, locations
 from tfdialect.ir.diagnostics import CompileError, OpError
 from tfdialect.ir.marks import VERSIONS

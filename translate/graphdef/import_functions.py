@@ -1,6 +1,6 @@
 """Makes a `func.func` from a graph's nodes, or from a FunctionDef."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, KeysView, Mapping
 
 from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.dialects.func import FuncOp
@@ -11,7 +11,9 @@ from tfdialect.dialects.derived import UNKNOWN_ELEMENT
 from tfdialect.ir import attrs, functions, types
 from tfdialect.ir.diagnostics import CompileError, warn
 from tfdialect.ir.locations import name_location
+from tfdialect.ir.marks import IS_STATEFUL
 from tfdialect.ir.node_names import COLOCATION_PREFIX
+from tfdialect.ir.traversal import reachable
 
 from .. import protos
 from ..protos import Message
@@ -30,8 +32,7 @@ def build_function(
     builder = GraphBuilder(state, dict(zip(boundary.arguments, block.args, strict=True)), library_name)
     graph = builder.build(nodes, boundary)
     block.add_ops([graph, functions.make_return(graph.results)])
-    type_ = functions.function_type(block.arg_types, graph.result_types)
-    function = functions.make_function(symbol, type_, Region(block), private=bool(library_name))
+    function = functions.function_of(symbol, block, private=bool(library_name))
     functions.set_argument_attributes(function, boundary.argument_attributes)
     functions.set_result_attributes(function, boundary.result_attributes)
     if boundary.names is not None:
@@ -42,17 +43,8 @@ def build_function(
 
 
 def _outside_colocations(nodes: Mapping[str, Node]) -> list[str]:
-    classes = [
-        attrs.as_strs(node.attributes["_class"]) or ()
-        for node in nodes.values()
-        if "_class" in node.attributes
-    ]
-    names = {
-        text.removeprefix(COLOCATION_PREFIX)
-        for texts in classes
-        for text in texts
-        if text.startswith(COLOCATION_PREFIX)
-    }
+    texts = {text for node in nodes.values() for text in attrs.as_strs(node.attributes.get("_class")) or ()}
+    names = (text.removeprefix(COLOCATION_PREFIX) for text in texts if text.startswith(COLOCATION_PREFIX))
     return sorted(name for name in names if name not in nodes)
 
 
@@ -72,6 +64,15 @@ def mentioned_functions(node_defs: Message) -> Iterator[str]:
         for key in sorted(node.attr):
             yield node.attr[key].func.name
             yield from (function.name for function in node.attr[key].list.func)
+
+
+def used_functions(graph: Message, library: Mapping[str, Message]) -> KeysView[str]:
+    """The functions of `library` that the nodes of `graph` reach, in the order of use."""
+
+    def used_in(node_defs: Message) -> Iterator[str]:
+        return (name for name in mentioned_functions(node_defs) if name and name in library)
+
+    return reachable(used_in(graph.node) if library else (), lambda name: used_in(library[name].node_def))
 
 
 def import_function(state: ImportState, definition: Message, is_used: bool) -> FuncOp:
@@ -132,7 +133,7 @@ def _with_body(state: ImportState, definition: Message, is_used: bool) -> FuncOp
     function = build_function(state, state.symbols[signature.name], nodes, boundary, signature.name)
     function.attributes.update(_prefixed(state, attributes))
     if signature.is_stateful:
-        attrs.put(function, marks.IS_STATEFUL, attrs.UNIT)
+        attrs.put(function, IS_STATEFUL, attrs.UNIT)
     if state.options.conventions.lossless:
         _mark_signature(function, definition, nodes)
     return function
@@ -210,7 +211,7 @@ def _arg_marks(state: ImportState, arg: Message, keeps_handle_data: bool) -> dic
 def _mark_signature(function: FuncOp, definition: Message, nodes: Mapping[str, Node]) -> None:
     signature = definition.signature
     if not signature.is_stateful and any(n.signature is None or n.signature.stateful for n in nodes.values()):
-        attrs.put(function, marks.IS_STATEFUL, False)  # Or else the exporter would go by the body.
+        attrs.put(function, IS_STATEFUL, False)  # Or else the exporter would go by the body.
     if extras := _extras(signature, "name", "input_arg", "output_arg", "control_output", "is_stateful"):
         attrs.put(function, marks.SIGNATURE_EXTRAS, extras)
     keys: dict[str, list[str]] = {}

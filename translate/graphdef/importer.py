@@ -19,7 +19,12 @@ from ..protos import Message
 from . import marks
 from .attributes import AttributeReader
 from .boundary import Request, cut_out
-from .import_functions import build_function, import_function, is_polymorphic, mentioned_functions
+from .import_functions import (
+    build_function,
+    import_function,
+    is_polymorphic,
+    used_functions,
+)
 from .import_nodes import ImportOptions, ImportState
 from .nodes import connect_graph, read_nodes, signature_of
 
@@ -47,8 +52,8 @@ def import_graph(
     nodes = read_nodes(graph.node, reader, state.defined)
     connect_graph(nodes)
     main = build_function(state, MAIN, nodes, cut_out(nodes, request))
-    used = _in_order_of_use(graph, library)
-    order = used | dict.fromkeys(library) if options.conventions.numbers_functions else library
+    used = used_functions(graph, library)
+    order = dict.fromkeys([*used, *library]) if options.conventions.numbers_functions else library
     imported = {name: import_function(state, library[name], name in used) for name in order}
     _add_gradients(graph, imported, symbols)
     _type_polymorphic_functions(state, imported)
@@ -85,17 +90,6 @@ def _choose_symbols(library: Mapping[str, Message], options: ImportOptions) -> d
             symbols[name] = next(symbol for number in count() if (symbol := f"{name}{number}") not in taken)
             taken.add(symbols[name])
     return symbols
-
-
-def _in_order_of_use(graph: Message, library: Mapping[str, Message]) -> dict[str, None]:
-    order: dict[str, None] = {}
-    bodies = [graph.node] if library else []
-    for body in bodies:
-        for name in mentioned_functions(body):
-            if name and name in library and name not in order:
-                order[name] = None
-                bodies.append(library[name].node_def)
-    return order
 
 
 def _add_gradients(graph: Message, imported: Mapping[str, FuncOp], symbols: Mapping[str, str]) -> None:

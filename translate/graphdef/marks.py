@@ -15,7 +15,6 @@ OMITTED_DEFAULTS = "tf.omitted_defaults"
 
 # On a function.
 GRADIENT = "tf.gradient"
-IS_STATEFUL = "tf.signature.is_stateful"
 SIGNATURE_EXTRAS = "tf.signature.extras"
 CONTROL_NAMES = "tf.signature.control_names"
 OUTSIDE_COLOCATIONS = "tf.outside_colocations"

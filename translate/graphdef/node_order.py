@@ -4,6 +4,7 @@ from collections.abc import Container, Mapping, Sequence
 from heapq import heappop, heappush
 
 from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.traversal import post_order
 
 from .nodes import Node, Tensor
 
@@ -62,20 +63,10 @@ class NodeOrder:
             released = self._release(sorted(self._users[order[-1]], key=position.__getitem__))
 
     def _post_order(self) -> list[int]:
-        def by_name(nodes: Sequence[int]) -> list[tuple[int, bool]]:
-            return [(node, False) for node in sorted(nodes, key=self._names.__getitem__)]
+        def by_name(nodes: Sequence[int]) -> list[int]:
+            return sorted(nodes, key=self._names.__getitem__)[::-1]
 
-        order: list[int] = []
-        seen: set[int] = set()
-        pending = by_name(self._roots)
-        while pending:
-            node, leaving = pending.pop()
-            if leaving:
-                order.append(node)
-            elif node not in seen:
-                seen.add(node)
-                pending += [(node, True), *by_name(self._users[node])]
-        return order
+        return post_order(by_name(self._roots), lambda node: by_name(self._users[node]))
 
     def _complete(self, order: Sequence[int]) -> list[Node]:
         if len(order) == len(self._names):

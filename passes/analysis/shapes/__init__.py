@@ -1,5 +1,5 @@
-"""Shape inference: what is known of every tensor in a module. It edits nothing; `rewrite.refine` does.
+"""Shape inference: what is known of every tensor in a module. It edits nothing; `transforms.refine` does.
 
-`rules/` has the table of shape rules, `flows` says where values go with no rule, and `solver` runs both
+Each op's definition has its shape rule, `flows` says where values go with no rule, and `solver` runs both
 to a fixed point.
 """

@@ -4,7 +4,7 @@ from xdsl.ir import Operation
 
 from tfdialect.dialects import executor, tf
 from tfdialect.dialects.executor.graph_view import GraphView
-from tfdialect.ir.traversal import walk
+from tfdialect.ir.traversal import inner_ops, walk
 
 from .flows import Flows
 
@@ -23,8 +23,8 @@ def conditional_ops(flows: Flows) -> set[Operation]:
         if isinstance(op, executor.GraphOp):
             pending += _after_a_switch(op)
         elif isinstance(op, tf.RegionOp):
-            pending += [inner for region in op.regions for inner in region.block.ops]
-        elif isinstance(op, tf.IfOp | tf.CaseOp | tf.WhileOp):
+            pending += inner_ops(op)
+        elif isinstance(op, tf.ControlFlowOp):
             pending += flows.symbols.callees(op)
     for root in flows.symbols.reachable(pending):
         found.update(() if root in found else walk(root))

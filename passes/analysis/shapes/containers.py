@@ -1,27 +1,30 @@
 """Shapes that follow from use: what goes into a list or a variable, or comes from a checkpoint."""
 
+from collections import Counter
 from collections.abc import Mapping
-from functools import reduce
+from functools import cached_property, reduce
 
 from xdsl.ir import Attribute, Operation, OpResult, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.tf_type import Shape
-from tfdialect.ir import attrs, dims, facts, types
+from tfdialect.ir import dims, facts, types
 from tfdialect.ir.facts import Fact
 
 from .flows import Flows
 
-_ELEMENT_SHAPE_OPERANDS = {"EmptyTensorList": 0, "TensorListReserve": 0, "TensorListFromTensor": 1}
-_WRITERS = {
-    "TensorListPushBack": (1, 0),
-    "TensorListSetItem": (2, 0),
-    "TensorListScatterIntoExistingList": (1, 1),
-}
-"""The operand that is written, and how many of its dimensions come before an element's."""
-_COPIES = frozenset({"TensorListPopBack", "TensorListResize", "Identity", "StopGradient", *_WRITERS})
-_READERS = {"TensorListStack": 1, "TensorListGather": 2, "TensorListGetItem": 2, "TensorListConcatV2": 1}
-"""The operand that gives the shape of an element that was never set."""
+_MakesList = tf.EmptyTensorListOp | tf.TensorListReserveOp | tf.TensorListFromTensorOp
+_KeepsElements = tf.TensorListPopBackOp | tf.TensorListResizeOp | tf.IdentityOp | tf.StopGradientOp
+_ReadsList = tf.TensorListStackOp | tf.TensorListGatherOp | tf.TensorListGetItemOp | tf.TensorListConcatV2Op
+
+
+def _written_by(op: Operation) -> list[tuple[SSAValue, int]]:
+    """The tensor that it puts in a list, if any, and how many of its dimensions come before an element's."""
+    if isinstance(op, tf.TensorListFromTensorOp | tf.TensorListScatterIntoExistingListOp):
+        return [(op.tensor, 1)]
+    if isinstance(op, tf.TensorListSetItemOp):
+        return [(op.item, 0)]
+    return [(op.tensor, 0)] if isinstance(op, tf.TensorListPushBackOp) else []
 
 
 def _is_static(shape: Shape) -> bool:
@@ -41,20 +44,18 @@ class Containers:
     def __init__(self, flows: Flows, known: Mapping[SSAValue, Fact]):
         self._flows, self._known = flows, known
         self._lists_seen: set[SSAValue] = set()
-        self._source_counts: dict[SSAValue, int] | None = None
         self.hints: dict[SSAValue, Fact] = {}
         self.element_shapes: dict[Operation, SSAValue] = {}
         """What each TensorListElementShape gives, where a hint makes its list's type say more than that."""
         variables: dict[object, list[Operation]] = {}
         for op in flows.ops:
-            kind = tf.kind_of(op)
-            if kind in _ELEMENT_SHAPE_OPERANDS:
-                self._follow_list(op, op.operands[_ELEMENT_SHAPE_OPERANDS[kind]])
-            elif kind in ("Restore", "RestoreV2"):
+            if isinstance(op, _MakesList):
+                self._follow_list(op, op.element_shape)
+            elif isinstance(op, tf.RestoreOp | tf.RestoreV2Op):
                 for result in op.results:
                     self._follow_restored(result)
-            elif kind == "VarHandleOp" and (subtypes := types.subtypes(op.results[0].type)):
-                name = attrs.get_str(op, "shared_name") or op
+            elif isinstance(op, tf.VarHandleOp) and (subtypes := types.subtypes(op.resource.type)):
+                name = op.shared_name or op
                 variables.setdefault((name, types.plain_element(subtypes[0])), []).append(op)
         for handles in variables.values():
             self._follow_variable(handles)
@@ -69,7 +70,7 @@ class Containers:
 
     def _follow_list(self, op: Operation, element_shape: SSAValue) -> None:
         """Give a list the one static shape of all that is ever written to it."""
-        written = [(op.operands[0], 1)] if isinstance(op, tf.TensorListFromTensorOp) else []
+        written = _written_by(op)
         read_as: list[Shape] = []
         queries: list[Operation] = []
         lists: dict[SSAValue, int] = {op.results[0]: 0}
@@ -80,17 +81,18 @@ class Containers:
             self._lists_seen.add(value)
             following = [edge.target for edge in self._flows.edges.get(value, ())]
             for use in value.uses:
-                user, kind = use.operation, tf.kind_of(use.operation)
-                if kind == "IdentityN" or (kind in _COPIES and use.index == 0):
+                user = use.operation
+                items = _written_by(user) if not isinstance(user, _MakesList) else []
+                if isinstance(user, tf.IdentityNOp) or (
+                    use.index == 0 and (items or isinstance(user, _KeepsElements))
+                ):
                     following.append(user.results[use.index])
-                    if kind in _WRITERS:
-                        written.append((user.operands[_WRITERS[kind][0]], _WRITERS[kind][1]))
-                elif isinstance(user, tf.TFOp) and user.kind in _READERS:
-                    given = self._known[user.operands[_READERS[user.kind]]]
-                    read_as.append(given.as_shape)
-                elif kind == "TensorListElementShape":
+                    written += items
+                elif isinstance(user, _ReadsList):
+                    read_as.append(self._known[user.element_shape].as_shape)
+                elif isinstance(user, tf.TensorListElementShapeOp):
                     queries.append(user)
-                elif kind != "TensorListLength" and user not in self._flows.structural:
+                elif not isinstance(user, tf.TensorListLengthOp) and user not in self._flows.structural:
                     return
             for target in following:
                 if target not in lists:
@@ -108,22 +110,19 @@ class Containers:
 
     def _is_closed(self, arrivals: Mapping[SSAValue, int]) -> bool:
         """Whether no other list flows into these, each of which was reached that many times."""
-        if self._source_counts is None:
-            self._source_counts = {}
-            for edges in self._flows.edges.values():
-                for edge in edges:
-                    self._source_counts[edge.target] = self._source_counts.get(edge.target, 0) + 1
-        return all(self._source_counts.get(value, 0) <= count for value, count in arrivals.items())
+        return all(self._source_counts[value] <= count for value, count in arrivals.items())
+
+    @cached_property
+    def _source_counts(self) -> Counter[SSAValue]:
+        return Counter(edge.target for edges in self._flows.edges.values() for edge in edges)
 
     def _follow_restored(self, restored: OpResult) -> None:
         """A tensor that is restored into a variable has that variable's shape."""
         value: SSAValue = restored
-        while (user := value.get_user_of_unique_use()) is not None and isinstance(
-            user, tf.CastOp | tf.IdentityOp
-        ):
+        while isinstance(user := value.get_user_of_unique_use(), tf.CastOp | tf.IdentityOp):
             value = user.results[0]
-        if user is not None and isinstance(user, tf.AssignVariableOp) and self._known[restored].shape is None:
-            subtypes = self._known[user.operands[0]].subtypes
+        if isinstance(user, tf.AssignVariableOp) and self._known[restored].shape is None:
+            subtypes = self._known[user.resource].subtypes
             if subtypes and (shape := types.shape_of(subtypes[0])) is not None:
                 self.hints[restored] = Fact(shape)
 
@@ -134,11 +133,10 @@ class Containers:
         hidden_in: set[Operation | None] = set()
         for handle in handles:
             for use in handle.results[0].uses:
-                user, kind = use.operation, tf.kind_of(use.operation)
-                if kind == "AssignVariableOp":
-                    assigned.append(self._known[user.operands[1]])
-                elif kind == "ReadVariableOp":
-                    read.append(facts.of_type(user.results[0].type))
+                if isinstance(user := use.operation, tf.AssignVariableOp):
+                    assigned.append(self._known[user.value])
+                elif isinstance(user, tf.ReadVariableOp):
+                    read.append(facts.of_type(user.value.type))
                 elif isinstance(user, tf.TFOp) and user.is_unknown:
                     hidden_in.add(handle.parent_op())
                 else:

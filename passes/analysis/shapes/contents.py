@@ -58,13 +58,9 @@ def evaluate(op: TFOp, operands: Sequence[Fact], results: list[Fact]) -> list[Fa
             known = kernels.evaluate(op, [(masks if i in partial else values)[i] for i in range(len(values))])
     except (CompileError, ValueError, OverflowError):  # The op fails when it runs, if it ever does.
         return results
-    return [
-        with_items(
-            result.shape,
-            [
-                item if is_known else None
-                for item, is_known in zip(result.ravel().tolist(), mask.flat, strict=True)
-            ],
-        )
-        for result, mask in zip(computed, known, strict=True)
-    ]
+    return list(map(_known_part, computed, known))
+
+
+def _known_part(result: arrays.Array, mask: arrays.Array) -> Fact:
+    pairs = zip(result.ravel().tolist(), mask.flat, strict=True)
+    return with_items(result.shape, [item if is_known else None for item, is_known in pairs])

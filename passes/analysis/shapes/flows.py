@@ -19,40 +19,28 @@ from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import enclosing, walk
 from tfdialect.rewrite.values import origin
 
-_SCALAR_FUNCTIONS = frozenset(
-    {
-        "XlaReduce",
-        "XlaReduceWindow",
-        "XlaScatter",
-        "XlaSelectAndScatter",
-        "XlaVariadicReduce",
-        "XlaVariadicReduceV2",
-        "XlaVariadicSort",
-    }
-)
-"""Ops whose functions combine or compare single elements."""
-_DATASET_FUNCTIONS = {
-    "MapDataset": 0,
-    "FlatMapDataset": 0,
-    "ParallelMapDataset": 1,
-    "ParallelMapDatasetV2": 1,
-    "InterleaveDataset": 2,
-    "MapAndBatchDataset": 3,
-    "FilterDataset": 0,
-    "TakeWhileDataset": 0,
-    "ReduceDataset": 0,
+_MAPPING_DATASETS: dict[type[Operation], int] = {
+    tf.MapDatasetOp: 0,
+    tf.FlatMapDatasetOp: 0,
+    tf.ParallelMapDatasetOp: 1,
+    tf.ParallelMapDatasetV2Op: 1,
+    tf.InterleaveDatasetOp: 2,
+    tf.MapAndBatchDatasetOp: 3,
+    tf.FilterDatasetOp: 0,
+    tf.TakeWhileDatasetOp: 0,
+    tf.ReduceDatasetOp: 0,
 }
 """Ops whose function gets a dataset's elements, and how many operands follow those that it captures."""
 
 
-class Edge(NamedTuple):
+class FlowEdge(NamedTuple):
     target: SSAValue
     change: Callable[[Fact], Fact] | None = None
     call: Operation | None = None
     """The op that is at fault if the value does not fit the target."""
 
 
-def listed_shapes(op: Operation) -> list[Fact]:
+def stated_outputs(op: Operation) -> list[Fact]:
     listed = attrs.get_list(op, "output_shapes") or ()
     return [Fact(each.data if isinstance(each, ShapeAttr) else None) for each in listed]
 
@@ -76,7 +64,7 @@ class Flows:
     def __init__(self, module: ModuleOp):
         self.symbols = SymbolTable(module)
         self.ops = list(walk(module))
-        self.edges: dict[SSAValue, list[Edge]] = {}
+        self.edges: dict[SSAValue, list[FlowEdge]] = {}
         self.seeds: list[tuple[SSAValue, Fact]] = []
         self.structural: set[Operation] = set()
         """Ops whose results the edges give. Their operands go nowhere but along the edges."""
@@ -92,13 +80,13 @@ class Flows:
             if is_open and not function.is_declaration:
                 self.seeds += [(argument, facts.UNKNOWN) for argument in function.args]
 
-    def add(self, source: SSAValue, edge: Edge) -> None:
+    def add(self, source: SSAValue, edge: FlowEdge) -> None:
         if types.is_tensor(edge.target.type):
             self.edges.setdefault(source, []).append(edge)
 
     def _link(self, sources: Iterable[SSAValue], targets: Iterable[SSAValue]) -> None:
         for source, target in zip(sources, targets, strict=False):
-            self.add(source, Edge(target))
+            self.add(source, FlowEdge(target))
 
     def _connect(self, op: Operation) -> bool:
         """Add the edges of `op`, and say whether they cover all that it passes to functions."""
@@ -106,7 +94,10 @@ class Flows:
             self.seeds.append((op.output, SCALAR))
             self.structural.add(op)
         if (flow := value_flow(op)) is None:
-            return isinstance(op, tf.TFOp) and self._connect_functions(op)
+            names_functions = isinstance(op, tf.TFOp) and (
+                op.signature is None or op.signature.names_functions
+            )
+            return names_functions and self._connect_functions(cast(tf.TFOp, op))
         if call_arguments(op) is not None:
             if any(name not in self.symbols for name in symbols.references(op)):
                 return False
@@ -120,7 +111,7 @@ class Flows:
         self.structural.update([op], *flow.exits)
         for callee in flow.functions:
             self.callers.setdefault(callee, []).append(op)
-        always_runs = flow.functions and not isinstance(op, tf.IfOp | tf.CaseOp | tf.WhileOp)
+        always_runs = flow.functions and not isinstance(op, tf.ControlFlowOp)
         may_change = flow.is_loop and attrs.has(op, "shape_invariant")
         # XLA compiles a loop only if its shapes stay the same.
         is_fixed = flow.is_loop and not may_change and enclosing(op, device.ClusterOp) is not None
@@ -129,7 +120,8 @@ class Flows:
             stated = facts.of_type(op.results[cast(OpResult, target).index].type) if may_change else None
             for source in entering:
                 self.add(
-                    source, Edge(target, stated and partial(_widened, stated), op if always_runs else None)
+                    source,
+                    FlowEdge(target, stated and partial(_widened, stated), op if always_runs else None),
                 )
                 if is_fixed:
                     self.fixed_loop_values[target] = source
@@ -140,25 +132,21 @@ class Flows:
 
     def _connect_functions(self, op: tf.TFOp) -> bool:
         """For ops that give their functions something other than their operands."""
-        kind = op.kind
-        if kind == "XlaHostCompute":
+        if isinstance(op, tf.XlaHostComputeOp):
             for received in host_receives(op, self.symbols):
                 self.structural.add(received)
                 self._link(op.operands, received.results)
             return False
-        if kind not in _SCALAR_FUNCTIONS and kind not in _DATASET_FUNCTIONS and kind != "TPUPartitionedCall":
-            return False
         callees = self.symbols.callees(op)
         if not callees or any(callee.is_declaration for callee in callees):
             return False
-        if kind in _SCALAR_FUNCTIONS:
+        if op.definition.scalar_functions:
             self.seeds += [(argument, SCALAR) for callee in callees for argument in callee.args]
-        elif kind in _DATASET_FUNCTIONS:
-            if len(callees) != 1 or not self._connect_dataset(op, callees[0]):
-                return False
-        elif len(callees) == 1 and len(callees[0].args) == len(op.operands) - 1:
-            return self._follow(ValueFlow(op, callees, op.operands[:-1]))
-        else:
+        elif len(callees) != 1:
+            return False
+        elif isinstance(op, tf.TPUPartitionedCallOp):
+            return self._follow(ValueFlow(op, callees, op.args))
+        elif type(op) not in _MAPPING_DATASETS or not self._connect_dataset(op, callees[0]):
             return False
         for callee in callees:
             self.callers.setdefault(callee, []).append(op)
@@ -166,8 +154,8 @@ class Flows:
 
     def _connect_dataset(self, op: tf.TFOp, function: FuncOp) -> bool:
         """The function takes a reduction's state, then an element, then the captured operands."""
-        states = listed_shapes(op) if isinstance(op, tf.ReduceDatasetOp) else []
-        captured = op.operands[1 + len(states) : len(op.operands) - _DATASET_FUNCTIONS[op.kind]]
+        states = stated_outputs(op) if isinstance(op, tf.ReduceDatasetOp) else []
+        captured = op.operands[1 + len(states) : len(op.operands) - _MAPPING_DATASETS[type(op)]]
         end = len(function.args) - len(captured)
         if end < len(states) or len(op.operands) <= len(states):
             return False
@@ -176,7 +164,7 @@ class Flows:
         self._link(captured, function.args[end:])
         components, producer = function.args[len(states) : end], origin(op.operands[0]).owner
         is_dataset = isinstance(producer, tf.TFOp) and "Dataset" in producer.kind
-        element = listed_shapes(producer) if isinstance(producer, Operation) and is_dataset else []
+        element = stated_outputs(producer) if isinstance(producer, Operation) and is_dataset else []
         if len(element) != len(components):
             element = [facts.UNKNOWN] * len(components)
         self.seeds += zip(components, element, strict=True)
@@ -188,11 +176,6 @@ def host_receives(op: Operation, table: SymbolTable) -> list[Operation]:
     function = table.get(attrs.get_symbol(op, "shape_inference_graph"))
     if function is None:
         return []
-    key = attrs.get_str(op, "send_key")
-    return [
-        each
-        for each in walk(function)
-        if tf.kind_of(each) in ("_XlaRecvAtHost", "_XlaRecvAtHostV2")
-        and attrs.get_str(each, "key") == key
-        and len(each.results) == len(op.operands)
-    ]
+    key, kinds = attrs.get_str(op, "send_key"), (tf.InternalXlaRecvAtHostOp, tf.InternalXlaRecvAtHostV2Op)
+    receives = (each for each in walk(function) if isinstance(each, kinds) and each.key == key)
+    return [each for each in receives if len(each.results) == len(op.operands)]

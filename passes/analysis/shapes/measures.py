@@ -34,10 +34,8 @@ def _padded_size(op: Operation, axis: int, known: Mapping[SSAValue, Fact]) -> Si
     added = origin(entries[column]).owner if column < len(entries) else None
     if not isinstance(added, tf.SubOp) or measured_by(added.y) != (origin(op.operands[0]), axis):
         return None
-    before, size = (
-        (known[op.operands[1]].entries or [None] * (2 * axis + 1))[2 * axis],
-        known[added.x].as_size,
-    )
+    before = (known[op.operands[1]].entries or [None] * (2 * axis + 1))[2 * axis]
+    size = known[added.x].as_size
     return None if before is None or size is None else before + size
 
 

@@ -1,12 +1,13 @@
 """Ref variables whose shape changes. `Assign` with `validate_shape=false` overrides the stated shape."""
 
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.ir import attrs, types
 from tfdialect.ir.facts import Fact
+from tfdialect.ir.traversal import reachable
 
-from .flows import Edge, Flows
+from .flows import FlowEdge, Flows
 
 
 def _neighbours(flows: Flows) -> dict[SSAValue, list[SSAValue]]:
@@ -15,10 +16,8 @@ def _neighbours(flows: Flows) -> dict[SSAValue, list[SSAValue]]:
     shared: dict[str, SSAValue] = {}
     for op in flows.ops:
         if isinstance(op, tf.TFOp) and op.results and op not in flows.structural:
-            pairs += [
-                (value, op.results[0])
-                for value in op.operands[: None if isinstance(op, tf.RefSelectOp) else 1]
-            ]
+            sources = op.inputs if isinstance(op, tf.RefSelectOp) else op.operands[:1]
+            pairs += [(value, op.results[0]) for value in sources]
             if isinstance(op, tf.VariableOp | tf.VariableV2Op) and (name := attrs.get_str(op, "shared_name")):
                 pairs.append((shared.setdefault(name, op.results[0]), op.results[0]))
     neighbours: dict[SSAValue, list[SSAValue]] = {}
@@ -29,25 +28,16 @@ def _neighbours(flows: Flows) -> dict[SSAValue, list[SSAValue]]:
     return neighbours
 
 
-def _reshapes(op: Operation) -> bool:
-    return isinstance(op, tf.AssignOp) and attrs.get_bool(op, "validate_shape") is False
-
-
 def connect_reshaping_assignments(flows: Flows) -> list[SSAValue]:
     """Make each reference to such a variable take every shape that is assigned, and return them all."""
-    assignments = [op for op in flows.ops if _reshapes(op)]
+    assignments = [op for op in flows.ops if isinstance(op, tf.AssignOp) and not op.validate_shape]
     neighbours = _neighbours(flows) if assignments else {}
-    hubs: dict[SSAValue, SSAValue] = {}
+    leaders: dict[SSAValue, SSAValue] = {}
     for op in assignments:
-        reference, value = op.operands
-        if reference not in hubs:
-            hubs[reference] = reference
-            members = [reference]
-            for member in members:
-                for other in neighbours.get(member, ()):
-                    if other not in hubs:
-                        hubs[other] = reference
-                        members.append(other)
-                        flows.add(reference, Edge(other))
-        flows.add(value, Edge(hubs[reference], Fact.without_items))
-    return list(hubs)
+        if op.ref not in leaders:
+            for member in reachable([op.ref], lambda each: neighbours.get(each, ())):
+                leaders[member] = op.ref
+                if member is not op.ref:
+                    flows.add(op.ref, FlowEdge(member))
+        flows.add(op.value, FlowEdge(leaders[op.ref], Fact.without_items))
+    return list(leaders)

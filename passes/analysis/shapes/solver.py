@@ -28,7 +28,7 @@ from tfdialect.text.parser import parse_module
 
 from . import contents
 from .containers import Containers
-from .flows import Flows, listed_shapes
+from .flows import Flows, stated_outputs
 from .measures import padded_shape
 from .references import connect_reshaping_assignments
 
@@ -67,7 +67,7 @@ def infer(
     flows = Flows(module)
     stated = _stated_facts(flows)
     _state(stated, given)
-    inference = _Solver(flows, stated, lists).solve()
+    inference = _ShapeSolver(flows, stated, lists).solve()
     for _ in range(rounds - 1):
         containers = Containers(flows, inference.facts)
         pads = [op for op in flows.ops if isinstance(op, tf.PadOp | tf.PadV2Op)] if lists else ()
@@ -78,7 +78,7 @@ def infer(
             break
         _state(stated, containers.hints)
         element_shapes = inference.element_shapes | containers.element_shapes
-        inference = _Solver(flows, stated, lists).solve()
+        inference = _ShapeSolver(flows, stated, lists).solve()
         inference.element_shapes = element_shapes
     return inference
 
@@ -101,7 +101,7 @@ def _stated_facts(flows: Flows) -> dict[SSAValue, Fact]:
             stated[value] = fact
         if isinstance(op, tf.ZerosLikeOp) and types.shape_of(op.x.type) is not None:
             stated[op.y] = stated[op.y]._replace(shape=None)  # As upstream, go by the operand alone.
-        if isinstance(op, tf.FunctionalOp) and len(listed := listed_shapes(op)) == len(op.results):
+        if isinstance(op, tf.FunctionalOp) and len(listed := stated_outputs(op)) == len(op.results):
             _state(stated, dict(zip(op.results, listed, strict=True)))
     stated.update(dict.fromkeys(connect_reshaping_assignments(flows), UNKNOWN))
     return stated
@@ -114,7 +114,7 @@ def _fed_ops(flows: Flows) -> set[Operation]:
     return {op for op in walk(main) if node_name(op) in names and not isinstance(op, executor.IslandOp)}
 
 
-class _Solver:
+class _ShapeSolver:
     def __init__(self, flows: Flows, stated: dict[SSAValue, Fact], follows_lists: bool):
         self._flows, self._stated, self._follows_lists = flows, stated, follows_lists
         self._inference = Inference(flows)
@@ -199,10 +199,8 @@ class _Solver:
                 found = [UNKNOWN] * len(op.results)
             for result, fact in zip(op.results, found, strict=True):
                 if fact is not facts.NEVER:
-                    self._reach(
-                        result,
-                        fact._replace(as_list=None) if fact.as_list and not self._follows_lists else fact,
-                    )
+                    drops_list = fact.as_list and not self._follows_lists
+                    self._reach(result, fact._replace(as_list=None) if drops_list else fact)
 
     def _results(self, op: Operation) -> list[Fact]:
         operands = [self._facts[value] for value in op.operands]
@@ -214,7 +212,7 @@ class _Solver:
             return operands or [UNKNOWN]
         if operands and operands[0].as_list and isinstance(op, tf.AddNOp | tf.ZerosLikeOp | tf.CastOp):
             return [reduce(facts.join, operands)]
-        found = _on_host(op, operands) if op.kind == "_XlaHostComputeMlir" else infer_results(op, operands)
+        found = (_on_host if isinstance(op, tf.InternalXlaHostComputeMlirOp) else infer_results)(op, operands)
         for index, (result, fact) in enumerate(zip(op.results, found, strict=True)):
             if not types.shapes_compatible(fact.shape, self._stated[result].shape):
                 raise Contradiction(

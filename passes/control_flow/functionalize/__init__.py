@@ -17,7 +17,7 @@ from tfdialect.ir.diagnostics import CompileError, try_each
 from tfdialect.ir.locations import node_name
 from tfdialect.ir.node_names import MAIN
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import ops_of_type, walk
+from tfdialect.ir.traversal import ops_of_type
 
 from ...analysis.effects import Effects
 from ...base import Pass
@@ -77,11 +77,10 @@ class FunctionalizeControlFlow(Pass):
 
         def plan(function: FuncOp) -> None:
             # One inside an island comes before the graph that moves the island.
-            for graph in reversed([op for op in walk(function) if isinstance(op, GraphOp)]):
+            for graph in reversed(ops_of_type(function, GraphOp)):
+                routing = (node for node in graph.body_ops() if not isinstance(node, IslandOp))
                 try:
-                    if any(
-                        not isinstance(node, IslandOp) and self._selects(node) for node in graph.body_ops()
-                    ):
+                    if any(map(self._selects, routing)):
                         plans.append(plan_graph(GraphFacts(graph, function, effects, self._selects)))
                 except RefInTheWay:
                     if blocked is None:

@@ -7,9 +7,10 @@ only what a fetch needs, so items share an If only if the same placeholders and 
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Hashable, Sequence
+from functools import partial
 from sys import maxsize
 
-from tfdialect.ir.traversal import dependency_order
+from tfdialect.ir.traversal import dependency_order, find_root
 
 from ...analysis.fetches import united
 from . import refusals
@@ -70,30 +71,25 @@ class Level:
         reaching_effects: list[int] = []
         for entry, before in zip(self.entries, self.before, strict=True):
             reaching = 0
-            for node in (
-                entry.observable_nodes
-                if isinstance(entry, Loop)
-                else [entry.node]
-                if isinstance(entry, OriginalOp)
-                else ()
-            ):
+            own = [entry.node] if isinstance(entry, OriginalOp) else ()
+            for node in entry.observable_nodes if isinstance(entry, Loop) else own:
                 reaching |= self.facts.effect_bit(node)
             for other in before:
                 reaching = united(reaching, reaching_effects[other])
             reaching_effects.append(reaching)
         return reaching_effects
 
-    def _paid(self, reaching_effects: list[int]) -> list[int]:
+    def _unavoidable(self, reaching_effects: list[int]) -> list[int]:
         """For each entry, the effects that every fetch which needs it has anyway."""
-        paid = [-1] * len(reaching_effects)
+        unavoidable = [-1] * len(reaching_effects)
         for entry in reversed(range(len(reaching_effects))):
-            if self.family[entry] is None or paid[entry] < 0:
-                paid[entry] = reaching_effects[entry]
+            if self.family[entry] is None or unavoidable[entry] < 0:
+                unavoidable[entry] = reaching_effects[entry]
             for other in self.before[entry]:
-                common = paid[other] & paid[entry]
-                if common != paid[other]:
-                    paid[other] = paid[entry] if common == paid[entry] else common
-        return paid
+                common = unavoidable[other] & unavoidable[entry]
+                if common != unavoidable[other]:
+                    unavoidable[other] = unavoidable[entry] if common == unavoidable[entry] else common
+        return unavoidable
 
     def _gap(self, earlier: int, later: int) -> bool:
         """Whether `later` must be at a later stage than `earlier`, which it depends on."""
@@ -144,12 +140,7 @@ class Level:
         """Split each group into the parts that share no item and no cond, so that each can be fetched
         alone."""
         leader = list(range(len(keys)))
-
-        def find(entry: int) -> int:
-            while leader[entry] != entry:
-                leader[entry] = leader[leader[entry]]
-                entry = leader[entry]
-            return entry
+        find = partial(find_root, leader)
 
         first: dict[Hashable, int] = {}
         for entry, key in enumerate(keys):
@@ -174,8 +165,12 @@ class Level:
         if not any(self.family):
             return Body(list(self.items), unit_of)
         numbers: dict[Hashable, int] = {}
-        paid = [0] * len(self.entries) if reaching_effects is None else self._paid(reaching_effects)
-        kinds = [numbers.setdefault(kind, len(numbers)) for kind in zip(self.family, paid, strict=True)]
+        unavoidable = (
+            [0] * len(self.entries) if reaching_effects is None else self._unavoidable(reaching_effects)
+        )
+        kinds = [
+            numbers.setdefault(kind, len(numbers)) for kind in zip(self.family, unavoidable, strict=True)
+        ]
         keys: Sequence[Hashable] = list(zip(kinds, self._stages(kinds), strict=True))
         if reaching_effects is not None:
             keys = self._connected(keys)
@@ -210,15 +205,13 @@ class Level:
                     )
         branches = [arrange(self.facts, items, depth + 1) for items in by_branch.values()]
         units = [unit for branch in branches for unit in branch.units]
-        used = [value for unit in units for value in unit.inputs] + [
-            each for phi in phis for each in phi.inputs[1:]
-        ]
+        used = [value for unit in units for value in unit.inputs]
+        used += [value for phi in phis for value in phi.inputs[1:]]
         free = [
             value for value in dict.fromkeys(used) if value.item not in inside and not value.item.is_constant
         ]
-        awaited = [other for unit in (*units, *phis) for other in unit.after] + [
-            each.selector.item for each in forks
-        ]
+        awaited = [other for unit in (*units, *phis) for other in unit.after]
+        awaited += [each.selector.item for each in forks]
         after = [other for other in dict.fromkeys(awaited) if other not in inside]
         choice = Choice(leader.node, leader.guard, (), [fork.selector, *free], after)
         choice.fork, choice.branches, choice.phis = fork, branches, phis

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 from xdsl.dialects.builtin import LocationAttr, SymbolRefAttr, i1
-from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import FetchOp, GraphOp, IslandOp, NodeOp
 from tfdialect.dialects.executor.graph_view import OUTSIDE
-from tfdialect.ir import attrs, functions, types
+from tfdialect.ir import attrs, types
 from tfdialect.ir.locations import node_location, node_name
 from tfdialect.ir.marks import COMPILATION_MARKS
 from tfdialect.ir.names import Names
@@ -19,7 +19,7 @@ from tfdialect.rewrite import edit
 
 from ...analysis.predicates import is_switch
 from ...transforms.colocation import drop_stale_colocations
-from ...transforms.islands import set_controls
+from ...transforms.islands import graph_function, set_controls
 from .plan import Body, Choice, Item, Loop, NewOp, OriginalOp, Value, filler
 from .top_level import Plan
 
@@ -78,16 +78,9 @@ class _GraphWriter:
         returned = [writer.by_value(value) for value in writer.write(results)]
         fetch = FetchOp([*returned, *writer.tokens_to_return(results)], location)
         graph = GraphOp(Block([*writer.nodes, fetch]), location)
-        block.add_ops([graph, functions.make_return(graph.results, location)])
-        function = functions.make_function(
-            re.sub(r"^(?![A-Za-z])", "f", re.sub(r"[^A-Za-z0-9]", "_", name)),
-            functions.function_type(block.arg_types, graph.result_types),
-            Region(block),
-            attributes={"tf.signature.is_stateful": attrs.UNIT}
-            if any(unit.stateful for unit in body.units)
-            else {},
-            location=location,
-        )
+        name = re.sub(r"^(?![A-Za-z])", "f", re.sub(r"[^A-Za-z0-9]", "_", name))
+        function = graph_function(name, block, graph, is_stateful=any(unit.stateful for unit in body.units))
+        function.location = location
         return self.symbols.insert(function)
 
 
@@ -125,9 +118,8 @@ class _BodyWriter:
     def tokens_to_return(self, results: Sequence[Value]) -> list[SSAValue]:
         """Those of the units that have effects, and of those that nothing else here would make run."""
         unit_of = self.body.unit_of
-        items = [value.item for value in results] + [
-            each for unit in self.body.units for each in unit.dependencies()
-        ]
+        items = [value.item for value in results]
+        items += [each for unit in self.body.units for each in unit.dependencies()]
         used = {unit_of.get(item) for item in items}
         return [self._tokens[unit] for unit in self.body.units if unit.stateful or unit not in used]
 
@@ -136,7 +128,7 @@ class _BodyWriter:
         if not types.is_ref(value.type):
             return value
         location = self.graph.new_location("Identity", "read")
-        read = tf.create("Identity", [value], [types.without_ref(value.type)], location=location)
+        read = tf.IdentityOp(value, result_types=[types.without_ref(value.type)], location=location)
         return self._add(IslandOp.wrap(read)).outputs[0]
 
     def _controls(self, unit: Item) -> list[SSAValue]:
@@ -187,13 +179,8 @@ class _BodyWriter:
         is_plain = op is not node and not op.regions
         if unit.copied and is_plain:
             name = node_name(op) if self.at_top else None
-            copy = type(op).create(
-                operands=inputs,
-                result_types=op.result_types,
-                properties=dict(op.properties),
-                attributes=dict(op.attributes),
-                location=self.graph.new_location("Const", name) if name else op.location,
-            )
+            copy = op.clone_without_regions(dict(zip(op.operands, inputs, strict=True)))
+            copy.location = self.graph.new_location("Const", name) if name else op.location
             return IslandOp.wrap(copy, controls)
         if unit.copied:
             node = node.clone()

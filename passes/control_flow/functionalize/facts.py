@@ -8,9 +8,10 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation
 
 from tfdialect.dialects import executor, tf
+from tfdialect.dialects.effects import Effect
 from tfdialect.dialects.executor import interface
 from tfdialect.dialects.executor.graph_view import GraphView
-from tfdialect.dialects.op_effects import Channel
+from tfdialect.dialects.op_effects import Channel, own_effects
 from tfdialect.ir import attrs, symbols, types
 from tfdialect.ir.locations import node_location, node_name
 from tfdialect.ir.node_names import FETCHES, MAIN, split_tensor_name
@@ -20,7 +21,6 @@ from ...analysis.fetches import united
 from ...analysis.frames import Frames
 from ...analysis.predicates import Conditions, Liveness, is_switch
 
-_PER_RUN_STATE = ("TensorArray", "StackV2", "StackPush", "StackPop", "StackClose")
 _RANDOM = Channel("random")
 
 
@@ -64,10 +64,8 @@ class GraphFacts:
             own = {*frame.merges, *(user for node in frame.loop_conds for user in view.successors[node])}
             for node in frame.nodes:
                 op = view.nodes[node]
-                if (
-                    isinstance(op, executor.SwitchOp | executor.SwitchNOp | executor.MergeOp)
-                    and node not in own
-                ):
+                is_cond = isinstance(op, executor.SwitchOp | executor.SwitchNOp | executor.MergeOp)
+                if is_cond and node not in own:
                     stays = not all(selects(view.ops[each]) for each in (node, *self._cond_marker(node)))
                 else:
                     stays = not isinstance(op, executor.IslandOp) and (
@@ -99,7 +97,7 @@ class GraphFacts:
 
     @cached_property
     def _returned(self) -> set[int]:
-        return {*self.view.fetched_controls, *(edge.node for edge in self.view.fetched)}
+        return set(self.view.fetched_nodes)
 
     def is_placeholder(self, node: int) -> bool:
         return self.view.kind(node) in interface.PLACEHOLDERS
@@ -125,7 +123,7 @@ class GraphFacts:
             return False
         if not isinstance(op, tf.TFOp) or op.signature is None or op.regions or symbols.references(op):
             return True
-        if op.kind.startswith(_PER_RUN_STATE) or isinstance(op, tf.RandomUniformOp):
+        if Effect.PER_STEP in own_effects(op).effect or isinstance(op, tf.RandomUniformOp):
             return False
         return op.signature.stateful or any(each.is_ref for each in op.signature.inputs)
 
@@ -141,11 +139,11 @@ class GraphFacts:
     @cached_property
     def effect_numbers(self) -> dict[int, int]:
         """A bit for each node that no fetch should come to need: it must be fed, or it is observable."""
-        kind = self.view.kind
+        is_a = self.view.is_a
         nodes = [
             node
             for node, is_observable in enumerate(self.is_observable if self.by_name else ())
-            if is_observable or node in self.fed or kind(node) in ("Placeholder", "PlaceholderV2")
+            if is_observable or node in self.fed or is_a(node, tf.PlaceholderOp, tf.PlaceholderV2Op)
         ]
         return {node: index for index, node in enumerate(nodes)}
 
@@ -157,16 +155,14 @@ class GraphFacts:
         """For each node, the bits of the numbered nodes that run when it is fetched."""
         view = self.view
         reaching_effects = [self.effect_bit(node) for node in range(len(view))]
-        sources = {sink: source for source, sink in view.back_edges.items()}
         # Each node once in order, and then what the back edges have changed.
         pending = list(range(len(view)))
         queued = [True] * len(view)
         for node in pending:
             queued[node] = False
-            for user in [sources[node]] if node in sources else view.successors[node]:
-                if (
-                    reaching := united(reaching_effects[user], reaching_effects[node])
-                ) is not reaching_effects[user]:
+            for user in view.targets(node):
+                reaching = united(reaching_effects[user], reaching_effects[node])
+                if reaching is not reaching_effects[user]:
                     reaching_effects[user] = reaching
                     if not queued[user]:
                         queued[user] = True

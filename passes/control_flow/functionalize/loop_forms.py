@@ -20,7 +20,7 @@ class Iteration(NamedTuple):
     exits: dict[int, Value]
 
 
-class Form(NamedTuple):
+class LoopForm(NamedTuple):
     variables: list[LoopVariable]
     condition: Body
     predicate: Value
@@ -30,26 +30,21 @@ class Form(NamedTuple):
         """The values that the two functions use and do not compute."""
         used = [value for unit in (*self.condition.units, *self.body.units) for value in unit.inputs]
         used += [self.predicate, *(variable.following for variable in self.variables)]
+        computed = self.condition.unit_of.keys() | self.body.unit_of.keys()
         return [
-            value
-            for value in dict.fromkeys(used)
-            if not (
-                value.item.is_constant
-                or value.item in self.condition.unit_of
-                or value.item in self.body.unit_of
-            )
+            each for each in dict.fromkeys(used) if not each.item.is_constant and each.item not in computed
         ]
 
 
 def shape_loop(
     facts: GraphFacts, iteration: Iteration, variables: list[LoopVariable], leaving: dict[LoopVariable, Value]
-) -> Form:
+) -> LoopForm:
     """`leaving` has the variables that only carry a value of the last iteration out."""
     plain = None if leaving else _plain_form(facts, iteration, variables)
     return plain or _flagged_form(facts, iteration, variables, leaving)
 
 
-def _plain_form(facts: GraphFacts, iteration: Iteration, variables: list[LoopVariable]) -> Form | None:
+def _plain_form(facts: GraphFacts, iteration: Iteration, variables: list[LoopVariable]) -> LoopForm | None:
     """The head, which must be pure, is the condition. The body computes again what it needs of it."""
     fork = iteration.body.forks[0]
     if fork.conditions[1] != iteration.body.condition:
@@ -67,9 +62,8 @@ def _plain_form(facts: GraphFacts, iteration: Iteration, variables: list[LoopVar
     # Grappler mishandles a condition that has effects.
     if any(item.stateful for item in head) or not needed_by(head).isdisjoint(body):
         return None
-    used = [value.item for item in body for value in item.inputs] + [
-        each.following.item for each in variables
-    ]
+    used = [value.item for item in body for value in item.inputs]
+    used += [each.following.item for each in variables]
     used += [each.selector.item for guard in {item.guard for item in body} for each in guard.forks[1:]]
     shared = needed_by((item for item in used if item in head), data_only=True).intersection(head)
     if any(item.guard.forks or isinstance(item, Phi) for item in shared):
@@ -80,12 +74,12 @@ def _plain_form(facts: GraphFacts, iteration: Iteration, variables: list[LoopVar
             item.copied = True
     condition = arrange(facts, [item for item in head if item in tested])
     repeated = [item for item in iteration.items if item in shared or item in body]
-    return Form(variables, condition, fork.selector, arrange(facts, repeated, depth=1))
+    return LoopForm(variables, condition, fork.selector, arrange(facts, repeated, depth=1))
 
 
 def _flagged_form(
     facts: GraphFacts, iteration: Iteration, variables: list[LoopVariable], leaving: dict[LoopVariable, Value]
-) -> Form:
+) -> LoopForm:
     """The While's body is the whole iteration, with the loop's body in an If, and a flag says whether
     to go on.
 
@@ -103,4 +97,4 @@ def _flagged_form(
         ]
         items.append(phi := make_phi(node, iteration.root, fork, current.type, values))
         variable.following = phi.outputs[0]
-    return Form([*variables, flag], Body([], {}), flag.names[0], arrange(facts, items))
+    return LoopForm([*variables, flag], Body([], {}), flag.names[0], arrange(facts, items))

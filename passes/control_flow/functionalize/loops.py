@@ -2,16 +2,16 @@
 it."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import partial, reduce
 
 from xdsl.dialects.builtin import i1, i32
 from xdsl.ir import Attribute
 
-from tfdialect.dialects import executor
+from tfdialect.dialects import executor, tf
 from tfdialect.ir import types
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.limits import MAX_NESTING
-from tfdialect.ir.traversal import dependency_order
+from tfdialect.ir.traversal import dependency_order, reachable
 
 from ...analysis.frames import Frame
 from . import refusals
@@ -132,11 +132,13 @@ class _LoopReader:
         view, dead = self.view, set(enters)
         exits = set(self.frame.exits)
         for node in self._all_nodes():
-            if view.kind(node) == "Merge":
+            if view.is_a(node, executor.MergeOp):
                 inputs = [edge.node for edge in view.inputs[node] if edge.node not in view.back_edges]
                 is_dead = dead.issuperset(inputs)
             else:
-                is_dead = view.kind(node) != "ControlTrigger" and not dead.isdisjoint(view.predecessors[node])
+                is_dead = not (
+                    view.is_a(node, executor.ControlTriggerOp) or dead.isdisjoint(view.predecessors[node])
+                )
             if is_dead:
                 dead.add(node)
             elif self.facts.is_observable[node] or (node in exits and self.facts.is_used(node)):
@@ -159,11 +161,8 @@ class _LoopReader:
         elif isinstance(op, executor.EnterOp | executor.NextIterationSourceOp):
             for user in view.successors[node]:
                 if user not in self.merges or node in view.control_inputs[user]:
-                    cause = (
-                        f"this node uses the {view.kind(node)} '{view.name(node)}' directly, not "
-                        "through a Merge"
-                    )
-                    raise self.refusal(user, f"{cause}, so it runs in some iterations only")
+                    cause = f"this node uses the {view.kind(node)} '{view.name(node)}' directly, not through"
+                    raise self.refusal(user, f"{cause} a Merge, so it runs in some iterations only")
         else:
             tracer.visit(node)
 
@@ -216,37 +215,24 @@ class _LoopReader:
         body, fork = body.path[0], body.forks[0]
         if types.plain_element(fork.selector.type) != i1:
             raise self.refusal(fork.switch, "a _SwitchN decides whether to go on, and not a Switch")
+        describe = partial(refusals.describe, view)
         for sink, stream in following.items():
             if stream.dead or not formulas.implies(body.predicate, stream.guard.predicate):
-                when = (
-                    "never alive"
-                    if stream.dead
-                    else f"alive only under {refusals.describe(view, stream.guard)}"
-                )
-                cause = (
-                    f"this NextIteration is {when}, but the loop goes on under "
-                    f"{refusals.describe(view, body)}"
-                )
+                when = "never alive" if stream.dead else f"alive only under {describe(stream.guard)}"
+                cause = f"this NextIteration is {when}, but the loop goes on under {describe(body)}"
                 raise self.refusal(sink, cause, stream.guard, body)
         exits = {node: stream for node in self.frame.exits if not (stream := tracer.controls[node]).dead}
+        stops = formulas.both(tracer.root.predicate, formulas.negation(body.condition))
         for node, stream in exits.items():
-            if stream.guard.predicate != formulas.both(
-                tracer.root.predicate, formulas.negation(body.condition)
-            ):
-                cause = (
-                    f"this Exit is alive under {refusals.describe(view, stream.guard)}, "
-                    f"which is not just when {refusals.describe(view, body)} stops holding"
-                )
-                raise self.refusal(node, cause, stream.guard, body)
+            if stream.guard.predicate != stops:
+                cause = f"this Exit is alive under {describe(stream.guard)}, which is not just when"
+                raise self.refusal(node, f"{cause} {describe(body)} stops holding", stream.guard, body)
         for variable, sink in self.variables:
             if sink is not None:
                 variable.following = following[sink].live_value
         ends = [*following.values(), *(tracer.controls[node] for node in self.frame.exits)]
-        awaited = [
-            *tracer.waits_of(ends, tracer.root),
-            *(item for item in tracer.items if item.is_observable),
-        ]
-        needed = needed_by(awaited)
+        observable = (item for item in tracer.items if item.is_observable)
+        needed = needed_by([*tracer.waits_of(ends, tracer.root), *observable])
         items = [item for item in tracer.items if item in needed]
         values = {node: stream.live_value for node, stream in exits.items()}
         return Iteration(tracer.root, items, body, values)
@@ -278,12 +264,8 @@ class _LoopReader:
         result_types = [types.without_ref(variable.names[0].type) for variable in variables]
         node = (self.frame.loop_conds or self.frame.enters)[0]
         loop = Loop(node, start.guard, result_types, [variable.initial for variable in variables])
-        loop.variables, loop.condition, loop.predicate, loop.body = (
-            variables,
-            form.condition,
-            form.predicate,
-            form.body,
-        )
+        loop.variables = variables
+        loop.condition, loop.predicate, loop.body = form.condition, form.predicate, form.body
         enter = self.view.nodes[self.frame.enters[0]]
         assert isinstance(enter, executor.EnterOp)
         loop.parallel_iterations = enter.parallel_iterations
@@ -328,22 +310,10 @@ class _LoopReader:
 
     def _before_state(self) -> set[int]:
         """The nodes of the loop that come before one that can notice when it runs."""
-        view = self.view
-        pending = [
-            node
-            for node in self._all_nodes()
-            if self.facts.stateful[node] and not self._only_keeps_values(node)
-        ]
-        found = set(pending)
-        for node in pending:
-            others = [view.back_edges[node]] if node in view.back_edges else view.predecessors[node]
-            for other in () if node in self.entries else others:
-                if other not in found:
-                    found.add(other)
-                    pending.append(other)
-        return found
+        nodes = (n for n in self._all_nodes() if self.facts.stateful[n] and not self._only_keeps_values(n))
+        return set(reachable(nodes, lambda node: () if node in self.entries else self.view.sources(node)))
 
     def _only_keeps_values(self, node: int) -> bool:
-        if self.view.kind(node) == "Identity":
+        if self.view.is_a(node, tf.IdentityOp):
             return (node, 0) not in self.facts.used_ports
-        return self.view.kind(node) == "StackPushV2"
+        return self.view.is_a(node, tf.StackPushV2Op)

@@ -13,6 +13,7 @@ from xdsl.ir import Attribute
 
 from tfdialect.dialects import tf_type
 from tfdialect.ir import attrs, elements, types
+from tfdialect.rewrite.values import filled
 
 from ...analysis.formulas import ALWAYS, Predicate
 
@@ -224,14 +225,9 @@ def filler(node: int, type_: Attribute) -> Value:
     element = types.element_type(type_)
     if element == tf_type.string:
         return _constant("Const", node, type_, {"value": elements.from_strings(type_, [b""])})
-    zero = bytes(elements.item_size(element)) if _is_number(element) else None
-    if zero is None:
-        return _constant("FakeParam", node, type_, {"shape": tf_type.ShapeAttr(shape)})
-    return _constant("Const", node, type_, {"value": elements.from_bytes(type_, zero)})
-
-
-def _is_number(element: Attribute) -> bool:
-    return isinstance(element, IntegerType | AnyFloat | ComplexType)
+    if isinstance(element, IntegerType | AnyFloat | ComplexType):
+        return _constant("Const", node, type_, {"value": filled(0, shape, type_)})
+    return _constant("FakeParam", node, type_, {"shape": tf_type.ShapeAttr(shape)})
 
 
 def needed_by(roots: Iterable[Item], *, data_only: bool = False) -> set[Item]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from xdsl.ir import Operation
 
-from tfdialect.dialects.executor import GraphOp, IslandOp, MergeOp, NodeOp
+from tfdialect.dialects.executor import GraphOp, MergeOp
 from tfdialect.dialects.executor.graph_view import GraphView
 from tfdialect.dialects.executor.interface import NESTING_STEPS
 from tfdialect.ir.diagnostics import advise
@@ -20,13 +20,9 @@ def convert_crossing_refs(graphs: Sequence[GraphOp], symbols: SymbolTable) -> No
         inside.update(op for op, depth in zip(view.ops, view.depths(NESTING_STEPS), strict=True) if depth)
 
     def crosses(web: Web) -> bool:
-        routes = [
-            op
-            for value in web.values
-            if isinstance(op := value.owner, NodeOp) and not isinstance(op, IslandOp)
-        ]
         is_used_inside = any(op in inside for op in ref_users(web)) and inside.isdisjoint(web.makers)
-        is_chosen = any(isinstance(op, MergeOp) and op.parent_op() in graphs for op in routes)
+        owners = (value.owner for value in web.values)
+        is_chosen = any(isinstance(op, MergeOp) and op.parent_op() in graphs for op in owners)
         return (is_used_inside or is_chosen) and all(map(has_resource_form, web.sources))
 
     webs = choose_webs(symbols, crosses)

@@ -1,5 +1,7 @@
 """Why a graph cannot be converted, in words that a user can act on."""
 
+from tfdialect.dialects import tf
+from tfdialect.dialects.executor import EnterOp, ExitOp, MergeOp, SwitchOp
 from tfdialect.dialects.executor.graph_view import OUTSIDE, Edge, GraphView
 from tfdialect.ir import types
 from tfdialect.ir.diagnostics import CompileError
@@ -26,7 +28,7 @@ def predicate_name(view: GraphView, switch: int) -> str:
     if not is_switch(view, switch):
         return f"alive({view.name(switch)})"
     edge = view.inputs[switch][1]
-    while edge.node != OUTSIDE and view.kind(edge.node) in ("Identity", "Switch", "Enter"):
+    while view.is_a(edge.node, tf.IdentityOp, SwitchOp, EnterOp):
         edge = view.inputs[edge.node][0]
     return _tensor(view, edge)
 
@@ -84,14 +86,8 @@ def output_in_loop(view: GraphView, node: int) -> CompileError:
 def ref_crosses(view: GraphView, node: int, position: int, guard: Guard) -> CompileError:
     """Names the variable, and the last control-flow node on the way from it."""
     edge, crossing = view.inputs[node][position], None
-    while edge.node != OUTSIDE and view.kind(edge.node) in (
-        "Switch",
-        "Enter",
-        "Merge",
-        "Exit",
-        "RefIdentity",
-    ):
-        if crossing is None and view.kind(edge.node) != "RefIdentity":
+    while view.is_a(edge.node, SwitchOp, EnterOp, MergeOp, ExitOp, tf.RefIdentityOp):
+        if crossing is None and not view.is_a(edge.node, tf.RefIdentityOp):
             crossing = edge.node
         forward = [each for each in view.inputs[edge.node] if each.node not in view.back_edges]
         edge = forward[0]
@@ -99,8 +95,7 @@ def ref_crosses(view: GraphView, node: int, position: int, guard: Guard) -> Comp
     under = f" under {describe(view, guard)}" if guard.forks else ""
     cause = (
         f"{view.kind(node)} takes '{_tensor(view, edge)}' by reference{way}{under}, "
-        "and an If or While passes "
-        "only the value of a ref, so a write to it would be lost"
+        "and an If or While passes only the value of a ref, so a write to it would be lost"
     )
     return refusal(view, node, cause, guard, of_ref=True)
 

@@ -4,6 +4,8 @@ from bisect import bisect_left
 from functools import reduce
 from typing import NamedTuple
 
+from tfdialect.dialects import tf
+from tfdialect.dialects.executor import ExitOp
 from tfdialect.dialects.executor.graph_view import Edge
 from tfdialect.ir.diagnostics import warn
 from tfdialect.ir.traversal import dependency_order
@@ -82,7 +84,7 @@ def _keep_targets(tracer: Tracer, loose: list[Item]) -> list[Item]:
     for node in facts.frames.root.nodes:
         if not view.successors[node] and node not in tracer.named and not is_switch(view, node):
             waits = tracer.controls[node].waits()
-            if view.kind(node) == "NoOp" or any(item.is_observable and item.guard.forks for item in waits):
+            if view.is_a(node, tf.NoOp) or any(item.is_observable and item.guard.forks for item in waits):
                 wanted[node] = None
     targets: list[Item] = []
     for node in wanted:
@@ -139,14 +141,11 @@ def _warn_of_new_effects(
     nodes = list(facts.effect_numbers)
     for item in named:
         gained = reaching_effects[level.number[item]] & ~facts.reaching_effects[item.node] & unreported
-        if gained and (facts.is_used(item.node) or view.kind(item.node) != "Exit"):
+        if gained and (facts.is_used(item.node) or not view.is_a(item.node, ExitOp)):
             unreported &= ~gained
             other = nodes[gained.bit_length() - 1]
-            what = (
-                f"runs '{view.name(other)}'"
-                if facts.is_observable[other]
-                else f"needs '{view.name(other)}' to be fed"
-            )
+            name = view.name(other)
+            what = f"runs '{name}'" if facts.is_observable[other] else f"needs '{name}' to be fed"
             warn(
                 f"fetching this node now also {what}, since a While or an If runs as a whole; "
                 "--outputs removes the parts that are not needed",
@@ -165,8 +164,5 @@ def _warn_of_lost_ends(tracer: Tracer) -> None:
             is_pivot = (facts.names[node] or "").rpartition("/")[2].startswith("switch_")
             if node not in tracer.named and not is_pivot and not is_switch(view, node):
                 closed.add(guard.forks[0].key)
-                where = refusals.describe(view, guard)
-                warn(
-                    f"this node is removed: it is alive only under {where}, and feeds no Merge",
-                    view.ops[node],
-                )
+                cause = f"it is alive only under {refusals.describe(view, guard)}, and feeds no Merge"
+                warn(f"this node is removed: {cause}", view.ops[node])

@@ -14,6 +14,7 @@ from tfdialect.rewrite.builder import inherited_attributes
 
 from ...analysis.formulas import NEVER, Predicate
 from ...analysis.predicates import is_switch
+from ...transforms.islands import identity_kind
 from . import refusals
 from .facts import GraphFacts
 from .guards import Guards, Merged, selectors_beyond
@@ -128,8 +129,7 @@ class Tracer:
         type_: Attribute | None = None,
     ) -> Value:
         type_ = type_ or types.without_ref(value.type)
-        kind = "RefIdentity" if types.is_ref(type_) else "Identity"
-        item = self.add(make_op(kind, node, guard, [type_], [value], after))
+        item = self.add(make_op(identity_kind(type_), node, guard, [type_], [value], after))
         item.stateful = types.is_ref(value.type)
         return item.outputs[0]
 
@@ -148,8 +148,7 @@ class Tracer:
             result_types = [types.without_ref(type_), values[1].type]
             item = make_op("IdentityN", node, guard, result_types, values, after)
         else:
-            kind = "RefIdentity" if types.is_ref(type_) else "Identity"
-            item = make_op(kind, node, guard, [type_], values, after)
+            item = make_op(identity_kind(type_), node, guard, [type_], values, after)
         self.take_name(item)
         self.give(node, [Stream(guard, value) for value in item.outputs])
 
@@ -164,24 +163,24 @@ class Tracer:
         self.named[item.node] = item
 
     def _plain(self, node: int) -> None:
-        view, kind = self.view, self.view.kind(node)
+        view, op = self.view, self.view.ops[node]
         data = [self.stream(edge) for edge in view.inputs[node]]
-        if kind == "StackV2":
+        if isinstance(op, tf.StackV2Op):
             data = [self.unordered(stream) for stream in data]
         joined = self.join(node, data)
         is_island = isinstance(view.nodes[node], executor.IslandOp)
         if joined.dead:
             self.give_dead(node, joined)
         elif not is_island:
-            give = self.give if kind == "NextIteration" else self.give_named
+            give = self.give if isinstance(op, executor.NextIterationSinkOp) else self.give_named
             give(node, [self.forwarded(node, data[0], joined)])
-        elif joined.guard is self.top and not (kind == "StackV2" and self._may_unorder()):
+        elif joined.guard is self.top and not (isinstance(op, tf.StackV2Op) and self._may_unorder()):
             self.named[node] = self._keep(node, joined, data)
-        elif kind in _FORWARDERS and len(data) == 1:
+        elif view.kind(node) in _FORWARDERS and len(data) == 1:
             self.give(node, [self.forwarded(node, data[0], joined)])
-        elif kind == "NoOp":
+        elif isinstance(op, tf.NoOp):
             self.give(node, (), joined._replace(after=self.bounded(node, joined.guard, joined.after)))
-        elif kind == "Const":
+        elif isinstance(op, tf.ConstOp):
             after = self.bounded(node, joined.guard, joined.after)
             self.give(node, [Stream(joined.guard, self._constant_copy(node), after)])
         elif joined.guard is self.top or self._is_feedable(node, data):
@@ -247,7 +246,7 @@ class Tracer:
         item = None if stream.value is None else stream.value.item
         if not isinstance(item, OriginalOp) or not item.after or not self._may_unorder():
             return stream
-        if self.view.kind(item.node) != "Const" or item.node in self.facts.fed:
+        if not self.view.is_a(item.node, tf.ConstOp) or item.node in self.facts.fed:
             return stream
         if not self.facts.reaching_effects[item.node]:
             return stream
@@ -275,11 +274,8 @@ class Tracer:
         edge = self.view.inputs[switch][1]
         stream = self.stream(edge)
         item = self.named.get(edge.node)
-        if (
-            not isinstance(item, OriginalOp)
-            or self.view.kind(edge.node) != "Identity"
-            or edge.node in self.facts.fed
-        ):
+        is_identity = self.view.is_a(edge.node, tf.IdentityOp) and edge.node not in self.facts.fed
+        if not isinstance(item, OriginalOp) or not is_identity:
             return stream
         if self.view.inputs[edge.node][0] not in self._tested or item.stateful or self.facts.left_alone:
             return stream
@@ -298,18 +294,17 @@ class Tracer:
             fork = self._forks[key] = Fork(
                 selector, conditions, same if zone is None else (same, zone), switch
             )
-        tested = view.inputs[switch][1].node
-        fork.ends_loop |= tested != OUTSIDE and isinstance(view.nodes[tested], executor.LoopCondOp)
+        fork.ends_loop |= view.is_a(view.inputs[switch][1].node, executor.LoopCondOp)
         return fork
 
     def _index_conditions(self, switch: int) -> tuple[Predicate, Predicate] | None:
         """The gradient of a bare Merge tests `Equal(value_index, k)`, which holds where input k is alive."""
         view = self.view
         test = view.inputs[switch][1].node
-        if test == OUTSIDE or view.kind(test) != "Equal" or test in self.facts.fed:
+        if not view.is_a(test, tf.EqualOp) or test in self.facts.fed:
             return None
         for index, other in view.inputs[test], view.inputs[test][::-1]:
-            while index.node != OUTSIDE and view.kind(index.node) in ("Identity", "Switch"):
+            while view.is_a(index.node, tf.IdentityOp, executor.SwitchOp):
                 index = view.inputs[index.node][0]
             constant = None if other.node == OUTSIDE else view.ops[other.node]
             if (
@@ -404,11 +399,8 @@ class Tracer:
         formulas, seen = self.formulas, NEVER
         for position, stream in live.items():
             if not formulas.excludes(seen, stream.guard.predicate):
-                other = next(
-                    at
-                    for at in live
-                    if not formulas.excludes(live[at].guard.predicate, stream.guard.predicate)
-                )
+                alive = stream.guard.predicate
+                other = next(at for at in live if not formulas.excludes(live[at].guard.predicate, alive))
                 pair = [(self.view.inputs[node][at], live[at].guard) for at in (other, position)]
                 raise refusals.ambiguous_merge(self.view, node, pair)
             seen = formulas.either(seen, stream.guard.predicate)

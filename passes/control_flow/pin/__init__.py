@@ -5,17 +5,16 @@ from collections.abc import Iterable, Mapping
 from xdsl.dialects.builtin import ModuleOp
 
 from tfdialect.dialects import tf
-from tfdialect.dialects.executor import IslandOp, graph_of
+from tfdialect.dialects.executor import IslandOp
 from tfdialect.dialects.executor.graph_view import GraphView
 from tfdialect.dialects.executor.interface import PLACEHOLDERS
-from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.diagnostics import CompileError, suggestion
 from tfdialect.ir.locations import node_location, node_name
-from tfdialect.ir.node_names import MAIN, split_tensor_name
+from tfdialect.ir.node_names import split_tensor_name
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.rewrite import edit
 
 from ...analysis.predicates import is_switch
-from ...registry import suggestion
 from ...transforms.select import main_graph
 from .decisions import Decisions
 from .prune import prune
@@ -65,7 +64,7 @@ def pin(module: ModuleOp, values: Mapping[str, str], *, and_constants: bool = Fa
         )
         # The type stays as its users know it. Like a fed value, it waits for no control input.
         edit.set_type(constant.results[0], old.results[0].type)
-        edit.replace_op(old, edit.insert_before(old, IslandOp.wrap(constant)).results)
+        edit.replace_by(old, IslandOp.wrap(constant))
     view = GraphView(view.graph) if pinned else view
     fixed = {node for node, op in enumerate(view.ops) if and_constants and isinstance(op, tf.ConstOp)}
     decisions = Decisions(view, pinned, fixed)

@@ -97,7 +97,7 @@ class Decisions:
         if (edge := self._selector(node)) and (known := self._known.get(edge)) and known.pinned:
             self._decide(node, known.value)
         if node in self._pinned or (
-            (node in self.taken or view.kind(node) in ("Identity", "LogicalNot"))
+            (node in self.taken or view.is_a(node, tf.IdentityOp, tf.LogicalNotOp))
             and all(edge.node in self.settled for edge in live)
             and self.settled.issuperset(view.control_inputs[node])
             and not isinstance(view.ops[node], tf.FunctionalOp)
@@ -119,7 +119,7 @@ class Decisions:
             self.taken[node] = int(selector) if 0 <= int(selector) < count else count - 1
 
     def _results(self, node: int, inputs: list[_Known | None]) -> list[_Known | None]:
-        view, op, kind = self.view, self.view.ops[node], self.view.kind(node)
+        view, op = self.view, self.view.ops[node]
         if isinstance(op, tf.ConstOp):
             usable = arrays.is_readable(op.value) and prod(elements.shape(op.value)) <= _LARGEST_VALUE
             return (
@@ -135,16 +135,13 @@ class Decisions:
             decided = len(inputs) == 1 < len(view.inputs[node]) and not is_loop_merge(view, node)
             return [inputs[0]._replace(pinned=True)] if decided and inputs[0] else []
         known = [each for each in inputs if each is not None]
-        if len(known) < len(inputs) and kind in ("LogicalAnd", "LogicalOr"):
-            # The other operand must be a scalar too, or no Switch could test the result.
-            return [
-                each for each in known if not each.value.shape and bool(each.value) == (kind == "LogicalOr")
-            ]
-        if (
-            len(known) < len(inputs)
-            or kind == "PlaceholderWithDefault"
-            or not kernels.has_kernel(tf.kind_of(op))
-        ):
+        if len(known) < len(inputs):
+            # One operand may decide a logical op. The other is a scalar, or no Switch could test the result.
+            deciding = (
+                isinstance(op, tf.LogicalOrOp) if view.is_a(node, tf.LogicalAndOp, tf.LogicalOrOp) else None
+            )
+            return [each for each in known if not each.value.shape and bool(each.value) is deciding]
+        if isinstance(op, tf.PlaceholderWithDefaultOp) or not kernels.has_kernel(tf.kind_of(op)):
             return []
         try:
             values = kernels.evaluate(op, [each.value for each in known])

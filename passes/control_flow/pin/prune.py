@@ -1,6 +1,6 @@
 """Removes the dead nodes, and turns each Switch and Merge that has no choice left into an Identity."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from xdsl.dialects.builtin import i32
@@ -15,6 +15,7 @@ from tfdialect.ir import attrs, elements, types
 from tfdialect.ir.diagnostics import CompileError
 from tfdialect.ir.locations import node_location, node_name
 from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import reachable
 from tfdialect.rewrite import edit
 from tfdialect.rewrite.builder import inherited_attributes
 from tfdialect.rewrite.calls import branch_call
@@ -22,7 +23,7 @@ from tfdialect.rewrite.calls import branch_call
 from ...analysis.effects import Effects
 from ...analysis.predicates import is_switch
 from ...transforms.colocation import drop_stale_colocations
-from ...transforms.islands import set_controls
+from ...transforms.islands import identity_kind, set_controls
 from .decisions import Decisions
 
 
@@ -44,11 +45,8 @@ class _Pruner:
     def run(self) -> None:
         view, decisions = self.view, self.decisions
         controls = {node: self._controls(node) for node in range(len(view)) if not decisions.dead[node]}
-        kept_merges = {
-            node
-            for node in controls
-            if view.kind(node) == "Merge" and self._still_merges(node, controls[node])
-        }
+        merges = (node for node in controls if view.is_a(node, executor.MergeOp))
+        kept_merges = {node for node in merges if self._still_merges(node, controls[node])}
         awaited = self._awaited(view.fetched_controls, None)
         self._forget_recorded_shapes()
         for node, op in enumerate(view.nodes):
@@ -72,7 +70,7 @@ class _Pruner:
         view, decisions = self.view, self.decisions
         inside = {node for node in decisions.taken if is_switch(view, node)}
         for node, others in enumerate(view.predecessors):
-            if view.kind(node) != "Merge" and not inside.isdisjoint(others):
+            if not view.is_a(node, executor.MergeOp) and not inside.isdisjoint(others):
                 inside.add(node)
                 if isinstance(view.nodes[node], IslandOp):
                     attrs.remove(view.ops[node], "_output_shapes")
@@ -81,15 +79,10 @@ class _Pruner:
     def _follows_effect(self) -> set[int]:
         """The live nodes that have an effect or come after one, also by way of a loop's back edge."""
         view, dead = self.view, self.decisions.dead
-        sources = {sink: source for source, sink in view.back_edges.items()}
-        pending = [node for node in range(len(view)) if not dead[node] and self._has_effect(node)]
-        found = set(pending)
-        for node in pending:
-            for other in (*view.successors[node], sources.get(node, node)):
-                if not dead[other] and other not in found:
-                    found.add(other)
-                    pending.append(other)
-        return found
+        effects = (node for node in range(len(view)) if not dead[node] and self._has_effect(node))
+        return set(
+            reachable(effects, lambda node: (other for other in view.targets(node) if not dead[other]))
+        )
 
     @cached_property
     def _effects_before(self) -> dict[int, frozenset[int]]:
@@ -99,7 +92,7 @@ class _Pruner:
         while True:
             carried = [found.get(sink) for sink in view.back_edges.values()]
             for node in found:
-                others = [*view.predecessors[node], view.back_edges.get(node, node)]
+                others = [*view.sources(node), node]
                 sets = [found[other] for other in others if dead[other] and found[other]]
                 live = [other for other in others if other in self._follows_effect]
                 found[node] = sets[0] if len(sets) == 1 and not live else frozenset(live).union(*sets)
@@ -126,11 +119,8 @@ class _Pruner:
                     found[other] = None
                 elif frames.of_outputs(other).depth > frame.depth:
                     # It is in a loop that never starts, as a constant Enter may be: wait for its inputs.
-                    earlier = [
-                        n
-                        for n in self.view.predecessors[other]
-                        if n in self._follows_effect and n not in seen
-                    ]
+                    inputs = self.view.predecessors[other]
+                    earlier = [each for each in inputs if each in self._follows_effect and each not in seen]
                     seen.update(earlier)
                     others += earlier
         return [node for node in found if node not in decisions.settled]
@@ -142,12 +132,9 @@ class _Pruner:
         if node in decisions.taken:  # It was dead if its selector was.
             others.append(view.inputs[node][int(is_switch(view, node))].node)
         controls = self._awaited((other for other in others if other != OUTSIDE), node)
-        if not controls and view.kind(node) == "ControlTrigger":  # Only an input keeps it in its loop.
-            return [
-                merge
-                for merge in decisions.frames.of_node[node].merges
-                if merge < node and not decisions.dead[merge]
-            ][:1]
+        if not controls and view.is_a(node, executor.ControlTriggerOp):  # Only an input keeps it in its loop.
+            merges = decisions.frames.of_node[node].merges
+            return [merge for merge in merges if merge < node and not decisions.dead[merge]][:1]
         return controls
 
     def _still_merges(self, node: int, controls: list[int]) -> bool:
@@ -167,16 +154,14 @@ class _Pruner:
         operands: Sequence[SSAValue],
         result_types: Sequence[Attribute],
         controls: Sequence[SSAValue] = (),
-        attributes: dict[str, attrs.Value] | None = None,
+        attributes: Mapping[str, attrs.Value] = {},
         suffix: str = "",
     ) -> IslandOp:
         """A node just before `node`, with its device, and its name followed by `suffix`."""
         old = self.view.ops[node]
         name = node_name(old)
         location = old.location if name is None else node_location(kind, name + suffix)
-        op = tf.create(
-            kind, operands, result_types, {**inherited_attributes(old), **(attributes or {})}, location
-        )
+        op = tf.create(kind, operands, result_types, {**inherited_attributes(old), **attributes}, location)
         return edit.insert_before(self.view.nodes[node], IslandOp.wrap(op, controls))
 
     def _forward(self, node: int, edge: Edge, port: int, controls: Sequence[SSAValue]) -> None:
@@ -184,7 +169,7 @@ class _Pruner:
         result = old.results[port]
         is_ref = types.is_ref(value.type) and types.is_ref(result.type)
         type_ = result.type if is_ref else types.without_ref(result.type)
-        new = self._new(node, "RefIdentity" if is_ref else "Identity", [value], [type_], controls)
+        new = self._new(node, identity_kind(type_), [value], [type_], controls)
         self.replacements |= {result: new.outputs[0], old.control: new.control}
         self.gone.append(old)
 

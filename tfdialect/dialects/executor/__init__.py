@@ -5,77 +5,9 @@ Every node takes its control inputs after its data inputs, and gives a control t
 
 from xdsl.ir import Dialect
 
-from .graph import (
-    CONTROL,
-    TOKEN,
-    ControlType,
-    FetchOp,
-    GraphOp,
-    IslandOp,
-    NodeOp,
-    TokenType,
-    YieldOp,
-    graph_of,
-    is_control,
-    node_of,
-)
-from .routing import (
-    DEFAULT_PARALLEL_ITERATIONS,
-    FORWARDING_NODES,
-    ControlTriggerOp,
-    EnterOp,
-    ExitOp,
-    LoopCondOp,
-    MergeOp,
-    NextIterationSinkOp,
-    NextIterationSourceOp,
-    SwitchNOp,
-    SwitchOp,
-)
+from ..base import ops_named
+from .graph import *  # noqa: F403
+from .graph import ControlType, TokenType
+from .routing import *  # noqa: F403
 
-__all__ = [
-    "CONTROL",
-    "DEFAULT_PARALLEL_ITERATIONS",
-    "DIALECT",
-    "FORWARDING_NODES",
-    "TOKEN",
-    "ControlTriggerOp",
-    "ControlType",
-    "EnterOp",
-    "ExitOp",
-    "FetchOp",
-    "GraphOp",
-    "IslandOp",
-    "LoopCondOp",
-    "MergeOp",
-    "NextIterationSinkOp",
-    "NextIterationSourceOp",
-    "NodeOp",
-    "SwitchNOp",
-    "SwitchOp",
-    "TokenType",
-    "YieldOp",
-    "graph_of",
-    "is_control",
-    "node_of",
-]
-
-DIALECT = Dialect(
-    "tf_executor",
-    [
-        GraphOp,
-        IslandOp,
-        FetchOp,
-        YieldOp,
-        SwitchOp,
-        SwitchNOp,
-        MergeOp,
-        EnterOp,
-        ExitOp,
-        LoopCondOp,
-        NextIterationSourceOp,
-        NextIterationSinkOp,
-        ControlTriggerOp,
-    ],
-    [ControlType, TokenType],
-)
+DIALECT = Dialect("tf_executor", ops_named("tf_executor"), [ControlType, TokenType])

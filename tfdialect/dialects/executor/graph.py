@@ -56,9 +56,8 @@ def _require_controls_last(op: Operation) -> None:
             after_control = True
         elif after_control:
             rule = "failed to verify that all control inputs must appear after any non-control input"
-            raise OpError(op, f"found non-control operand #{index} after control operand").also(
-                OpError(op, rule)
-            )
+            error = OpError(op, f"found non-control operand #{index} after control operand")
+            raise error.also(OpError(op, rule))
 
 
 class NodeOp(Op):
@@ -81,6 +80,11 @@ class NodeOp(Op):
     @property
     def control(self) -> SSAValue:
         return self.results[-1]
+
+    @property
+    def kind(self) -> str:
+        """The op's name in a GraphDef."""
+        return self.name.split(".")[1]
 
     def result_names(self) -> Sequence[tuple[int, str]]:
         if self.RESULT_NAMES != ("outputs", "control"):
@@ -181,10 +185,9 @@ class GraphOp(SingleBlockOp):
     def is_open(self) -> bool:
         """Whether it is a graph as a file gives it. That returns nothing, and any node may be fetched."""
         function = self.parent_op()
-        is_main = isinstance(function, FuncOp) and function.sym_name.data == MAIN and not function.args
-        return (
-            is_main and not self.fetch.operands and function is not None and EntryNames.of(function) is None
-        )
+        if not isinstance(function, FuncOp) or function.sym_name.data != MAIN or function.args:
+            return False
+        return not self.fetch.operands and EntryNames.of(function) is None
 
     def verify_(self) -> None:
         self.require_count("operand", len(self.operands), 0)
@@ -218,10 +221,9 @@ class GraphOp(SingleBlockOp):
         fetch = base.end_region(region, FetchOp, location)
         if not isinstance(fetch, FetchOp):
             syntax_error(parser, cls, "expects a tf_executor.fetch terminator", start)
-        fetched = [value.type for value in fetch.operands if not is_control(value)]
-        return cls.create(
-            result_types=fetched, regions=[region], attributes=parser.parse_optional_attr_dict()
-        )
+        graph = cls(region.detach_block(0))
+        graph.attributes.update(parser.parse_optional_attr_dict())
+        return graph
 
     def print(self, printer: Printer) -> None:
         printer.print_string(" ")
@@ -318,9 +320,25 @@ def node_of(op: Operation) -> Operation:
 
 def graph_of(function: Operation) -> GraphOp | None:
     """The graph that is the whole body of a function, if it is in executor form."""
-    region = function.regions[0]
-    block = region.first_block
-    first = None if block is None or block is not region.last_block else block.first_op
-    return (
-        first if isinstance(first, GraphOp) and block is not None and first.next_op is block.last_op else None
-    )
+    block = function.regions[0].first_block
+    if block is None or block is not function.regions[0].last_block:
+        return None
+    return first if isinstance(first := block.first_op, GraphOp) and first.next_op is block.last_op else None
+
+
+FORM_RULE = "functions must be of a single Graph with single op Islands"
+
+
+def graph_problem(function: FuncOp) -> tuple[str, Operation] | None:
+    """Why `function` breaks `FORM_RULE`, as a GraphDef's may not, and where. None if it does not."""
+    if len(function.body.blocks) != 1:
+        return "only single block functions are supported", function
+    first = function.body.block.first_op
+    if not isinstance(first, GraphOp):
+        return "first op in function is not a tf_executor.graph", first or function
+    if graph_of(function) is None or function.get_return_op() is None:
+        return "function does not only contain a single tf_executor.graph", function
+    for node in first.block.ops:
+        if isinstance(node, IslandOp) and node.wrapped_op() is None:
+            return "tf_executor.island must perfectly wrap a single op", node
+    return None

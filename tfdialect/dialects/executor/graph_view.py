@@ -8,7 +8,7 @@ from xdsl.ir import Operation, OpResult, SSAValue
 
 from ...ir import attrs
 from ...ir.locations import node_name
-from ...ir.traversal import captured_values
+from ...ir.traversal import captured_values, reachable
 from .. import tf
 from . import GraphOp, IslandOp, NextIterationSinkOp, NodeOp, is_control
 
@@ -45,6 +45,7 @@ class GraphView:
             self.control_inputs.append(self._producers(node.control_inputs))
             if isinstance(node, NextIterationSinkOp):
                 self.back_edges[self.number[node.source]] = number
+        self.source_of = {sink: source for source, sink in self.back_edges.items()}
         self.fetched = [self.edge(value) for value in graph.fetch.operands if not is_control(value)]
         self.fetched_controls = self._producers(filter(is_control, graph.fetch.operands))
 
@@ -67,8 +68,11 @@ class GraphView:
 
     def kind(self, node: int) -> str:
         """The op's name in a GraphDef: `AddV2`, `Switch`, `NextIteration`. It is `island` for several ops."""
-        op = self.ops[node]
-        return tf.kind_of(op) or op.name.split(".")[1]
+        return tf.kind_of(op := self.ops[node]) or op.name.split(".")[1]
+
+    def is_a(self, node: int, *kinds: type[Operation]) -> bool:
+        """Whether the node's op is of one of these classes. `OUTSIDE` is of none."""
+        return node != OUTSIDE and isinstance(self.ops[node], kinds)
 
     def name(self, node: int) -> str:
         """The node's name, or for one that has none, its kind and number."""
@@ -93,16 +97,22 @@ class GraphView:
                 successors[predecessor].append(node)
         return successors
 
+    @property
+    def fetched_nodes(self) -> list[int]:
+        """Those whose outputs or control tokens are fetched."""
+        return [edge.node for edge in self.fetched] + self.fetched_controls
+
+    def sources(self, node: int) -> list[int]:
+        """Its predecessors, over back edges too."""
+        return [self.back_edges[node]] if node in self.back_edges else self.predecessors[node]
+
+    def targets(self, node: int) -> list[int]:
+        """Its successors, over back edges too."""
+        return [self.source_of[node]] if node in self.source_of else self.successors[node]
+
     def needed_by(self, roots: Iterable[int]) -> set[int]:
-        """`roots` and all that they depend on, through back edges too."""
-        needed: set[int] = set()
-        pending = list(roots)
-        while pending:
-            if (node := pending.pop()) != OUTSIDE and node not in needed:
-                needed.add(node)
-                pending += self.predecessors[node]
-                pending.append(self.back_edges.get(node, OUTSIDE))
-        return needed
+        """`roots` and all that they depend on."""
+        return set(reachable((node for node in roots if node != OUTSIDE), self.sources))
 
     def depths(self, steps: Mapping[str, int]) -> list[int]:
         """How deep in v1 control flow each node's outputs are, if a node of each kind goes `steps` deeper.

@@ -57,9 +57,18 @@ class _RoutingOp(NodeOp):
         if not types.is_tensor(value.type) or types.plain_element(value.type) != element:
             self.fail(f"{what} must be tensor of {description} values, but got '{value.type}'")
 
-    def require_ref_source(self, source: Attribute, output: Attribute) -> None:
+    def require_passes(self, source: Attribute, output: Attribute, rule: str) -> None:
         if types.is_ref(output) and not types.is_ref(source):
             self.fail(f"expects same operand and output element type but got '{source}' vs '{output}'")
+        if not _broadcastable(source, output):
+            self.fail(f"expects {rule} but got '{source}' vs '{output}'")
+
+    @classmethod
+    def parse_one_type(cls, parser: Parser, start: int) -> Attribute:
+        written, *others = base.parse_types(parser)
+        if others:
+            syntax_error(parser, cls, " expects only a single data type", start)
+        return written
 
     @classmethod
     def parse_typed(
@@ -67,13 +76,11 @@ class _RoutingOp(NodeOp):
     ) -> Self:
         """The end of a node: `: type {attributes}`, with a function type where one type cannot say all."""
         start = parser.pos
-        written = base.parse_types(parser)
-        if len(written) != 1:
-            syntax_error(parser, cls, " expects only a single data type", start)
-        if isinstance(written[0], FunctionType):
-            inputs, results = list(written[0].inputs), list(written[0].outputs)
+        written = cls.parse_one_type(parser, start)
+        if isinstance(written, FunctionType):
+            inputs, results = list(written.inputs), list(written.outputs)
         else:
-            inputs, results = cls.short_form(written[0])
+            inputs, results = cls.short_form(written)
         if len(operands) < len(inputs):
             what = "a single data type and a predicate" if cls is SwitchOp else f"{len(inputs)} data operands"
             syntax_error(parser, cls, f" expects {what}", start)
@@ -97,7 +104,7 @@ class _RoutingOp(NodeOp):
             value.type == type_ or (isinstance(self, MergeOp) and value.first_use is None)
             for value, type_ in zip(self.results, results, strict=True)
         )
-        if implied and [value.type for value in self.data_inputs] == inputs:
+        if isinstance(self, ExitOp) or (implied and [value.type for value in self.data_inputs] == inputs):
             base.print_type(printer, results[0])
         else:
             base.print_signature(printer, self)
@@ -162,25 +169,20 @@ class SwitchNOp(_RoutingOp):
         for output in self.result_types[:-1]:
             if not types.is_tensor(output):
                 self.fail(f"expects outputs to have tensor type but got '{output}'")
-            self.require_ref_source(data, output)
-            if not _broadcastable(data, output):
-                rule = "expects data operand to be broadcastable with all output types"
-                self.fail(f"{rule} but got '{data}' vs '{output}'")
+            self.require_passes(data, output, "data operand to be broadcastable with all output types")
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         start, operands = parser.pos, base.parse_operands(parser)
         parser.parse_keyword("of")
         count, controls = parser.parse_integer(allow_boolean=False), parse_controls(parser)
-        written = base.parse_types(parser)
-        if len(written) != 1:
-            syntax_error(parser, cls, " expects only a single data type", start)
+        written = cls.parse_one_type(parser, start)
         if len(operands) != 2 or not 0 < count <= 1 << 20:
             syntax_error(parser, cls, "expects a value, an index and a positive number of outputs", start)
-        data = _resolve_as_defined(parser, operands[0], written[0])
+        data = _resolve_as_defined(parser, operands[0], written)
         return cls.create(
             operands=[data, _resolve_as_defined(parser, operands[1], _INDEX), *controls],
-            result_types=[*written * count, CONTROL],
+            result_types=[*[written] * count, CONTROL],
             properties={"num_outs": attrs.integer(count)},
             attributes=parser.parse_optional_attr_dict(),
         )
@@ -223,21 +225,25 @@ class MergeOp(_RoutingOp):
         for value in self.data_inputs:
             if not types.is_tensor(value.type):
                 self.fail(f"expects data operands to have tensor type but got '{value.type}'")
-            self.require_ref_source(value.type, output)
-            if not _broadcastable(value.type, output):
-                rule = "expects all operands to be broadcastable with output type"
-                self.fail(f"{rule} but got '{value.type}' vs '{output}'")
+            self.require_passes(value.type, output, "all operands to be broadcastable with output type")
 
 
-@op_definition
-class EnterOp(_RoutingOp):
-    """Forwards its data into a loop's frame: to the first iteration, or to all if it is constant."""
-
-    name = "tf_executor.Enter"
+class _UnaryOp(_RoutingOp):
     data = operand_def()
     controls = var_operand_def(ControlType)
     output = result_def()
     done = result_def(ControlType)
+
+    def verify_(self) -> None:
+        self.verify_node(1)
+        self.require_forwarding(0)
+
+
+@op_definition
+class EnterOp(_UnaryOp):
+    """Forwards its data into a loop's frame: to the first iteration, or to all if it is constant."""
+
+    name = "tf_executor.Enter"
     frame_name_attr = prop_def(prop_name="frame_name")
     is_constant_attr = opt_prop_def(prop_name="is_constant")
     parallel_iterations_attr = opt_prop_def(prop_name="parallel_iterations")
@@ -258,8 +264,7 @@ class EnterOp(_RoutingOp):
     def verify_(self) -> None:
         self.require("frame_name")
         self.require_kind("frame_name", attrs.get_str(self, "frame_name") is not None, "string attribute")
-        self.verify_node(1)
-        self.require_forwarding(0)
+        super().verify_()
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -287,18 +292,10 @@ class EnterOp(_RoutingOp):
 
 
 @op_definition
-class ExitOp(_RoutingOp):
+class ExitOp(_UnaryOp):
     """Forwards its data out of a loop's frame."""
 
     name = "tf_executor.Exit"
-    data = operand_def()
-    controls = var_operand_def(ControlType)
-    output = result_def()
-    done = result_def(ControlType)
-
-    def verify_(self) -> None:
-        self.verify_node(1)
-        self.require_forwarding(0)
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -311,20 +308,12 @@ class ExitOp(_RoutingOp):
         attributes = parser.parse_optional_attr_dict()
         return cls.create(operands=operands, result_types=[written, CONTROL], attributes=attributes)
 
-    def print_typed(self, printer: Printer) -> None:
-        base.print_type(printer, self.results[0].type)
-        printer.print_op_attributes(self.attributes)
-
 
 @op_definition
-class LoopCondOp(_RoutingOp):
+class LoopCondOp(_UnaryOp):
     """Marks the predicate of a loop."""
 
     name = "tf_executor.LoopCond"
-    data = operand_def()
-    controls = var_operand_def(ControlType)
-    output = result_def()
-    done = result_def(ControlType)
 
     def verify_(self) -> None:
         self.verify_node(1)

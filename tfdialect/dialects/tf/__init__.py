@@ -16,10 +16,12 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> type:
-        for kind in name.removesuffix("Op"), name:
-            if kind in op_table.known_ops() and class_name(kind) == name:
-                return globals().setdefault(name, op_class(kind))
-        nearest = None if name.startswith("__") else nearest_kind(name.removesuffix("Op"), 0.6)
+        stem = name.removeprefix("Internal")
+        for spelt in name, f"_{stem}", f"__{stem}":
+            for kind in spelt.removesuffix("Op"), spelt:
+                if kind in op_table.known_ops() and class_name(kind) == name:
+                    return globals().setdefault(name, op_class(kind))
+        nearest = None if name.startswith("__") else nearest_kind(stem.removesuffix("Op"), 0.6)
         hint = f"; did you mean '{class_name(nearest)}'?" if nearest else ""
         raise AttributeError(f"the tf dialect has no '{name}'{hint}")
 

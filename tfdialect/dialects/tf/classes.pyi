@@ -1665,185 +1665,185 @@ __all__ = [
     "ZerosLikeOp",
     "ZetaOp",
     "ZipDatasetOp",
-    "_ArgOp",
-    "_ArrayToListOp",
-    "_ConfigureDistributedTPUOp",
-    "_DeviceArgOp",
-    "_DeviceRetvalOp",
-    "_DisconnectHostFromDistributedTPUSystemOp",
-    "_EagerConstOp",
-    "_FusedBatchNormExOp",
-    "_FusedBatchNormGradExOp",
-    "_FusedConv2DOp",
-    "_FusedConv3DOp",
-    "_FusedDepthwiseConv2dNativeOp",
-    "_FusedMatMulOp",
-    "_FusedQuantizedConv2DOp",
-    "_FusedQuantizedDepthwiseConv2DOp",
-    "_HostCastOp",
-    "_HostRecvOp",
-    "_HostSendOp",
-    "_IfOp",
-    "_InitializeHostForDistributedTPUOp",
-    "_InternalTestMustExecuteTrait_Op",
-    "_InternalTestNonResourceValueSideEffects_Op",
-    "_ListToArrayOp",
-    "_MklAvgPoolOp",
-    "_MklAvgPool3DOp",
-    "_MklAvgPool3DGradOp",
-    "_MklAvgPoolGradOp",
-    "_MklBatchMatMulOp",
-    "_MklBatchMatMulV2Op",
-    "_MklConcatOp",
-    "_MklConcatV2Op",
-    "_MklConjugateTransposeOp",
-    "_MklConv2DOp",
-    "_MklConv2DBackpropFilterOp",
-    "_MklConv2DBackpropFilterWithBiasOp",
-    "_MklConv2DBackpropInputOp",
-    "_MklConv2DWithBiasOp",
-    "_MklConv3DOp",
-    "_MklConv3DBackpropFilterV2Op",
-    "_MklConv3DBackpropInputV2Op",
-    "_MklDepthwiseConv2dNativeOp",
-    "_MklDepthwiseConv2dNativeBackpropFilterOp",
-    "_MklDepthwiseConv2dNativeBackpropInputOp",
-    "_MklDequantizeOp",
-    "_MklEinsumOp",
-    "_MklEluOp",
-    "_MklEluGradOp",
-    "_MklFusedBatchMatMulV2Op",
-    "_MklFusedBatchNormOp",
-    "_MklFusedBatchNormExOp",
-    "_MklFusedBatchNormGradOp",
-    "_MklFusedBatchNormGradV2Op",
-    "_MklFusedBatchNormGradV3Op",
-    "_MklFusedBatchNormV2Op",
-    "_MklFusedBatchNormV3Op",
-    "_MklFusedConv2DOp",
-    "_MklFusedDepthwiseConv2dNativeOp",
-    "_MklFusedInstanceNormOp",
-    "_MklFusedMatMulOp",
-    "_MklFusedMishOp",
-    "_MklLayerNormOp",
-    "_MklLeakyReluOp",
-    "_MklLeakyReluGradOp",
-    "_MklMatMulOp",
-    "_MklMaxPoolOp",
-    "_MklMaxPool3DOp",
-    "_MklMaxPool3DGradOp",
-    "_MklMaxPoolGradOp",
-    "_MklNativeAvgPoolOp",
-    "_MklNativeAvgPool3DOp",
-    "_MklNativeAvgPool3DGradOp",
-    "_MklNativeAvgPoolGradOp",
-    "_MklNativeConv2DOp",
-    "_MklNativeConv2DBackpropFilterOp",
-    "_MklNativeConv2DBackpropFilterWithBiasOp",
-    "_MklNativeConv2DBackpropInputOp",
-    "_MklNativeConv2DWithBiasOp",
-    "_MklNativeConv3DOp",
-    "_MklNativeConv3DBackpropFilterV2Op",
-    "_MklNativeConv3DBackpropInputV2Op",
-    "_MklNativeDepthwiseConv2dNativeOp",
-    "_MklNativeDepthwiseConv2dNativeBackpropFilterOp",
-    "_MklNativeDepthwiseConv2dNativeBackpropInputOp",
-    "_MklNativeFusedBatchNormOp",
-    "_MklNativeFusedBatchNormExOp",
-    "_MklNativeFusedBatchNormGradOp",
-    "_MklNativeFusedBatchNormGradV2Op",
-    "_MklNativeFusedBatchNormGradV3Op",
-    "_MklNativeFusedBatchNormV2Op",
-    "_MklNativeFusedBatchNormV3Op",
-    "_MklNativeFusedConv2DOp",
-    "_MklNativeFusedConv3DOp",
-    "_MklNativeFusedDepthwiseConv2dNativeOp",
-    "_MklNativeFusedMatMulOp",
-    "_MklNativeMaxPoolOp",
-    "_MklNativeMaxPool3DOp",
-    "_MklNativeMaxPool3DGradOp",
-    "_MklNativeMaxPoolGradOp",
-    "_MklNativePadWithConv2DOp",
-    "_MklNativePadWithFusedConv2DOp",
-    "_MklNativeSparseMatrixMatMulOp",
-    "_MklPadWithConv2DOp",
-    "_MklPadWithFusedConv2DOp",
-    "_MklQuantizeV2Op",
-    "_MklQuantizedAvgPoolOp",
-    "_MklQuantizedConcatV2Op",
-    "_MklQuantizedConv2DOp",
-    "_MklQuantizedConv2DAndReluOp",
-    "_MklQuantizedConv2DAndReluAndRequantizeOp",
-    "_MklQuantizedConv2DAndRequantizeOp",
-    "_MklQuantizedConv2DPerChannelOp",
-    "_MklQuantizedConv2DWithBiasOp",
-    "_MklQuantizedConv2DWithBiasAndReluOp",
-    "_MklQuantizedConv2DWithBiasAndReluAndRequantizeOp",
-    "_MklQuantizedConv2DWithBiasAndRequantizeOp",
-    "_MklQuantizedConv2DWithBiasSignedSumAndReluAndRequantizeOp",
-    "_MklQuantizedConv2DWithBiasSumAndReluOp",
-    "_MklQuantizedConv2DWithBiasSumAndReluAndRequantizeOp",
-    "_MklQuantizedDepthwiseConv2DOp",
-    "_MklQuantizedDepthwiseConv2DWithBiasOp",
-    "_MklQuantizedDepthwiseConv2DWithBiasAndReluOp",
-    "_MklQuantizedDepthwiseConv2DWithBiasAndReluAndRequantizeOp",
-    "_MklQuantizedMatMulWithBiasOp",
-    "_MklQuantizedMatMulWithBiasAndDequantizeOp",
-    "_MklQuantizedMatMulWithBiasAndReluOp",
-    "_MklQuantizedMatMulWithBiasAndReluAndRequantizeOp",
-    "_MklQuantizedMatMulWithBiasAndRequantizeOp",
-    "_MklQuantizedMaxPoolOp",
-    "_MklReluOp",
-    "_MklRelu6Op",
-    "_MklRelu6GradOp",
-    "_MklReluGradOp",
-    "_MklSoftmaxOp",
-    "_MklSwishOp",
-    "_MklTanhOp",
-    "_MklTanhGradOp",
-    "_MklTransposeOp",
-    "_NcclBroadcastRecvOp",
-    "_NcclBroadcastSendOp",
-    "_NcclReduceRecvOp",
-    "_NcclReduceSendOp",
-    "_ParallelConcatStartOp",
-    "_ParallelConcatUpdateOp",
-    "_QuantizedMatMulOp",
-    "_QuantizedMaxPool3DOp",
-    "_ReadVariablesOp",
-    "_RecvOp",
-    "_RetvalOp",
-    "_ScopedAllocatorOp",
-    "_ScopedAllocatorConcatOp",
-    "_ScopedAllocatorSplitOp",
-    "_SendOp",
-    "_SetGlobalTPUArrayOp",
-    "_ShutdownDistributedTPUOp",
-    "_SwitchNOp",
-    "_TPUCompileMlirOp",
-    "_TPUDeviceOrdinalPlaceholderOp",
-    "_TPUReplicateOp",
-    "_TensorToHashBucketFastOp",
-    "_TfrtGetResourceOp",
-    "_TfrtSetResourceOp",
-    "_UnaryOpsCompositionOp",
-    "_VarHandlesOp",
-    "_WaitForDistributedTPUOp",
-    "_WhileOp",
-    "_XlaAotOnlyVarHandleOp",
-    "_XlaCompileOp",
-    "_XlaCompileMlirPlaceholderProgramKeyOp",
-    "_XlaHostComputeMlirOp",
-    "_XlaMergeOp",
-    "_XlaRecvAtHostOp",
-    "_XlaRecvAtHostV2Op",
-    "_XlaRunOp",
-    "_XlaSendFromHostOp",
-    "_XlaSendFromHostV2Op",
-    "__MklDummyConv2DBackpropFilterWithBiasOp",
-    "__MklDummyConv2DWithBiasOp",
-    "__MklDummyPadWithConv2DOp",
-    "__MklDummyPadWithFusedConv2DOp",
+    "InternalArgOp",
+    "InternalArrayToListOp",
+    "InternalConfigureDistributedTPUOp",
+    "InternalDeviceArgOp",
+    "InternalDeviceRetvalOp",
+    "InternalDisconnectHostFromDistributedTPUSystemOp",
+    "InternalEagerConstOp",
+    "InternalFusedBatchNormExOp",
+    "InternalFusedBatchNormGradExOp",
+    "InternalFusedConv2DOp",
+    "InternalFusedConv3DOp",
+    "InternalFusedDepthwiseConv2dNativeOp",
+    "InternalFusedMatMulOp",
+    "InternalFusedQuantizedConv2DOp",
+    "InternalFusedQuantizedDepthwiseConv2DOp",
+    "InternalHostCastOp",
+    "InternalHostRecvOp",
+    "InternalHostSendOp",
+    "InternalIfOp",
+    "InternalInitializeHostForDistributedTPUOp",
+    "InternalInternalTestMustExecuteTrait_Op",
+    "InternalInternalTestNonResourceValueSideEffects_Op",
+    "InternalListToArrayOp",
+    "InternalMklAvgPoolOp",
+    "InternalMklAvgPool3DOp",
+    "InternalMklAvgPool3DGradOp",
+    "InternalMklAvgPoolGradOp",
+    "InternalMklBatchMatMulOp",
+    "InternalMklBatchMatMulV2Op",
+    "InternalMklConcatOp",
+    "InternalMklConcatV2Op",
+    "InternalMklConjugateTransposeOp",
+    "InternalMklConv2DOp",
+    "InternalMklConv2DBackpropFilterOp",
+    "InternalMklConv2DBackpropFilterWithBiasOp",
+    "InternalMklConv2DBackpropInputOp",
+    "InternalMklConv2DWithBiasOp",
+    "InternalMklConv3DOp",
+    "InternalMklConv3DBackpropFilterV2Op",
+    "InternalMklConv3DBackpropInputV2Op",
+    "InternalMklDepthwiseConv2dNativeOp",
+    "InternalMklDepthwiseConv2dNativeBackpropFilterOp",
+    "InternalMklDepthwiseConv2dNativeBackpropInputOp",
+    "InternalMklDequantizeOp",
+    "InternalMklEinsumOp",
+    "InternalMklEluOp",
+    "InternalMklEluGradOp",
+    "InternalMklFusedBatchMatMulV2Op",
+    "InternalMklFusedBatchNormOp",
+    "InternalMklFusedBatchNormExOp",
+    "InternalMklFusedBatchNormGradOp",
+    "InternalMklFusedBatchNormGradV2Op",
+    "InternalMklFusedBatchNormGradV3Op",
+    "InternalMklFusedBatchNormV2Op",
+    "InternalMklFusedBatchNormV3Op",
+    "InternalMklFusedConv2DOp",
+    "InternalMklFusedDepthwiseConv2dNativeOp",
+    "InternalMklFusedInstanceNormOp",
+    "InternalMklFusedMatMulOp",
+    "InternalMklFusedMishOp",
+    "InternalMklLayerNormOp",
+    "InternalMklLeakyReluOp",
+    "InternalMklLeakyReluGradOp",
+    "InternalMklMatMulOp",
+    "InternalMklMaxPoolOp",
+    "InternalMklMaxPool3DOp",
+    "InternalMklMaxPool3DGradOp",
+    "InternalMklMaxPoolGradOp",
+    "InternalMklNativeAvgPoolOp",
+    "InternalMklNativeAvgPool3DOp",
+    "InternalMklNativeAvgPool3DGradOp",
+    "InternalMklNativeAvgPoolGradOp",
+    "InternalMklNativeConv2DOp",
+    "InternalMklNativeConv2DBackpropFilterOp",
+    "InternalMklNativeConv2DBackpropFilterWithBiasOp",
+    "InternalMklNativeConv2DBackpropInputOp",
+    "InternalMklNativeConv2DWithBiasOp",
+    "InternalMklNativeConv3DOp",
+    "InternalMklNativeConv3DBackpropFilterV2Op",
+    "InternalMklNativeConv3DBackpropInputV2Op",
+    "InternalMklNativeDepthwiseConv2dNativeOp",
+    "InternalMklNativeDepthwiseConv2dNativeBackpropFilterOp",
+    "InternalMklNativeDepthwiseConv2dNativeBackpropInputOp",
+    "InternalMklNativeFusedBatchNormOp",
+    "InternalMklNativeFusedBatchNormExOp",
+    "InternalMklNativeFusedBatchNormGradOp",
+    "InternalMklNativeFusedBatchNormGradV2Op",
+    "InternalMklNativeFusedBatchNormGradV3Op",
+    "InternalMklNativeFusedBatchNormV2Op",
+    "InternalMklNativeFusedBatchNormV3Op",
+    "InternalMklNativeFusedConv2DOp",
+    "InternalMklNativeFusedConv3DOp",
+    "InternalMklNativeFusedDepthwiseConv2dNativeOp",
+    "InternalMklNativeFusedMatMulOp",
+    "InternalMklNativeMaxPoolOp",
+    "InternalMklNativeMaxPool3DOp",
+    "InternalMklNativeMaxPool3DGradOp",
+    "InternalMklNativeMaxPoolGradOp",
+    "InternalMklNativePadWithConv2DOp",
+    "InternalMklNativePadWithFusedConv2DOp",
+    "InternalMklNativeSparseMatrixMatMulOp",
+    "InternalMklPadWithConv2DOp",
+    "InternalMklPadWithFusedConv2DOp",
+    "InternalMklQuantizeV2Op",
+    "InternalMklQuantizedAvgPoolOp",
+    "InternalMklQuantizedConcatV2Op",
+    "InternalMklQuantizedConv2DOp",
+    "InternalMklQuantizedConv2DAndReluOp",
+    "InternalMklQuantizedConv2DAndReluAndRequantizeOp",
+    "InternalMklQuantizedConv2DAndRequantizeOp",
+    "InternalMklQuantizedConv2DPerChannelOp",
+    "InternalMklQuantizedConv2DWithBiasOp",
+    "InternalMklQuantizedConv2DWithBiasAndReluOp",
+    "InternalMklQuantizedConv2DWithBiasAndReluAndRequantizeOp",
+    "InternalMklQuantizedConv2DWithBiasAndRequantizeOp",
+    "InternalMklQuantizedConv2DWithBiasSignedSumAndReluAndRequantizeOp",
+    "InternalMklQuantizedConv2DWithBiasSumAndReluOp",
+    "InternalMklQuantizedConv2DWithBiasSumAndReluAndRequantizeOp",
+    "InternalMklQuantizedDepthwiseConv2DOp",
+    "InternalMklQuantizedDepthwiseConv2DWithBiasOp",
+    "InternalMklQuantizedDepthwiseConv2DWithBiasAndReluOp",
+    "InternalMklQuantizedDepthwiseConv2DWithBiasAndReluAndRequantizeOp",
+    "InternalMklQuantizedMatMulWithBiasOp",
+    "InternalMklQuantizedMatMulWithBiasAndDequantizeOp",
+    "InternalMklQuantizedMatMulWithBiasAndReluOp",
+    "InternalMklQuantizedMatMulWithBiasAndReluAndRequantizeOp",
+    "InternalMklQuantizedMatMulWithBiasAndRequantizeOp",
+    "InternalMklQuantizedMaxPoolOp",
+    "InternalMklReluOp",
+    "InternalMklRelu6Op",
+    "InternalMklRelu6GradOp",
+    "InternalMklReluGradOp",
+    "InternalMklSoftmaxOp",
+    "InternalMklSwishOp",
+    "InternalMklTanhOp",
+    "InternalMklTanhGradOp",
+    "InternalMklTransposeOp",
+    "InternalNcclBroadcastRecvOp",
+    "InternalNcclBroadcastSendOp",
+    "InternalNcclReduceRecvOp",
+    "InternalNcclReduceSendOp",
+    "InternalParallelConcatStartOp",
+    "InternalParallelConcatUpdateOp",
+    "InternalQuantizedMatMulOp",
+    "InternalQuantizedMaxPool3DOp",
+    "InternalReadVariablesOp",
+    "InternalRecvOp",
+    "InternalRetvalOp",
+    "InternalScopedAllocatorOp",
+    "InternalScopedAllocatorConcatOp",
+    "InternalScopedAllocatorSplitOp",
+    "InternalSendOp",
+    "InternalSetGlobalTPUArrayOp",
+    "InternalShutdownDistributedTPUOp",
+    "InternalSwitchNOp",
+    "InternalTPUCompileMlirOp",
+    "InternalTPUDeviceOrdinalPlaceholderOp",
+    "InternalTPUReplicateOp",
+    "InternalTensorToHashBucketFastOp",
+    "InternalTfrtGetResourceOp",
+    "InternalTfrtSetResourceOp",
+    "InternalUnaryOpsCompositionOp",
+    "InternalVarHandlesOp",
+    "InternalWaitForDistributedTPUOp",
+    "InternalWhileOp",
+    "InternalXlaAotOnlyVarHandleOp",
+    "InternalXlaCompileOp",
+    "InternalXlaCompileMlirPlaceholderProgramKeyOp",
+    "InternalXlaHostComputeMlirOp",
+    "InternalXlaMergeOp",
+    "InternalXlaRecvAtHostOp",
+    "InternalXlaRecvAtHostV2Op",
+    "InternalXlaRunOp",
+    "InternalXlaSendFromHostOp",
+    "InternalXlaSendFromHostV2Op",
+    "InternalMklDummyConv2DBackpropFilterWithBiasOp",
+    "InternalMklDummyConv2DWithBiasOp",
+    "InternalMklDummyPadWithConv2DOp",
+    "InternalMklDummyPadWithFusedConv2DOp",
 ]
 
 class AbortOp(TFOp):
@@ -16204,43 +16204,43 @@ class ZipDatasetOp(TFOp):
     N: int
     metadata: str
     def __init__(self, input_datasets: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., output_types: Sequence[Attribute] = ..., output_shapes: Sequence[Shape] = ..., N: int = ..., metadata: str = ..., **more: Any) -> None: ...
-class _ArgOp(TFOp):
+class InternalArgOp(TFOp):
     output: OpResult
     T: Attribute
     index: int
     def __init__(self, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., index: int = ..., **more: Any) -> None: ...
-class _ArrayToListOp(TFOp):
+class InternalArrayToListOp(TFOp):
     input: Sequence[SSAValue]
     output: Sequence[OpResult]
     T: Attribute
     N: int
     out_types: list[Attribute]
     def __init__(self, input: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., N: int = ..., out_types: Sequence[Attribute] = ..., **more: Any) -> None: ...
-class _ConfigureDistributedTPUOp(TFOp):
+class InternalConfigureDistributedTPUOp(TFOp):
     inputs: Sequence[SSAValue]
     output: OpResult
     N: int
     enable_whole_mesh_compilations: bool
     def __init__(self, inputs: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., N: int = ..., enable_whole_mesh_compilations: bool = ..., **more: Any) -> None: ...
-class _DeviceArgOp(TFOp):
+class InternalDeviceArgOp(TFOp):
     output: OpResult
     T: Attribute
     index: int
     def __init__(self, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., index: int = ..., **more: Any) -> None: ...
-class _DeviceRetvalOp(TFOp):
+class InternalDeviceRetvalOp(TFOp):
     input: SSAValue
     T: Attribute
     index: int
     def __init__(self, input: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., index: int = ..., **more: Any) -> None: ...
-class _DisconnectHostFromDistributedTPUSystemOp(TFOp):
+class InternalDisconnectHostFromDistributedTPUSystemOp(TFOp):
     number_of_tpu_chips: OpResult
     def __init__(self, *, result_types: Sequence[Attribute] | None = ..., **more: Any) -> None: ...
-class _EagerConstOp(TFOp):
+class InternalEagerConstOp(TFOp):
     input: SSAValue
     output: OpResult
     T: Attribute
     def __init__(self, input: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _FusedBatchNormExOp(TFOp):
+class InternalFusedBatchNormExOp(TFOp):
     x: SSAValue
     scale: SSAValue
     offset: SSAValue
@@ -16262,7 +16262,7 @@ class _FusedBatchNormExOp(TFOp):
     U: Attribute
     num_side_inputs: int
     def __init__(self, x: Input, scale: Input, offset: Input, mean: Input, variance: Input, side_input: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., activation_mode: str = ..., data_format: str = ..., epsilon: float = ..., exponential_avg_factor: float = ..., is_training: bool = ..., T: Attribute = ..., U: Attribute = ..., num_side_inputs: int = ..., **more: Any) -> None: ...
-class _FusedBatchNormGradExOp(TFOp):
+class InternalFusedBatchNormGradExOp(TFOp):
     y_backprop: SSAValue
     x: SSAValue
     scale: SSAValue
@@ -16285,7 +16285,7 @@ class _FusedBatchNormGradExOp(TFOp):
     data_format: str
     is_training: bool
     def __init__(self, y_backprop: Input, x: Input, scale: Input, reserve_space_1: Input, reserve_space_2: Input, reserve_space_3: Input, offset: Input, y: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., U: Attribute = ..., epsilon: float = ..., num_side_inputs: int = ..., activation_mode: str = ..., data_format: str = ..., is_training: bool = ..., **more: Any) -> None: ...
-class _FusedConv2DOp(TFOp):
+class InternalFusedConv2DOp(TFOp):
     input: SSAValue
     filter: SSAValue
     args: Sequence[SSAValue]
@@ -16306,7 +16306,7 @@ class _FusedConv2DOp(TFOp):
     TArgs: list[Attribute]
     num_host_args: int
     def __init__(self, input: Input, filter: Input, args: Sequence[Input], host_args: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., data_format: str = ..., dilations: Sequence[int] = ..., epsilon: float = ..., explicit_paddings: Sequence[int] = ..., filter_format: str = ..., fused_ops: Sequence[str] = ..., leakyrelu_alpha: float = ..., num_args: int = ..., padding: str = ..., strides: Sequence[int] = ..., use_cudnn_on_gpu: bool = ..., T: Attribute = ..., TArgs: Sequence[Attribute] = ..., num_host_args: int = ..., **more: Any) -> None: ...
-class _FusedConv3DOp(TFOp):
+class InternalFusedConv3DOp(TFOp):
     input: SSAValue
     filter: SSAValue
     args: Sequence[SSAValue]
@@ -16322,7 +16322,7 @@ class _FusedConv3DOp(TFOp):
     epsilon: float
     leakyrelu_alpha: float
     def __init__(self, input: Input, filter: Input, args: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., num_args: int = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., dilations: Sequence[int] = ..., padding_list: Sequence[int] = ..., fused_ops: Sequence[str] = ..., epsilon: float = ..., leakyrelu_alpha: float = ..., **more: Any) -> None: ...
-class _FusedDepthwiseConv2dNativeOp(TFOp):
+class InternalFusedDepthwiseConv2dNativeOp(TFOp):
     input: SSAValue
     filter: SSAValue
     args: Sequence[SSAValue]
@@ -16337,7 +16337,7 @@ class _FusedDepthwiseConv2dNativeOp(TFOp):
     epsilon: float
     leakyrelu_alpha: float
     def __init__(self, input: Input, filter: Input, args: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., num_args: int = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., dilations: Sequence[int] = ..., fused_ops: Sequence[str] = ..., epsilon: float = ..., leakyrelu_alpha: float = ..., **more: Any) -> None: ...
-class _FusedMatMulOp(TFOp):
+class InternalFusedMatMulOp(TFOp):
     a: SSAValue
     b: SSAValue
     args: Sequence[SSAValue]
@@ -16350,7 +16350,7 @@ class _FusedMatMulOp(TFOp):
     T: Attribute
     num_args: int
     def __init__(self, a: Input, b: Input, args: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., epsilon: float = ..., fused_ops: Sequence[str] = ..., leakyrelu_alpha: float = ..., transpose_a: bool = ..., transpose_b: bool = ..., T: Attribute = ..., num_args: int = ..., **more: Any) -> None: ...
-class _FusedQuantizedConv2DOp(TFOp):
+class InternalFusedQuantizedConv2DOp(TFOp):
     device_inputs: Sequence[SSAValue]
     host_inputs: Sequence[SSAValue]
     device_outputs: Sequence[OpResult]
@@ -16374,7 +16374,7 @@ class _FusedQuantizedConv2DOp(TFOp):
     fused_ops: list[str]
     alpha: float
     def __init__(self, device_inputs: Sequence[Input], host_inputs: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., Tinput: Attribute = ..., Tfilter: Attribute = ..., Tbias: Attribute = ..., Tsummand: Attribute = ..., out_type: Attribute = ..., Tdevice_inputs: Sequence[Attribute] = ..., Thost_inputs: Sequence[Attribute] = ..., Tdevice_outputs: Sequence[Attribute] = ..., Thost_outputs: Sequence[Attribute] = ..., data_format: str = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., is_bias_const: bool = ..., padding: str = ..., explicit_paddings: Sequence[int] = ..., dilations: Sequence[int] = ..., fused_ops: Sequence[str] = ..., alpha: float = ..., **more: Any) -> None: ...
-class _FusedQuantizedDepthwiseConv2DOp(TFOp):
+class InternalFusedQuantizedDepthwiseConv2DOp(TFOp):
     device_inputs: Sequence[SSAValue]
     host_inputs: Sequence[SSAValue]
     device_outputs: Sequence[OpResult]
@@ -16398,14 +16398,14 @@ class _FusedQuantizedDepthwiseConv2DOp(TFOp):
     fused_ops: list[str]
     alpha: float
     def __init__(self, device_inputs: Sequence[Input], host_inputs: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., Tinput: Attribute = ..., Tfilter: Attribute = ..., Tbias: Attribute = ..., Tsummand: Attribute = ..., out_type: Attribute = ..., Tdevice_inputs: Sequence[Attribute] = ..., Thost_inputs: Sequence[Attribute] = ..., Tdevice_outputs: Sequence[Attribute] = ..., Thost_outputs: Sequence[Attribute] = ..., data_format: str = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., is_bias_const: bool = ..., padding: str = ..., explicit_paddings: Sequence[int] = ..., dilations: Sequence[int] = ..., fused_ops: Sequence[str] = ..., alpha: float = ..., **more: Any) -> None: ...
-class _HostCastOp(TFOp):
+class InternalHostCastOp(TFOp):
     x: SSAValue
     y: OpResult
     SrcT: Attribute
     DstT: Attribute
     Truncate: bool
     def __init__(self, x: Input, *, result_types: Sequence[Attribute] | None = ..., SrcT: Attribute = ..., DstT: Attribute = ..., Truncate: bool = ..., **more: Any) -> None: ...
-class _HostRecvOp(TFOp):
+class InternalHostRecvOp(TFOp):
     tensor: OpResult
     client_terminated: bool
     recv_device: str
@@ -16414,7 +16414,7 @@ class _HostRecvOp(TFOp):
     tensor_name: str
     tensor_type: Attribute
     def __init__(self, *, result_types: Sequence[Attribute] | None = ..., client_terminated: bool = ..., recv_device: str = ..., send_device: str = ..., send_device_incarnation: int = ..., tensor_name: str = ..., tensor_type: Attribute = ..., **more: Any) -> None: ...
-class _HostSendOp(TFOp):
+class InternalHostSendOp(TFOp):
     tensor: SSAValue
     client_terminated: bool
     recv_device: str
@@ -16423,7 +16423,7 @@ class _HostSendOp(TFOp):
     tensor_name: str
     T: Attribute
     def __init__(self, tensor: Input, *, result_types: Sequence[Attribute] | None = ..., client_terminated: bool = ..., recv_device: str = ..., send_device: str = ..., send_device_incarnation: int = ..., tensor_name: str = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _IfOp(TFOp):
+class InternalIfOp(TFOp):
     cond: SSAValue
     input: Sequence[SSAValue]
     output: Sequence[OpResult]
@@ -16433,25 +16433,25 @@ class _IfOp(TFOp):
     then_branch: Attribute
     else_branch: Attribute
     def __init__(self, cond: Input, input: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., Tcond: Attribute = ..., Tin: Sequence[Attribute] = ..., Tout: Sequence[Attribute] = ..., then_branch: Attribute = ..., else_branch: Attribute = ..., **more: Any) -> None: ...
-class _InitializeHostForDistributedTPUOp(TFOp):
+class InternalInitializeHostForDistributedTPUOp(TFOp):
     input: SSAValue
     tpu_ids: OpResult
     enable_whole_mesh_compilations: bool
     tpu_cancellation_closes_chips: int
     def __init__(self, input: Input, *, result_types: Sequence[Attribute] | None = ..., enable_whole_mesh_compilations: bool = ..., tpu_cancellation_closes_chips: int = ..., **more: Any) -> None: ...
-class _InternalTestMustExecuteTrait_Op(TFOp):
+class InternalInternalTestMustExecuteTrait_Op(TFOp):
     def __init__(self, *, result_types: Sequence[Attribute] | None = ..., **more: Any) -> None: ...
-class _InternalTestNonResourceValueSideEffects_Op(TFOp):
+class InternalInternalTestNonResourceValueSideEffects_Op(TFOp):
     key: SSAValue
     def __init__(self, key: Input, *, result_types: Sequence[Attribute] | None = ..., **more: Any) -> None: ...
-class _ListToArrayOp(TFOp):
+class InternalListToArrayOp(TFOp):
     input: Sequence[SSAValue]
     output: Sequence[OpResult]
     Tin: list[Attribute]
     T: Attribute
     N: int
     def __init__(self, input: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., Tin: Sequence[Attribute] = ..., T: Attribute = ..., N: int = ..., **more: Any) -> None: ...
-class _MklAvgPoolOp(TFOp):
+class InternalMklAvgPoolOp(TFOp):
     value: SSAValue
     mkl_input: SSAValue
     output: OpResult
@@ -16462,7 +16462,7 @@ class _MklAvgPoolOp(TFOp):
     data_format: str
     T: Attribute
     def __init__(self, value: Input, mkl_input: Input, *, result_types: Sequence[Attribute] | None = ..., ksize: Sequence[int] = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklAvgPool3DOp(TFOp):
+class InternalMklAvgPool3DOp(TFOp):
     value: SSAValue
     mkl_input: SSAValue
     output: OpResult
@@ -16473,7 +16473,7 @@ class _MklAvgPool3DOp(TFOp):
     data_format: str
     T: Attribute
     def __init__(self, value: Input, mkl_input: Input, *, result_types: Sequence[Attribute] | None = ..., ksize: Sequence[int] = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklAvgPool3DGradOp(TFOp):
+class InternalMklAvgPool3DGradOp(TFOp):
     orig_input_shape: SSAValue
     grad: SSAValue
     mkl_orig_input: SSAValue
@@ -16486,7 +16486,7 @@ class _MklAvgPool3DGradOp(TFOp):
     data_format: str
     T: Attribute
     def __init__(self, orig_input_shape: Input, grad: Input, mkl_orig_input: Input, mkl_grad: Input, *, result_types: Sequence[Attribute] | None = ..., ksize: Sequence[int] = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklAvgPoolGradOp(TFOp):
+class InternalMklAvgPoolGradOp(TFOp):
     orig_input_shape: SSAValue
     grad: SSAValue
     mkl_orig_input: SSAValue
@@ -16499,7 +16499,7 @@ class _MklAvgPoolGradOp(TFOp):
     data_format: str
     T: Attribute
     def __init__(self, orig_input_shape: Input, grad: Input, mkl_orig_input: Input, mkl_grad: Input, *, result_types: Sequence[Attribute] | None = ..., ksize: Sequence[int] = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklBatchMatMulOp(TFOp):
+class InternalMklBatchMatMulOp(TFOp):
     x: SSAValue
     y: SSAValue
     output: OpResult
@@ -16509,7 +16509,7 @@ class _MklBatchMatMulOp(TFOp):
     grad_x: bool
     grad_y: bool
     def __init__(self, x: Input, y: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., adj_x: bool = ..., adj_y: bool = ..., grad_x: bool = ..., grad_y: bool = ..., **more: Any) -> None: ...
-class _MklBatchMatMulV2Op(TFOp):
+class InternalMklBatchMatMulV2Op(TFOp):
     x: SSAValue
     y: SSAValue
     output: OpResult
@@ -16519,7 +16519,7 @@ class _MklBatchMatMulV2Op(TFOp):
     grad_x: bool
     grad_y: bool
     def __init__(self, x: Input, y: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., adj_x: bool = ..., adj_y: bool = ..., grad_x: bool = ..., grad_y: bool = ..., **more: Any) -> None: ...
-class _MklConcatOp(TFOp):
+class InternalMklConcatOp(TFOp):
     concat_dim: SSAValue
     values: Sequence[SSAValue]
     mkl_concat_dim: SSAValue
@@ -16529,7 +16529,7 @@ class _MklConcatOp(TFOp):
     N: int
     T: Attribute
     def __init__(self, concat_dim: Input, values: Sequence[Input], mkl_concat_dim: Input, mkl_values: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., N: int = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklConcatV2Op(TFOp):
+class InternalMklConcatV2Op(TFOp):
     values: Sequence[SSAValue]
     axis: SSAValue
     mkl_values: Sequence[SSAValue]
@@ -16540,14 +16540,14 @@ class _MklConcatV2Op(TFOp):
     T: Attribute
     Tidx: Attribute
     def __init__(self, values: Sequence[Input], axis: Input, mkl_values: Sequence[Input], mkl_axis: Input, *, result_types: Sequence[Attribute] | None = ..., N: int = ..., T: Attribute = ..., Tidx: Attribute = ..., **more: Any) -> None: ...
-class _MklConjugateTransposeOp(TFOp):
+class InternalMklConjugateTransposeOp(TFOp):
     x: SSAValue
     perm: SSAValue
     y: OpResult
     T: Attribute
     Tperm: Attribute
     def __init__(self, x: Input, perm: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., Tperm: Attribute = ..., **more: Any) -> None: ...
-class _MklConv2DOp(TFOp):
+class InternalMklConv2DOp(TFOp):
     input: SSAValue
     filter: SSAValue
     mkl_input: SSAValue
@@ -16565,7 +16565,7 @@ class _MklConv2DOp(TFOp):
     explicit_paddings: list[int]
     dilations: list[int]
     def __init__(self, input: Input, filter: Input, mkl_input: Input, mkl_filter: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., use_cudnn_on_gpu: bool = ..., is_filter_const: bool = ..., padding: str = ..., data_format: str = ..., explicit_paddings: Sequence[int] = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklConv2DBackpropFilterOp(TFOp):
+class InternalMklConv2DBackpropFilterOp(TFOp):
     input: SSAValue
     filter_sizes: SSAValue
     out_backprop: SSAValue
@@ -16582,7 +16582,7 @@ class _MklConv2DBackpropFilterOp(TFOp):
     explicit_paddings: list[int]
     dilations: list[int]
     def __init__(self, input: Input, filter_sizes: Input, out_backprop: Input, mkl_input: Input, mkl_filter_size: Input, mkl_out_backprop: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., use_cudnn_on_gpu: bool = ..., padding: str = ..., data_format: str = ..., explicit_paddings: Sequence[int] = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklConv2DBackpropFilterWithBiasOp(TFOp):
+class InternalMklConv2DBackpropFilterWithBiasOp(TFOp):
     input: SSAValue
     filter_sizes: SSAValue
     out_backprop: SSAValue
@@ -16600,7 +16600,7 @@ class _MklConv2DBackpropFilterWithBiasOp(TFOp):
     data_format: str
     dilations: list[int]
     def __init__(self, input: Input, filter_sizes: Input, out_backprop: Input, mkl_input: Input, mkl_filter_size: Input, mkl_out_backprop: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., use_cudnn_on_gpu: bool = ..., padding: str = ..., data_format: str = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklConv2DBackpropInputOp(TFOp):
+class InternalMklConv2DBackpropInputOp(TFOp):
     input_sizes: SSAValue
     filter: SSAValue
     out_backprop: SSAValue
@@ -16617,7 +16617,7 @@ class _MklConv2DBackpropInputOp(TFOp):
     explicit_paddings: list[int]
     dilations: list[int]
     def __init__(self, input_sizes: Input, filter: Input, out_backprop: Input, mkl_input_sizes: Input, mkl_filter: Input, mkl_out_backprop: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., use_cudnn_on_gpu: bool = ..., padding: str = ..., data_format: str = ..., explicit_paddings: Sequence[int] = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklConv2DWithBiasOp(TFOp):
+class InternalMklConv2DWithBiasOp(TFOp):
     input: SSAValue
     filter: SSAValue
     bias: SSAValue
@@ -16637,7 +16637,7 @@ class _MklConv2DWithBiasOp(TFOp):
     data_format: str
     dilations: list[int]
     def __init__(self, input: Input, filter: Input, bias: Input, mkl_input: Input, mkl_filter: Input, mkl_bias: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., use_cudnn_on_gpu: bool = ..., is_filter_const: bool = ..., padding: str = ..., explicit_paddings: Sequence[int] = ..., data_format: str = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklConv3DOp(TFOp):
+class InternalMklConv3DOp(TFOp):
     input: SSAValue
     filter: SSAValue
     mkl_input: SSAValue
@@ -16653,7 +16653,7 @@ class _MklConv3DOp(TFOp):
     data_format: str
     dilations: list[int]
     def __init__(self, input: Input, filter: Input, mkl_input: Input, mkl_filter: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., padding: str = ..., data_format: str = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklConv3DBackpropFilterV2Op(TFOp):
+class InternalMklConv3DBackpropFilterV2Op(TFOp):
     input: SSAValue
     filter_sizes: SSAValue
     out_backprop: SSAValue
@@ -16668,7 +16668,7 @@ class _MklConv3DBackpropFilterV2Op(TFOp):
     data_format: str
     dilations: list[int]
     def __init__(self, input: Input, filter_sizes: Input, out_backprop: Input, mkl_input: Input, mkl_filter_size: Input, mkl_out_backprop: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklConv3DBackpropInputV2Op(TFOp):
+class InternalMklConv3DBackpropInputV2Op(TFOp):
     input_sizes: SSAValue
     filter: SSAValue
     out_backprop: SSAValue
@@ -16684,7 +16684,7 @@ class _MklConv3DBackpropInputV2Op(TFOp):
     padding: str
     data_format: str
     def __init__(self, input_sizes: Input, filter: Input, out_backprop: Input, mkl_input_sizes: Input, mkl_filter: Input, mkl_out_backprop: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., dilations: Sequence[int] = ..., Tshape: Attribute = ..., padding: str = ..., data_format: str = ..., **more: Any) -> None: ...
-class _MklDepthwiseConv2dNativeOp(TFOp):
+class InternalMklDepthwiseConv2dNativeOp(TFOp):
     input: SSAValue
     filter: SSAValue
     mkl_input: SSAValue
@@ -16701,7 +16701,7 @@ class _MklDepthwiseConv2dNativeOp(TFOp):
     explicit_paddings: list[int]
     dilations: list[int]
     def __init__(self, input: Input, filter: Input, mkl_input: Input, mkl_filter: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., padding: str = ..., data_format: str = ..., explicit_paddings: Sequence[int] = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklDepthwiseConv2dNativeBackpropFilterOp(TFOp):
+class InternalMklDepthwiseConv2dNativeBackpropFilterOp(TFOp):
     input: SSAValue
     filter_sizes: SSAValue
     out_backprop: SSAValue
@@ -16717,7 +16717,7 @@ class _MklDepthwiseConv2dNativeBackpropFilterOp(TFOp):
     explicit_paddings: list[int]
     dilations: list[int]
     def __init__(self, input: Input, filter_sizes: Input, out_backprop: Input, mkl_input: Input, mkl_filter: Input, mkl_out_backprop: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., explicit_paddings: Sequence[int] = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklDepthwiseConv2dNativeBackpropInputOp(TFOp):
+class InternalMklDepthwiseConv2dNativeBackpropInputOp(TFOp):
     input_sizes: SSAValue
     filter: SSAValue
     out_backprop: SSAValue
@@ -16733,7 +16733,7 @@ class _MklDepthwiseConv2dNativeBackpropInputOp(TFOp):
     explicit_paddings: list[int]
     dilations: list[int]
     def __init__(self, input_sizes: Input, filter: Input, out_backprop: Input, mkl_input: Input, mkl_filter: Input, mkl_out_backprop: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., explicit_paddings: Sequence[int] = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklDequantizeOp(TFOp):
+class InternalMklDequantizeOp(TFOp):
     input: SSAValue
     min_range: SSAValue
     max_range: SSAValue
@@ -16744,21 +16744,21 @@ class _MklDequantizeOp(TFOp):
     mode: str
     dtype: Attribute
     def __init__(self, input: Input, min_range: Input, max_range: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., narrow_range: bool = ..., axis: int = ..., mode: str = ..., dtype: Attribute = ..., **more: Any) -> None: ...
-class _MklEinsumOp(TFOp):
+class InternalMklEinsumOp(TFOp):
     inputs: Sequence[SSAValue]
     output: OpResult
     equation: str
     N: int
     T: Attribute
     def __init__(self, inputs: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., equation: str = ..., N: int = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklEluOp(TFOp):
+class InternalMklEluOp(TFOp):
     features: SSAValue
     mkl_features: SSAValue
     activations: OpResult
     mkl_activations: OpResult
     T: Attribute
     def __init__(self, features: Input, mkl_features: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklEluGradOp(TFOp):
+class InternalMklEluGradOp(TFOp):
     gradients: SSAValue
     features: SSAValue
     mkl_gradients: SSAValue
@@ -16767,7 +16767,7 @@ class _MklEluGradOp(TFOp):
     mkl_backprops: OpResult
     T: Attribute
     def __init__(self, gradients: Input, features: Input, mkl_gradients: Input, mkl_features: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklFusedBatchMatMulV2Op(TFOp):
+class InternalMklFusedBatchMatMulV2Op(TFOp):
     x: SSAValue
     y: SSAValue
     args: Sequence[SSAValue]
@@ -16780,7 +16780,7 @@ class _MklFusedBatchMatMulV2Op(TFOp):
     epsilon: float
     leakyrelu_alpha: float
     def __init__(self, x: Input, y: Input, args: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., adj_x: bool = ..., adj_y: bool = ..., num_args: int = ..., fused_ops: Sequence[str] = ..., epsilon: float = ..., leakyrelu_alpha: float = ..., **more: Any) -> None: ...
-class _MklFusedBatchNormOp(TFOp):
+class InternalMklFusedBatchNormOp(TFOp):
     x: SSAValue
     scale: SSAValue
     offset: SSAValue
@@ -16807,7 +16807,7 @@ class _MklFusedBatchNormOp(TFOp):
     exponential_avg_factor: float
     is_training: bool
     def __init__(self, x: Input, scale: Input, offset: Input, mean: Input, variance: Input, mkl_x: Input, mkl_scale: Input, mkl_offset: Input, mkl_mean: Input, mkl_variance: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., epsilon: float = ..., data_format: str = ..., exponential_avg_factor: float = ..., is_training: bool = ..., **more: Any) -> None: ...
-class _MklFusedBatchNormExOp(TFOp):
+class InternalMklFusedBatchNormExOp(TFOp):
     x: SSAValue
     scale: SSAValue
     offset: SSAValue
@@ -16841,7 +16841,7 @@ class _MklFusedBatchNormExOp(TFOp):
     activation_mode: str
     is_training: bool
     def __init__(self, x: Input, scale: Input, offset: Input, mean: Input, variance: Input, side_input: Sequence[Input], mkl_x: Input, mkl_scale: Input, mkl_offset: Input, mkl_mean: Input, mkl_variance: Input, mkl_side_input: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., U: Attribute = ..., epsilon: float = ..., exponential_avg_factor: float = ..., data_format: str = ..., num_side_inputs: int = ..., activation_mode: str = ..., is_training: bool = ..., **more: Any) -> None: ...
-class _MklFusedBatchNormGradOp(TFOp):
+class InternalMklFusedBatchNormGradOp(TFOp):
     y_backprop: SSAValue
     x: SSAValue
     scale: SSAValue
@@ -16867,7 +16867,7 @@ class _MklFusedBatchNormGradOp(TFOp):
     data_format: str
     is_training: bool
     def __init__(self, y_backprop: Input, x: Input, scale: Input, reserve_space_1: Input, reserve_space_2: Input, mkl_y_backprop: Input, mkl_x: Input, mkl_scale: Input, mkl_reserve_space_1: Input, mkl_reserve_space_2: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., epsilon: float = ..., data_format: str = ..., is_training: bool = ..., **more: Any) -> None: ...
-class _MklFusedBatchNormGradV2Op(TFOp):
+class InternalMklFusedBatchNormGradV2Op(TFOp):
     y_backprop: SSAValue
     x: SSAValue
     scale: SSAValue
@@ -16894,7 +16894,7 @@ class _MklFusedBatchNormGradV2Op(TFOp):
     data_format: str
     is_training: bool
     def __init__(self, y_backprop: Input, x: Input, scale: Input, reserve_space_1: Input, reserve_space_2: Input, mkl_y_backprop: Input, mkl_x: Input, mkl_scale: Input, mkl_reserve_space_1: Input, mkl_reserve_space_2: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., U: Attribute = ..., epsilon: float = ..., data_format: str = ..., is_training: bool = ..., **more: Any) -> None: ...
-class _MklFusedBatchNormGradV3Op(TFOp):
+class InternalMklFusedBatchNormGradV3Op(TFOp):
     y_backprop: SSAValue
     x: SSAValue
     scale: SSAValue
@@ -16923,7 +16923,7 @@ class _MklFusedBatchNormGradV3Op(TFOp):
     data_format: str
     is_training: bool
     def __init__(self, y_backprop: Input, x: Input, scale: Input, reserve_space_1: Input, reserve_space_2: Input, reserve_space_3: Input, mkl_y_backprop: Input, mkl_x: Input, mkl_scale: Input, mkl_reserve_space_1: Input, mkl_reserve_space_2: Input, mkl_reserve_space_3: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., U: Attribute = ..., epsilon: float = ..., data_format: str = ..., is_training: bool = ..., **more: Any) -> None: ...
-class _MklFusedBatchNormV2Op(TFOp):
+class InternalMklFusedBatchNormV2Op(TFOp):
     x: SSAValue
     scale: SSAValue
     offset: SSAValue
@@ -16951,7 +16951,7 @@ class _MklFusedBatchNormV2Op(TFOp):
     exponential_avg_factor: float
     is_training: bool
     def __init__(self, x: Input, scale: Input, offset: Input, mean: Input, variance: Input, mkl_x: Input, mkl_scale: Input, mkl_offset: Input, mkl_mean: Input, mkl_variance: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., U: Attribute = ..., epsilon: float = ..., data_format: str = ..., exponential_avg_factor: float = ..., is_training: bool = ..., **more: Any) -> None: ...
-class _MklFusedBatchNormV3Op(TFOp):
+class InternalMklFusedBatchNormV3Op(TFOp):
     x: SSAValue
     scale: SSAValue
     offset: SSAValue
@@ -16981,7 +16981,7 @@ class _MklFusedBatchNormV3Op(TFOp):
     exponential_avg_factor: float
     is_training: bool
     def __init__(self, x: Input, scale: Input, offset: Input, mean: Input, variance: Input, mkl_x: Input, mkl_scale: Input, mkl_offset: Input, mkl_mean: Input, mkl_variance: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., U: Attribute = ..., epsilon: float = ..., data_format: str = ..., exponential_avg_factor: float = ..., is_training: bool = ..., **more: Any) -> None: ...
-class _MklFusedConv2DOp(TFOp):
+class InternalMklFusedConv2DOp(TFOp):
     input: SSAValue
     filter: SSAValue
     args: Sequence[SSAValue]
@@ -17005,7 +17005,7 @@ class _MklFusedConv2DOp(TFOp):
     epsilon: float
     leakyrelu_alpha: float
     def __init__(self, input: Input, filter: Input, args: Sequence[Input], mkl_input: Input, mkl_filter: Input, mkl_args: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., num_args: int = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., padding: str = ..., data_format: str = ..., explicit_paddings: Sequence[int] = ..., dilations: Sequence[int] = ..., use_cudnn_on_gpu: bool = ..., fused_ops: Sequence[str] = ..., epsilon: float = ..., leakyrelu_alpha: float = ..., **more: Any) -> None: ...
-class _MklFusedDepthwiseConv2dNativeOp(TFOp):
+class InternalMklFusedDepthwiseConv2dNativeOp(TFOp):
     input: SSAValue
     filter: SSAValue
     args: Sequence[SSAValue]
@@ -17027,7 +17027,7 @@ class _MklFusedDepthwiseConv2dNativeOp(TFOp):
     epsilon: float
     leakyrelu_alpha: float
     def __init__(self, input: Input, filter: Input, args: Sequence[Input], mkl_input: Input, mkl_filter: Input, mkl_args: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., num_args: int = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., padding: str = ..., data_format: str = ..., dilations: Sequence[int] = ..., fused_ops: Sequence[str] = ..., epsilon: float = ..., leakyrelu_alpha: float = ..., **more: Any) -> None: ...
-class _MklFusedInstanceNormOp(TFOp):
+class InternalMklFusedInstanceNormOp(TFOp):
     x: SSAValue
     gamma: SSAValue
     beta: SSAValue
@@ -17038,7 +17038,7 @@ class _MklFusedInstanceNormOp(TFOp):
     leakyrelu_alpha: float
     reduction_axes: list[int]
     def __init__(self, x: Input, gamma: Input, beta: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., fused_ops: Sequence[str] = ..., epsilon: float = ..., leakyrelu_alpha: float = ..., reduction_axes: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklFusedMatMulOp(TFOp):
+class InternalMklFusedMatMulOp(TFOp):
     a: SSAValue
     b: SSAValue
     args: Sequence[SSAValue]
@@ -17056,12 +17056,12 @@ class _MklFusedMatMulOp(TFOp):
     epsilon: float
     leakyrelu_alpha: float
     def __init__(self, a: Input, b: Input, args: Sequence[Input], mkl_a: Input, mkl_b: Input, mkl_args: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., is_filter_const: bool = ..., transpose_a: bool = ..., transpose_b: bool = ..., T: Attribute = ..., num_args: int = ..., fused_ops: Sequence[str] = ..., epsilon: float = ..., leakyrelu_alpha: float = ..., **more: Any) -> None: ...
-class _MklFusedMishOp(TFOp):
+class InternalMklFusedMishOp(TFOp):
     features: SSAValue
     activations: OpResult
     T: Attribute
     def __init__(self, features: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklLayerNormOp(TFOp):
+class InternalMklLayerNormOp(TFOp):
     x: SSAValue
     scale: SSAValue
     offset: SSAValue
@@ -17069,7 +17069,7 @@ class _MklLayerNormOp(TFOp):
     T: Attribute
     epsilon: float
     def __init__(self, x: Input, scale: Input, offset: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., epsilon: float = ..., **more: Any) -> None: ...
-class _MklLeakyReluOp(TFOp):
+class InternalMklLeakyReluOp(TFOp):
     features: SSAValue
     mkl_features: SSAValue
     activations: OpResult
@@ -17077,7 +17077,7 @@ class _MklLeakyReluOp(TFOp):
     T: Attribute
     alpha: float
     def __init__(self, features: Input, mkl_features: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., alpha: float = ..., **more: Any) -> None: ...
-class _MklLeakyReluGradOp(TFOp):
+class InternalMklLeakyReluGradOp(TFOp):
     gradients: SSAValue
     features: SSAValue
     mkl_gradients: SSAValue
@@ -17087,7 +17087,7 @@ class _MklLeakyReluGradOp(TFOp):
     T: Attribute
     alpha: float
     def __init__(self, gradients: Input, features: Input, mkl_gradients: Input, mkl_features: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., alpha: float = ..., **more: Any) -> None: ...
-class _MklMatMulOp(TFOp):
+class InternalMklMatMulOp(TFOp):
     a: SSAValue
     b: SSAValue
     product: OpResult
@@ -17097,7 +17097,7 @@ class _MklMatMulOp(TFOp):
     grad_a: bool
     grad_b: bool
     def __init__(self, a: Input, b: Input, *, result_types: Sequence[Attribute] | None = ..., transpose_a: bool = ..., transpose_b: bool = ..., T: Attribute = ..., grad_a: bool = ..., grad_b: bool = ..., **more: Any) -> None: ...
-class _MklMaxPoolOp(TFOp):
+class InternalMklMaxPoolOp(TFOp):
     input: SSAValue
     mkl_input: SSAValue
     output: OpResult
@@ -17112,7 +17112,7 @@ class _MklMaxPoolOp(TFOp):
     explicit_paddings: list[int]
     workspace_enabled: bool
     def __init__(self, input: Input, mkl_input: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., ksize: Sequence[int] = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., explicit_paddings: Sequence[int] = ..., workspace_enabled: bool = ..., **more: Any) -> None: ...
-class _MklMaxPool3DOp(TFOp):
+class InternalMklMaxPool3DOp(TFOp):
     input: SSAValue
     mkl_input: SSAValue
     output: OpResult
@@ -17126,7 +17126,7 @@ class _MklMaxPool3DOp(TFOp):
     T: Attribute
     workspace_enabled: bool
     def __init__(self, input: Input, mkl_input: Input, *, result_types: Sequence[Attribute] | None = ..., ksize: Sequence[int] = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., T: Attribute = ..., workspace_enabled: bool = ..., **more: Any) -> None: ...
-class _MklMaxPool3DGradOp(TFOp):
+class InternalMklMaxPool3DGradOp(TFOp):
     orig_input: SSAValue
     orig_output: SSAValue
     grad: SSAValue
@@ -17145,7 +17145,7 @@ class _MklMaxPool3DGradOp(TFOp):
     TInput: Attribute
     workspace_enabled: bool
     def __init__(self, orig_input: Input, orig_output: Input, grad: Input, workspace: Input, mkl_orig_input: Input, mkl_orig_output: Input, mkl_grad: Input, mkl_workspace: Input, *, result_types: Sequence[Attribute] | None = ..., ksize: Sequence[int] = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., T: Attribute = ..., TInput: Attribute = ..., workspace_enabled: bool = ..., **more: Any) -> None: ...
-class _MklMaxPoolGradOp(TFOp):
+class InternalMklMaxPoolGradOp(TFOp):
     orig_input: SSAValue
     orig_output: SSAValue
     grad: SSAValue
@@ -17164,7 +17164,7 @@ class _MklMaxPoolGradOp(TFOp):
     data_format: str
     explicit_paddings: list[int]
     def __init__(self, orig_input: Input, orig_output: Input, grad: Input, workspace: Input, mkl_orig_input: Input, mkl_orig_output: Input, mkl_grad: Input, mkl_workspace: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., ksize: Sequence[int] = ..., strides: Sequence[int] = ..., workspace_enabled: bool = ..., padding: str = ..., data_format: str = ..., explicit_paddings: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklNativeAvgPoolOp(TFOp):
+class InternalMklNativeAvgPoolOp(TFOp):
     value: SSAValue
     output: OpResult
     ksize: list[int]
@@ -17173,7 +17173,7 @@ class _MklNativeAvgPoolOp(TFOp):
     data_format: str
     T: Attribute
     def __init__(self, value: Input, *, result_types: Sequence[Attribute] | None = ..., ksize: Sequence[int] = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklNativeAvgPool3DOp(TFOp):
+class InternalMklNativeAvgPool3DOp(TFOp):
     value: SSAValue
     output: OpResult
     ksize: list[int]
@@ -17182,7 +17182,7 @@ class _MklNativeAvgPool3DOp(TFOp):
     data_format: str
     T: Attribute
     def __init__(self, value: Input, *, result_types: Sequence[Attribute] | None = ..., ksize: Sequence[int] = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklNativeAvgPool3DGradOp(TFOp):
+class InternalMklNativeAvgPool3DGradOp(TFOp):
     orig_input_shape: SSAValue
     grad: SSAValue
     output: OpResult
@@ -17192,7 +17192,7 @@ class _MklNativeAvgPool3DGradOp(TFOp):
     data_format: str
     T: Attribute
     def __init__(self, orig_input_shape: Input, grad: Input, *, result_types: Sequence[Attribute] | None = ..., ksize: Sequence[int] = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklNativeAvgPoolGradOp(TFOp):
+class InternalMklNativeAvgPoolGradOp(TFOp):
     orig_input_shape: SSAValue
     grad: SSAValue
     output: OpResult
@@ -17202,7 +17202,7 @@ class _MklNativeAvgPoolGradOp(TFOp):
     data_format: str
     T: Attribute
     def __init__(self, orig_input_shape: Input, grad: Input, *, result_types: Sequence[Attribute] | None = ..., ksize: Sequence[int] = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklNativeConv2DOp(TFOp):
+class InternalMklNativeConv2DOp(TFOp):
     input: SSAValue
     filter: SSAValue
     output: OpResult
@@ -17215,7 +17215,7 @@ class _MklNativeConv2DOp(TFOp):
     data_format: str
     dilations: list[int]
     def __init__(self, input: Input, filter: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., use_cudnn_on_gpu: bool = ..., is_filter_const: bool = ..., padding: str = ..., explicit_paddings: Sequence[int] = ..., data_format: str = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklNativeConv2DBackpropFilterOp(TFOp):
+class InternalMklNativeConv2DBackpropFilterOp(TFOp):
     input: SSAValue
     filter_sizes: SSAValue
     out_backprop: SSAValue
@@ -17228,7 +17228,7 @@ class _MklNativeConv2DBackpropFilterOp(TFOp):
     data_format: str
     dilations: list[int]
     def __init__(self, input: Input, filter_sizes: Input, out_backprop: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., use_cudnn_on_gpu: bool = ..., padding: str = ..., explicit_paddings: Sequence[int] = ..., data_format: str = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklNativeConv2DBackpropFilterWithBiasOp(TFOp):
+class InternalMklNativeConv2DBackpropFilterWithBiasOp(TFOp):
     input: SSAValue
     filter_sizes: SSAValue
     out_backprop: SSAValue
@@ -17241,7 +17241,7 @@ class _MklNativeConv2DBackpropFilterWithBiasOp(TFOp):
     data_format: str
     dilations: list[int]
     def __init__(self, input: Input, filter_sizes: Input, out_backprop: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., use_cudnn_on_gpu: bool = ..., padding: str = ..., data_format: str = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklNativeConv2DBackpropInputOp(TFOp):
+class InternalMklNativeConv2DBackpropInputOp(TFOp):
     input_sizes: SSAValue
     filter: SSAValue
     out_backprop: SSAValue
@@ -17254,7 +17254,7 @@ class _MklNativeConv2DBackpropInputOp(TFOp):
     data_format: str
     dilations: list[int]
     def __init__(self, input_sizes: Input, filter: Input, out_backprop: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., use_cudnn_on_gpu: bool = ..., padding: str = ..., explicit_paddings: Sequence[int] = ..., data_format: str = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklNativeConv2DWithBiasOp(TFOp):
+class InternalMklNativeConv2DWithBiasOp(TFOp):
     input: SSAValue
     filter: SSAValue
     bias: SSAValue
@@ -17268,7 +17268,7 @@ class _MklNativeConv2DWithBiasOp(TFOp):
     explicit_paddings: list[int]
     dilations: list[int]
     def __init__(self, input: Input, filter: Input, bias: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., use_cudnn_on_gpu: bool = ..., is_filter_const: bool = ..., padding: str = ..., data_format: str = ..., explicit_paddings: Sequence[int] = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklNativeConv3DOp(TFOp):
+class InternalMklNativeConv3DOp(TFOp):
     input: SSAValue
     filter: SSAValue
     output: OpResult
@@ -17279,7 +17279,7 @@ class _MklNativeConv3DOp(TFOp):
     data_format: str
     dilations: list[int]
     def __init__(self, input: Input, filter: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., padding: str = ..., data_format: str = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklNativeConv3DBackpropFilterV2Op(TFOp):
+class InternalMklNativeConv3DBackpropFilterV2Op(TFOp):
     input: SSAValue
     filter_sizes: SSAValue
     out_backprop: SSAValue
@@ -17290,7 +17290,7 @@ class _MklNativeConv3DBackpropFilterV2Op(TFOp):
     data_format: str
     dilations: list[int]
     def __init__(self, input: Input, filter_sizes: Input, out_backprop: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklNativeConv3DBackpropInputV2Op(TFOp):
+class InternalMklNativeConv3DBackpropInputV2Op(TFOp):
     input_sizes: SSAValue
     filter: SSAValue
     out_backprop: SSAValue
@@ -17302,7 +17302,7 @@ class _MklNativeConv3DBackpropInputV2Op(TFOp):
     padding: str
     data_format: str
     def __init__(self, input_sizes: Input, filter: Input, out_backprop: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., dilations: Sequence[int] = ..., Tshape: Attribute = ..., padding: str = ..., data_format: str = ..., **more: Any) -> None: ...
-class _MklNativeDepthwiseConv2dNativeOp(TFOp):
+class InternalMklNativeDepthwiseConv2dNativeOp(TFOp):
     input: SSAValue
     filter: SSAValue
     output: OpResult
@@ -17314,7 +17314,7 @@ class _MklNativeDepthwiseConv2dNativeOp(TFOp):
     explicit_paddings: list[int]
     dilations: list[int]
     def __init__(self, input: Input, filter: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., padding: str = ..., data_format: str = ..., explicit_paddings: Sequence[int] = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklNativeDepthwiseConv2dNativeBackpropFilterOp(TFOp):
+class InternalMklNativeDepthwiseConv2dNativeBackpropFilterOp(TFOp):
     input: SSAValue
     filter_sizes: SSAValue
     out_backprop: SSAValue
@@ -17326,7 +17326,7 @@ class _MklNativeDepthwiseConv2dNativeBackpropFilterOp(TFOp):
     explicit_paddings: list[int]
     dilations: list[int]
     def __init__(self, input: Input, filter_sizes: Input, out_backprop: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., explicit_paddings: Sequence[int] = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklNativeDepthwiseConv2dNativeBackpropInputOp(TFOp):
+class InternalMklNativeDepthwiseConv2dNativeBackpropInputOp(TFOp):
     input_sizes: SSAValue
     filter: SSAValue
     out_backprop: SSAValue
@@ -17338,7 +17338,7 @@ class _MklNativeDepthwiseConv2dNativeBackpropInputOp(TFOp):
     explicit_paddings: list[int]
     dilations: list[int]
     def __init__(self, input_sizes: Input, filter: Input, out_backprop: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., explicit_paddings: Sequence[int] = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklNativeFusedBatchNormOp(TFOp):
+class InternalMklNativeFusedBatchNormOp(TFOp):
     x: SSAValue
     scale: SSAValue
     offset: SSAValue
@@ -17355,7 +17355,7 @@ class _MklNativeFusedBatchNormOp(TFOp):
     exponential_avg_factor: float
     is_training: bool
     def __init__(self, x: Input, scale: Input, offset: Input, mean: Input, variance: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., epsilon: float = ..., data_format: str = ..., exponential_avg_factor: float = ..., is_training: bool = ..., **more: Any) -> None: ...
-class _MklNativeFusedBatchNormExOp(TFOp):
+class InternalMklNativeFusedBatchNormExOp(TFOp):
     x: SSAValue
     scale: SSAValue
     offset: SSAValue
@@ -17377,7 +17377,7 @@ class _MklNativeFusedBatchNormExOp(TFOp):
     activation_mode: str
     is_training: bool
     def __init__(self, x: Input, scale: Input, offset: Input, mean: Input, variance: Input, side_input: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., U: Attribute = ..., epsilon: float = ..., exponential_avg_factor: float = ..., data_format: str = ..., num_side_inputs: int = ..., activation_mode: str = ..., is_training: bool = ..., **more: Any) -> None: ...
-class _MklNativeFusedBatchNormGradOp(TFOp):
+class InternalMklNativeFusedBatchNormGradOp(TFOp):
     y_backprop: SSAValue
     x: SSAValue
     scale: SSAValue
@@ -17393,7 +17393,7 @@ class _MklNativeFusedBatchNormGradOp(TFOp):
     data_format: str
     is_training: bool
     def __init__(self, y_backprop: Input, x: Input, scale: Input, reserve_space_1: Input, reserve_space_2: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., epsilon: float = ..., data_format: str = ..., is_training: bool = ..., **more: Any) -> None: ...
-class _MklNativeFusedBatchNormGradV2Op(TFOp):
+class InternalMklNativeFusedBatchNormGradV2Op(TFOp):
     y_backprop: SSAValue
     x: SSAValue
     scale: SSAValue
@@ -17410,7 +17410,7 @@ class _MklNativeFusedBatchNormGradV2Op(TFOp):
     data_format: str
     is_training: bool
     def __init__(self, y_backprop: Input, x: Input, scale: Input, reserve_space_1: Input, reserve_space_2: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., U: Attribute = ..., epsilon: float = ..., data_format: str = ..., is_training: bool = ..., **more: Any) -> None: ...
-class _MklNativeFusedBatchNormGradV3Op(TFOp):
+class InternalMklNativeFusedBatchNormGradV3Op(TFOp):
     y_backprop: SSAValue
     x: SSAValue
     scale: SSAValue
@@ -17428,7 +17428,7 @@ class _MklNativeFusedBatchNormGradV3Op(TFOp):
     data_format: str
     is_training: bool
     def __init__(self, y_backprop: Input, x: Input, scale: Input, reserve_space_1: Input, reserve_space_2: Input, reserve_space_3: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., U: Attribute = ..., epsilon: float = ..., data_format: str = ..., is_training: bool = ..., **more: Any) -> None: ...
-class _MklNativeFusedBatchNormV2Op(TFOp):
+class InternalMklNativeFusedBatchNormV2Op(TFOp):
     x: SSAValue
     scale: SSAValue
     offset: SSAValue
@@ -17446,7 +17446,7 @@ class _MklNativeFusedBatchNormV2Op(TFOp):
     exponential_avg_factor: float
     is_training: bool
     def __init__(self, x: Input, scale: Input, offset: Input, mean: Input, variance: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., U: Attribute = ..., epsilon: float = ..., data_format: str = ..., exponential_avg_factor: float = ..., is_training: bool = ..., **more: Any) -> None: ...
-class _MklNativeFusedBatchNormV3Op(TFOp):
+class InternalMklNativeFusedBatchNormV3Op(TFOp):
     x: SSAValue
     scale: SSAValue
     offset: SSAValue
@@ -17465,7 +17465,7 @@ class _MklNativeFusedBatchNormV3Op(TFOp):
     exponential_avg_factor: float
     is_training: bool
     def __init__(self, x: Input, scale: Input, offset: Input, mean: Input, variance: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., U: Attribute = ..., epsilon: float = ..., data_format: str = ..., exponential_avg_factor: float = ..., is_training: bool = ..., **more: Any) -> None: ...
-class _MklNativeFusedConv2DOp(TFOp):
+class InternalMklNativeFusedConv2DOp(TFOp):
     input: SSAValue
     filter: SSAValue
     args: Sequence[SSAValue]
@@ -17487,7 +17487,7 @@ class _MklNativeFusedConv2DOp(TFOp):
     epsilon: float
     leakyrelu_alpha: float
     def __init__(self, input: Input, filter: Input, args: Sequence[Input], host_args: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., TArgs: Sequence[Attribute] = ..., num_args: int = ..., num_host_args: int = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., padding: str = ..., explicit_paddings: Sequence[int] = ..., data_format: str = ..., filter_format: str = ..., dilations: Sequence[int] = ..., use_cudnn_on_gpu: bool = ..., fused_ops: Sequence[str] = ..., epsilon: float = ..., leakyrelu_alpha: float = ..., **more: Any) -> None: ...
-class _MklNativeFusedConv3DOp(TFOp):
+class InternalMklNativeFusedConv3DOp(TFOp):
     input: SSAValue
     filter: SSAValue
     args: Sequence[SSAValue]
@@ -17504,7 +17504,7 @@ class _MklNativeFusedConv3DOp(TFOp):
     epsilon: float
     leakyrelu_alpha: float
     def __init__(self, input: Input, filter: Input, args: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., num_args: int = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., padding: str = ..., data_format: str = ..., dilations: Sequence[int] = ..., padding_list: Sequence[int] = ..., fused_ops: Sequence[str] = ..., epsilon: float = ..., leakyrelu_alpha: float = ..., **more: Any) -> None: ...
-class _MklNativeFusedDepthwiseConv2dNativeOp(TFOp):
+class InternalMklNativeFusedDepthwiseConv2dNativeOp(TFOp):
     input: SSAValue
     filter: SSAValue
     args: Sequence[SSAValue]
@@ -17520,7 +17520,7 @@ class _MklNativeFusedDepthwiseConv2dNativeOp(TFOp):
     epsilon: float
     leakyrelu_alpha: float
     def __init__(self, input: Input, filter: Input, args: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., num_args: int = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., padding: str = ..., data_format: str = ..., dilations: Sequence[int] = ..., fused_ops: Sequence[str] = ..., epsilon: float = ..., leakyrelu_alpha: float = ..., **more: Any) -> None: ...
-class _MklNativeFusedMatMulOp(TFOp):
+class InternalMklNativeFusedMatMulOp(TFOp):
     a: SSAValue
     b: SSAValue
     args: Sequence[SSAValue]
@@ -17534,7 +17534,7 @@ class _MklNativeFusedMatMulOp(TFOp):
     epsilon: float
     leakyrelu_alpha: float
     def __init__(self, a: Input, b: Input, args: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., is_filter_const: bool = ..., transpose_a: bool = ..., transpose_b: bool = ..., T: Attribute = ..., num_args: int = ..., fused_ops: Sequence[str] = ..., epsilon: float = ..., leakyrelu_alpha: float = ..., **more: Any) -> None: ...
-class _MklNativeMaxPoolOp(TFOp):
+class InternalMklNativeMaxPoolOp(TFOp):
     input: SSAValue
     output: OpResult
     workspace: OpResult
@@ -17546,7 +17546,7 @@ class _MklNativeMaxPoolOp(TFOp):
     explicit_paddings: list[int]
     workspace_enabled: bool
     def __init__(self, input: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., ksize: Sequence[int] = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., explicit_paddings: Sequence[int] = ..., workspace_enabled: bool = ..., **more: Any) -> None: ...
-class _MklNativeMaxPool3DOp(TFOp):
+class InternalMklNativeMaxPool3DOp(TFOp):
     input: SSAValue
     output: OpResult
     workspace: OpResult
@@ -17557,7 +17557,7 @@ class _MklNativeMaxPool3DOp(TFOp):
     T: Attribute
     workspace_enabled: bool
     def __init__(self, input: Input, *, result_types: Sequence[Attribute] | None = ..., ksize: Sequence[int] = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., T: Attribute = ..., workspace_enabled: bool = ..., **more: Any) -> None: ...
-class _MklNativeMaxPool3DGradOp(TFOp):
+class InternalMklNativeMaxPool3DGradOp(TFOp):
     orig_input: SSAValue
     orig_output: SSAValue
     grad: SSAValue
@@ -17571,7 +17571,7 @@ class _MklNativeMaxPool3DGradOp(TFOp):
     TInput: Attribute
     workspace_enabled: bool
     def __init__(self, orig_input: Input, orig_output: Input, grad: Input, workspace: Input, *, result_types: Sequence[Attribute] | None = ..., ksize: Sequence[int] = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., T: Attribute = ..., TInput: Attribute = ..., workspace_enabled: bool = ..., **more: Any) -> None: ...
-class _MklNativeMaxPoolGradOp(TFOp):
+class InternalMklNativeMaxPoolGradOp(TFOp):
     orig_input: SSAValue
     orig_output: SSAValue
     grad: SSAValue
@@ -17585,7 +17585,7 @@ class _MklNativeMaxPoolGradOp(TFOp):
     data_format: str
     explicit_paddings: list[int]
     def __init__(self, orig_input: Input, orig_output: Input, grad: Input, workspace: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., ksize: Sequence[int] = ..., strides: Sequence[int] = ..., workspace_enabled: bool = ..., padding: str = ..., data_format: str = ..., explicit_paddings: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklNativePadWithConv2DOp(TFOp):
+class InternalMklNativePadWithConv2DOp(TFOp):
     input: SSAValue
     filter: SSAValue
     paddings: SSAValue
@@ -17599,7 +17599,7 @@ class _MklNativePadWithConv2DOp(TFOp):
     dilations: list[int]
     Tpaddings: Attribute
     def __init__(self, input: Input, filter: Input, paddings: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., use_cudnn_on_gpu: bool = ..., padding: str = ..., data_format: str = ..., is_filter_const: bool = ..., dilations: Sequence[int] = ..., Tpaddings: Attribute = ..., **more: Any) -> None: ...
-class _MklNativePadWithFusedConv2DOp(TFOp):
+class InternalMklNativePadWithFusedConv2DOp(TFOp):
     input: SSAValue
     filter: SSAValue
     args: Sequence[SSAValue]
@@ -17617,7 +17617,7 @@ class _MklNativePadWithFusedConv2DOp(TFOp):
     epsilon: float
     leakyrelu_alpha: float
     def __init__(self, input: Input, filter: Input, args: Sequence[Input], paddings: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., num_args: int = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., padding: str = ..., data_format: str = ..., dilations: Sequence[int] = ..., fused_ops: Sequence[str] = ..., Tpaddings: Attribute = ..., epsilon: float = ..., leakyrelu_alpha: float = ..., **more: Any) -> None: ...
-class _MklNativeSparseMatrixMatMulOp(TFOp):
+class InternalMklNativeSparseMatrixMatMulOp(TFOp):
     a: SSAValue
     b: SSAValue
     output: OpResult
@@ -17629,7 +17629,7 @@ class _MklNativeSparseMatrixMatMulOp(TFOp):
     transpose_output: bool
     conjugate_output: bool
     def __init__(self, a: Input, b: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., transpose_a: bool = ..., transpose_b: bool = ..., adjoint_a: bool = ..., adjoint_b: bool = ..., transpose_output: bool = ..., conjugate_output: bool = ..., **more: Any) -> None: ...
-class _MklPadWithConv2DOp(TFOp):
+class InternalMklPadWithConv2DOp(TFOp):
     input: SSAValue
     filter: SSAValue
     paddings: SSAValue
@@ -17649,7 +17649,7 @@ class _MklPadWithConv2DOp(TFOp):
     dilations: list[int]
     Tpaddings: Attribute
     def __init__(self, input: Input, filter: Input, paddings: Input, mkl_input: Input, mkl_filter: Input, mkl_paddings: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., use_cudnn_on_gpu: bool = ..., padding: str = ..., data_format: str = ..., is_filter_const: bool = ..., dilations: Sequence[int] = ..., Tpaddings: Attribute = ..., **more: Any) -> None: ...
-class _MklPadWithFusedConv2DOp(TFOp):
+class InternalMklPadWithFusedConv2DOp(TFOp):
     input: SSAValue
     filter: SSAValue
     args: Sequence[SSAValue]
@@ -17674,7 +17674,7 @@ class _MklPadWithFusedConv2DOp(TFOp):
     epsilon: float
     leakyrelu_alpha: float
     def __init__(self, input: Input, filter: Input, args: Sequence[Input], paddings: Input, mkl_input: Input, mkl_filter: Input, mkl_args: Sequence[Input], mkl_paddings: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., num_args: int = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., padding: str = ..., data_format: str = ..., dilations: Sequence[int] = ..., fused_ops: Sequence[str] = ..., Tpaddings: Attribute = ..., epsilon: float = ..., leakyrelu_alpha: float = ..., **more: Any) -> None: ...
-class _MklQuantizeV2Op(TFOp):
+class InternalMklQuantizeV2Op(TFOp):
     input: SSAValue
     min_range: SSAValue
     max_range: SSAValue
@@ -17688,7 +17688,7 @@ class _MklQuantizeV2Op(TFOp):
     axis: int
     ensure_minimum_range: float
     def __init__(self, input: Input, min_range: Input, max_range: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., mode: str = ..., round_mode: str = ..., narrow_range: bool = ..., axis: int = ..., ensure_minimum_range: float = ..., **more: Any) -> None: ...
-class _MklQuantizedAvgPoolOp(TFOp):
+class InternalMklQuantizedAvgPoolOp(TFOp):
     input: SSAValue
     min_input: SSAValue
     max_input: SSAValue
@@ -17700,7 +17700,7 @@ class _MklQuantizedAvgPoolOp(TFOp):
     strides: list[int]
     padding: str
     def __init__(self, input: Input, min_input: Input, max_input: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., ksize: Sequence[int] = ..., strides: Sequence[int] = ..., padding: str = ..., **more: Any) -> None: ...
-class _MklQuantizedConcatV2Op(TFOp):
+class InternalMklQuantizedConcatV2Op(TFOp):
     values: Sequence[SSAValue]
     axis: SSAValue
     input_mins: Sequence[SSAValue]
@@ -17712,7 +17712,7 @@ class _MklQuantizedConcatV2Op(TFOp):
     T: Attribute
     Tidx: Attribute
     def __init__(self, values: Sequence[Input], axis: Input, input_mins: Sequence[Input], input_maxes: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., N: int = ..., T: Attribute = ..., Tidx: Attribute = ..., **more: Any) -> None: ...
-class _MklQuantizedConv2DOp(TFOp):
+class InternalMklQuantizedConv2DOp(TFOp):
     input: SSAValue
     filter: SSAValue
     min_input: SSAValue
@@ -17732,7 +17732,7 @@ class _MklQuantizedConv2DOp(TFOp):
     dilations: list[int]
     padding_list: list[int]
     def __init__(self, input: Input, filter: Input, min_input: Input, max_input: Input, min_filter: Input, max_filter: Input, *, result_types: Sequence[Attribute] | None = ..., Tinput: Attribute = ..., Tfilter: Attribute = ..., out_type: Attribute = ..., data_format: str = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., padding: str = ..., dilations: Sequence[int] = ..., padding_list: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklQuantizedConv2DAndReluOp(TFOp):
+class InternalMklQuantizedConv2DAndReluOp(TFOp):
     input: SSAValue
     filter: SSAValue
     min_input: SSAValue
@@ -17752,7 +17752,7 @@ class _MklQuantizedConv2DAndReluOp(TFOp):
     dilations: list[int]
     padding_list: list[int]
     def __init__(self, input: Input, filter: Input, min_input: Input, max_input: Input, min_filter: Input, max_filter: Input, *, result_types: Sequence[Attribute] | None = ..., Tinput: Attribute = ..., Tfilter: Attribute = ..., out_type: Attribute = ..., data_format: str = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., padding: str = ..., dilations: Sequence[int] = ..., padding_list: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklQuantizedConv2DAndReluAndRequantizeOp(TFOp):
+class InternalMklQuantizedConv2DAndReluAndRequantizeOp(TFOp):
     input: SSAValue
     filter: SSAValue
     min_input: SSAValue
@@ -17774,7 +17774,7 @@ class _MklQuantizedConv2DAndReluAndRequantizeOp(TFOp):
     dilations: list[int]
     padding_list: list[int]
     def __init__(self, input: Input, filter: Input, min_input: Input, max_input: Input, min_filter: Input, max_filter: Input, min_freezed_output: Input, max_freezed_output: Input, *, result_types: Sequence[Attribute] | None = ..., Tinput: Attribute = ..., Tfilter: Attribute = ..., out_type: Attribute = ..., data_format: str = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., padding: str = ..., dilations: Sequence[int] = ..., padding_list: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklQuantizedConv2DAndRequantizeOp(TFOp):
+class InternalMklQuantizedConv2DAndRequantizeOp(TFOp):
     input: SSAValue
     filter: SSAValue
     min_input: SSAValue
@@ -17796,7 +17796,7 @@ class _MklQuantizedConv2DAndRequantizeOp(TFOp):
     dilations: list[int]
     padding_list: list[int]
     def __init__(self, input: Input, filter: Input, min_input: Input, max_input: Input, min_filter: Input, max_filter: Input, min_freezed_output: Input, max_freezed_output: Input, *, result_types: Sequence[Attribute] | None = ..., Tinput: Attribute = ..., Tfilter: Attribute = ..., out_type: Attribute = ..., data_format: str = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., padding: str = ..., dilations: Sequence[int] = ..., padding_list: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklQuantizedConv2DPerChannelOp(TFOp):
+class InternalMklQuantizedConv2DPerChannelOp(TFOp):
     input: SSAValue
     filter: SSAValue
     min_input: SSAValue
@@ -17816,7 +17816,7 @@ class _MklQuantizedConv2DPerChannelOp(TFOp):
     dilations: list[int]
     padding_list: list[int]
     def __init__(self, input: Input, filter: Input, min_input: Input, max_input: Input, min_filter: Input, max_filter: Input, *, result_types: Sequence[Attribute] | None = ..., Tinput: Attribute = ..., Tfilter: Attribute = ..., out_type: Attribute = ..., data_format: str = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., padding: str = ..., dilations: Sequence[int] = ..., padding_list: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklQuantizedConv2DWithBiasOp(TFOp):
+class InternalMklQuantizedConv2DWithBiasOp(TFOp):
     input: SSAValue
     filter: SSAValue
     bias: SSAValue
@@ -17838,7 +17838,7 @@ class _MklQuantizedConv2DWithBiasOp(TFOp):
     dilations: list[int]
     padding_list: list[int]
     def __init__(self, input: Input, filter: Input, bias: Input, min_input: Input, max_input: Input, min_filter: Input, max_filter: Input, *, result_types: Sequence[Attribute] | None = ..., Tinput: Attribute = ..., Tfilter: Attribute = ..., out_type: Attribute = ..., data_format: str = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., is_bias_const: bool = ..., padding: str = ..., dilations: Sequence[int] = ..., padding_list: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklQuantizedConv2DWithBiasAndReluOp(TFOp):
+class InternalMklQuantizedConv2DWithBiasAndReluOp(TFOp):
     input: SSAValue
     filter: SSAValue
     bias: SSAValue
@@ -17860,7 +17860,7 @@ class _MklQuantizedConv2DWithBiasAndReluOp(TFOp):
     dilations: list[int]
     padding_list: list[int]
     def __init__(self, input: Input, filter: Input, bias: Input, min_input: Input, max_input: Input, min_filter: Input, max_filter: Input, *, result_types: Sequence[Attribute] | None = ..., Tinput: Attribute = ..., Tfilter: Attribute = ..., out_type: Attribute = ..., data_format: str = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., is_bias_const: bool = ..., padding: str = ..., dilations: Sequence[int] = ..., padding_list: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklQuantizedConv2DWithBiasAndReluAndRequantizeOp(TFOp):
+class InternalMklQuantizedConv2DWithBiasAndReluAndRequantizeOp(TFOp):
     input: SSAValue
     filter: SSAValue
     bias: SSAValue
@@ -17885,7 +17885,7 @@ class _MklQuantizedConv2DWithBiasAndReluAndRequantizeOp(TFOp):
     dilations: list[int]
     padding_list: list[int]
     def __init__(self, input: Input, filter: Input, bias: Input, min_input: Input, max_input: Input, min_filter: Input, max_filter: Input, min_freezed_output: Input, max_freezed_output: Input, *, result_types: Sequence[Attribute] | None = ..., Tinput: Attribute = ..., Tfilter: Attribute = ..., Tbias: Attribute = ..., out_type: Attribute = ..., data_format: str = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., is_bias_const: bool = ..., padding: str = ..., dilations: Sequence[int] = ..., padding_list: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklQuantizedConv2DWithBiasAndRequantizeOp(TFOp):
+class InternalMklQuantizedConv2DWithBiasAndRequantizeOp(TFOp):
     input: SSAValue
     filter: SSAValue
     bias: SSAValue
@@ -17910,7 +17910,7 @@ class _MklQuantizedConv2DWithBiasAndRequantizeOp(TFOp):
     dilations: list[int]
     padding_list: list[int]
     def __init__(self, input: Input, filter: Input, bias: Input, min_input: Input, max_input: Input, min_filter: Input, max_filter: Input, min_freezed_output: Input, max_freezed_output: Input, *, result_types: Sequence[Attribute] | None = ..., Tinput: Attribute = ..., Tfilter: Attribute = ..., Tbias: Attribute = ..., out_type: Attribute = ..., data_format: str = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., is_bias_const: bool = ..., padding: str = ..., dilations: Sequence[int] = ..., padding_list: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklQuantizedConv2DWithBiasSignedSumAndReluAndRequantizeOp(TFOp):
+class InternalMklQuantizedConv2DWithBiasSignedSumAndReluAndRequantizeOp(TFOp):
     input: SSAValue
     filter: SSAValue
     bias: SSAValue
@@ -17939,7 +17939,7 @@ class _MklQuantizedConv2DWithBiasSignedSumAndReluAndRequantizeOp(TFOp):
     dilations: list[int]
     padding_list: list[int]
     def __init__(self, input: Input, filter: Input, bias: Input, min_input: Input, max_input: Input, min_filter: Input, max_filter: Input, min_freezed_output: Input, max_freezed_output: Input, summand: Input, min_summand: Input, max_summand: Input, *, result_types: Sequence[Attribute] | None = ..., Tinput: Attribute = ..., Tfilter: Attribute = ..., Tbias: Attribute = ..., Tsummand: Attribute = ..., out_type: Attribute = ..., data_format: str = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., is_bias_const: bool = ..., padding: str = ..., dilations: Sequence[int] = ..., padding_list: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklQuantizedConv2DWithBiasSumAndReluOp(TFOp):
+class InternalMklQuantizedConv2DWithBiasSumAndReluOp(TFOp):
     input: SSAValue
     filter: SSAValue
     bias: SSAValue
@@ -17962,7 +17962,7 @@ class _MklQuantizedConv2DWithBiasSumAndReluOp(TFOp):
     dilations: list[int]
     padding_list: list[int]
     def __init__(self, input: Input, filter: Input, bias: Input, min_input: Input, max_input: Input, min_filter: Input, max_filter: Input, summand: Input, *, result_types: Sequence[Attribute] | None = ..., Tinput: Attribute = ..., Tfilter: Attribute = ..., out_type: Attribute = ..., data_format: str = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., is_bias_const: bool = ..., padding: str = ..., dilations: Sequence[int] = ..., padding_list: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklQuantizedConv2DWithBiasSumAndReluAndRequantizeOp(TFOp):
+class InternalMklQuantizedConv2DWithBiasSumAndReluAndRequantizeOp(TFOp):
     input: SSAValue
     filter: SSAValue
     bias: SSAValue
@@ -17991,7 +17991,7 @@ class _MklQuantizedConv2DWithBiasSumAndReluAndRequantizeOp(TFOp):
     dilations: list[int]
     padding_list: list[int]
     def __init__(self, input: Input, filter: Input, bias: Input, min_input: Input, max_input: Input, min_filter: Input, max_filter: Input, min_freezed_output: Input, max_freezed_output: Input, summand: Input, min_summand: Input, max_summand: Input, *, result_types: Sequence[Attribute] | None = ..., Tinput: Attribute = ..., Tfilter: Attribute = ..., Tbias: Attribute = ..., Tsummand: Attribute = ..., out_type: Attribute = ..., data_format: str = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., is_bias_const: bool = ..., padding: str = ..., dilations: Sequence[int] = ..., padding_list: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklQuantizedDepthwiseConv2DOp(TFOp):
+class InternalMklQuantizedDepthwiseConv2DOp(TFOp):
     input: SSAValue
     filter: SSAValue
     min_input: SSAValue
@@ -18010,7 +18010,7 @@ class _MklQuantizedDepthwiseConv2DOp(TFOp):
     padding: str
     dilations: list[int]
     def __init__(self, input: Input, filter: Input, min_input: Input, max_input: Input, min_filter: Input, max_filter: Input, *, result_types: Sequence[Attribute] | None = ..., Tinput: Attribute = ..., Tfilter: Attribute = ..., out_type: Attribute = ..., data_format: str = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., padding: str = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklQuantizedDepthwiseConv2DWithBiasOp(TFOp):
+class InternalMklQuantizedDepthwiseConv2DWithBiasOp(TFOp):
     input: SSAValue
     filter: SSAValue
     bias: SSAValue
@@ -18031,7 +18031,7 @@ class _MklQuantizedDepthwiseConv2DWithBiasOp(TFOp):
     padding: str
     dilations: list[int]
     def __init__(self, input: Input, filter: Input, bias: Input, min_input: Input, max_input: Input, min_filter: Input, max_filter: Input, *, result_types: Sequence[Attribute] | None = ..., Tinput: Attribute = ..., Tfilter: Attribute = ..., out_type: Attribute = ..., data_format: str = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., is_bias_const: bool = ..., padding: str = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklQuantizedDepthwiseConv2DWithBiasAndReluOp(TFOp):
+class InternalMklQuantizedDepthwiseConv2DWithBiasAndReluOp(TFOp):
     input: SSAValue
     filter: SSAValue
     bias: SSAValue
@@ -18053,7 +18053,7 @@ class _MklQuantizedDepthwiseConv2DWithBiasAndReluOp(TFOp):
     dilations: list[int]
     padding_list: list[int]
     def __init__(self, input: Input, filter: Input, bias: Input, min_input: Input, max_input: Input, min_filter: Input, max_filter: Input, *, result_types: Sequence[Attribute] | None = ..., Tinput: Attribute = ..., Tfilter: Attribute = ..., out_type: Attribute = ..., data_format: str = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., is_bias_const: bool = ..., padding: str = ..., dilations: Sequence[int] = ..., padding_list: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklQuantizedDepthwiseConv2DWithBiasAndReluAndRequantizeOp(TFOp):
+class InternalMklQuantizedDepthwiseConv2DWithBiasAndReluAndRequantizeOp(TFOp):
     input: SSAValue
     filter: SSAValue
     bias: SSAValue
@@ -18078,7 +18078,7 @@ class _MklQuantizedDepthwiseConv2DWithBiasAndReluAndRequantizeOp(TFOp):
     dilations: list[int]
     padding_list: list[int]
     def __init__(self, input: Input, filter: Input, bias: Input, min_input: Input, max_input: Input, min_filter: Input, max_filter: Input, min_freezed_output: Input, max_freezed_output: Input, *, result_types: Sequence[Attribute] | None = ..., Tinput: Attribute = ..., Tfilter: Attribute = ..., Tbias: Attribute = ..., out_type: Attribute = ..., data_format: str = ..., strides: Sequence[int] = ..., is_filter_const: bool = ..., is_bias_const: bool = ..., padding: str = ..., dilations: Sequence[int] = ..., padding_list: Sequence[int] = ..., **more: Any) -> None: ...
-class _MklQuantizedMatMulWithBiasOp(TFOp):
+class InternalMklQuantizedMatMulWithBiasOp(TFOp):
     a: SSAValue
     b: SSAValue
     bias: SSAValue
@@ -18099,7 +18099,7 @@ class _MklQuantizedMatMulWithBiasOp(TFOp):
     is_weight_const: bool
     is_bias_const: bool
     def __init__(self, a: Input, b: Input, bias: Input, min_a: Input, max_a: Input, min_b: Input, max_b: Input, *, result_types: Sequence[Attribute] | None = ..., T1: Attribute = ..., T2: Attribute = ..., Tbias: Attribute = ..., Toutput: Attribute = ..., transpose_a: bool = ..., transpose_b: bool = ..., input_quant_mode: str = ..., is_weight_const: bool = ..., is_bias_const: bool = ..., **more: Any) -> None: ...
-class _MklQuantizedMatMulWithBiasAndDequantizeOp(TFOp):
+class InternalMklQuantizedMatMulWithBiasAndDequantizeOp(TFOp):
     a: SSAValue
     b: SSAValue
     bias: SSAValue
@@ -18120,7 +18120,7 @@ class _MklQuantizedMatMulWithBiasAndDequantizeOp(TFOp):
     is_weight_const: bool
     is_bias_const: bool
     def __init__(self, a: Input, b: Input, bias: Input, min_a: Input, max_a: Input, min_b: Input, max_b: Input, min_freezed_output: Input, max_freezed_output: Input, *, result_types: Sequence[Attribute] | None = ..., T1: Attribute = ..., T2: Attribute = ..., Tbias: Attribute = ..., Toutput: Attribute = ..., transpose_a: bool = ..., transpose_b: bool = ..., input_quant_mode: str = ..., is_weight_const: bool = ..., is_bias_const: bool = ..., **more: Any) -> None: ...
-class _MklQuantizedMatMulWithBiasAndReluOp(TFOp):
+class InternalMklQuantizedMatMulWithBiasAndReluOp(TFOp):
     a: SSAValue
     b: SSAValue
     bias: SSAValue
@@ -18140,7 +18140,7 @@ class _MklQuantizedMatMulWithBiasAndReluOp(TFOp):
     is_weight_const: bool
     is_bias_const: bool
     def __init__(self, a: Input, b: Input, bias: Input, min_a: Input, max_a: Input, min_b: Input, max_b: Input, *, result_types: Sequence[Attribute] | None = ..., T1: Attribute = ..., T2: Attribute = ..., Toutput: Attribute = ..., transpose_a: bool = ..., transpose_b: bool = ..., input_quant_mode: str = ..., is_weight_const: bool = ..., is_bias_const: bool = ..., **more: Any) -> None: ...
-class _MklQuantizedMatMulWithBiasAndReluAndRequantizeOp(TFOp):
+class InternalMklQuantizedMatMulWithBiasAndReluAndRequantizeOp(TFOp):
     a: SSAValue
     b: SSAValue
     bias: SSAValue
@@ -18163,7 +18163,7 @@ class _MklQuantizedMatMulWithBiasAndReluAndRequantizeOp(TFOp):
     is_weight_const: bool
     is_bias_const: bool
     def __init__(self, a: Input, b: Input, bias: Input, min_a: Input, max_a: Input, min_b: Input, max_b: Input, min_freezed_output: Input, max_freezed_output: Input, *, result_types: Sequence[Attribute] | None = ..., T1: Attribute = ..., T2: Attribute = ..., Tbias: Attribute = ..., Toutput: Attribute = ..., transpose_a: bool = ..., transpose_b: bool = ..., input_quant_mode: str = ..., is_weight_const: bool = ..., is_bias_const: bool = ..., **more: Any) -> None: ...
-class _MklQuantizedMatMulWithBiasAndRequantizeOp(TFOp):
+class InternalMklQuantizedMatMulWithBiasAndRequantizeOp(TFOp):
     a: SSAValue
     b: SSAValue
     bias: SSAValue
@@ -18186,7 +18186,7 @@ class _MklQuantizedMatMulWithBiasAndRequantizeOp(TFOp):
     is_weight_const: bool
     is_bias_const: bool
     def __init__(self, a: Input, b: Input, bias: Input, min_a: Input, max_a: Input, min_b: Input, max_b: Input, min_freezed_output: Input, max_freezed_output: Input, *, result_types: Sequence[Attribute] | None = ..., T1: Attribute = ..., T2: Attribute = ..., Tbias: Attribute = ..., Toutput: Attribute = ..., transpose_a: bool = ..., transpose_b: bool = ..., input_quant_mode: str = ..., is_weight_const: bool = ..., is_bias_const: bool = ..., **more: Any) -> None: ...
-class _MklQuantizedMaxPoolOp(TFOp):
+class InternalMklQuantizedMaxPoolOp(TFOp):
     input: SSAValue
     min_input: SSAValue
     max_input: SSAValue
@@ -18198,21 +18198,21 @@ class _MklQuantizedMaxPoolOp(TFOp):
     strides: list[int]
     padding: str
     def __init__(self, input: Input, min_input: Input, max_input: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., ksize: Sequence[int] = ..., strides: Sequence[int] = ..., padding: str = ..., **more: Any) -> None: ...
-class _MklReluOp(TFOp):
+class InternalMklReluOp(TFOp):
     features: SSAValue
     mkl_features: SSAValue
     activations: OpResult
     mkl_activations: OpResult
     T: Attribute
     def __init__(self, features: Input, mkl_features: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklRelu6Op(TFOp):
+class InternalMklRelu6Op(TFOp):
     features: SSAValue
     mkl_features: SSAValue
     activations: OpResult
     mkl_activations: OpResult
     T: Attribute
     def __init__(self, features: Input, mkl_features: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklRelu6GradOp(TFOp):
+class InternalMklRelu6GradOp(TFOp):
     gradients: SSAValue
     features: SSAValue
     mkl_gradients: SSAValue
@@ -18221,7 +18221,7 @@ class _MklRelu6GradOp(TFOp):
     mkl_backprops: OpResult
     T: Attribute
     def __init__(self, gradients: Input, features: Input, mkl_gradients: Input, mkl_features: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklReluGradOp(TFOp):
+class InternalMklReluGradOp(TFOp):
     gradients: SSAValue
     features: SSAValue
     mkl_gradients: SSAValue
@@ -18230,24 +18230,24 @@ class _MklReluGradOp(TFOp):
     mkl_backprops: OpResult
     T: Attribute
     def __init__(self, gradients: Input, features: Input, mkl_gradients: Input, mkl_features: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklSoftmaxOp(TFOp):
+class InternalMklSoftmaxOp(TFOp):
     logits: SSAValue
     softmax: OpResult
     T: Attribute
     def __init__(self, logits: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklSwishOp(TFOp):
+class InternalMklSwishOp(TFOp):
     features: SSAValue
     activations: OpResult
     T: Attribute
     def __init__(self, features: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklTanhOp(TFOp):
+class InternalMklTanhOp(TFOp):
     features: SSAValue
     mkl_features: SSAValue
     activations: OpResult
     mkl_activations: OpResult
     T: Attribute
     def __init__(self, features: Input, mkl_features: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklTanhGradOp(TFOp):
+class InternalMklTanhGradOp(TFOp):
     gradients: SSAValue
     features: SSAValue
     mkl_gradients: SSAValue
@@ -18256,27 +18256,27 @@ class _MklTanhGradOp(TFOp):
     mkl_backprops: OpResult
     T: Attribute
     def __init__(self, gradients: Input, features: Input, mkl_gradients: Input, mkl_features: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _MklTransposeOp(TFOp):
+class InternalMklTransposeOp(TFOp):
     x: SSAValue
     perm: SSAValue
     y: OpResult
     T: Attribute
     Tperm: Attribute
     def __init__(self, x: Input, perm: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., Tperm: Attribute = ..., **more: Any) -> None: ...
-class _NcclBroadcastRecvOp(TFOp):
+class InternalNcclBroadcastRecvOp(TFOp):
     shape: SSAValue
     output: OpResult
     T: Attribute
     num_devices: int
     shared_name: str
     def __init__(self, shape: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., num_devices: int = ..., shared_name: str = ..., **more: Any) -> None: ...
-class _NcclBroadcastSendOp(TFOp):
+class InternalNcclBroadcastSendOp(TFOp):
     input: SSAValue
     T: Attribute
     num_devices: int
     shared_name: str
     def __init__(self, input: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., num_devices: int = ..., shared_name: str = ..., **more: Any) -> None: ...
-class _NcclReduceRecvOp(TFOp):
+class InternalNcclReduceRecvOp(TFOp):
     input: SSAValue
     data: OpResult
     reduction: str
@@ -18284,26 +18284,26 @@ class _NcclReduceRecvOp(TFOp):
     num_devices: int
     shared_name: str
     def __init__(self, input: Input, *, result_types: Sequence[Attribute] | None = ..., reduction: str = ..., T: Attribute = ..., num_devices: int = ..., shared_name: str = ..., **more: Any) -> None: ...
-class _NcclReduceSendOp(TFOp):
+class InternalNcclReduceSendOp(TFOp):
     input: SSAValue
     reduction: str
     T: Attribute
     num_devices: int
     shared_name: str
     def __init__(self, input: Input, *, result_types: Sequence[Attribute] | None = ..., reduction: str = ..., T: Attribute = ..., num_devices: int = ..., shared_name: str = ..., **more: Any) -> None: ...
-class _ParallelConcatStartOp(TFOp):
+class InternalParallelConcatStartOp(TFOp):
     output: OpResult
     shape: Shape
     dtype: Attribute
     def __init__(self, *, result_types: Sequence[Attribute] | None = ..., shape: Shape = ..., dtype: Attribute = ..., **more: Any) -> None: ...
-class _ParallelConcatUpdateOp(TFOp):
+class InternalParallelConcatUpdateOp(TFOp):
     value: SSAValue
     update: SSAValue
     output: OpResult
     T: Attribute
     loc: int
     def __init__(self, value: Input, update: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., loc: int = ..., **more: Any) -> None: ...
-class _QuantizedMatMulOp(TFOp):
+class InternalQuantizedMatMulOp(TFOp):
     device_inputs: Sequence[SSAValue]
     host_inputs: Sequence[SSAValue]
     device_outputs: Sequence[OpResult]
@@ -18326,7 +18326,7 @@ class _QuantizedMatMulOp(TFOp):
     output_quant_mode: str
     leakyrelu_alpha: float
     def __init__(self, device_inputs: Sequence[Input], host_inputs: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., Tdevice_inputs: Sequence[Attribute] = ..., Thost_inputs: Sequence[Attribute] = ..., Tdevice_outputs: Sequence[Attribute] = ..., Thost_outputs: Sequence[Attribute] = ..., T1: Attribute = ..., T2: Attribute = ..., Tbias: Attribute = ..., U: Attribute = ..., Tout: Attribute = ..., transpose_a: bool = ..., transpose_b: bool = ..., is_weight_const: bool = ..., is_bias_const: bool = ..., fused_ops: Sequence[str] = ..., input_quant_mode: str = ..., output_quant_mode: str = ..., leakyrelu_alpha: float = ..., **more: Any) -> None: ...
-class _QuantizedMaxPool3DOp(TFOp):
+class InternalQuantizedMaxPool3DOp(TFOp):
     input: SSAValue
     min_input: SSAValue
     max_input: SSAValue
@@ -18339,13 +18339,13 @@ class _QuantizedMaxPool3DOp(TFOp):
     data_format: str
     T: Attribute
     def __init__(self, input: Input, min_input: Input, max_input: Input, *, result_types: Sequence[Attribute] | None = ..., ksize: Sequence[int] = ..., strides: Sequence[int] = ..., padding: str = ..., data_format: str = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _ReadVariablesOp(TFOp):
+class InternalReadVariablesOp(TFOp):
     resources: Sequence[SSAValue]
     values: Sequence[OpResult]
     N: int
     dtypes: list[Attribute]
     def __init__(self, resources: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., N: int = ..., dtypes: Sequence[Attribute] = ..., **more: Any) -> None: ...
-class _RecvOp(TFOp):
+class InternalRecvOp(TFOp):
     tensor: OpResult
     client_terminated: bool
     recv_device: str
@@ -18354,12 +18354,12 @@ class _RecvOp(TFOp):
     tensor_name: str
     tensor_type: Attribute
     def __init__(self, *, result_types: Sequence[Attribute] | None = ..., client_terminated: bool = ..., recv_device: str = ..., send_device: str = ..., send_device_incarnation: int = ..., tensor_name: str = ..., tensor_type: Attribute = ..., **more: Any) -> None: ...
-class _RetvalOp(TFOp):
+class InternalRetvalOp(TFOp):
     input: SSAValue
     T: Attribute
     index: int
     def __init__(self, input: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., index: int = ..., **more: Any) -> None: ...
-class _ScopedAllocatorOp(TFOp):
+class InternalScopedAllocatorOp(TFOp):
     output: OpResult
     shapes: list[Shape]
     shape: Shape
@@ -18368,7 +18368,7 @@ class _ScopedAllocatorOp(TFOp):
     id: int
     expected_call_count: int
     def __init__(self, *, result_types: Sequence[Attribute] | None = ..., shapes: Sequence[Shape] = ..., shape: Shape = ..., T: Attribute = ..., sa_name: str = ..., id: int = ..., expected_call_count: int = ..., **more: Any) -> None: ...
-class _ScopedAllocatorConcatOp(TFOp):
+class InternalScopedAllocatorConcatOp(TFOp):
     backing: SSAValue
     inputs: Sequence[SSAValue]
     output: OpResult
@@ -18379,7 +18379,7 @@ class _ScopedAllocatorConcatOp(TFOp):
     id: int
     N: int
     def __init__(self, backing: Input, inputs: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., shape: Shape = ..., T: Attribute = ..., reshape: bool = ..., sa_name: str = ..., id: int = ..., N: int = ..., **more: Any) -> None: ...
-class _ScopedAllocatorSplitOp(TFOp):
+class InternalScopedAllocatorSplitOp(TFOp):
     concat: SSAValue
     split: Sequence[SSAValue]
     output: Sequence[OpResult]
@@ -18389,7 +18389,7 @@ class _ScopedAllocatorSplitOp(TFOp):
     N: int
     shapes: list[Shape]
     def __init__(self, concat: Input, split: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., sa_name: str = ..., id: int = ..., N: int = ..., shapes: Sequence[Shape] = ..., **more: Any) -> None: ...
-class _SendOp(TFOp):
+class InternalSendOp(TFOp):
     tensor: SSAValue
     client_terminated: bool
     recv_device: str
@@ -18398,19 +18398,19 @@ class _SendOp(TFOp):
     tensor_name: str
     T: Attribute
     def __init__(self, tensor: Input, *, result_types: Sequence[Attribute] | None = ..., client_terminated: bool = ..., recv_device: str = ..., send_device: str = ..., send_device_incarnation: int = ..., tensor_name: str = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _SetGlobalTPUArrayOp(TFOp):
+class InternalSetGlobalTPUArrayOp(TFOp):
     topology: SSAValue
     def __init__(self, topology: Input, *, result_types: Sequence[Attribute] | None = ..., **more: Any) -> None: ...
-class _ShutdownDistributedTPUOp(TFOp):
+class InternalShutdownDistributedTPUOp(TFOp):
     def __init__(self, *, result_types: Sequence[Attribute] | None = ..., **more: Any) -> None: ...
-class _SwitchNOp(TFOp):
+class InternalSwitchNOp(TFOp):
     data: SSAValue
     output_index: SSAValue
     outputs: Sequence[OpResult]
     num_outs: int
     T: Attribute
     def __init__(self, data: Input, output_index: Input, *, result_types: Sequence[Attribute] | None = ..., num_outs: int = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _TPUCompileMlirOp(TFOp):
+class InternalTPUCompileMlirOp(TFOp):
     dynamic_shapes: Sequence[SSAValue]
     compilation_status: OpResult
     program: Sequence[OpResult]
@@ -18419,11 +18419,11 @@ class _TPUCompileMlirOp(TFOp):
     num_computations: int
     NumDynamicShapes: int
     def __init__(self, dynamic_shapes: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., metadata: str = ..., mlir_module: str = ..., num_computations: int = ..., NumDynamicShapes: int = ..., **more: Any) -> None: ...
-class _TPUDeviceOrdinalPlaceholderOp(TFOp):
+class InternalTPUDeviceOrdinalPlaceholderOp(TFOp):
     device_ordinal: OpResult
     logical_core: int
     def __init__(self, *, result_types: Sequence[Attribute] | None = ..., logical_core: int = ..., **more: Any) -> None: ...
-class _TPUReplicateOp(TFOp):
+class InternalTPUReplicateOp(TFOp):
     inputs: Sequence[SSAValue]
     broadcast_inputs: Sequence[SSAValue]
     variables: Sequence[SSAValue]
@@ -18449,29 +18449,29 @@ class _TPUReplicateOp(TFOp):
     use_shardy_partitioner: bool
     tpu_compile_options_proto: str
     def __init__(self, inputs: Sequence[Input], broadcast_inputs: Sequence[Input], variables: Sequence[Input], guaranteed_constants: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., computation: Attribute = ..., num_replicas: int = ..., num_cores_per_replica: int = ..., topology: str = ..., use_tpu: bool = ..., device_assignment: Sequence[int] = ..., host_compute_core: Sequence[str] = ..., Tinputs: Sequence[Attribute] = ..., Tbroadcast_inputs: Sequence[Attribute] = ..., NumVariables: int = ..., Tguaranteed_constants: Sequence[Attribute] = ..., output_types: Sequence[Attribute] = ..., padding_map: Sequence[str] = ..., step_marker_location: str = ..., allow_soft_placement: bool = ..., num_distributed_variables: int = ..., use_spmd_for_xla_partitioning: bool = ..., use_shardy_partitioner: bool = ..., tpu_compile_options_proto: str = ..., **more: Any) -> None: ...
-class _TensorToHashBucketFastOp(TFOp):
+class InternalTensorToHashBucketFastOp(TFOp):
     input: SSAValue
     output: OpResult
     T: Attribute
     num_buckets: int
     def __init__(self, input: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., num_buckets: int = ..., **more: Any) -> None: ...
-class _TfrtGetResourceOp(TFOp):
+class InternalTfrtGetResourceOp(TFOp):
     results_: Sequence[OpResult]
     container: Any
     indices: Any
     shared_name: Any
     def __init__(self, *, result_types: Sequence[Attribute] | None = ..., container: Any = ..., indices: Any = ..., shared_name: Any = ..., **more: Any) -> None: ...
-class _TfrtSetResourceOp(TFOp):
+class InternalTfrtSetResourceOp(TFOp):
     arg: SSAValue
     index: int
     def __init__(self, arg: Input, *, result_types: Sequence[Attribute] | None = ..., index: int = ..., **more: Any) -> None: ...
-class _UnaryOpsCompositionOp(TFOp):
+class InternalUnaryOpsCompositionOp(TFOp):
     x: SSAValue
     y: OpResult
     op_names: list[str]
     T: Attribute
     def __init__(self, x: Input, *, result_types: Sequence[Attribute] | None = ..., op_names: Sequence[str] = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _VarHandlesOp(TFOp):
+class InternalVarHandlesOp(TFOp):
     resources: Sequence[OpResult]
     containers: list[str]
     shared_names: list[str]
@@ -18479,20 +18479,20 @@ class _VarHandlesOp(TFOp):
     dtypes: list[Attribute]
     shapes: list[Shape]
     def __init__(self, *, result_types: Sequence[Attribute] | None = ..., containers: Sequence[str] = ..., shared_names: Sequence[str] = ..., N: int = ..., dtypes: Sequence[Attribute] = ..., shapes: Sequence[Shape] = ..., **more: Any) -> None: ...
-class _WaitForDistributedTPUOp(TFOp):
+class InternalWaitForDistributedTPUOp(TFOp):
     inputs: Sequence[SSAValue]
     topology: OpResult
     startup_timeout_sec: int
     N: int
     def __init__(self, inputs: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., startup_timeout_sec: int = ..., N: int = ..., **more: Any) -> None: ...
-class _WhileOp(TFOp):
+class InternalWhileOp(TFOp):
     input: Sequence[SSAValue]
     output: Sequence[OpResult]
     T: list[Attribute]
     cond: Attribute
     body: Attribute
     def __init__(self, input: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., T: Sequence[Attribute] = ..., cond: Attribute = ..., body: Attribute = ..., **more: Any) -> None: ...
-class _XlaAotOnlyVarHandleOp(TFOp):
+class InternalXlaAotOnlyVarHandleOp(TFOp):
     resource: OpResult
     container: str
     shared_name: str
@@ -18500,7 +18500,7 @@ class _XlaAotOnlyVarHandleOp(TFOp):
     dtype: Attribute
     shape: Shape
     def __init__(self, *, result_types: Sequence[Attribute] | None = ..., container: str = ..., shared_name: str = ..., debug_name: str = ..., dtype: Attribute = ..., shape: Shape = ..., **more: Any) -> None: ...
-class _XlaCompileOp(TFOp):
+class InternalXlaCompileOp(TFOp):
     constants: Sequence[SSAValue]
     args: Sequence[SSAValue]
     resources: Sequence[SSAValue]
@@ -18512,10 +18512,10 @@ class _XlaCompileOp(TFOp):
     Targs: list[Attribute]
     Nresources: int
     def __init__(self, constants: Sequence[Input], args: Sequence[Input], resources: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., function: Attribute = ..., must_compile: bool = ..., Tconstants: Sequence[Attribute] = ..., Targs: Sequence[Attribute] = ..., Nresources: int = ..., **more: Any) -> None: ...
-class _XlaCompileMlirPlaceholderProgramKeyOp(TFOp):
+class InternalXlaCompileMlirPlaceholderProgramKeyOp(TFOp):
     program: OpResult
     def __init__(self, *, result_types: Sequence[Attribute] | None = ..., **more: Any) -> None: ...
-class _XlaHostComputeMlirOp(TFOp):
+class InternalXlaHostComputeMlirOp(TFOp):
     inputs: Sequence[SSAValue]
     outputs: Sequence[OpResult]
     host_mlir_module: str
@@ -18525,13 +18525,13 @@ class _XlaHostComputeMlirOp(TFOp):
     Tinputs: list[Attribute]
     Toutputs: list[Attribute]
     def __init__(self, inputs: Sequence[Input], *, result_types: Sequence[Attribute] | None = ..., host_mlir_module: str = ..., manual_sharding: bool = ..., recv_key: str = ..., send_key: str = ..., Tinputs: Sequence[Attribute] = ..., Toutputs: Sequence[Attribute] = ..., **more: Any) -> None: ...
-class _XlaMergeOp(TFOp):
+class InternalXlaMergeOp(TFOp):
     partitioned_call: SSAValue
     xla_run: SSAValue
     output: OpResult
     T: Attribute
     def __init__(self, partitioned_call: Input, xla_run: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., **more: Any) -> None: ...
-class _XlaRecvAtHostOp(TFOp):
+class InternalXlaRecvAtHostOp(TFOp):
     dynamic_key: SSAValue
     outputs: Sequence[OpResult]
     device_ordinal: int
@@ -18539,7 +18539,7 @@ class _XlaRecvAtHostOp(TFOp):
     key: str
     Toutputs: list[Attribute]
     def __init__(self, dynamic_key: Input, *, result_types: Sequence[Attribute] | None = ..., device_ordinal: int = ..., device_type: str = ..., key: str = ..., Toutputs: Sequence[Attribute] = ..., **more: Any) -> None: ...
-class _XlaRecvAtHostV2Op(TFOp):
+class InternalXlaRecvAtHostV2Op(TFOp):
     dynamic_key: SSAValue
     device_ordinal: SSAValue
     outputs: Sequence[OpResult]
@@ -18547,14 +18547,14 @@ class _XlaRecvAtHostV2Op(TFOp):
     key: str
     Toutputs: list[Attribute]
     def __init__(self, dynamic_key: Input, device_ordinal: Input, *, result_types: Sequence[Attribute] | None = ..., device_type: str = ..., key: str = ..., Toutputs: Sequence[Attribute] = ..., **more: Any) -> None: ...
-class _XlaRunOp(TFOp):
+class InternalXlaRunOp(TFOp):
     args: Sequence[SSAValue]
     key: SSAValue
     results_: Sequence[OpResult]
     Targs: list[Attribute]
     Tresults: list[Attribute]
     def __init__(self, args: Sequence[Input], key: Input, *, result_types: Sequence[Attribute] | None = ..., Targs: Sequence[Attribute] = ..., Tresults: Sequence[Attribute] = ..., **more: Any) -> None: ...
-class _XlaSendFromHostOp(TFOp):
+class InternalXlaSendFromHostOp(TFOp):
     inputs: Sequence[SSAValue]
     dynamic_key: SSAValue
     device_ordinal: int
@@ -18562,7 +18562,7 @@ class _XlaSendFromHostOp(TFOp):
     key: str
     Tinputs: list[Attribute]
     def __init__(self, inputs: Sequence[Input], dynamic_key: Input, *, result_types: Sequence[Attribute] | None = ..., device_ordinal: int = ..., device_type: str = ..., key: str = ..., Tinputs: Sequence[Attribute] = ..., **more: Any) -> None: ...
-class _XlaSendFromHostV2Op(TFOp):
+class InternalXlaSendFromHostV2Op(TFOp):
     inputs: Sequence[SSAValue]
     dynamic_key: SSAValue
     device_ordinal: SSAValue
@@ -18570,7 +18570,7 @@ class _XlaSendFromHostV2Op(TFOp):
     key: str
     Tinputs: list[Attribute]
     def __init__(self, inputs: Sequence[Input], dynamic_key: Input, device_ordinal: Input, *, result_types: Sequence[Attribute] | None = ..., device_type: str = ..., key: str = ..., Tinputs: Sequence[Attribute] = ..., **more: Any) -> None: ...
-class __MklDummyConv2DBackpropFilterWithBiasOp(TFOp):
+class InternalMklDummyConv2DBackpropFilterWithBiasOp(TFOp):
     input: SSAValue
     filter_sizes: SSAValue
     out_backprop: SSAValue
@@ -18583,7 +18583,7 @@ class __MklDummyConv2DBackpropFilterWithBiasOp(TFOp):
     data_format: str
     dilations: list[int]
     def __init__(self, input: Input, filter_sizes: Input, out_backprop: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., use_cudnn_on_gpu: bool = ..., padding: str = ..., data_format: str = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class __MklDummyConv2DWithBiasOp(TFOp):
+class InternalMklDummyConv2DWithBiasOp(TFOp):
     input: SSAValue
     filter: SSAValue
     bias: SSAValue
@@ -18597,7 +18597,7 @@ class __MklDummyConv2DWithBiasOp(TFOp):
     data_format: str
     dilations: list[int]
     def __init__(self, input: Input, filter: Input, bias: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., use_cudnn_on_gpu: bool = ..., is_filter_const: bool = ..., padding: str = ..., explicit_paddings: Sequence[int] = ..., data_format: str = ..., dilations: Sequence[int] = ..., **more: Any) -> None: ...
-class __MklDummyPadWithConv2DOp(TFOp):
+class InternalMklDummyPadWithConv2DOp(TFOp):
     input: SSAValue
     filter: SSAValue
     paddings: SSAValue
@@ -18610,7 +18610,7 @@ class __MklDummyPadWithConv2DOp(TFOp):
     dilations: list[int]
     Tpaddings: Attribute
     def __init__(self, input: Input, filter: Input, paddings: Input, *, result_types: Sequence[Attribute] | None = ..., T: Attribute = ..., strides: Sequence[int] = ..., use_cudnn_on_gpu: bool = ..., padding: str = ..., data_format: str = ..., dilations: Sequence[int] = ..., Tpaddings: Attribute = ..., **more: Any) -> None: ...
-class __MklDummyPadWithFusedConv2DOp(TFOp):
+class InternalMklDummyPadWithFusedConv2DOp(TFOp):
     input: SSAValue
     filter: SSAValue
     args: Sequence[SSAValue]

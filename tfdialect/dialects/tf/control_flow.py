@@ -72,18 +72,22 @@ class FunctionalOp(TFOp):
                 )
 
 
-class IfOp(FunctionalOp):
+class ControlFlowOp(FunctionalOp):
+    """An If, a Case or a While, which unlike a call may leave a function out."""
+
+    is_stateless: bool
+
+
+class IfOp(ControlFlowOp):
     name = "tf.If"
     cond: SSAValue
-    is_stateless: bool
     first_argument = 1
     function_attributes = ("then_branch", "else_branch")
 
 
-class CaseOp(FunctionalOp):
+class CaseOp(ControlFlowOp):
     name = "tf.Case"
     branch_index: SSAValue
-    is_stateless: bool
     first_argument = 1
 
     def function_references(self) -> list[Attribute]:
@@ -97,9 +101,8 @@ class CaseOp(FunctionalOp):
         checks.require_scalar(self, self.branch_index.type, "branch_index")
 
 
-class WhileOp(FunctionalOp):
+class WhileOp(ControlFlowOp):
     name = "tf.While"
-    is_stateless: bool
     function_attributes = ("cond", "body")
 
     def verify_references(self, symbols: "SymbolTable") -> None:

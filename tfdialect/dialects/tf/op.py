@@ -227,11 +227,12 @@ class ConstOp(TFOp):
 
 
 def class_name(kind: str) -> str:
-    """`MatMulOp` for `MatMul`, and `NoOp` for `NoOp`."""
+    """`MatMulOp` for `MatMul`, `NoOp` for `NoOp`, and `InternalSendOp` for `_Send`."""
     is_whole = kind.endswith("Op") and kind[:-2] not in op_table.known_ops()
     if not kind.isidentifier():  # An op's name may hold any bytes.
         return "CustomOp"
-    return kind if is_whole else f"{kind}Op"
+    public = f"Internal{kind.lstrip('_')}" if kind.startswith("_") else kind
+    return public if is_whole else f"{public}Op"
 
 
 def op_class(kind: str) -> type[TFOp]:
