@@ -75,7 +75,7 @@ def _reshaped(rw: Rewriter, x: SSAValue, shape: tuple[int, ...]) -> SSAValue:
 
 
 def _matrices(rw: Rewriter, x: SSAValue, is_adjoint: bool) -> list[SSAValue]:
-    *batch, rows, columns = values.static_shape(x) or ()
+    *batch, rows, columns = list(values.static_shape(x) or ())
     if is_adjoint:
         x = rw.Transpose(_conjugated(rw, x, True), [*range(len(batch)), len(batch) + 1, len(batch)])
         rows, columns = columns, rows

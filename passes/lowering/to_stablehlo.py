@@ -10,6 +10,7 @@ from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects import device, stablehlo, tf
+from tfdialect.dialects.forms import Form, require_form
 from tfdialect.dialects.value_flow import call_arguments
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import CompileError, advise, try_each
@@ -53,6 +54,8 @@ class ToStableHlo(Pass):
         dropped: dict[Operation, None] = {}
 
         def lower(function: FuncOp) -> None:
+            for each in symbols.reachable([function]):
+                require_form(each, ~Form.DATAFLOW, self.name)
             make_entry_function(function)
             callers = users.get(function.sym_name.data, []) if is_private(function) else []
             is_called_once = len(callers) == 1 and not isinstance(callers[0], tf.WhileOp)

@@ -78,6 +78,11 @@ CASES = {
     ],
     "reshape": lambda x: padded(tf.reshape(kept(x), [-1, 2]), 12),
     "range": lambda x: padded(tf.range(1, tf.shape(kept(x))[0] + 1)),
+    "limited": lambda x: padded(tf.range(tf.maximum(tf.minimum(3, tf.shape(kept(x))[0]), 1))),
+    "counted": lambda x: [
+        padded(tf.range(tf.where(count(x) > 2, count(x) - 1, 4))),
+        padded(tf.fill([tf.minimum(abs(whole(x)[0]), 2)], 7.0)),
+    ],
     "gather": lambda x: [
         padded(raw.Gather(params=(y := kept(x)), indices=tf.where(y[:, 1] > 0)[:, 0])),
         padded(tf.gather_nd(y, tf.where(y > 0)), 24),
@@ -91,6 +96,11 @@ CASES = {
         raw.ScatterNdNonAliasingAdd(input=-x, indices=at, updates=y),
         raw.TensorScatterMin(tensor=-x, indices=at, updates=y),
         raw.TensorScatterMax(tensor=-x, indices=at, updates=y),
+    ],
+    "top": lambda x: [
+        *map(padded, tf.math.top_k(y := kept(x)[:, 1], tf.size(y))),
+        padded(tf.math.top_k(x[:, 0], count(x)).indices),
+        padded(tf.math.top_k(kept(x), 2).values),
     ],
     "partition": lambda x: [*map(padded, tf.dynamic_partition(x, whole(x) % 2, 2))],
     "unique": lambda x: [

@@ -85,3 +85,15 @@ func.func @main(%v: tensor<!tf_type.resource>) -> tensor<*xf32> {
   %0 = "tf.ReadVariableOp"(%v) : (tensor<!tf_type.resource>) -> tensor<*xf32>
   return %0 : tensor<*xf32>
 }
+
+// -----
+
+func.func @main(%x: tensor<f32>, %p: tensor<i1>) -> tensor<f32> {
+  %0 = tf_executor.graph {
+    // expected-error @+1 {{run -tf-functionalize-control-flow first}}
+    %no, %yes, %c = tf_executor.Switch %x, %p : tensor<f32>
+    %y, %which, %d = tf_executor.Merge %no, %yes : tensor<f32>
+    tf_executor.fetch %y : tensor<f32>
+  }
+  return %0 : tensor<f32>
+}

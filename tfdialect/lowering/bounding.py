@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
+from math import inf
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
+from xdsl.ir import Block, SSAValue
 
 from ..ir import dims, types
 from ..ir.arrays import Array
 from ..ir.dims import require
 from .control import ControlFlow
+from .intervals import Interval, interval
 from .sizes import Entry, Extent, Size, Unknown, bounds, identity
 from .tensor import Bounded, NotConstant, Operand, Tensor
 
@@ -18,11 +21,19 @@ if TYPE_CHECKING:
     from .tracer import Hlo
 
 
+_LARGEST_BOUND = 1 << 24
+
+
 class Bounding(ControlFlow):
+    def __init__(self, block: Block):
+        super().__init__(block)
+        self._intervals: dict[SSAValue, Interval] = {}
+
     def unknown(self, value: Tensor, low: int, high: int) -> Extent:
         """A size that the scalar `value` holds, and that is sure to be from `low` to `high`."""
         if value.constant is not None or low == high:
             return low if low == high else value.scalar
+        self._intervals[self.value_of(value)] = low, high
         return Size(0, ((Unknown(value.astype(np.int32), low, high, self.source), 1),))
 
     def size_value(self, size: Extent) -> Tensor:
@@ -68,10 +79,11 @@ class Bounding(ControlFlow):
 
         return self._remembered(("if negative", identity(index), identity(added)), make)
 
-    def entries(self, x: Tensor, ranges: Sequence[tuple[int, int]] | None = None) -> list[Extent]:
+    def entries(self, x: Tensor, ranges: Sequence[Interval] | None = None) -> list[Extent]:
         """The elements of a small tensor that was computed from constants and the shapes of bounded ones.
 
         With `ranges`, it may be any tensor, and each element that is not known is clamped to its range.
+        A range may be open where the ops that made the element give it a bound.
         """
         if x.constant is not None or (ranges is None and x.sizes is None):
             return list(x.ints)
@@ -79,9 +91,15 @@ class Bounding(ControlFlow):
         def extent(at: int, entry: Extent | Entry) -> Extent:
             if not isinstance(entry, Entry):
                 return entry
-            if ranges is None:
+            ends = [-inf, inf]
+            if entry.value is not None and ranges is not None:
+                ends = [
+                    min(max(end, ranges[at][0]), ranges[at][1])
+                    for end in interval(entry.value, self._intervals)
+                ]
+            if ends[1] - ends[0] > _LARGEST_BOUND:
                 raise NotConstant(f"an operand of type '{x.type}' must be a constant")
-            low, high = ranges[at]
+            low, high = map(int, ends)
 
             def make() -> Extent:
                 return self.unknown(self.clamp(low, x.reshape([-1])[at], high), low, high)

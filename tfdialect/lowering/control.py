@@ -224,7 +224,7 @@ class ControlFlow(Combining):
         carried = [each for each in body.written if not each.is_local or self._is_assigned(each)]
         starts, following = (
             [*initial, *map(self._current, carried)],
-            [*following, *map(body.written.get, carried)],
+            [*following, *(body.written[each] for each in carried)],
         )
         with self.inside(body):
             regions.append(self.end([self._carried(*pair) for pair in zip(starts, following, strict=True)]))

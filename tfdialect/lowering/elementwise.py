@@ -9,8 +9,9 @@ import ml_dtypes
 import numpy as np
 
 from ..dialects import stablehlo
-from ..dialects.stablehlo.op import element_kind
+from ..dialects.stablehlo.op import element_kind, real_element
 from ..ir import types
+from ..ir.arrays import numpy_type
 from .emitter import element_of
 from .shaping import Shaping
 from .tensor import Operand, Tensor
@@ -115,7 +116,7 @@ class Elementwise(Shaping):
         if x.kind == "c" and kind != "c":
             return self.convert(self.real(x), dtype)
         if x.kind != "c" and kind == "c":
-            return self.complex(self.convert(x, np.zeros((), dtype).real.dtype), 0)
+            return self.complex(self.convert(x, numpy_type(real_element(target))), 0)
         return self.emit(stablehlo.ConvertOp, x, result_type=target)
 
     def widened(self, x: Tensor) -> Tensor:

@@ -64,6 +64,11 @@ def with_entries(op: tf.TFOp, operands: Sequence[Tensor], results: Sequence[Tens
     compute = op.definition.compute
     if compute is None or not op.definition.computes_sizes or not all(map(_is_short, [*operands, *results])):
         return results
+    if isinstance(
+        op, tf.MinimumOp | tf.MaximumOp
+    ):  # Where the ranges do not decide, these make a new unknown.
+        hlo = results[0].hlo
+        compute = np.frompyfunc(hlo.least if isinstance(op, tf.MinimumOp) else hlo.greatest, 2, 1)
     inputs = [*map(_entries, operands)]
     try:
         is_kept = isinstance(op, tf.CastOp) and results[0].kind == "i" and results[0].dtype.itemsize >= 4

@@ -127,6 +127,8 @@ class Hlo(Bounding):
                 failure = failure or error
         if (constants := folded(op, operands, found, _LARGE_FOLD)) is not None:
             return self._finish(op, constants, found)
+        if failure and any(x.value is not None and types.static_shape(x.type) is None for x in operands):
+            raise Blocked(reason_of(failure))
         raise failure or Contradiction(self._why_not(op))
 
     def _ways(self, op: tf.TFOp, operands: Sequence[Tensor]) -> list[_Way]:
@@ -148,8 +150,7 @@ class Hlo(Bounding):
         if isinstance(op, device.ClusterOp | device.LaunchOp | executor.IslandOp | executor.GraphOp):
             given = self.inline(op.block)[: len(op.results)]
             return [*given, *(Tensor(self, token) for token in op.result_types[len(given) :])]
-        is_node = isinstance(op, executor.NodeOp)
-        raise Contradiction("run -tf-functionalize-control-flow first" if is_node else "it has no lowering")
+        raise Contradiction("it has no lowering")
 
     def drop(self, op: Operation) -> None:
         """Note that a check or a print is left out."""
@@ -233,7 +234,7 @@ class Hlo(Bounding):
             raise DependsOnData(size)
         for index, (x, fact) in enumerate(zip(results, found or self.infer(op, operands), strict=True)):
             open_axes = [at for at, n in enumerate(fact.shape or dims.unknown(x.rank) or ()) if n is None]
-            if x.value in axes:
+            if x.value is not None and x.value in axes:
                 open_axes = [at for at in open_axes if at == axes[x.value]]
             elif x.constant is None or any(x.constant.strides):
                 open_axes = []
@@ -294,8 +295,9 @@ class Hlo(Bounding):
         def value(x: Any) -> Any:
             if isinstance(x, tuple | list):
                 return [value(each) for each in several(x)]
-            is_array = not isinstance(x, Tensor) and hasattr(x, "dtype")
-            return builder.constant(arrays.from_array(x)) if is_array else values.get(x, x)
+            if isinstance(x, Tensor):
+                return values[x]
+            return builder.constant(arrays.from_array(x)) if hasattr(x, "dtype") else x
 
         require(kind in op_table.known_ops(), f"no op is called '{kind}'")
         made = builder.add(tf.op_class(kind)(*builder.as_values(kind, value(operands)), **attributes))

@@ -5,14 +5,14 @@ Any op that treats each row by itself needs none: `Hlo.by_rows` finds that out.
 
 from __future__ import annotations
 
-from math import prod
+from math import inf, prod
 from typing import TYPE_CHECKING
 
 from ..dialects import tf
 from ..dialects.definitions import Hook
 from ..ir import dims
 from ..ir.arrays import np
-from ..ir.dims import require
+from ..ir.dims import Contradiction, require
 from .subscripts import decode, on_axes
 
 if TYPE_CHECKING:
@@ -29,13 +29,14 @@ def size(hlo: Hlo, x: Tensor) -> Tensor:
 
 
 def fill(hlo: Hlo, shape: Tensor, value: Tensor) -> Tensor:
-    extents = hlo.entries(shape)
+    extents = hlo.entries(shape, [(0, inf)] * shape.size)
     return hlo.shaped(hlo.broadcast_to(value, [*map(hlo.upper_bound, extents)]), extents)
 
 
 def range_(hlo: Hlo, start: Tensor, limit: Tensor, delta: Tensor) -> Tensor:
     require(start.kind == "i" and delta.scalar == 1, "its length depends on the data, and its step is not 1")
-    count = hlo.entries(limit)[0] - hlo.entries(start)[0]
+    (first,) = hlo.entries(start)
+    count = hlo.entries(limit, [(first if isinstance(first, int) else -inf, inf)])[0] - first
     return hlo.prefix(hlo.iota([hlo.upper_bound(count)], 0, start.dtype) + start, 0, count)
 
 
@@ -47,7 +48,8 @@ def reshape(hlo: Hlo, x: Tensor, shape: Tensor, *, op: tf.TFOp) -> Tensor | list
         return hlo.by_rows(op, [x, hlo.constant(fixed, shape.dtype)])
     if (missing := next((at for at, n in enumerate(wanted) if _is(n, -1)), None)) is not None:
         rest = -prod(wanted)
-        require(isinstance(rest, int) and rest > 0, "the size to infer is not a whole multiple of another")
+        if not isinstance(rest, int) or rest <= 0:
+            raise Contradiction("the size to infer is not a whole multiple of another")
         wanted[missing] = prod(given) // rest
     require(
         all(isinstance(n, int) for n in [n for n in wanted if not _is(n, 1)][1:]), "its rows would be split"
@@ -116,17 +118,17 @@ def strided_slice(hlo: Hlo, x: Tensor, begin: Tensor, end: Tensor, strides: Tens
     for subscript, _ in on_axes(decode(op, places, places, strides.ints), padded.shape):
         n = whole[len(starts)] if subscript is not None else 1
         if isinstance(subscript, slice):
-            pairs = zip(limits, (subscript.start, subscript.stop), strict=True)
-            first, last = (None if at is None else each[at] for each, at in pairs)
-            if all(isinstance(each, int | None) for each in (n, first, last)):
-                padded = hlo.slice_along(padded, len(starts), first, last, subscript.step or 1)
+            ends, step = (subscript.start, subscript.stop), subscript.step or 1
+            first, last = (
+                None if at is None else each[int(at)] for each, at in zip(limits, ends, strict=True)
+            )
+            if isinstance(n, int) and isinstance(first, int | None) and isinstance(last, int | None):
+                padded = hlo.slice_along(padded, len(starts), first, last, step)
                 first, last = 0, padded.shape[len(starts)]
             else:
-                require(subscript.step in (None, 1), "a slice whose size depends on the data has a stride")
-                first, last = (
-                    _position(hlo, 0 if first is None else first, n),
-                    n if last is None else _position(hlo, last, n),
-                )
+                require(step == 1, "a slice whose size depends on the data has a stride")
+                first = 0 if first is None else _position(hlo, first, n)
+                last = n if last is None else _position(hlo, last, n)
             starts.append(first)
             extents.append(hlo.greatest(last - first, 0))
         elif isinstance(subscript, int):
@@ -167,6 +169,17 @@ def reduction(neutral: float) -> Hook:
         return total / hlo.size_value(prod(hlo.extents(x)[axis] for axis in reduced)).astype(total.dtype)
 
     return lower
+
+
+def top_k(hlo: Hlo, x: Tensor, k: Tensor, *, op: tf.TFOp) -> list[Tensor]:
+    """Equal elements keep their order, so the padding comes after all the true ones."""
+    padded = hlo.padded(x)
+    if x.bounded is not None and x.bounded.axis != padded.rank - 1:
+        return hlo.by_rows(op, [x, k])
+    (count,) = hlo.entries(k, [(0, padded.shape[-1])])
+    most = hlo.constant(min(hlo.upper_bound(count), padded.shape[-1]), k.dtype)
+    found = hlo.lower_as_static(op, [hlo.padded(x, hlo.lowest(padded)), most])
+    return [hlo.prefix(each, -1, count) for each in found]
 
 
 def scatter(indices_at: int, updates_at: int) -> Hook:

@@ -17,6 +17,7 @@ from ..ir.dims import require
 from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter
+from . import bounded
 from .support import axis_of, indices_below, scalar, widened
 
 if TYPE_CHECKING:
@@ -153,6 +154,7 @@ define(
     compute=_top_k_v2,
     ambiguous=_is_unordered,
     lower=_lower_top_k_v2,
+    lower_bounded=bounded.top_k,
 )
 define("TopKUnique TopKWithUnique", infer="[*b,?] -> [*b,@k]")
 define("NthElement", infer="[*b,?] -> *b", compute=_nth_element, lower=_lower_nth_element)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from xdsl.dialects.builtin import i32, i64
 from xdsl.ir import Operation, SSAValue
 
@@ -18,22 +16,18 @@ from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.elements import StringElementsAttr
 from ..ir.facts import Fact
-from ..ir.marks import ANONYMOUS_NAME
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from ..rewrite.terms import Handle, Term, in_terms
 from ..rewrite.values import origin
-from ..runtime.saved_state import resource_of
 from ..runtime.state import Context, Value, Variable, boxed, unboxed
+from . import variable_lowering as lowering
 from .gathering import gather, gather_nd, gathered_nd_shape, gathered_shape
 from .inputs import first_input, lower_nothing, nothing, old_shape
 from .scattering import scatter, scatter_nd
 from .shapes import measured, shape_constant, verify_shape_of
 from .sharding import split
 from .slicing import assign_strided
-
-if TYPE_CHECKING:
-    from ..lowering import Hlo, Tensor
 
 
 def variable_in(handle: Value) -> Variable:
@@ -55,22 +49,11 @@ def write(context: Context, op: Operation, handle: Value, value: Array) -> Value
     return handle if op.results else None
 
 
-def _variable_name(op: Operation) -> str | None:
-    """None for a variable that is new each time."""
-    return None if attrs.get_str(op, "shared_name") == ANONYMOUS_NAME else resource_of(op)
-
-
 def _named_variable(context: Context, *, op: Operation) -> Value:
-    variable = Variable("") if (name := _variable_name(op)) is None else context.run.world.variable(name)
+    variable = (
+        Variable("") if (name := lowering.variable_name(op)) is None else context.run.world.variable(name)
+    )
     return boxed(variable) if isinstance(op, tf.VarHandleOp) else variable
-
-
-def _lower_named(hlo: Hlo, *, op: tf.TFOp) -> Tensor:
-    return hlo.handle(facts.to_type(hlo.infer(op, ())[0], op.results[0].type), _variable_name(op))
-
-
-def _lower_local(hlo: Hlo, *, op: tf.TFOp) -> Tensor:
-    return hlo.handle(op.results[0].type)
 
 
 def _handle_shape(*, op: Operation) -> Inferred:
@@ -97,16 +80,18 @@ def _verify_handle(*, op: Operation) -> None:
     require_in_mlir(len(types.subtypes(op.results[0].type)) == 1, message)
 
 
-define("VarHandleOp", verify=_verify_handle, infer=_handle_shape, execute=_named_variable, lower=_lower_named)
-define("VariableV2", infer="-> *@shape", execute=_named_variable, lower=_lower_named)
-define("Variable", infer=old_shape, execute=_named_variable, patterns=[variable_to_v2], lower=_lower_named)
-define("MlirLocalVarOp", execute=_local_variable, effects=DISTINCT, lower=_lower_local)
+define(
+    "VarHandleOp", verify=_verify_handle, infer=_handle_shape, execute=_named_variable, lower=lowering.named
+)
+define("VariableV2", infer="-> *@shape", execute=_named_variable, lower=lowering.named)
+define("Variable", infer=old_shape, execute=_named_variable, patterns=[variable_to_v2], lower=lowering.named)
+define("MlirLocalVarOp", execute=_local_variable, effects=DISTINCT, lower=lowering.local)
 define(
     "TemporaryVariable",
     infer="-> *@shape",
     execute=_local_variable,
     effects=Effects(Effect.DISTINCT | Effect.PER_STEP),
-    lower=_lower_local,
+    lower=lowering.local,
 )
 define("RefIdentity", forwards=True, execute=first_input)
 define("DisableCopyOnRead", execute=nothing, lower=lower_nothing)
@@ -130,30 +115,20 @@ def _read(context: Context, handle: Value, *, op: Operation) -> Array:
     return context.run.world.read(context, variable_in(handle), known[0] if known else declared)
 
 
-def _lower_read(hlo: Hlo, handle: Tensor, *, op: Operation) -> Tensor:
-    return hlo.read(handle, op.results[0].type)
-
-
-def _lower_is_initialized(hlo: Hlo, handle: Tensor) -> bool:
-    """The function gets a value for each variable that outlives it."""
-    require(handle.variable is not None and not handle.variable.is_local, "its variable is a local one")
-    return True
-
-
 def _is_initialized(context: Context, handle: Value) -> bool:
     return context.run.world.is_initialized(variable_in(handle))
 
 
-define("ReadVariableOp", infer=_held, execute=_read, effects=READS_HANDLES, lower=_lower_read)
+define("ReadVariableOp", infer=_held, execute=_read, effects=READS_HANDLES, lower=lowering.read)
 define("_ReadVariablesOp", infer=_held, effects=READS_HANDLES)
 define("ReadVariableXlaSplitND", execute=_read_tiles, effects=READS_HANDLES)
-define("DestroyTemporaryVariable", infer="*s -> *s", execute=_read, lower=_lower_read)
+define("DestroyTemporaryVariable", infer="*s -> *s", execute=_read, lower=lowering.read)
 define(
     "VarIsInitializedOp IsVariableInitialized",
     infer="-> []",
     execute=_is_initialized,
     effects=READS_HANDLES,
-    lower=_lower_is_initialized,
+    lower=lowering.is_initialized,
 )
 
 
@@ -201,18 +176,6 @@ def _assign(context: Context, handle: Value, value: Array, *, op: Operation) -> 
     return write(context, op, handle, value)
 
 
-def _lower_write(hlo: Hlo, handle: Tensor, value: Tensor, *, op: Operation) -> Tensor | None:
-    hlo.write(handle, value)
-    return handle if op.results else None
-
-
-def _lower_combining(method: str) -> Hook:
-    def lower(hlo: Hlo, handle: Tensor, change: Tensor, *, op: Operation) -> Tensor | None:
-        return _lower_write(hlo, handle, getattr(hlo, method)(hlo.read(handle, change.type), change), op=op)
-
-    return lower
-
-
 def _assigned_ref(ref: Fact, value: Fact, *, validate_shape: bool) -> Inferred:
     return dims.merge(ref.shape, value.shape) if validate_shape else ref.shape
 
@@ -247,10 +210,10 @@ def _read_sub_assign(var: Handle, value: Term) -> None:
     var.assign(var.read() - value)
 
 
-define("Assign", infer=_assigned_ref, execute=_assign, lower=_lower_write)
-define("AssignVariableOp", infer=_assigned, execute=_assign, lower=_lower_write)
-define("AssignAdd", infer="*s *s -> *s", execute=_combining("add"), lower=_lower_combining("add"))
-define("AssignSub", infer="*s *s -> *s", execute=_combining("subtract"), lower=_lower_combining("subtract"))
+define("Assign", infer=_assigned_ref, execute=_assign, lower=lowering.write)
+define("AssignVariableOp", infer=_assigned, execute=_assign, lower=lowering.write)
+define("AssignAdd", infer="*s *s -> *s", execute=_combining("add"), lower=lowering.combining("add"))
+define("AssignSub", infer="*s *s -> *s", execute=_combining("subtract"), lower=lowering.combining("subtract"))
 define("AssignAddVariableOp", execute=_combining("add"), decompose=_read_add_assign)
 define("AssignSubVariableOp", execute=_combining("subtract"), decompose=_read_sub_assign)
 
@@ -268,15 +231,6 @@ def _scattering(ufunc: str | None) -> Hook:
     return update
 
 
-def _lower_scattering(method: str | None) -> Hook:
-    def lower(hlo: Hlo, handle: Tensor, indices: Tensor, updates: Tensor, *, op: tf.TFOp) -> Tensor | None:
-        rows = indices if "ScatterNd" in op.kind else indices[..., None]
-        new = hlo.scatter_nd(getattr(hlo, method) if method else None, hlo.read(handle), rows, updates)
-        return _lower_write(hlo, handle, new, op=op)
-
-    return lower
-
-
 def _scatter_into_read(kind: str) -> Hook:
     @in_terms
     def decompose(var: Handle, indices: Term, updates: Term) -> None:
@@ -292,52 +246,49 @@ define(
     "ResourceScatterUpdate",
     execute=_scattering(None),
     decompose=_scatter_into_read("TensorScatterUpdate"),
-    lower=_lower_scattering(None),
+    lower=lowering.scattering(None),
 )
 define(
     "ResourceScatterAdd",
     execute=_scattering("add"),
     decompose=_scatter_into_read("TensorScatterAdd"),
-    lower=_lower_scattering("add"),
+    lower=lowering.scattering("add"),
 )
 define(
     "ScatterUpdate ScatterNdUpdate ResourceScatterNdUpdate",
     execute=_scattering(None),
-    lower=_lower_scattering(None),
+    lower=lowering.scattering(None),
 )
 define(
-    "ScatterAdd ScatterNdAdd ResourceScatterNdAdd", execute=_scattering("add"), lower=_lower_scattering("add")
+    "ScatterAdd ScatterNdAdd ResourceScatterNdAdd",
+    execute=_scattering("add"),
+    lower=lowering.scattering("add"),
 )
 define(
     "ScatterSub ScatterNdSub ResourceScatterSub ResourceScatterNdSub",
     execute=_scattering("subtract"),
-    lower=_lower_scattering("subtract"),
+    lower=lowering.scattering("subtract"),
 )
 define(
     "ScatterMin ScatterNdMin ResourceScatterMin ResourceScatterNdMin",
     execute=_scattering("minimum"),
-    lower=_lower_scattering("minimum"),
+    lower=lowering.scattering("minimum"),
 )
 define(
     "ScatterMax ScatterNdMax ResourceScatterMax ResourceScatterNdMax",
     execute=_scattering("maximum"),
-    lower=_lower_scattering("maximum"),
+    lower=lowering.scattering("maximum"),
 )
-define("ScatterMul ResourceScatterMul", execute=_scattering("multiply"), lower=_lower_scattering("multiply"))
+define(
+    "ScatterMul ResourceScatterMul", execute=_scattering("multiply"), lower=lowering.scattering("multiply")
+)
 
 
 def _assign_slice(context: Context, handle: Value, *inputs: Array, op: tf.TFOp) -> Value:
     return write(context, op, handle, assign_strided(read(context, op, handle), *inputs, op=op))
 
 
-def _lower_assign_slice(hlo: Hlo, handle: Tensor, *inputs: Tensor, op: tf.TFOp) -> Tensor | None:
-    masks = {name: value for name, value in attrs.all_of(op).items() if name.endswith("_mask")}
-    return _lower_write(
-        hlo, handle, hlo.op("TensorStridedSliceUpdate", hlo.read(handle), *inputs, **masks), op=op
-    )
-
-
-define("StridedSliceAssign ResourceStridedSliceAssign", execute=_assign_slice, lower=_lower_assign_slice)
+define("StridedSliceAssign ResourceStridedSliceAssign", execute=_assign_slice, lower=lowering.assign_slice)
 
 
 def _gathered(handle: Fact, indices: Fact, *, batch_dims: int) -> Inferred:
@@ -364,13 +315,13 @@ def _gather_nd(context: Context, handle: Value, indices: Array, *, op: Operation
     return gather_nd(read(context, op, handle), indices)
 
 
-def _lower_gather_nd(hlo: Hlo, handle: Tensor, indices: Tensor) -> Tensor:
-    return hlo.op("GatherNd", hlo.read(handle), indices)
-
-
 define("ResourceGather", infer=_gathered, execute=_gather, effects=READS_HANDLES, decompose=_gather_from_read)
 define(
-    "ResourceGatherNd", infer=_gathered_nd, execute=_gather_nd, effects=READS_HANDLES, lower=_lower_gather_nd
+    "ResourceGatherNd",
+    infer=_gathered_nd,
+    execute=_gather_nd,
+    effects=READS_HANDLES,
+    lower=lowering.gather_nd,
 )
 
 
