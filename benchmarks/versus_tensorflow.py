@@ -1,10 +1,10 @@
-"""Runs us and TensorFlow 2.21 on the same work, as whole processes, and prints the ratios.
+"""Runs us and TensorFlow 2.21 on the same work, as whole processes, and prints the ratios of their CPU times.
 
-    python benchmarks/versus_tensorflow.py [--oracle oracle.py] [MODEL ...]
+    python benchmarks/versus_tensorflow.py [JOB ...] [--model JOB=FILE ...] [--oracle oracle.py]
 
-It makes a frozen ResNet50 with random weights and a chain of 10,000 islands. Each MODEL is functionalized;
-TensorFlow's pass has no Python binding, so that needs `--oracle`, a program that runs it as
-`oracle.py functionalize IN OUT` and prints the seconds of the pass alone.
+It makes the inputs of `weights`, `resnet` and `islands` itself. The other jobs need a model, which it looks
+for under ../shared. TensorFlow's functionalization has no Python binding, so `mtcnn` and `faster_rcnn` also need a
+program that runs it as `oracle.py functionalize IN OUT`, and prints the seconds of the pass alone.
 """
 
 import argparse
@@ -13,41 +13,22 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from cases.text import island_chain
 
-RUNS = 3
-TF_OPT = Path(sysconfig.get_path("scripts")) / "tf-opt"
-MAKE_RESNET = """
-import sys, keras, tensorflow as tf
-from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
-keras.utils.set_random_seed(0)
-model = keras.applications.ResNet50(weights=None)
-traced = tf.function(model).get_concrete_function(tf.TensorSpec([1, 224, 224, 3]))
-frozen = convert_variables_to_constants_v2(traced)
-open(sys.argv[1], "wb").write(frozen.graph.as_graph_def().SerializeToString())
-"""
-TIMED = """
-import sys, time, tensorflow as tf
-source, target = sys.argv[1:]
-start = time.process_time()
-{work}
-print(time.process_time() - start)
-"""
-# Python reaches neither TensorFlow's MLIR exporter nor its importer without the printer. Its graph importer
-# and serializer do less work than those would.
-TF_ROUND_TRIP = TIMED.format(
-    work="""
-with tf.Graph().as_default() as graph:
-    tf.graph_util.import_graph_def(tf.compat.v1.GraphDef.FromString(open(source, "rb").read()), name="")
-open(target, "wb").write(graph.as_graph_def().SerializeToString())
-"""
-)
-TF_REPRINT = TIMED.format(
-    work='open(target, "w").write(tf.mlir.experimental.run_pass_pipeline(open(source).read(), ""))'
-)
+SCRIPTS = Path(sysconfig.get_path("scripts"))
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+TENSORFLOW = [sys.executable, Path(__file__).with_name("tensorflow_side.py")]
+MODELS = {
+    "cifar_ckpt": "models/cifar_ckpt/model.ckpt.meta",
+    "ssd_hand": "models/ssd_hand/model.ckpt.meta",
+    "mtcnn": "graphs/public/blaueck+tf-mtcnn/mtcnn.pb",
+    "faster_rcnn": "graphs/public/RashadGarayev+FireDetection/faster_rcnn_fire.ckpt.meta",
+    "pose": "graphs/public/ildoonet+tf-pose-estimation/mobilenet_v2_small_graph_opt.pb",
+}
 
 
 class Usage(NamedTuple):
@@ -58,47 +39,102 @@ class Usage(NamedTuple):
 
 def run_once(argv):
     environment = os.environ | {"TF_CPP_MIN_LOG_LEVEL": "3"}
-    with subprocess.Popen(
-        argv, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=environment
-    ) as process:
+    with (
+        tempfile.TemporaryFile() as errors,
+        subprocess.Popen(argv, stdout=subprocess.PIPE, stderr=errors, env=environment) as process,
+    ):
         printed = process.stdout.read().decode()
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {argv}")
+        if status:
+            errors.seek(0)
+            sys.exit(f"failed: {' '.join(map(str, argv))}\n{errors.read().decode(errors='replace')}")
     return Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024, printed)
 
 
-def compare(title, source, flags, theirs, target):
-    commands = [TF_OPT, source, *flags, "-o", target], [sys.executable, *theirs, source, target]
-    runs = [[run_once(argv) for argv in commands] for _ in range(RUNS)]  # In turns, so that noise hits both.
+# Each job makes what input it needs, and returns our command and TensorFlow's.
+
+
+def rescue(outputs, model, scratch, args):
+    target = scratch / "out.pb"
+    ours = [SCRIPTS / "tf-rescue", model, "--outputs", outputs, "-o", target]
+    return ours, [*TENSORFLOW, "freeze", model, outputs, target]
+
+
+def weights(_, scratch, args):
+    run_once([*TENSORFLOW, "make_checkpoint", scratch / "large"])
+    return rescue("output", scratch / "large.meta", scratch, args)
+
+
+def functionalize(model, scratch, args):
+    ours = [SCRIPTS / "tf-opt", model, "-tf-functionalize-control-flow", "-o", scratch / "out.pb"]
+    return ours, [sys.executable, args.oracle, "functionalize", model, scratch / "out.pb"]
+
+
+def pose(model, scratch, args):
+    image, target, output = scratch / "image.npy", scratch / "out.npz", "Openpose/concat_stage7"
+    run_once([*TENSORFLOW, "make_image", image])
+    ours = [SCRIPTS / "tf-run", model, "--feed", f"image={image}", "--fetch", output, "-o", target]
+    return ours, [*TENSORFLOW, "run", model, "image", image, output, target]
+
+
+def resnet(_, scratch, args):
+    source, target = scratch / "in.pb", scratch / "out.pb"
+    run_once([*TENSORFLOW, "make_resnet", source])
+    return [SCRIPTS / "tf-opt", source, "-o", target], [*TENSORFLOW, "round_trip", source, target]
+
+
+def islands(_, scratch, args):
+    source, target = scratch / "in.mlir", scratch / "out.mlir"
+    source.write_text(island_chain(10_000))
+    return [SCRIPTS / "tf-opt", source, "-o", target], [*TENSORFLOW, "reprint", source, target]
+
+
+JOBS = {
+    "cifar_ckpt": ("`tf-rescue` on a CIFAR checkpoint", partial(rescue, "Output")),
+    "ssd_hand": (
+        "`tf-rescue` on an SSD checkpoint",
+        partial(rescue, "detection_boxes,detection_scores,num_detections"),
+    ),
+    "weights": ("`tf-rescue` on 1 GiB of weights", weights),
+    "mtcnn": ("Functionalize mtcnn", functionalize),
+    "faster_rcnn": ("Functionalize Faster R-CNN", functionalize),
+    "pose": ("`tf-run` on OpenPose, 368 by 368", pose),
+    "resnet": ("Import and export ResNet50", resnet),
+    "islands": ("Parse and print 10,000 islands", islands),
+}
+
+
+def compare(title, commands, count):
+    runs = [[run_once(argv) for argv in commands] for _ in range(count)]  # In turns, so that noise hits both.
     us, them = (min(side) for side in zip(*runs, strict=True))
     print(
-        f"| {title} | {us.seconds:.2f} | {them.seconds:.2f} | {us.seconds / them.seconds:.2f} "
-        f"| {float(them.printed):.2f} | {us.peak_bytes / 1e6:.0f} | {source.stat().st_size / 1e6:.1f} |",
+        f"| {title} | {us.seconds:.2f} s | {them.seconds:.2f} s | {us.seconds / them.seconds:.2f} "
+        f"| {float(them.printed):.2f} s | {us.peak_bytes / 1e6:,.0f} MB | {them.peak_bytes / 1e6:,.0f} MB |",
         flush=True,
     )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("models", nargs="*", type=Path, metavar="MODEL")
-    parser.add_argument("--oracle", type=Path)
+    parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"{', '.join(JOBS)}; all by default")
+    parser.add_argument("--model", action="append", default=[], metavar="JOB=FILE")
+    parser.add_argument("--oracle", type=Path, default=SHARED / "oracle/oracle.py")
+    parser.add_argument("--runs", type=int, default=3, help="the quickest of these counts")
     args = parser.parse_args()
-    if args.models and not args.oracle:
-        parser.error("functionalizing a MODEL in TensorFlow needs --oracle")
-    print("| Work | Our CPU s | TensorFlow's | Ratio | Its work alone | Our peak MB | File MB |")
+    given = {job: Path(path) for job, _, path in (each.partition("=") for each in args.model)}
+    if unknown := sorted({*args.jobs} - JOBS.keys() | given.keys() - MODELS.keys()):
+        parser.error(f"no such job, or one that takes no model: {', '.join(unknown)}")
+    models = {job: SHARED / path for job, path in MODELS.items()} | given
+    print("| Job | tfdialect | TensorFlow | Ratio | TensorFlow without start-up | Our peak | Its peak |")
     print("|---" * 7 + "|")
-    with tempfile.TemporaryDirectory() as scratch:
-        resnet, islands, graph, text = (
-            Path(scratch, name) for name in ("in.pb", "in.mlir", "out.pb", "out.mlir")
-        )
-        for model in args.models:
-            flags, theirs = ["-tf-functionalize-control-flow"], [args.oracle, "functionalize"]
-            compare(f"Functionalize `{model.name}`", model, flags, theirs, graph)
-        run_once([sys.executable, "-c", MAKE_RESNET, resnet])
-        compare("Import and export ResNet50", resnet, [], ["-c", TF_ROUND_TRIP], graph)
-        islands.write_text(island_chain(10_000))
-        compare("Parse and print 10,000 islands", islands, [], ["-c", TF_REPRINT], text)
+    for job in args.jobs or JOBS:
+        (title, prepare), model = JOBS[job], models.get(job)
+        needed = [model, args.oracle if prepare is functionalize else None]
+        if missing := [path for path in needed if path is not None and not path.exists()]:
+            print(f"skipped {job}: there is no {missing[0]}", file=sys.stderr)
+            continue
+        with tempfile.TemporaryDirectory() as scratch:
+            compare(title, prepare(model, Path(scratch), args), args.runs)
 
 
 if __name__ == "__main__":
