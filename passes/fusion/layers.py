@@ -90,7 +90,11 @@ class Layer:
         operands = list(self.op.operands)
         operands[1] = finite_constant(rw, weights * scale.reshape(shape), self.weights.type)
         result = _again(rw, self.op, operands)
-        return result if self.interleaving is None else _again(rw, self.interleaving, [result, *self.interleaving.operands[1:]])
+        return (
+            result
+            if self.interleaving is None
+            else _again(rw, self.interleaving, [result, *self.interleaving.operands[1:]])
+        )
 
 
 def _again(rw: Rewriter, op: tf.TFOp, operands: list[SSAValue]) -> SSAValue:
@@ -109,14 +113,22 @@ def _weighted(op: tf.TFOp) -> Layer | None:
     if isinstance(op, tf.BatchMatMulV2Op):
         whole = values.rank(op.output)
         return None if whole is None else Layer(op, weights, (rank - 1 - op.adj_y,), whole, whole - 1)
-    axes = (2, 3) if isinstance(op, tf.DepthwiseConv2dNativeOp) else (2,) if isinstance(op, tf.Conv2DBackpropInputOp) else (rank - 1,)
+    axes = (
+        (2, 3)
+        if isinstance(op, tf.DepthwiseConv2dNativeOp)
+        else (2,)
+        if isinstance(op, tf.Conv2DBackpropInputOp)
+        else (rank - 1,)
+    )
     return Layer(op, weights, axes, rank, channel_axis(attrs.get_str(op, "data_format") or "", rank))
 
 
 def find_layer(rw: Rewriter, value: SSAValue) -> Layer | None:
     """The one that gives `value`, if nothing else needs any of its results."""
     added = None
-    addition = rw.producer(value, (tf.BiasAddOp, tf.AddOp, tf.AddV2Op, tf.SubOp)) if value.has_one_use() else None
+    addition = (
+        rw.producer(value, (tf.BiasAddOp, tf.AddOp, tf.AddV2Op, tf.SubOp)) if value.has_one_use() else None
+    )
     if addition is not None and (pair := with_constant(addition)):
         value, added = pair
     if value.has_one_use() and (interleaving := rw.producer(value, tf.BatchToSpaceNDOp)):

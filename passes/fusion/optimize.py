@@ -22,7 +22,9 @@ def mul_into_convolution(op: tf.MulOp, rw: Rewriter) -> Outcome:
         return None
     require(isinstance(layer.op, tf.Conv2DOp) and layer.channel == 3, "the layer is no Conv2D in NHWC")
     result = layer.scaled(rw, scale := layer.per_channel(pair[1]))
-    return result if layer.bias is None else rw.AddV2(result, finite_constant(rw, layer.bias * scale, rw.type))
+    return (
+        result if layer.bias is None else rw.AddV2(result, finite_constant(rw, layer.bias * scale, rw.type))
+    )
 
 
 @pattern

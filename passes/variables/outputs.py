@@ -30,7 +30,9 @@ class _Role(Flag):
 
 
 def _own_role(op: Operation) -> _Role:
-    if isinstance(op, tf.SaveOp | tf.SaveSlicesOp | tf.SaveV2Op | tf.RestoreOp | tf.RestoreSliceOp | tf.RestoreV2Op):
+    if isinstance(
+        op, tf.SaveOp | tf.SaveSlicesOp | tf.SaveV2Op | tf.RestoreOp | tf.RestoreSliceOp | tf.RestoreV2Op
+    ):
         return _Role.SAVES
     if isinstance(op, tf.AssignOp | tf.AssignVariableOp):
         return _Role.INITIALIZES
@@ -48,7 +50,9 @@ def _likely_outputs(view: GraphView, initializers: Collection[str]) -> list[int]
         roles.append(role)
         is_chore = _Role.SAVES in role or (role is _Role.INITIALIZES and (not op.results or _own_role(op)))
         is_chore = is_chore or view.name(node) in initializers
-        if not (view.successors[node] or is_chore or isinstance(op, NextIterationSinkOp | tf.VarIsInitializedOp)):
+        if not (
+            view.successors[node] or is_chore or isinstance(op, NextIterationSinkOp | tf.VarIsInitializedOp)
+        ):
             found.append(node)
     return found
 

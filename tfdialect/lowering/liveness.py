@@ -16,7 +16,12 @@ def _needs(item: Operation | SSAValue) -> list[Operation | SSAValue]:
         owner = item.block.parent_op() if isinstance(item, BlockArgument) else item.owner
         index: int = getattr(item, "index", 0)
         if isinstance(owner, stablehlo.WhileOp):
-            return [owner, owner.results[index], owner.operands[index], terminator_of(owner.body).operands[index]]
+            return [
+                owner,
+                owner.results[index],
+                owner.operands[index],
+                terminator_of(owner.body).operands[index],
+            ]
         if isinstance(owner, _CONTROL_FLOW):
             return [owner, *(terminator_of(region).operands[index] for region in owner.regions)]
         return [owner] if isinstance(owner, Operation) else []

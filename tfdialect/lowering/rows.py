@@ -45,7 +45,9 @@ def _through_product(op: stablehlo.DotGeneralOp, axes: Axes) -> int | None:
     for value, batch, inner in zip(op.operands, batches, contracted, strict=True):
         free = without(range(len(shape(value))), [*batch, *inner])
         if (axis := axes.get(value)) is not None:
-            found.add(batch.index(axis) if axis in batch else start + free.index(axis) if axis in free else None)
+            found.add(
+                batch.index(axis) if axis in batch else start + free.index(axis) if axis in free else None
+            )
         start += len(free)
     return found.pop() if len(found) == 1 else None
 

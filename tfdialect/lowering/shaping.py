@@ -106,7 +106,9 @@ class Shaping(Emitter):
         steps = [1] * x.rank if strides is None else list(strides)
         if not any(starts) and tuple(limits) == x.shape and set(steps) <= {1}:
             return x
-        if x.constant is not None and all(0 <= a <= b <= n for a, b, n in zip(starts, limits, x.shape, strict=True)):
+        if x.constant is not None and all(
+            0 <= a <= b <= n for a, b, n in zip(starts, limits, x.shape, strict=True)
+        ):
             return self.constant(x.constant[(*map(slice, starts, limits, steps), ...)])
         return self.emit(stablehlo.SliceOp, x, start_indices=starts, limit_indices=limits, strides=steps)
 
@@ -146,7 +148,11 @@ class Shaping(Emitter):
         interior: Sequence[int] | None = None,
     ) -> Tensor:
         """A low and a high amount for each axis. A negative one crops."""
-        low, high, gaps = [each[0] for each in padding], [each[1] for each in padding], interior or [0] * x.rank
+        low, high, gaps = (
+            [each[0] for each in padding],
+            [each[1] for each in padding],
+            interior or [0] * x.rank,
+        )
         if not any([*low, *high, *gaps]):
             return x
         return self.emit(
@@ -157,7 +163,9 @@ class Shaping(Emitter):
             interior_padding=gaps,
         )
 
-    def gather(self, x: Tensor, indices: Tensor, sizes: Sequence[int], **numbers: Sequence[int] | int) -> Tensor:
+    def gather(
+        self, x: Tensor, indices: Tensor, sizes: Sequence[int], **numbers: Sequence[int] | int
+    ) -> Tensor:
         """With the specification's names for `numbers`. An index out of range is clamped."""
         dimensions = stablehlo.GatherDimensionsAttr.of(**numbers)
         return self.emit(stablehlo.GatherOp, x, indices, dimension_numbers=dimensions, slice_sizes=sizes)

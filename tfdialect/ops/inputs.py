@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from typing import TYPE_CHECKING
 
 from xdsl.ir import Operation
 
@@ -16,7 +17,6 @@ from ..ir.facts import Fact
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter, pattern
 from ..runtime.state import Context, Value
-from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from ..lowering import Hlo, Tensor
@@ -50,7 +50,14 @@ def _placeholder(context: Context, *, op: Operation, _host_compute_call_node: st
 
 define("Placeholder", infer=old_shape, execute=_placeholder, effects=DISTINCT)
 define("PlaceholderV2", infer="-> *@shape", execute=_placeholder, effects=DISTINCT)
-define("PlaceholderWithDefault", infer="-> *@shape", execute=first_input, effects=DISTINCT, views=True, lower=lower_first)
+define(
+    "PlaceholderWithDefault",
+    infer="-> *@shape",
+    execute=first_input,
+    effects=DISTINCT,
+    views=True,
+    lower=lower_first,
+)
 define("NoOp", execute=nothing, lower=lower_nothing)
 define("_InternalTestMustExecuteTrait_", effects=MUST_RUN)
 define("GlobalIterId", effects=Effects(Effect.WRITES))

@@ -13,7 +13,18 @@ from ..protos import Message
 from .paths import beside
 from .reader import Checkpoint, entry_of, parse
 from .slices import Slice
-from .table import Buffer, Damaged, Table, extend_checksum, key_of, map_file, masked, name_of, problem_with, varint
+from .table import (
+    Buffer,
+    Damaged,
+    Table,
+    extend_checksum,
+    key_of,
+    map_file,
+    masked,
+    name_of,
+    problem_with,
+    varint,
+)
 
 _VERSION = 1
 
@@ -35,7 +46,9 @@ class Bundle(Checkpoint):
         except Damaged as damage:
             raise CompileError(problem_with(index, data, damage)) from None
         if header.version.min_consumer > _VERSION:
-            raise CompileError(f"{index} is in version {header.version.min_consumer} of the format; we read 1")
+            raise CompileError(
+                f"{index} is in version {header.version.min_consumer} of the format; we read 1"
+            )
         self._shard_count: int = header.num_shards
         self._is_big_endian: bool = header.endianness == header.BIG
 
@@ -65,7 +78,9 @@ class Bundle(Checkpoint):
         try:
             if record.offset + record.size > len(data):
                 raise Damaged(f"it has {len(data)} bytes, and needs {record.offset + record.size}")
-            values, checksum = (self._strings if kind.hasobject else self._numbers)(data, record, prod(shape), kind)
+            values, checksum = (self._strings if kind.hasobject else self._numbers)(
+                data, record, prod(shape), kind
+            )
             if masked(checksum) != record.crc32c:
                 raise Damaged("the checksum of the tensor is wrong")
         except Damaged as damage:

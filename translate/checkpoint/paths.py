@@ -9,7 +9,9 @@ from tfdialect.ir.diagnostics import CompileError
 from .table import MAGIC
 
 STATE_FILE = "checkpoint"
-_PART = re.compile(r"(.+?)(\.index|\.data-\d{5}-of-\d{5}|\.meta(\.pbtxt|\.pb)?(\.gz)?|-[\d?]{5}-of-[\d?]{5})", re.I | re.S)
+_PART = re.compile(
+    r"(.+?)(\.index|\.data-\d{5}-of-\d{5}|\.meta(\.pbtxt|\.pb)?(\.gz)?|-[\d?]{5}-of-[\d?]{5})", re.I | re.S
+)
 _SHARD = re.compile(r"(.+)-(\d{5})-of-(\d{5})", re.I | re.S)
 _LARGEST_STATE_FILE = 1 << 24
 
@@ -23,7 +25,9 @@ def beside(path: Path) -> Path | None:
     if os.path.isfile(path):
         return path
     name = path.name.lower()
-    return next((each for each in _listing(path.parent) if each.name.lower() == name and each.is_file()), None)
+    return next(
+        (each for each in _listing(path.parent) if each.name.lower() == name and each.is_file()), None
+    )
 
 
 def with_ending(prefix: Path, ending: str) -> Path | None:
@@ -57,7 +61,9 @@ def has_data(prefix: Path) -> bool:
 
 
 def _has_v2_shard(prefix: Path) -> bool:
-    return any(each.name.lower().startswith(f"{prefix.name}.data-".lower()) for each in _listing(prefix.parent))
+    return any(
+        each.name.lower().startswith(f"{prefix.name}.data-".lower()) for each in _listing(prefix.parent)
+    )
 
 
 def _without_ending(path: Path) -> Path:
@@ -90,7 +96,9 @@ def _named_in(state_file: Path) -> Path:
         state = protos.new("CheckpointState")
     written: str = state.model_checkpoint_path
     if not (name := re.split(r"[/\\]", written)[-1]) or "\0" in written:
-        raise CompileError(f'{state_file} does not name a checkpoint, as in model_checkpoint_path: "model.ckpt"')
+        raise CompileError(
+            f'{state_file} does not name a checkpoint, as in model_checkpoint_path: "model.ckpt"'
+        )
     as_written, near = _without_ending(state_file.parent / written), _without_ending(state_file.parent / name)
     # A copied folder still names the original by its full path.
     for prefix in (near, as_written) if os.path.isabs(written) else (as_written, near):
@@ -110,7 +118,9 @@ def _in_folder(folder: Path) -> Path:
     if len(prefixes) == 1:
         return prefixes[0]
     if not prefixes:
-        raise CompileError(f"{folder} is a folder, but not a SavedModel: it has no saved_model.pb, and no checkpoint")
+        raise CompileError(
+            f"{folder} is a folder, but not a SavedModel: it has no saved_model.pb, and no checkpoint"
+        )
     names = ", ".join(prefix.name for prefix in prefixes[:20])
     raise CompileError(f"{folder} has {len(prefixes)} checkpoints; name one of them: {names}")
 

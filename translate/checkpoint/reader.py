@@ -44,7 +44,11 @@ def entry_of(dtype: int, shape: Message, slices: Sequence[Message]) -> Entry:
     sizes = tuple(dim.size for dim in shape.dim)
     if dtype not in dtypes.by_number or dtype > dtypes.REF_OFFSET:
         raise Damaged(f"{dtype} is not the number of a data type")
-    if len(sizes) > _MOST_DIMENSIONS or min(sizes, default=0) < 0 or prod(filter(None, sizes)) > _MOST_ELEMENTS:
+    if (
+        len(sizes) > _MOST_DIMENSIONS
+        or min(sizes, default=0) < 0
+        or prod(filter(None, sizes)) > _MOST_ELEMENTS
+    ):
         raise Damaged("a tensor has an impossible shape")
     return Entry(dtypes.by_number[dtype], sizes, list(map(Slice.of, slices)))
 
@@ -79,7 +83,9 @@ class Checkpoint(ABC):
         """A tensor, or any part of it, however it was divided when it was saved. It may be read-only."""
         entry = self.entries[name]
         if entry.dtype.name in ("DT_VARIANT", "DT_RESOURCE"):
-            raise CompileError(f"'{name}' in {self.path} is a {entry.dtype.name}, which only TensorFlow reads")
+            raise CompileError(
+                f"'{name}' in {self.path} is a {entry.dtype.name}, which only TensorFlow reads"
+            )
         try:
             wanted = (part or Slice.whole(len(entry.shape))).ranges(entry.shape)
             if entry.slices:
@@ -87,7 +93,11 @@ class Checkpoint(ABC):
             whole = self.read_stored(name, None, entry.shape)
             return whole[(*_within(wanted, list(map(range, entry.shape))), ...)]
         except Damaged as damage:
-            problem = f"the shard {self.missing_shard} is missing" if self.missing_shard else f"{self.path} is damaged: {damage}"
+            problem = (
+                f"the shard {self.missing_shard} is missing"
+                if self.missing_shard
+                else f"{self.path} is damaged: {damage}"
+            )
             raise CompileError(f"cannot read '{name}': {problem}") from None
 
     def _assemble(self, name: str, entry: Entry, wanted: Sequence[range]) -> Array:
@@ -95,7 +105,9 @@ class Checkpoint(ABC):
         missing = prod(shape := _sizes(wanted))
         for part in dict.fromkeys(entry.slices):
             stored = part.ranges(entry.shape)
-            common = [range(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(stored, wanted, strict=True)]
+            common = [
+                range(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(stored, wanted, strict=True)
+            ]
             if all(common):
                 values = self.read_stored(name, part, _sizes(stored))
                 pieces.append((common, values[(*_within(common, stored), ...)]))

@@ -45,7 +45,9 @@ class DotGeneralOp(_Product):
         numbers = self.typed("dot_dimension_numbers", DotDimensionsAttr).data
         paired: list[tuple[list[int], list[int]]] = []
         free: list[int] = []
-        for sizes, batch, contracting in zip(map(shape, self.operands), numbers[:2], numbers[2:], strict=True):
+        for sizes, batch, contracting in zip(
+            map(shape, self.operands), numbers[:2], numbers[2:], strict=True
+        ):
             require_axes("batching and contracting dimensions", [*batch, *contracting], len(sizes))
             paired.append(([sizes[axis] for axis in batch], [sizes[axis] for axis in contracting]))
             free += without(sizes, [*batch, *contracting])
@@ -67,7 +69,9 @@ class ConvolutionOp(_Product):
 
     def infer(self) -> Sequence[Attribute]:
         labels = self.typed("dimension_numbers", ConvDimensionsAttr).data
-        require_same("rank for operands and dimension numbers", map(len, (*map(shape, self.operands), *labels)))
+        require_same(
+            "rank for operands and dimension numbers", map(len, (*map(shape, self.operands), *labels))
+        )
         spatial = [str(axis) for axis in range(len(labels[0]) - 2)]
         for found, others in zip(labels, ("bf", "io", "bf"), strict=True):
             require(sorted(found) == sorted([*spatial, *others]), f"has bad dimensions [{', '.join(found)}]")
@@ -89,7 +93,9 @@ class ConvolutionOp(_Product):
 
 
 def _require_square(sizes: Sequence[int]) -> None:
-    require(len(sizes) >= 2 and sizes[-1] == sizes[-2], f"needs square matrices, but gets shape {list(sizes)}")
+    require(
+        len(sizes) >= 2 and sizes[-1] == sizes[-2], f"needs square matrices, but gets shape {list(sizes)}"
+    )
 
 
 @hlo_op

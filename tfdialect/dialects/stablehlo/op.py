@@ -83,7 +83,9 @@ def window_counts(
     base_dilations: Sequence[int],
     window_dilations: Sequence[int],
 ) -> list[int]:
-    require(min([*strides, *base_dilations, *window_dilations, 1]) > 0, "needs positive strides and dilations")
+    require(
+        min([*strides, *base_dilations, *window_dilations, 1]) > 0, "needs positive strides and dilations"
+    )
     counts: list[int] = []
     for size, extent, stride, (low, high), base, rate in zip(
         sizes, window, strides, padding, base_dilations, window_dilations, strict=True

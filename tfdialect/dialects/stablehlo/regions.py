@@ -44,7 +44,9 @@ class _RegionOp(HloOp):
     REGION_COUNT: ClassVar[int | None] = 1
 
 
-def _require_type(name: str, region: Region, inputs: Sequence[Attribute], outputs: Sequence[Attribute]) -> None:
+def _require_type(
+    name: str, region: Region, inputs: Sequence[Attribute], outputs: Sequence[Attribute]
+) -> None:
     if (region.block.arg_types, terminator_of(region).operand_types) != (tuple(inputs), tuple(outputs)):
         taken, given = (", ".join(map(str, each)) for each in (inputs, outputs))
         raise Contradiction(f"needs its {name} to have the type ({taken}) -> ({given})")
