@@ -75,7 +75,7 @@ def rescue(
     input_shapes: Mapping[str, Sequence[int | None] | str] | None = None,
     target: str = "tensorflow",
 ) -> ModuleOp:
-    """What `tf-rescue` would write: the model as a frozen graph for inference, in the form that `target` takes."""
+    """What `tf-rescue` would write: a frozen graph for inference, in the form that `target` takes."""
     from .rescue import job, request
 
     asked = request.from_python(

@@ -16,10 +16,9 @@ from tfdialect.text.printer import print_op
 from tfdialect.translate.checkpoint import paths
 
 from .command import SOURCES, print_options
-from .output import write_bytes
+from .output import SEPARATORS, write_bytes
 
 STANDARD_STREAM = "-"
-SEPARATORS = ("/", os.sep)
 _GRAPH_SUFFIXES = (".pb", ".pbtxt", ".meta")
 _SEPARATOR = re.compile(r"^[ \t]*// -----[ \t\r]*$", re.M)
 

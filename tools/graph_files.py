@@ -25,8 +25,7 @@ from tfdialect.translate.protos import Message
 from tfdialect.translate.saved_model import serving
 from tfdialect.translate.saved_model.meta_graphs import has_variables
 
-from .files import SEPARATORS
-from .output import write_bytes
+from .output import SEPARATORS, write_bytes
 
 _COMPANIONS = ("variables", "assets", "assets.extra", "debug", "keras_metadata.pb")
 _EXTRAS = ("assets.extra",)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .progress import status
 
+SEPARATORS = ("/", os.sep)
 _OPEN_STREAM = re.compile(r"/dev/(std(out|err)|fd/\d+)|/proc/\w+/fd/\d+")
 
 

@@ -80,7 +80,8 @@ def _inputs(main: FuncOp) -> Iterator[str]:
     fed = set(fed_names(main))
     for op in walk(main):
         if reads_data(op):
-            yield f"{node_name(op) or op.name}: {len(op.results)} tensor(s) from {tf.kind_of(op)}; --inputs cuts there"
+            name = node_name(op) or op.name
+            yield f"{name}: {len(op.results)} tensor(s) from {tf.kind_of(op)}; --inputs cuts there"
         if isinstance(op, tf.TFOp) and op.results and (op.kind in PLACEHOLDERS or node_name(op) in fed):
             optional = "" if op.kind in ("Placeholder", "PlaceholderV2") else " (has a default)"
             yield f"{node_name(op) or op.name}: {type_text(op.results[0].type)}{optional}"

@@ -89,7 +89,7 @@ def _find_files(path: Path, checkpoint: Path | None) -> tuple[Path, Path | None]
 
 
 def read_model(path: Path, tags: Sequence[str] | None = None, checkpoint: Path | None = None) -> Model:
-    """`path` is a graph file, a SavedModel or a checkpoint. A name that says nothing is a GraphDef as text."""
+    """`path` is a graph file, a SavedModel or a checkpoint. Any other name is a GraphDef as text."""
     path, checkpoint = _find_files(path, checkpoint)
     kind = file_kinds.kind_of_name(path.name) or FileKind()
     message = file_kinds.decode(file_kinds.read_bytes(path, kind), kind, str(path))

@@ -106,7 +106,7 @@ class Roles:
         return any(re.search(r"dropout|batch_?norm|(^|/)bn", name, re.I) for name in names)
 
     def _is_rate(self, node: int) -> bool:
-        """`tf.nn.dropout` divides by what it keeps. Each `1 - x` on the way there turns one into the other."""
+        """`tf.nn.dropout` divides by what it keeps. Each `1 - x` on the way turns one into the other."""
         seen, pending = {node}, [(node, False)]
         for current, flipped in pending:
             for user in self._users[current]:

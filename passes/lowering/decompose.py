@@ -47,12 +47,12 @@ class DecomposeOps(ConversionPass):
 
 # Which ops these two passes take is their interface, which upstream has fixed.
 _LOWERED = frozenset(
-    """Add AddN BatchToSpaceND BiasAddGrad Dequantize DivNoNan DynamicStitch Empty Expm1 FakeQuantWithMinMaxArgs
-    FakeQuantWithMinMaxVars Fill Inv InvertPermutation IsFinite IsInf IsNan L2Loss Lgamma LogSoftmax
-    MatrixBandPart MulNoNan OnesLike Pack Pad ParallelDynamicStitch Reciprocal ResizeNearestNeighbor Rint Roll
-    Round RsqrtGrad ScatterNd Selu SeluGrad Size Softmax SoftmaxCrossEntropyWithLogits SpaceToBatchND
-    SparseMatMul SparseSoftmaxCrossEntropyWithLogits Square SquaredDifference TanhGrad TruncateDiv Xdivy Xlog1py
-    Xlogy ZerosLike TensorScatterUpdate
+    """Add AddN BatchToSpaceND BiasAddGrad Dequantize DivNoNan DynamicStitch Empty Expm1
+    FakeQuantWithMinMaxArgs FakeQuantWithMinMaxVars Fill Inv InvertPermutation IsFinite IsInf IsNan L2Loss
+    Lgamma LogSoftmax MatrixBandPart MulNoNan OnesLike Pack Pad ParallelDynamicStitch Reciprocal
+    ResizeNearestNeighbor Rint Roll Round RsqrtGrad ScatterNd Selu SeluGrad Size Softmax
+    SoftmaxCrossEntropyWithLogits SpaceToBatchND SparseMatMul SparseSoftmaxCrossEntropyWithLogits Square
+    SquaredDifference TanhGrad TruncateDiv Xdivy Xlog1py Xlogy ZerosLike TensorScatterUpdate
     _UnaryOpsComposition""".split()  # noqa: SIM905
 )
 

@@ -33,7 +33,7 @@ from .exported import add_initializer, declare_remaining_variables, open_bound_i
 from .outputs import prune_functions, prune_graph
 
 if TYPE_CHECKING:
-    from tfdialect.runtime.startup import LoadedWorld
+    from tfdialect.runtime.startup import LoadedState
 
 _MOST_ERRORS = 5
 _Contents = tuple[Array, Array]
@@ -70,9 +70,9 @@ class FreezeVariables(Pass):
 
 
 def freeze(module: ModuleOp, state: SavedState, *, keep_written: bool = False) -> Frozen:
-    symbols, world = SymbolTable(module), None
+    symbols, runtime = SymbolTable(module), None
     if is_exported := is_saved_model(module):
-        (world := _new_world(exported_state(module))).run_session_initializers(module)
+        (runtime := _new_runtime(exported_state(module))).run_session_initializers(module)
         state = SavedState(assets=open_bound_inputs(symbols))
     prune_graph(module, symbols, state.initializers)
     prune_functions(symbols)
@@ -81,7 +81,7 @@ def freeze(module: ModuleOp, state: SavedState, *, keep_written: bool = False) -
     _check_size(variables)
     thawed = _thawed(webs)
     values, tables = _load(
-        state, world, variables, [op for op in ops_of_type(module, tf.TFOp) if is_table(op)], thawed
+        state, runtime, variables, [op for op in ops_of_type(module, tf.TFOp) if is_table(op)], thawed
     )
     _make_constants(webs, values)
     for constant in dict.fromkeys(thawed.values()):
@@ -93,8 +93,8 @@ def freeze(module: ModuleOp, state: SavedState, *, keep_written: bool = False) -
             fill_tables(main, tables)
         name_assets(main, state.assets)
     assets = embed_assets(symbols, state.assets) if state.assets else []
-    if world is not None:
-        declare_remaining_variables(module, world.saved_value)
+    if runtime is not None:
+        declare_remaining_variables(module, runtime.saved_value)
     attrs.put(module, FROZEN, attrs.UNIT)
     return Frozen(list(dict.fromkeys(map(resource_of, variables))), list(map(resource_of, tables)), assets)
 
@@ -201,35 +201,35 @@ def _thawed(webs: Sequence[Web]) -> dict[object, tf.ConstOp]:
     return {variable: constant for variable, constant in owners if isinstance(constant, tf.ConstOp)}
 
 
-def _new_world(state: SavedState) -> "LoadedWorld":
-    from tfdialect.runtime.startup import LoadedWorld  # The interpreter is slow to import.
+def _new_runtime(state: SavedState) -> "LoadedState":
+    from tfdialect.runtime.startup import LoadedState  # The interpreter is slow to import.
 
-    return LoadedWorld(state)
+    return LoadedState(state)
 
 
 def _load(
     state: SavedState,
-    world: "LoadedWorld | None",
+    runtime: "LoadedState | None",
     variables: Sequence[tf.TFOp],
     tables: Sequence[tf.TFOp],
     thawed: Mapping[object, tf.ConstOp],
 ) -> tuple[dict[tf.TFOp, Array | Elements], dict[tf.TFOp, _Contents]]:
     """The values that the variables and the tables have once a loader has done its work."""
-    if not variables and not (tables and (world or state.steps or state.table_restorers)):
+    if not variables and not (tables and (runtime or state.steps or state.table_restorers)):
         return {}, {}
     saved = [op for op in variables if op not in thawed]
-    (world := world or _new_world(state)).initialize([*saved, *tables])
+    (runtime := runtime or _new_runtime(state)).initialize([*saved, *tables])
     loaded: dict[tf.TFOp, Array] = {}
     for op in saved:
         try:
-            loaded[op] = world.value_of(world.variable(resource_of(op)))
+            loaded[op] = runtime.value_of(runtime.variable(resource_of(op)))
         except NotSaved as reason:
             why = str(reason) or "the module was not read from a model's files"
             raise CompileError(f"cannot freeze this variable, which has no saved value: {why}", op) from None
     _check_size(saved, [value.nbytes for value in loaded.values()])
     values = {op: thawed[op].value if op in thawed else loaded[op] for op in variables}
     named = {resource_of(op): op for op in reversed(tables)}
-    contents = {op: world.table_contents(op) for op in tables if named[resource_of(op)] is op}
+    contents = {op: runtime.table_contents(op) for op in tables if named[resource_of(op)] is op}
     return values, {op: found for op, found in contents.items() if found is not None}
 
 

@@ -205,7 +205,7 @@ def test_sound_change_passes(edit, capsys):
             "does not end",
         ),
         ((LOOP, "%n: !i", "%n: !i, %more: !i"), "changed its signature"),
-        ((CLOSED.replace("Sin", "Digamma"), "Digamma", "Lgamma"), "tf.Digamma, which has no kernel"),
+        ((CLOSED.replace("Sin", "RiscCos"), "RiscCos", "RiscExp"), "tf.RiscCos, which has no kernel"),
     ],
 )
 def test_what_cannot_be_run_is_not_counted(edit, reason, capsys):

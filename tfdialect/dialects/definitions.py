@@ -35,7 +35,7 @@ class Definition:
     attributes: Mapping[str, object] = field(default_factory=dict[str, object])
     """With `signature`: each attribute's default, or its Python type if it has none."""
     result_types: str = ""
-    """For an op with no signature: each result's element type or the attribute that has it, as `"int64 N*T"`."""
+    """For an op with no signature: each result's element type or its attribute, as `"int64 N*T"`."""
     verify: Hook | None = None
     """Checks what the signature cannot say. It gets SSA values."""
     verify_callees: Hook | None = None

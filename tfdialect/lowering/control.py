@@ -17,7 +17,7 @@ from ..ir.limits import MAX_UNROLLED_STEPS
 from ..rewrite import edit
 from .combining import Combining
 from .emitter import Computation, Scope, several, storage_type
-from .tensor import Contents, NotConstant, Operand, Tensor, Variable
+from .tensor import Contents, LiftedVariable, NotConstant, Operand, Tensor
 
 if TYPE_CHECKING:
     from .tracer import Hlo
@@ -45,12 +45,12 @@ def _rebuilt(column: Sequence[Tensor], leaves: Iterator[Tensor]) -> Tensor:
 class ControlFlow(Combining):
     def __init__(self, block: Block):
         super().__init__(block)
-        self._named: dict[str, Variable] = {}
+        self._named: dict[str, LiftedVariable] = {}
         self._unrolled = 0
 
     def handle(self, type_: Attribute, name: str | None = None) -> Tensor:
         """Of the variable of this name, or of a new one that does not outlive the function."""
-        variable = Variable.of(type_, name)
+        variable = LiftedVariable.of(type_, name)
         if name is not None:
             variable = self._named.setdefault(name, variable)
         return Tensor(cast("Hlo", self), type_, variable=variable)
@@ -62,7 +62,7 @@ class ControlFlow(Combining):
     def write(self, handle: Tensor, value: Tensor) -> None:
         self.scopes[-1].written[self._variable(handle, value.type)] = value
 
-    def _variable(self, handle: Tensor, like: Attribute | None) -> Variable:
+    def _variable(self, handle: Tensor, like: Attribute | None) -> LiftedVariable:
         if (variable := handle.variable) is None:
             self.value_of(handle)
             raise Contradiction("it updates a value that is not a variable")
@@ -70,7 +70,7 @@ class ControlFlow(Combining):
             variable.type = like
         return variable
 
-    def _read(self, variable: Variable, depth: int) -> Tensor:
+    def _read(self, variable: LiftedVariable, depth: int) -> Tensor:
         for level in range(depth, -1, -1):
             scope = self.scopes[level]
             if variable in scope.written:
@@ -81,7 +81,7 @@ class ControlFlow(Combining):
                 return scope.entered[variable]
         return self.initial_value(variable)
 
-    def initial_value(self, variable: Variable) -> Tensor:
+    def initial_value(self, variable: LiftedVariable) -> Tensor:
         """What stands for the function's argument."""
         require(not variable.is_local, "it reads a variable before that is assigned")
         if variable not in (entered := self.scopes[0].entered):
@@ -90,7 +90,7 @@ class ControlFlow(Combining):
             entered[variable] = x
         return entered[variable]
 
-    def _current(self, variable: Variable) -> Tensor:
+    def _current(self, variable: LiftedVariable) -> Tensor:
         return self._read(variable, len(self.scopes) - 1)
 
     def optional(self, type_: Attribute, parts: Sequence[Tensor]) -> Tensor:
@@ -230,7 +230,7 @@ class ControlFlow(Combining):
             regions.append(self.end([self._carried(*pair) for pair in zip(starts, following, strict=True)]))
         for scope in test, body:
             added = edit.add_arguments(scope.block, [x.type for x in starts[len(initial) :]])
-            own = dict[Variable, SSAValue](zip(carried, added, strict=True))
+            own = dict[LiftedVariable, SSAValue](zip(carried, added, strict=True))
             with_values = ((each, self.passed_on(x)) for each, x in scope.entered.items())
             edit.replace_values(
                 {x: own.get(each) or self.passed_on(self._current(each)) for each, x in with_values}
@@ -243,7 +243,7 @@ class ControlFlow(Combining):
         self.scopes[-1].written.update(zip(carried, results[len(initial) :], strict=True))
         return results[: len(initial)]
 
-    def _is_assigned(self, variable: Variable) -> bool:
+    def _is_assigned(self, variable: LiftedVariable) -> bool:
         return any(variable in scope.written for scope in self.scopes)
 
     def _carried(self, start: Tensor, following: Tensor) -> SSAValue:

@@ -18,7 +18,7 @@ from ..ir.arrays import Array
 from ..ir.diagnostics import CompileError
 from ..ir.dims import Contradiction
 from .sizes import Extent
-from .tensor import Blocked, DependsOnData, Operand, Tensor, Variable
+from .tensor import Blocked, DependsOnData, LiftedVariable, Operand, Tensor
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike
@@ -46,8 +46,8 @@ class Scope:
     is_loop: bool = False
     constants: dict[Hashable, SSAValue] = field(default_factory=dict[Hashable, SSAValue])
     sizes: dict[Hashable, Extent] = field(default_factory=dict[Hashable, Extent])
-    written: dict[Variable, Tensor] = field(default_factory=dict[Variable, Tensor])
-    entered: dict[Variable, Tensor] = field(default_factory=dict[Variable, Tensor])
+    written: dict[LiftedVariable, Tensor] = field(default_factory=dict[LiftedVariable, Tensor])
+    entered: dict[LiftedVariable, Tensor] = field(default_factory=dict[LiftedVariable, Tensor])
     """What stands for the value that a variable has at the start of a loop's step, or of the function."""
 
 

@@ -17,7 +17,7 @@ from ..ir.traversal import ops_of_type, walk
 from ..rewrite import edit, values
 from .emitter import Unconverted, storage_type
 from .liveness import remove_dead_code
-from .tensor import Blocked, DependsOnData, NotConstant, Tensor, Variable
+from .tensor import Blocked, DependsOnData, LiftedVariable, NotConstant, Tensor
 from .tracer import Hlo, TooLarge, reason_of
 
 RESOURCE_NAME = "tf.resource_name"
@@ -62,7 +62,7 @@ def lower_function(
     return lowered
 
 
-def _naming(variable: Variable | None) -> dict[str, Attribute]:
+def _naming(variable: LiftedVariable | None) -> dict[str, Attribute]:
     return {} if variable is None else {RESOURCE_NAME: attrs.string(variable.name)}
 
 
@@ -72,7 +72,7 @@ def _argument(hlo: Hlo, argument: BlockArgument, names: Sequence[str], passed: S
         type_ = facts.to_type(facts.meet(facts.of_type(type_), facts.of_type(passed.type)), type_)
     if types.is_resource(type_) or types.is_ref(type_):
         name = names[argument.index] if names else f"arg{argument.index}"
-        return Tensor(hlo, type_, variable=Variable.of(type_, name))
+        return Tensor(hlo, type_, variable=LiftedVariable.of(type_, name))
     constant = tf.constant_value(values.origin(passed)) if passed is not None else None
     if constant is not None and arrays.is_readable(constant):
         return hlo.constant(arrays.to_array(constant))
@@ -132,8 +132,12 @@ def _error(op: Operation, cause: Exception) -> CompileError:
 
 
 def _add_arguments(
-    hlo: Hlo, function: FuncOp, given: Sequence[Tensor], names: Sequence[str], written: Sequence[Variable]
-) -> list[Variable | None]:
+    hlo: Hlo,
+    function: FuncOp,
+    given: Sequence[Tensor],
+    names: Sequence[str],
+    written: Sequence[LiftedVariable],
+) -> list[LiftedVariable | None]:
     """The function's own, then the other variables that it needs. Gives the variable that each holds."""
     scope = hlo.scopes[0]
     read = [variable for variable, x in scope.entered.items() if x.value is not None and x.value.first_use]

@@ -46,7 +46,7 @@ class Bounded(NamedTuple):
 
 
 @dataclass(eq=False)
-class Variable:
+class LiftedVariable:
     """State that becomes an argument of the function, and a result if it is written."""
 
     name: str
@@ -56,9 +56,9 @@ class Variable:
     """It does not outlive the function."""
 
     @staticmethod
-    def of(handle: Attribute, name: str | None) -> Variable:
+    def of(handle: Attribute, name: str | None) -> LiftedVariable:
         held = types.without_ref(handle) if types.is_ref(handle) else next(iter(types.subtypes(handle)), None)
-        return Variable(name or "", held, name is None)
+        return LiftedVariable(name or "", held, name is None)
 
 
 Contents = Mapping[tuple[Attribute, ...], Sequence["Tensor"]]
@@ -80,7 +80,7 @@ class Tensor:
     type: Attribute
     value: SSAValue | None = None
     constant: Array | None = None
-    variable: Variable | None = None
+    variable: LiftedVariable | None = None
     bounded: Bounded | None = None
     contents: Contents | None = None
     """What an Optional may hold. The branches that it comes from can give it tensors of different types."""

@@ -45,7 +45,7 @@ def old_shape(*, shape: Shape = None) -> Inferred:
 
 def _placeholder(context: Context, *, op: Operation, _host_compute_call_node: str | None = None) -> Value:
     # The runtime, not the user, gives the host's half of a computation its program key.
-    return context.run.world.placeholder(op) if _host_compute_call_node is None else np.full(2, b"", object)
+    return context.run.runtime.placeholder(op) if _host_compute_call_node is None else np.full(2, b"", object)
 
 
 define("Placeholder", infer=old_shape, execute=_placeholder, effects=DISTINCT)
@@ -84,7 +84,7 @@ def _abort(context: Context, *, error_msg: str) -> None:
 
 
 def _print(context: Context, *inputs: Array, op: Operation, message: str = "", end: str = "\n") -> Value:
-    if context.run.world.output(context, op, inputs[len(op.results) :]):
+    if context.run.runtime.output(context, op, inputs[len(op.results) :]):
         print(message + " ".join(map(_text, inputs[len(op.results) :])), end=end, file=sys.stderr)
     return inputs[: len(op.results)]
 

@@ -36,9 +36,9 @@ def seeded(*key: object) -> Generator:
 
 
 def _next_generator(context: Context, op: Operation) -> Generator:
-    world, name = context.run.world, f"{op.name} {identity_of(op)} {context.replica or 0}"
-    world.draws[name] += 1
-    return seeded(world.seed, name, world.draws[name])
+    runtime, name = context.run.runtime, f"{op.name} {identity_of(op)} {context.replica or 0}"
+    runtime.draws[name] += 1
+    return seeded(runtime.seed, name, runtime.draws[name])
 
 
 def _uniform(generator: Generator, shape: list[int], dtype: NumpyType) -> Array:

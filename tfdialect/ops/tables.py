@@ -64,7 +64,7 @@ class Table:
 
 
 def table_key(op: Operation) -> tuple[bytes, bytes]:
-    """Where the world keeps the table that `op` makes. The old ops pass this around as two strings."""
+    """Where the runtime keeps the table that `op` makes. The old ops pass this around as two strings."""
     name, node = attrs.get_str(op, "shared_name"), node_name(op)
     if not name and not (node and attrs.get_bool(op, "use_node_name_sharing")):
         # It belongs to its op. A model's initializers run in a copy of the graph, with the same names.
@@ -82,15 +82,15 @@ def _create(
     value_shape: tuple[int, ...] = (),
     shared_name: str = "",
 ) -> Value:
-    world = context.run.world
-    if world.interprets_everything:
-        return world.call(context, op, reserved)
+    runtime = context.run.runtime
+    if runtime.interprets_everything:
+        return runtime.call(context, op, reserved)
     table = Table(shared_name or identity_of(op), key_dtype, value_dtype, value_shape, "Mutable" in op.kind)
     if reserved:
         table.key_shape = reserved[0].shape
         table.reserved = tuple(table.listed(key)[0] for key in reserved)
     if not op.kind.startswith("Anonymous"):
-        table = world.tables.setdefault(key := table_key(op), table)
+        table = runtime.tables.setdefault(key := table_key(op), table)
         if not types.is_resource(op.results[0].type):
             return Variable(table.name, np.array(key, object))
     return boxed(table)
@@ -100,11 +100,11 @@ def _on_table(action: Callable[..., Any]) -> Callable[..., Any]:
     """A check does not know what a table holds, so there these ops stay uninterpreted."""
 
     def execute(context: Context, handle: Value, *inputs: Array, op: tf.TFOp) -> Any:
-        world = context.run.world
-        if world.interprets_everything:
-            return world.call(context, op, [handle, *inputs])
+        runtime = context.run.runtime
+        if runtime.interprets_everything:
+            return runtime.call(context, op, [handle, *inputs])
         items = context.tensor(handle).ravel().tolist()
-        table = world.tables.get(tuple(items)) if len(items) == 2 else items[0]
+        table = runtime.tables.get(tuple(items)) if len(items) == 2 else items[0]
         require(isinstance(table, Table), "its handle is not that of a table")
         return action(op, table, *inputs)
 
@@ -251,8 +251,8 @@ define(
 
 def _read(context: Context, name: Array, *, op: tf.TFOp) -> Value:
     """Not a kernel, so that a file is never folded into a graph."""
-    world = context.run.world
-    return world.call(context, op, [name]) if world.interprets_everything else boxed(_read_file(name))
+    runtime = context.run.runtime
+    return runtime.call(context, op, [name]) if runtime.interprets_everything else boxed(_read_file(name))
 
 
 define("ReadFile", infer="-> []", execute=_read)

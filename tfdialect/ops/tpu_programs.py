@@ -95,12 +95,12 @@ def _replica_of(context: Context, op: Operation, whole: Compiled) -> int:
 
 
 def _execute(context: Context, *inputs: Value, op: Operation) -> Task[Values]:
-    key, world = unboxed(inputs[-1], _CoreProgram), context.run.world
+    key, runtime = unboxed(inputs[-1], _CoreProgram), context.run.runtime
     reads, updates = (attrs.get_ints(op, f"device_var_{name}_indices") or [] for name in ("reads", "updates"))
     arguments, whole = list(inputs[:-1]), key.whole
     for index in reads:
         like = types.subtypes(op.operands[index].type) or whole.main.function_type.inputs.data[index:]
-        arguments[index] = world.read(context, unboxed(inputs[index], Variable), like[0])
+        arguments[index] = runtime.read(context, unboxed(inputs[index], Variable), like[0])
     strand = context.fork(
         device=str(device_of(context, op)),
         replica=_replica_of(context, op, whole),
@@ -115,7 +115,7 @@ def _execute(context: Context, *inputs: Value, op: Operation) -> Task[Values]:
     context.past |= strand.past
     for index, output in zip(reads, updates, strict=True):
         if output >= 0:
-            world.write(context, unboxed(inputs[index], Variable), results[output])
+            runtime.write(context, unboxed(inputs[index], Variable), results[output])
     return [value for index, value in enumerate(results) if index not in updates]
 
 

@@ -40,18 +40,18 @@ def read(context: Context, op: Operation, handle: Value, like: Array | None = No
     """The variable's value. `like` is a value of its type, for when the op's own types do not say."""
     declared = op.operands[0].type
     known = (declared,) if types.is_ref(declared) else types.subtypes(declared)
-    return context.run.world.read(context, variable_in(handle), known[0] if known else like)
+    return context.run.runtime.read(context, variable_in(handle), known[0] if known else like)
 
 
 def write(context: Context, op: Operation, handle: Value, value: Array) -> Value:
     """Gives what the op returns: the ref for an op on a ref, and nothing for one on a resource."""
-    context.run.world.write(context, variable_in(handle), np.asarray(value))
+    context.run.runtime.write(context, variable_in(handle), np.asarray(value))
     return handle if op.results else None
 
 
 def _named_variable(context: Context, *, op: Operation) -> Value:
     variable = (
-        Variable("") if (name := lowering.variable_name(op)) is None else context.run.world.variable(name)
+        Variable("") if (name := lowering.variable_name(op)) is None else context.run.runtime.variable(name)
     )
     return boxed(variable) if isinstance(op, tf.VarHandleOp) else variable
 
@@ -105,18 +105,18 @@ def _held(*handles: Fact) -> Inferred:
 def _read_tiles(
     context: Context, handle: Value, *, op: Operation, num_splits: list[int], paddings: list[int]
 ) -> list[Array]:
-    whole = context.run.world.read(context, variable_in(handle), *types.subtypes(op.operands[0].type)[:1])
+    whole = context.run.runtime.read(context, variable_in(handle), *types.subtypes(op.operands[0].type)[:1])
     return split(whole, num_splits=num_splits, paddings=paddings)
 
 
 def _read(context: Context, handle: Value, *, op: Operation) -> Array:
     declared = op.results[0].type
     known = types.subtypes(op.operands[0].type) if types.static_shape(declared) is None else ()
-    return context.run.world.read(context, variable_in(handle), known[0] if known else declared)
+    return context.run.runtime.read(context, variable_in(handle), known[0] if known else declared)
 
 
 def _is_initialized(context: Context, handle: Value) -> bool:
-    return context.run.world.is_initialized(variable_in(handle))
+    return context.run.runtime.is_initialized(variable_in(handle))
 
 
 define("ReadVariableOp", infer=_held, execute=_read, effects=READS_HANDLES, lower=lowering.read)

@@ -21,7 +21,7 @@ from . import control, kernels, replicas, scalars, variants  # noqa: F401  # pyr
 from .graphs import GraphPlan
 from .program import Program, ends_block, run_block, run_region
 from .scheduler import Task
-from .state import Context, Environment, Run, Value, World
+from .state import Context, Environment, Run, RuntimeState, Value
 
 DEFAULT_MAX_STEPS = 2_000_000
 _TRANSPARENT = (GraphOp, IslandOp, device.LaunchOp, device.ClusterOp, device.ParallelExecuteOp)
@@ -159,9 +159,11 @@ class Selection:
             value for inputs in self.program.cached(GraphPlan, graph).inputs.values() for value in inputs
         ]
 
-    def run(self, world: World, feeds: Mapping[SSAValue, Value], max_steps: int) -> tuple[Run, list[Value]]:
+    def run(
+        self, runtime: RuntimeState, feeds: Mapping[SSAValue, Value], max_steps: int
+    ) -> tuple[Run, list[Value]]:
         """The finished run, whose `fetched` lacks dead tensors, and what the function returns."""
-        run = Run(self.program, world, max_steps, dict(feeds))
+        run = Run(self.program, runtime, max_steps, dict(feeds))
         with np.errstate(all="ignore"):
             try:
                 return run, run.scheduler.run(self._main(Context(run)))
@@ -170,7 +172,7 @@ class Selection:
 
     def _main(self, context: Context) -> Task[list[Value]]:
         run, function = context.run, self.entry.function
-        run.world.entered(function)
+        run.runtime.entered(function)
         environment: Environment = {
             key: value for key, value in run.fed.items() if isinstance(key, BlockArgument)
         }

@@ -13,7 +13,7 @@ from ..ir import arrays, attrs, functions
 from ..ir.arrays import Array
 from ..ir.symbols import SymbolTable
 from .saved_state import NotSaved, SavedState, Signature
-from .state import Value, World, boxed
+from .state import RuntimeState, Value, boxed
 
 
 def asset_path(asset: AssetOp) -> Path:
@@ -51,8 +51,10 @@ def exported_state(module: ModuleOp) -> SavedState:
     return SavedState(read, signatures)
 
 
-def bound_values(function: FuncOp, module: ModuleOp, world: World) -> dict[SSAValue, Value]:
+def bound_values(function: FuncOp, module: ModuleOp, runtime: RuntimeState) -> dict[SSAValue, Value]:
     return {
-        argument: boxed(os.fsencode(asset_path(op)) if isinstance(op, AssetOp) else world.variable(op.symbol))
+        argument: boxed(
+            os.fsencode(asset_path(op)) if isinstance(op, AssetOp) else runtime.variable(op.symbol)
+        )
         for argument, op in saved_model.bound_inputs(function, saved_model.bindables(module)).items()
     }

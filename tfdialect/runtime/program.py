@@ -79,13 +79,13 @@ def _kernel_step(op: Operation) -> Callable[[Context, Values], Values]:
     operand_types = op.operand_types
 
     def call(context: Context, inputs: Values) -> Values:
-        tensors, world = list(map(context.tensor, inputs, operand_types)), context.run.world
+        tensors, runtime = list(map(context.tensor, inputs, operand_types)), context.run.runtime
         try:
             return compute(tensors)
         except kernels.KernelError:
             # An invented string is no Example and no WAV file, so a parser of those stays uninterpreted.
-            if world.interprets_everything and tf_type.string in map(types.plain_element, operand_types):
-                return world.call(context, op, tensors)
+            if runtime.interprets_everything and tf_type.string in map(types.plain_element, operand_types):
+                return runtime.call(context, op, tensors)
             raise
 
     return call
@@ -129,7 +129,7 @@ def _fed(op: Operation, context: Context, inputs: Values) -> Values:
 
 
 def _uninterpreted(op: Operation, context: Context, inputs: Values) -> Values:
-    return context.run.world.call(
+    return context.run.runtime.call(
         context, op, list(map(partial(_as_typed, context), inputs, op.operand_types))
     )
 
@@ -214,8 +214,8 @@ def _record(context: Context, op: Operation, results: Values, environment: Envir
         environment[result] = value = run.fed.get(result, value)
         if result in run.program.watched:
             run.fetched[result] = value
-    if run.world.interprets_everything:
-        run.world.computed(op, results)
+    if run.runtime.interprets_everything:
+        run.runtime.computed(op, results)
 
 
 def _inputs(step: Step, environment: Environment) -> Values:
@@ -288,7 +288,7 @@ def run_region(context: Context, region: Region, arguments: Values, environment:
 
 
 def call_function(context: Context, function: FuncOp, arguments: Values) -> Task[Values]:
-    context.run.world.entered(function)
+    context.run.runtime.entered(function)
     if function.is_declaration:
-        return context.run.world.call(context, function, arguments)
+        return context.run.runtime.call(context, function, arguments)
     return (yield from run_region(context, function.body, arguments, {}))

@@ -30,8 +30,8 @@ from .graphs import GraphPlan, dead_value
 from .kernels import FAILURES
 from .program import Program, can_run, ends_block, name_of
 from .saved_state import SavedState, Signature, saved_state_of
-from .startup import LoadedWorld
-from .state import Value, Variable, World, boxed
+from .startup import LoadedState
+from .state import RuntimeState, Value, Variable, boxed
 
 
 def run(
@@ -56,8 +56,8 @@ def run(
         state = exported_state(module) if is_saved_model(module) else saved_state_of(module)
         names, targets = _listed(fetches or ()), _listed(targets)
         keys = _keys(module, state, signature, function, bool(names or targets))
-        entry, world = Entry(_entry_function(module, keys.function or function)), LoadedWorld(state, seed)
-        fed = bound_values(entry.function, module, world)
+        entry, runtime = Entry(_entry_function(module, keys.function or function)), LoadedState(state, seed)
+        fed = bound_values(entry.function, module, runtime)
         fed |= _fed_values(entry, _by_tensor(feeds or {}, keys, entry))
         for node, path in state.assets.items():
             if isinstance(holder := entry.find(node), SSAValue):
@@ -69,16 +69,16 @@ def run(
         by_position = not wanted or not entry.is_one_block
         stages = [Selection(module, entry, fed, [entry.require(name)]) for name in _listed(init)]
         stages.append(Selection(module, entry, fed, None if by_position else wanted))
-        world.initialize(_require_inputs(stages, fed))
-        world.run_session_initializers(module)
+        runtime.initialize(_require_inputs(stages, fed))
+        runtime.run_session_initializers(module)
         for stage in stages[:-1]:
-            stage.run(world, fed, max_steps)
-        finished, returned = stages[-1].run(world, fed, max_steps)
+            stage.run(runtime, fed, max_steps)
+        finished, returned = stages[-1].run(runtime, fed, max_steps)
     for key, sender in unreceived(finished):
         warn(f"nothing received the value sent under key '{key}'", sender)
     if not wanted:
         return {
-            name: _tensor(name, value, world)
+            name: _tensor(name, value, runtime)
             for name, value in zip(entry.result_names, returned, strict=True)
         }
     results: dict[str, Array] = {}
@@ -87,7 +87,7 @@ def run(
             raise CompileError(f"'{name}' has no outputs to fetch; run it with --target", source)
         if source not in finished.fetched:
             raise dead_value(f"'{name}'", defining_op(source) or entry.function)
-        results[name] = _tensor(name, finished.fetched[source], world)
+        results[name] = _tensor(name, finished.fetched[source], runtime)
     return results
 
 
@@ -181,10 +181,10 @@ def _converted(given: Any, type_: Attribute | None) -> Array:
     return value
 
 
-def _tensor(name: str, value: Array, world: World) -> Array:
+def _tensor(name: str, value: Array, runtime: RuntimeState) -> Array:
     """A variable is fetched as its value, and a TensorList as its elements stacked."""
     item: object = value.flat[0] if value.dtype.hasobject and value.size else b""
-    if isinstance(item, Variable) and world.is_initialized(item) and item.value is not None:
+    if isinstance(item, Variable) and runtime.is_initialized(item) and item.value is not None:
         return item.value.copy()
     if isinstance(item, TensorList):
         parts = [each for each in item.items() if each is not None]

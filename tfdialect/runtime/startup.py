@@ -18,7 +18,7 @@ from ..ops.tables import Table, table_key
 from .entry import DEFAULT_MAX_STEPS, Entry, Selection
 from .exported import bound_values
 from .saved_state import NotSaved, SavedState, resource_of
-from .state import Context, Variable, World
+from .state import Context, RuntimeState, Variable
 
 
 def _shared_resources(ops: Iterable[Operation]) -> set[str]:
@@ -30,7 +30,7 @@ def _shared_resources(ops: Iterable[Operation]) -> set[str]:
     }
 
 
-class LoadedWorld(World):
+class LoadedState(RuntimeState):
     """A variable that nothing has written has its saved value, which is read when it is first needed."""
 
     def __init__(self, state: SavedState, seed: int = 0):

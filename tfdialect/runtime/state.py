@@ -62,8 +62,8 @@ def identity_of(op: Operation) -> str:
     return node_name(op) or ("" if position is None else f"{position.line.data}:{position.column.data}")
 
 
-class World:
-    """What is outside the program. This one has nothing to add; that of a check invents and records."""
+class RuntimeState:
+    """The variables, tables and random streams that outlive a run. A check's subclass invents and records."""
 
     interprets_everything = False
     """Whether `call` stands in for ops that have no kernel."""
@@ -107,7 +107,7 @@ class World:
         """Note that a function runs."""
 
     def computed(self, op: Operation, results: Sequence[Value]) -> None:
-        """Note the results of an op. Only a world that `interprets_everything` is told."""
+        """Note the results of an op. Only a state that `interprets_everything` is told."""
 
 
 @dataclass
@@ -115,7 +115,7 @@ class Run:
     """One execution of a program."""
 
     program: Program
-    world: World
+    runtime: RuntimeState
     max_steps: int
     fed: Environment
     fetched: Environment = field(default_factory=Environment)
@@ -159,4 +159,4 @@ class Context:
 
     def tensor(self, value: Value, like: Attribute | None = None) -> Array:
         """`value`, or what it holds now if it is a ref."""
-        return self.run.world.read(self, value, like) if type(value) is Variable else value
+        return self.run.runtime.read(self, value, like) if type(value) is Variable else value

@@ -12,13 +12,13 @@ from tfdialect.ir.arrays import Array
 from tfdialect.runtime.state import Value
 
 from .comparing import agree, contents
-from .invented import Event, InventedWorld
+from .invented import Event, InventedState
 from .inventor import Call
 
 
 @dataclass
 class Outcome:
-    world: InventedWorld
+    runtime: InventedState
     results: dict[str, Value]
     """Without those that were dead."""
     steps: int
@@ -49,10 +49,12 @@ def _changed(what: str, before: Value, after: Value) -> str | None:
 
 
 def differences(before: Outcome, after: Outcome) -> Iterator[Difference]:
-    old, new = before.world, after.world
+    old, new = before.runtime, after.runtime
     yield from _effect_counts(old.record.effects, new.record.effects)
     for name in old.variables | new.variables:
-        values = [world.variables[name].value if name in world.variables else None for world in (old, new)]
+        values = [
+            runtime.variables[name].value if name in runtime.variables else None for runtime in (old, new)
+        ]
         final = [old.initial_value(name) if value is None else value for value in values]
         if text := _changed(f"variable '{name}'", *final):
             yield Difference(text, needs_order=old.record.writes[name] == new.record.writes[name])

@@ -1,4 +1,4 @@
-"""The world of a check. It answers with invented values, and records effects."""
+"""The runtime state of a check. It answers with invented values, and records effects."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -22,7 +22,7 @@ from tfdialect.ops.list_values import list_of
 from tfdialect.runtime.entry import canonical
 from tfdialect.runtime.program import name_of
 from tfdialect.runtime.saved_state import NotSaved
-from tfdialect.runtime.state import Context, Unsupported, Value, Variable, World, boxed, identity_of
+from tfdialect.runtime.state import Context, RuntimeState, Unsupported, Value, Variable, boxed, identity_of
 
 from .comparing import agree, contents
 from .inventor import Call, Inventor
@@ -99,7 +99,7 @@ class Record:
     functions: dict[Operation, None] = field(default_factory=dict[Operation, None])
 
 
-class InventedWorld(World):
+class InventedState(RuntimeState):
     interprets_everything = True
 
     def __init__(self, inventor: Inventor):

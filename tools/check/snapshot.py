@@ -32,7 +32,7 @@ from ..graph_files import is_exportable, lower_for_export
 from .comparing import contents
 from .differences import Difference, Outcome, describe, differences
 from .hazards import new_hazard
-from .invented import InventedWorld
+from .invented import InventedState
 from .inventor import Inventor
 
 _TRIALS = 8
@@ -162,19 +162,19 @@ class _Side:
         self._selection = Selection(self.module, self.entry, (), wanted, self.everything)
 
     def run(self, inventor: Inventor, max_steps: int) -> Outcome:
-        world, arguments = InventedWorld(inventor), self.entry.function.args
-        self.world = world
+        runtime, arguments = InventedState(inventor), self.entry.function.args
+        self.runtime = runtime
         """That of the last run, even if it failed."""
         feeds: dict[SSAValue, object] = {
-            each: world.input(name, each.type)
+            each: runtime.input(name, each.type)
             for name, each in zip(self.argument_names, arguments, strict=True)
         }
-        run, returned = self._selection.run(world, feeds, max_steps)
+        run, returned = self._selection.run(runtime, feeds, max_steps)
         if self.fetches is None:
-            return Outcome(world, {f"result #{n}": value for n, value in enumerate(returned)}, run.steps)
+            return Outcome(runtime, {f"result #{n}": value for n, value in enumerate(returned)}, run.steps)
         tensors = {name: each for name, each in self._wanted.items() if isinstance(each, SSAValue)}
         results = {name: run.fetched[each] for name, each in tensors.items() if each in run.fetched}
-        return Outcome(world, results, run.steps)
+        return Outcome(runtime, results, run.steps)
 
 
 def _outputs(entry: Entry) -> list[str]:
@@ -289,7 +289,7 @@ class _Pair:
         after = _attempt(lambda: new.run(inventor, self.max_steps))
         before = _attempt(lambda: old.run(inventor, self.max_steps))
         if _is_deliberate(before) and not isinstance(after, CompileError):
-            self._judge(old.world, new.world, [Difference(f"it runs after, and fails before: {before}")])
+            self._judge(old.runtime, new.runtime, [Difference(f"it runs after, and fails before: {before}")])
         if isinstance(before, CompileError):
             raise _Unchecked(f"it does not run before the pass: {_summary(before)}")
         if isinstance(after, StepLimit):
@@ -297,13 +297,13 @@ class _Pair:
         if isinstance(after, Unsupported):
             raise _Unchecked(_summary(after))
         if isinstance(after, CompileError):
-            self._judge(old.world, new.world, [Difference(f"it runs before, and fails after: {after}")])
+            self._judge(old.runtime, new.runtime, [Difference(f"it runs before, and fails after: {after}")])
         else:
-            self._judge(old.world, new.world, differences(before, after))
-        self.covered.update(before.world.record.functions)
+            self._judge(old.runtime, new.runtime, differences(before, after))
+        self.covered.update(before.runtime.record.functions)
         return before.steps
 
-    def _judge(self, old: InventedWorld, new: InventedWorld, found: Iterable[Difference]) -> None:
+    def _judge(self, old: InventedState, new: InventedState, found: Iterable[Difference]) -> None:
         excuse = None
         for difference in found:
             if rewritten := sorted(old.record.guessed.keys() ^ new.record.guessed.keys()):

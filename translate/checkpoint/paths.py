@@ -134,7 +134,7 @@ def prefix_of(path: Path) -> Path:
 
 
 def prefix_for_graph(graph_file: Path) -> Path | None:
-    """The checkpoint with the name of this graph, or else the one that a `checkpoint` file beside it names."""
+    """The checkpoint with this graph's name, or else the one that a `checkpoint` file beside it names."""
     if (prefix := _without_ending(graph_file)) != graph_file and has_data(prefix):
         return prefix
     state_file = beside(graph_file.parent / STATE_FILE)
