@@ -15,7 +15,8 @@ from tfdialect.rewrite import values
 from tfdialect.rewrite.pattern import Rewriter
 
 _Weighted = (
-    tf.Conv2DOp, tf.Conv3DOp, tf.DepthwiseConv2dNativeOp, tf.Conv2DBackpropInputOp, tf.MatMulOp, tf.BatchMatMulV2Op,
+    tf.Conv2DOp, tf.Conv3DOp, tf.DepthwiseConv2dNativeOp, tf.Conv2DBackpropInputOp,
+    tf.MatMulOp, tf.BatchMatMulV2Op,
 )  # fmt: skip
 
 
@@ -45,7 +46,7 @@ def with_constant(op: tf.TFOp) -> tuple[SSAValue, SSAValue] | None:
 
 @dataclass
 class Layer:
-    """A convolution or a matrix product, then perhaps the BatchToSpaceND of a dilation, then perhaps a bias."""
+    """A convolution or a matrix product, and any BatchToSpaceND of a dilation and bias that follow it."""
 
     op: tf.TFOp
     weights: SSAValue
@@ -62,7 +63,7 @@ class Layer:
         return int(np.prod([shape[at] for at in self.depth_axes]))
 
     def per_channel(self, value: SSAValue, data_format: str | None = None) -> Array:
-        """A constant that varies along the channels only: a vector in `data_format`, or else as it broadcasts."""
+        """A constant that varies by channel only: a vector in `data_format`, or else as it broadcasts."""
         found = floats(value)
         require(found is not None and found.size in (1, self.depth), "it is no constant for each channel")
         assert found is not None

@@ -14,6 +14,7 @@ PASSES: dict[str, str] = {
     "tf-trim-suppression": "workarounds",
     "tf-batch-variable-matmuls": "workarounds",
     "tf-restate-loop-shapes": "workarounds",
+    "tf-restate-image-sizes": "workarounds",
     "tf-separate-results": "workarounds",
     "tf-name-nodes-apart": "workarounds",
     "tf-recount-empty-rows": "workarounds",

@@ -20,8 +20,8 @@ from ..transforms.select import main_graph, nodes_by_name, tensor_named
 class CloseGraph(Pass):
     """Give an imported graph its placeholders as arguments, and just its outputs as results.
 
-    Both are in the order of `--inputs` and `--outputs`, or of the signatures. With neither, the outputs are the
-    nodes that nothing uses. The output `n:1` is called `n_1` from here on. No other node can be fed or
+    Both are in the order of `--inputs` and `--outputs`, or of the signatures. With neither, the outputs are
+    the nodes that nothing uses. The output `n:1` is called `n_1` from here on. No other node can be fed or
     fetched by name afterwards, so passes are free to remove any.
     """
 

@@ -58,7 +58,7 @@ class DecomposeUnsupportedOps(PatternPass):
 class RequireSupportedOps(Pass):
     """Fail if there is an op that `converter` lacks, and name the nodes of each.
 
-    With no `converter`, fail on the ops that today's TensorFlow cannot run: retired ones, and calls of Python.
+    With no `converter`, fail on what today's TensorFlow cannot run: retired ops, and calls of Python.
     """
 
     name = "tf-require-supported-ops"

@@ -54,7 +54,7 @@ def batch_product_of_variables(op: tf.MatMulOp, rw: Rewriter) -> Outcome:
 class BatchVariableMatMuls(PatternPass):
     """Make a BatchMatMulV2 of each MatMul whose right operand is not a constant.
 
-    TFLite fuses a Relu into such a MatMul, and then drops it. Weights that are passed to a branch are one case.
+    TFLite fuses a Relu into such a MatMul, and then drops it. Weights passed to a branch are one case.
     """
 
     name = "tf-batch-variable-matmuls"
@@ -126,7 +126,10 @@ def size_of_two(
 
 @dataclass(frozen=True)
 class RestateImageSizes(PatternPass):
-    """Reshape the size of a resize to a pair, where its shape is not known. ONNX Runtime takes it for empty."""
+    """Reshape the size of a resize to a pair, where its shape is not known.
+
+    ONNX Runtime would take it for empty.
+    """
 
     name = "tf-restate-image-sizes"
     patterns = (size_of_two,)

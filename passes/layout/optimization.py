@@ -16,8 +16,8 @@ class LayoutOptimization(FunctionPass):
     """Run `-tf-layout-assignment`, and then `-tf-move-transposes` towards the beginning and towards the end.
 
     `force-data-format=NHWC` makes a model that was trained in NCHW run on a CPU and pass the converters. Its
-    inputs and outputs keep their layout. `skip-fold-transpose-in-ops` moves Transposes only across elementwise
-    ops.
+    inputs and outputs keep their layout. `skip-fold-transpose-in-ops` moves Transposes only across
+    elementwise ops.
     """
 
     name = "tf-layout-optimization"

@@ -1,6 +1,6 @@
 """Ops of `tf.contrib`, which went with TensorFlow 1.
 
-They have no signature here, as theirs changed from release to release. So a hook takes any form that an op had.
+They have no signature here, as theirs changed from release to release. So a hook takes each of their forms.
 """
 
 from __future__ import annotations
@@ -33,7 +33,7 @@ def _first_shape(first: Fact, *others: Fact) -> Inferred:
 
 
 def _gather_tree(steps: Array, parents: Array, lengths: Array, end: Array | None = None) -> Array:
-    """Follows each beam back from its last step. Before TensorFlow 1.4 each had a length, and was padded with -1."""
+    """Follows each beam back from its end. Before TensorFlow 1.4 each had a length, and -1 for padding."""
     require(
         steps.ndim == 3 and steps.shape == parents.shape, "needs steps and parents of [time, batch, beam]"
     )
@@ -128,7 +128,7 @@ def _quantiles(*inputs: Array, op: tf.TFOp) -> list[Array]:
 
 
 def _sparse_indices(inputs: Sequence[_T], index: int, count: int) -> _T | None:
-    """The operands are the values, their buckets, and the indices of the last few values, which are sparse."""
+    """The operands are the values, their buckets, and the indices of the last few, which are sparse."""
     return inputs[index - count] if count - index <= len(inputs) - 2 * count else None
 
 

@@ -1,1 +1,1 @@
-"""`tf-rescue`: `request` is what is asked, `interface` settles the inputs and outputs, and `job` does the work."""
+"""`tf-rescue`: `request` is what is asked, `interface` settles inputs and outputs, `job` does the work."""

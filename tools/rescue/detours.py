@@ -97,7 +97,7 @@ class _Cuts:
 def detours(
     module: ModuleOp, obstacles: Container[Operation], nodes: Container[str], request: Request
 ) -> list[str]:
-    """A line for each way round, the one that keeps most first. `nodes` are those that the model can be cut at."""
+    """A line for each way round, the one that keeps most first. The model can be cut at `nodes`."""
     symbols = SymbolTable(module)
     if (main := symbols.get(MAIN)) is None or graph_of(main) is not None:
         return []
