@@ -14,5 +14,5 @@ def lowered_kinds() -> list[str]:
     return sorted(
         kind
         for kind, each in all_definitions().items()
-        if each.lower or each.lower_bounded or each.decompose or each.forwards
+        if each.lower or each.lower_bounded or each.forwards or (each.decompose and not each.retired)
     )
