@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tfdialect
+from support.commands import ROOT
 from support.tensorflow import SHARED, needs_shared, read_graph_def, session, tf, v1
 from tfdialect.ir.node_names import MAIN, EntryNames
 from tfdialect.ir.symbols import SymbolTable
@@ -53,6 +54,27 @@ def test_public_graph(path, tmp_path):
         feeds = feeds_of(before.graph, mtcnn=path.stem == "mtcnn")
         assert outputs
         for found, wanted in zip(after.run(outputs, feeds), before.run(outputs, feeds), strict=True):
+            np.testing.assert_allclose(found, wanted, rtol=1e-4, atol=1e-4, strict=True)
+
+
+@pytest.mark.parametrize("first", [[], ["tf-functionalize-control-flow"]], ids=["alone", "functionalized"])
+@pytest.mark.parametrize("name", ["old_model", "mtcnn", "GRU_S"])
+def test_v1_control_flow(name, first, tmp_path):
+    path = (
+        ROOT / "examples/old_model.pbtxt" if name == "old_model" else next(PUBLIC.glob(f"*/{name}.pb"), None)
+    )
+    if path is None:
+        pytest.skip("needs ../shared")
+    module = tfdialect.load(path)
+    tfdialect.run_passes(module, [*first, "tf-standard-pipeline"])
+    tfdialect.save(module, tmp_path / "out.pb")
+    outputs = {"old_model": ["out:0"], "mtcnn": ["prob:0", "box:0"], "GRU_S": ["labels_softmax:0"]}[name]
+    with session(read_graph_def(path)) as before, session(read_graph_def(tmp_path / "out.pb")) as after:
+        feeds = feeds_of(before.graph, mtcnn=name == "mtcnn")
+        if name == "old_model":
+            feeds = {"x:0": [1, 2, 8], "is_training:0": False}
+        for found, wanted in zip(after.run(outputs, feeds), before.run(outputs, feeds), strict=True):
+            assert wanted.size
             np.testing.assert_allclose(found, wanted, rtol=1e-4, atol=1e-4, strict=True)
 
 
@@ -115,9 +137,9 @@ def test_replaced_ops(tmp_path):
         "FusedBatchNormV3",
         "HashTableV2",
         "NonMaxSuppressionV4",
-        "Relu6",
         "Log1p",
     }
+    assert "Relu6" not in kinds  # Its gradient at 0 and 6 is another.
     feeds = {"x:0": np.random.default_rng(0).uniform(0.5, 3, x.shape)}
     with v1.Session(graph=graph) as before, session(graph_def) as after:
         for found, wanted in zip(after.run(outputs, feeds), before.run(outputs, feeds), strict=True):

@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from google.protobuf import text_format
 
 from .commands import ROOT
 
@@ -24,4 +25,6 @@ def session(graph_def, config=None):
 
 
 def read_graph_def(path):
+    if path.suffix == ".pbtxt":
+        return text_format.Parse(path.read_text(), v1.GraphDef())
     return v1.GraphDef.FromString(path.read_bytes())

@@ -68,7 +68,7 @@ class SavedState:
         if not self.signatures:
             raise CompileError("the model has no signatures; name its tensors instead")
         error = CompileError(f"the model has no signature '{only if name is None else name}'")
-        raise error.note(f"choose with --signature from: {', '.join(self.signatures)}")
+        raise error.note(f"its signatures are: {', '.join(self.signatures)}")
 
 
 _NOTHING = SavedState()
