@@ -1,7 +1,5 @@
 """How time and memory grow when the input is ten times larger.
 
-    python benchmarks/growth.py [WORD ...]      the cases whose names hold any of the words; all by default
-
 Each module in cases/ has `CASES`, a list of `Case`. Times are CPU seconds with the collector off, as in
 the commands. Noise only adds time, so each is the least of three runs; the large input runs again only
 while it is over the limit.
@@ -14,11 +12,16 @@ import pkgutil
 import sys
 import time
 import tracemalloc
-from collections.abc import Callable
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from xdsl.dialects.builtin import ModuleOp
+
+from tfdialect.ir.diagnostics import handling_warnings
 from tfdialect.ir.limits import room_for_nesting
+from tfdialect.passes.base import Pass
 from tfdialect.passes.pipeline_text import parse_pipeline
 from tfdialect.text.parser import parse_module
 
@@ -33,17 +36,34 @@ class Case:
     """Makes an input of the given size, and returns the work to measure."""
     size: int = 1000
 
+    def prepare_tiny(self):
+        return self.prepare(max(4, self.size // 30))
 
-def pass_case(pipeline, shape, make_text, size=1000, after=""):
-    """`pipeline` on the MLIR text `make_text(size)`, once the passes in `after` have run unmeasured."""
+
+@dataclass(frozen=True)
+class PassRun:
+    steps: Sequence[Pass]
+    module: ModuleOp
+
+    def __call__(self):
+        with handling_warnings(lambda warning: None):
+            for step in self.steps:
+                step.run(self.module)
+
+
+def pass_case(pipeline, shape, make_text, size=1000, after="", then=lambda module: module):
+    """`pipeline` on the MLIR text `make_text(size)`, once `after` and `then` have run on it unmeasured."""
 
     def prepare(count):
-        module, steps = parse_module(make_text(count)), parse_pipeline(pipeline)
-        for step in parse_pipeline(after):
-            step.run(module)
-        return lambda: [step.run(module) for step in steps]
+        PassRun(parse_pipeline(after), module := parse_module(make_text(count)))()
+        return PassRun(parse_pipeline(pipeline), then(module))
 
     return Case(f"{pipeline}: {shape}", prepare, size)
+
+
+def all_cases():
+    modules = [found.name for found in pkgutil.iter_modules([str(Path(__file__).with_name("cases"))])]
+    return [case for name in modules for case in importlib.import_module(f"cases.{name}").CASES]
 
 
 def _in_child(function):
@@ -71,38 +91,41 @@ def _peak_bytes(work):
 
 def _measure(case, size, enough=0.0):
     """The least time of a few runs, which stop at one under `enough`; and the peak memory."""
-    case.prepare(max(2, case.size // 100))()  # Imports and caches are not growth.
     work, seconds = case.prepare(size), []
     while len(seconds) < RUNS and min(seconds, default=enough) >= enough:
         seconds.append(_in_child(lambda: _seconds(work)))
     return min(seconds), _in_child(lambda: _peak_bytes(work))
 
 
-def _growth(case):
-    small, least = _in_child(lambda: _measure(case, case.size))
-    large, most = _in_child(lambda: _measure(case, 10 * case.size, enough=LIMIT * small))
-    return small, large, (large / small, most / max(least, 1))
+def _growth(case, scale):
+    size = round(case.size * scale)
+    small, least = _in_child(lambda: _measure(case, size))
+    large, most = _in_child(lambda: _measure(case, 10 * size, enough=LIMIT * small))
+    return size, small, large, (large / small, most / max(least, 1))
 
 
-def main(words):
-    gc.disable()
-    modules = [found.name for found in pkgutil.iter_modules([str(Path(__file__).with_name("cases"))])]
-    cases = [case for name in modules for case in importlib.import_module(f"cases.{name}").CASES]
+def main():
+    parser = ArgumentParser(description=__doc__, formatter_class=RawDescriptionHelpFormatter)
+    parser.add_argument("words", nargs="*", help="run only the cases whose names hold any of these")
+    parser.add_argument("--scale", type=float, default=1, help="multiply every size by this")
+    args = parser.parse_args()
+    cases = [case for case in all_cases() if any(word in case.name for word in args.words or [""])]
+    if not cases:
+        parser.error("no case has such a name")
     print(f"{'size':>7} {'seconds':>8} {'at 10x':>8} {'time':>6} {'memory':>6}")
+    gc.disable()
     over = 0
     for case in cases:
-        if not words or any(word in case.name for word in words):
-            small, large, ratios = _growth(case)
-            over += max(ratios) > LIMIT
-            mark = "  OVER" if max(ratios) > LIMIT else ""
-            print(
-                f"{case.size:7} {small:8.3f} {large:8.3f} {ratios[0]:5.1f}x {ratios[1]:5.1f}x",
-                f" {case.name}{mark}",
-                flush=True,
-            )
+        case.prepare_tiny()()  # Imports and caches are not growth.
+        size, small, large, ratios = _growth(case, args.scale)
+        over += max(ratios) > LIMIT
+        mark = "  OVER" if max(ratios) > LIMIT else ""
+        figures = f"{size:7} {small:8.3f} {large:8.3f} {ratios[0]:5.1f}x {ratios[1]:5.1f}x"
+        print(f"{figures}  {case.name}{mark}", flush=True)
+    print(f"{over} of {len(cases)} cases are over {LIMIT} times")
     return int(over > 0)
 
 
 if __name__ == "__main__":
     with room_for_nesting():
-        sys.exit(main(sys.argv[1:]))
+        sys.exit(main())

@@ -82,10 +82,29 @@ def wide_compiled_call(count):
     )
 
 
+CLUSTERING, NEW_MARKS = (
+    "tf-replicated-clustering-bridge-v2",
+    "tf-canonicalize-compile-and-replicate-attributes",
+)
 CASES = [
     pass_case("tf-tpu-bridge", "chain with host ops", chain_with_host_ops, 300),
     pass_case("tf-tpu-bridge", "many variables", many_variables, 100),
     pass_case("tf-tpu-bridge", "many computations", many_computations, 50),
     pass_case("tf-xla-bridge", "many compiled calls", many_compiled_calls, 100),
     pass_case("tf-xla-bridge", "wide compiled call", wide_compiled_call, 100),
+    pass_case(CLUSTERING, "many computations", many_computations, 20),
+    pass_case(
+        "tfrt-lower-cluster-to-runtime-ops-tpu", "many computations", many_computations, 20, after=CLUSTERING
+    ),
+    pass_case(
+        "tfrt-lower-cluster-to-runtime-ops-tpu", "many variables", many_variables, 50, after=CLUSTERING
+    ),
+    pass_case(NEW_MARKS, "many computations", many_computations, 100),
+    pass_case(
+        "tf-convert-to-legacy-compile-and-replicate-attributes",
+        "many computations",
+        many_computations,
+        100,
+        after=NEW_MARKS,
+    ),
 ]

@@ -1,5 +1,6 @@
 """-canonicalize, on the shapes of IR that make a worklist or an operand list quadratic."""
 
+from cases.structure import fetched_updates
 from cases.text import call_chain, island_chain
 from growth import pass_case
 
@@ -91,4 +92,5 @@ CASES += [
     pass_case("tf-standard-pipeline", "island chain", island_chain),
     pass_case("tf-standard-pipeline", "call chain", call_chain, 100),
     pass_case("tf-standard-pipeline{enable-inliner}", "private call chain", private_call_chain, 100),
+    pass_case("tf-standard-pipeline", "updates with a fetch after each", fetched_updates, 100),
 ]

@@ -2,7 +2,7 @@
 
 import random
 
-from growth import Case
+from growth import Case, PassRun
 
 from tfdialect.passes.clustering.encapsulate import EncapsulateClusters
 from tfdialect.passes.clustering.mark import MarkForCompilation
@@ -86,7 +86,7 @@ def _case(step, shape, before=()):
         module = import_graph(made.graph)
         for each in before:
             each.run(module)
-        return lambda: step.run(module)
+        return PassRun([step], module)
 
     return Case(f"{step.name}: {shape.__name__.replace('_', ' ')}", prepare, 400)
 

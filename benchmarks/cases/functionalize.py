@@ -127,4 +127,10 @@ CASES = [
     pass_case(PASS, "a loop with many variables", wide_loop, 200),
     pass_case(PASS, "a Merge with many inputs", wide_merge, 300),
     Case("--pin: a chain of conds on one flag", pinned_chain, 300),
+    pass_case(
+        "run-tf-graph-optimization{graph-passes=FunctionalizeControlFlowForXlaPass}",
+        "a chain of conds",
+        own_tests,
+        50,
+    ),
 ]

@@ -27,8 +27,21 @@ def alternating(count):
     return _cluster([_step(i, HOST if i % 2 else "") for i in range(count)], f"%v{count}")
 
 
+def uncompilable(count):
+    return placed_chain(count).replace("tf.Neg", "tf.DebugIdentity")
+
+
+def placed_chain(count):
+    return _cluster([_step(i, '{device = "/TPU:0"}') for i in range(count)], f"%v{count}")
+
+
 def host_ends(count):
     return _cluster([_step(i, "" if i == count // 2 else HOST) for i in range(count)], f"%v{count}")
+
+
+def leading_identities(count):
+    lines = [_step(i, "").replace("Neg", "Identity") for i in range(count)]
+    return _cluster([*lines, _step(count, HOST)], f"%v{count + 1}")
 
 
 def dynamic_chain(count):
@@ -88,8 +101,9 @@ def _case(pipeline, make_text, size=500, after=""):
 CASES = [
     _case("tf-tpu-cluster-formation", many_clusters, 200),
     _case("tf-tpu-cluster-formation", interleaved),
-    _case("tf-mark-ops-for-outside-compilation", alternating),
-    _case("tf-tpu-host-computation-expansion,tf-extract-head-tail-outside-compilation", host_ends),
+    _case("tf-mark-ops-for-outside-compilation", uncompilable),
+    _case("tf-tpu-host-computation-expansion", leading_identities),
+    _case("tf-extract-head-tail-outside-compilation", host_ends),
     _case(EXTRACT, alternating),
     _case(EXTRACT, dynamic_chain),
     _case(EXTRACT, fan),
@@ -98,4 +112,5 @@ CASES = [
     _case("tf-verify-host-transfers", alternating, after=EXTRACT),
     _case("tf-verify-host-transfers", graph_chain, 300, after=GRAPH),
     _case("prepare-tpu-computation-for-tf-export", sends),
+    _case("tf-tpu-cleanup-cluster-attributes", placed_chain),
 ]

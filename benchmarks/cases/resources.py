@@ -31,6 +31,10 @@ def many_clusters(count):
     return main(1, cluster(update(0)) * count)
 
 
+def many_identities(count):
+    return main(count, "".join(f'%i{i} = "tf.Identity"(%v{i}) : ({V}) -> {V}\n' for i in range(count)))
+
+
 def programs(call):
     def make_text(count):
         steps = "".join(
@@ -50,9 +54,31 @@ def cluster_func(i):
     return f'"tf_device.cluster_func"(%x) {{func = @f{i}}} : ({T}) -> {T}'
 
 
+def updating_cluster_func(i):
+    return cluster_func(i).replace("%x", f"%old{i}")
+
+
 def execute(i):
     inner = f'%r = "tf.TPUExecute"(%old{i}, %key) : ({T}, {KEY}) -> {T}\ntf_device.return %r : {T}'
     return f'"tf_device.launch"() ({{\n{inner}\n}}) {{device = "d"}} : () -> {T}'
+
+
+def _replicate(inputs, body):
+    devices = 'devices = {TPU_REPLICATED_CORE_0 = ["/TPU:0", "/TPU:1"]}'
+    return f"tf_device.replicate({inputs}) {{n = 2 : i32, {devices}}} {{\n{body}tf_device.return\n}}\n"
+
+
+def shared_writes(count):
+    writes = (
+        f'%n{i} = "tf.Neg"(%a) : ({T}) -> {T}\n"tf.AssignVariableOp"(%v{i}, %n{i}) : ({V}, {T}) -> ()\n'
+        for i in range(count)
+    )
+    return main(count, _replicate(f"[%x, %x] as %a: {T}", "".join(writes)))
+
+
+def packed_reads(count):
+    reads = "".join(f'%r{i} = "tf.ReadVariableOp"(%p{i}) : ({V}) -> {T}\n' for i in range(count))
+    return main(count, _replicate(", ".join(f"%v{i} as %p{i}: {V}" for i in range(count)), reads))
 
 
 DECOMPOSE = "tf-device-decompose-resource-ops"
@@ -61,8 +87,10 @@ CASES = [
     pass_case(f"{DECOMPOSE}-in-cluster", "many clusters", many_clusters),
     pass_case("tf-resource-op-lifting", "many variables", many_variables, after=DECOMPOSE),
     pass_case("tf-resource-op-lifting", "many clusters", many_clusters, 300, after=DECOMPOSE),
-    pass_case("tf-resource-device-inference", "many variables", many_variables),
+    pass_case("tf-resource-device-inference", "many identities", many_identities),
     pass_case("tf-tpu-resource-read-for-write", "many programs", programs(cluster_func), 300),
-    pass_case("tf-device-mark-input-output-aliases", "many programs", programs(cluster_func), 300),
+    pass_case("tf-device-mark-input-output-aliases", "many programs", programs(updating_cluster_func), 300),
     pass_case("tf-tpu-merge-variables-with-execute", "many programs", programs(execute), 300),
+    pass_case("tf-hoist-replicate-invariant-resource-writes", "many variables", shared_writes, 300),
+    pass_case("tf-tpu-colocate-composite-resource-ops", "many variables", packed_reads, 300),
 ]

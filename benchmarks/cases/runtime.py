@@ -7,6 +7,7 @@ _CLUSTER = (
     '_xla_compile_device_type = "TPU", _replication_info = "c", num_cores_per_replica = 1, topology = "", '
     'device_assignment = [], step_marker_location = "", use_spmd_for_xla_partitioning = false'
 )
+_MIRRORED = "_mirrored_variable_indices = [0]"
 _NEGATE = f'func.func private @f(%x: {T}) -> {T} {{\n%r = "tf.Neg"(%x) : ({T}) -> {T}\nreturn %r : {T}\n}}\n'
 
 
@@ -27,7 +28,7 @@ def wide_cluster(count):
     many = repeated(T, count)
     call = f'%r:{count} = "tf_device.cluster_func"({repeated("%a", count)}) {{func = @f, {_CLUSTER}}}'
     body = f"{call} : ({many}) -> ({many})\ntf_device.return"
-    replicate = f"tf_device.replicate(%x as %a: {T}) {{n = 2 : i32}} {{\n{body}\n}}"
+    replicate = f"tf_device.replicate(%x as %a: {T}) {{n = 2 : i32, {_MIRRORED}}} {{\n{body}\n}}"
     main = f"func.func @main(%x: {T}) {{\n{replicate}\nreturn\n}}"
     ops = [f'%v0 = "tf.Neg"(%x0) : ({T}) -> {T}']
     ops += [f'%v{i} = "tf.AddV2"(%v{i - 1}, %x{i}) : ({T}, {T}) -> {T}' for i in range(1, count)]

@@ -54,6 +54,10 @@ def shared_callee(count):
     return _main(calls, f"%v{count}") + callee
 
 
+def dead_end(count):
+    return _main("\n".join(f'%v{i + 1} = "tf.Neg"(%v{i}) {NEG}' for i in range(count)), f"%v{count // 2}")
+
+
 def _branch(result, inside, then_value, else_value):
     return (
         f'{result} = "tf.IfRegion"(%p) ({{\n{inside}"tf.Yield"({then_value}) : ({T}) -> ()\n}}, {{\n'
@@ -89,8 +93,27 @@ def imported_variables(count):
         f'%r{i}, %c{i} = tf_executor.island wraps "tf.ReadVariableOp"(%h{i}) : ({R}) -> {T} loc("get{i}")\n'
         for i in range(count // 3)
     )
+    return _imported(nodes)
+
+
+def _imported(nodes):
     feed = f'%x, %c = tf_executor.island wraps "tf.Placeholder"() : () -> {T} loc("x")\n'
     return f"func.func @main() {{\ntf_executor.graph {{\n{feed}{nodes}tf_executor.fetch\n}}\nreturn\n}}\n"
+
+
+def fetched_updates(count):
+    """A chain of updates of one variable, with a read to fetch after each."""
+    nodes = "".join(
+        f'%u{i + 1} = tf_executor.island(%u{i}) wraps "tf.AssignAddVariableOp"(%h, %x) : ({R}, {T}) -> ()'
+        f' loc("add{i}")\n'
+        f'%r{i}, %c{i} = tf_executor.island(%u{i + 1}) wraps "tf.ReadVariableOp"(%h) : ({R}) -> {T}'
+        f' loc("get{i}")\n'
+        for i in range(count)
+    )
+    handle = (
+        f'%h, %u0 = tf_executor.island wraps "tf.VarHandleOp"() {{shared_name = "v"}} : () -> {R} loc("v")\n'
+    )
+    return _imported(handle + nodes)
 
 
 WRAP = "tf-functional-to-executor-conversion"
@@ -101,18 +124,19 @@ _TABLE = [
     ("cse", "", [fan, variables, call_chain, branch_chain]),
     ("inline{default-pipeline=''}", "", [private_call_chain, call_chain, shared_callee]),
     ("symbol-dce", "", [private_call_chain]),
+    ("symbol-dce", "symbol-privatize", [call_chain]),
     ("tf-guarantee-all-funcs-one-use", "", [private_call_chain, shared_callee]),
     ("tf-executor-island-coarsening", "", [island_chain, imported_variables]),
     ("tf-executor-island-coarsening", SPLIT, [fan]),
     ("tf-executor-break-up-islands", WRAP, [fan, variables]),
     ("tf-executor-split-into-island-per-op", WRAP, [fan]),
     ("tf-executor-update-control-dependencies", SPLIT, [variables, parallel_groups]),
-    ("tf-executor-graph-pruning", SPLIT, [shared_callee]),
-    (LIFT, "", [island_chain, imported_variables]),
+    ("tf-executor-graph-pruning", SPLIT, [shared_callee, dead_end]),
+    (LIFT, "", [island_chain, imported_variables, fetched_updates]),
     (WRAP, "", [fan]),
     ("tf-verify-for-export", "", [island_chain]),
     ("tf-dialect-to-executor-v2", "", [branch_chain, nested_branches]),
-    ("tf-dialect-to-executor-v2", LIFT, [imported_variables]),
+    ("tf-dialect-to-executor-v2", LIFT, [imported_variables, fetched_updates]),
     (OUTLINE, "", [branch_chain, nested_branches]),
     ("tf-functional-control-flow-to-regions", OUTLINE, [branch_chain]),
     ("convert-tf-control-flow-to-scf", "", [branch_chain, nested_branches, nested_constants]),
