@@ -136,6 +136,10 @@ def _cannot_cross(use: Use, direction: str) -> CompileError:
     return error.note("the value is carried by this op on the device", block and block.parent_op())
 
 
+_OpenUses = dict[Block, list[Use]]
+"""Uses of values that the host has not received, by the device block that may yet send them."""
+
+
 class _Splitter:
     def __init__(self, split: Split):
         self.split, self.policy, self.hosted = split, split.policy, split.hosted
@@ -143,8 +147,8 @@ class _Splitter:
         """The device ops with host ops inside."""
         self.device_blocks: set[Block] = set()
         self.moved: set[Operation] = set()
-        self.open_uses: dict[Operation, list[Use]] = {}
-        """For each of `host_copies`, its uses of outer values, so that no level walks those below."""
+        self.open_uses: dict[Operation, _OpenUses] = {}
+        """Those of each of `host_copies`, so that no level walks those below."""
         self._find_host_ops(split.device)
 
     def _find_host_ops(self, block: Block) -> bool:
@@ -161,18 +165,23 @@ class _Splitter:
 
     def split_block(self, block: Block, host: Block) -> None:
         self._split_inner(block)
-        self._split_own(block, host)
+        self._split_own(block, host, {})
 
     def _split_inner(self, block: Block) -> None:
         self.device_blocks.add(block)
         for op in [op for op in block.ops if op in self.holders]:
             self._copy_to_host(op)
 
-    def _split_own(self, block: Block, host: Block) -> list[Use]:
+    def _split_own(self, block: Block, host: Block, open_uses: _OpenUses) -> None:
         received: dict[SSAValue, SSAValue] = {}
-        groups = self.policy.groups(block, self.split)
-        uses = [use for group in groups for use in self._move(group, block, host, received)]
-        return [use for use in uses if defining_block(use.value) is not host]
+        for group in self.policy.groups(block, self.split):
+            inner = self.open_uses.pop(group.ops[0], None)
+            due = _uses_from_outside(group) if inner is None else inner.pop(block, [])
+            for source, uses in (inner or {}).items():
+                open_uses.setdefault(source, []).extend(uses)
+            for use in self._move(group, due, block, host, received):
+                if (source := defining_block(use.value)) in self.device_blocks:
+                    open_uses.setdefault(source, []).append(use)
 
     def _copy_to_host(self, op: Operation) -> None:
         blocks = [region.block for region in op.regions]
@@ -181,9 +190,9 @@ class _Splitter:
         kind = _HOST_KINDS[type(op)]
         condition = self._send_condition(op) if kind == "WhileRegion" else None
         hosts = [Block() for _ in blocks]
-        uses = [
-            use for block, host in zip(blocks, hosts, strict=True) for use in self._split_own(block, host)
-        ]
+        open_uses: _OpenUses = {}
+        for block, host in zip(blocks, hosts, strict=True):
+            self._split_own(block, host, open_uses)
         for host in hosts:
             ending = [condition] if condition is not None and host is hosts[0] else []
             values = [value for receive in ending for value in receive.results]
@@ -193,7 +202,9 @@ class _Splitter:
         edit.insert_before(op, host_copy)
         self.split.host_copies[host_copy] = op
         self.hosted.add(host_copy)
-        self.open_uses[host_copy] = uses + [Use(host_copy, value) for value in selector]
+        assert op.parent is not None
+        open_uses.setdefault(op.parent, []).extend(Use(host_copy, value) for value in selector)
+        self.open_uses[host_copy] = open_uses
 
     def _send_condition(self, loop: Operation) -> Operation:
         terminator = terminator_of(loop.regions[0])
@@ -204,14 +215,14 @@ class _Splitter:
         return receive
 
     def _move(
-        self, group: HostGroup, block: Block, host: Block, received: dict[SSAValue, SSAValue]
+        self, group: HostGroup, uses: list[Use], block: Block, host: Block, received: dict[SSAValue, SSAValue]
     ) -> list[Use]:
-        """Move a group to the end of `host`, and return its uses of values that it did not receive."""
+        """Move a group to the end of `host`, and return those of `uses` whose values it did not receive."""
         last = group.ops[-1]
         sent: list[Use] = []
         left: list[Use] = []
         reused: dict[Operation, dict[SSAValue, SSAValue]] = {}
-        for use in self._uses_from_outside(group):
+        for use in uses:
             if not self.policy.can_cross(use.value.type):
                 left.append(self._without_transfer(use, host))
             elif not self._is_sent(group, use, block):
@@ -244,15 +255,6 @@ class _Splitter:
         self.split.on_device.update(zip(outputs, device.results, strict=True))
         self.split.channels.append(HostChannel(device, receive, send, group.ops))
         return left
-
-    def _uses_from_outside(self, group: HostGroup) -> list[Use]:
-        if group.ops[0] in self.open_uses:
-            return self.open_uses.pop(group.ops[0])
-        ops = [inner for op in group.ops for inner in walk_inner_first(op)]
-        inside: set[Operation | Block] = {*ops, *(block for op in ops for block in blocks_of(op))}
-        return [
-            Use(op, value) for op in ops for value in dict.fromkeys(op.operands) if value.owner not in inside
-        ]
 
     def _is_on_device(self, value: SSAValue) -> bool:
         return value.owner not in self.hosted and defining_block(value) in self.device_blocks
@@ -296,6 +298,12 @@ class _Splitter:
                     copy = edit.insert_before(op, tf.ConstOp(op.value, location=op.location))
                     self.split.on_device[use.value] = copy.results[0]
         return list(dict.fromkeys(use.value for use in sorted(sent, key=self.policy.rank)))
+
+
+def _uses_from_outside(group: HostGroup) -> list[Use]:
+    ops = [inner for op in group.ops for inner in walk_inner_first(op)]
+    inside: set[Operation | Block] = {*ops, *(block for op in ops for block in blocks_of(op))}
+    return [Use(op, value) for op in ops for value in dict.fromkeys(op.operands) if value.owner not in inside]
 
 
 def _uses_of(op: Operation) -> Iterator[Use]:
