@@ -1,6 +1,5 @@
 """What the commands share: MLIR's way of writing flags, and reporting errors with no traceback."""
 
-import gc
 import os
 import signal
 import sys
@@ -152,7 +151,6 @@ def _status_of(command: Callable[[], int]) -> int:
 
 def run_command(command: Callable[[], int]) -> NoReturn:
     """Run a command's body, and end the process with its status."""
-    gc.disable()  # The IR is full of cycles that stay alive. Scanning them doubles the time to build it.
     status.start()
     code = _status_of(command)
     status.hide()

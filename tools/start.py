@@ -1,5 +1,6 @@
 """The commands' entry points. They import nothing slow until an interrupt would end the process quietly."""
 
+import gc
 import os
 import signal
 import sys
@@ -15,6 +16,7 @@ def _start(command: str) -> None:
     for name, flags in ("stdin", os.O_WRONLY), ("stdout", os.O_RDONLY), ("stderr", os.O_WRONLY):
         if getattr(sys, name) is None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, flags), "r" if name == "stdin" else "w"))
+    gc.disable()  # Imports and the IR make many objects that stay alive. Scanning them can double the time.
     import_module(f".{command}", __package__).main()
 
 

@@ -3,18 +3,18 @@
 They are IRDL operations with a verifier of our own, which is faster and words its errors as upstream does.
 """
 
-from abc import ABCMeta
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, NoReturn, TypeVar
 
 from xdsl.dialects.builtin import LocationAttr
 from xdsl.ir import Attribute, Block, Operation, OpTraits, Region, SSAValue
-from xdsl.irdl import IRDLOperation, irdl_op_definition, region_def
+from xdsl.irdl import irdl_op_definition, region_def
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, OpTrait
 
 from ..ir.diagnostics import OpError
+from ..ir.xdsl_internals import QuickOperation, only_two_ops, operands_of
 
 if TYPE_CHECKING:
     from ..ir.symbols import SymbolTable
@@ -26,20 +26,11 @@ def traits_of(*traits: OpTrait) -> OpTraits:
     return OpTraits(lambda: traits)
 
 
-class _WithoutVirtualSubclasses(ABCMeta):
-    """Makes `isinstance` on our ops a plain look at the bases. ABCMeta's took a tenth of a whole run."""
-
-    __instancecheck__ = type.__instancecheck__
-
-
-class Op(IRDLOperation, metaclass=_WithoutVirtualSubclasses):
+class Op(QuickOperation):
     traits = traits_of()
     PROPERTY_NAMES: ClassVar[Collection[str]] = ()
     TERMINATOR: ClassVar[type[Operation] | None] = None
     """What every block of this op's regions ends with."""
-
-    if not TYPE_CHECKING:
-        __eq__, __hash__ = object.__eq__, object.__hash__  # xDSL's say the same, in slow Python.
 
     def __post_init__(self) -> None:
         Operation.__post_init__(self)  # xDSL's ImplicitBuilder hooks in here.
@@ -139,10 +130,8 @@ class SingleBlockOp(Op):
 
     def wrapped_op(self) -> Operation | None:
         """The only op in the body, if the terminator passes on exactly its results."""
-        first, last = self.block.first_op, self.block.last_op
-        if first is None or last is None or first.next_op is not last:
-            return None
-        return first if tuple(last.operands) == first.results else None
+        ops = only_two_ops(self)
+        return ops[0] if ops is not None and operands_of(ops[1]) == ops[0].results else None
 
     def verify_body(self) -> None:
         self.require_count("region", len(self.regions), 1)

@@ -22,6 +22,7 @@ from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
+from ..ir.xdsl_internals import WithoutVirtualSubclasses
 from . import portable
 
 Dims = tuple[int | None, ...]
@@ -30,7 +31,7 @@ Shape = Dims | None
 """None is an unknown rank."""
 
 
-class ElementType(ParametrizedAttribute, TypeAttribute):
+class ElementType(ParametrizedAttribute, TypeAttribute, metaclass=WithoutVirtualSubclasses):
     """An element type that MLIR has no builtin for."""
 
 

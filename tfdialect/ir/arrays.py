@@ -15,6 +15,7 @@ from ..dialects.tf_type import QuantizedType
 from . import dtypes, elements, quantized
 from .diagnostics import CompileError
 from .elements import Elements, SparseElementsAttr, SplatElementsAttr, StringElementsAttr
+from .identity import by_identity
 from .types import element_type, tensor_type
 
 
@@ -42,6 +43,7 @@ else:
 _NARROW_INTEGERS = ("int2", "int4", "uint2", "uint4")
 
 
+@by_identity
 def numpy_type(type_: Attribute) -> NumpyType:
     """The NumPy type of a tensor type or an element type."""
     if isinstance(element_type(type_), IndexType):

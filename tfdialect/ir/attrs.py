@@ -1,6 +1,7 @@
 """Reading and writing an op's attributes as Python values, whether they are properties or not.
 
-A reader gives None for an attribute that is absent or of another kind.
+A reader gives None for an attribute that is absent or of another kind. The classes of attributes are
+final, and `type(a) is C` is several times quicker than `isinstance` on xDSL's abstract bases.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -26,6 +27,7 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Operation
 
 from ..dialects.tf_type import FuncAttr, ShapeAttr
+from .identity import by_identity
 from .xdsl_internals import unchecked
 
 Value = Attribute | bool | int | float | str | bytes | Sequence["Value"] | Mapping[str, "Value"]
@@ -75,23 +77,28 @@ def to_attribute(value: Value) -> Attribute:
 
 
 def as_str(attribute: Attribute | None) -> str | None:
-    if isinstance(attribute, BytesAttr):
+    if type(attribute) is BytesAttr:
         return attribute.data.decode(errors="surrogateescape")
-    return attribute.data if isinstance(attribute, StringAttr) else None
+    return attribute.data if type(attribute) is StringAttr else None
 
 
 def as_bytes(attribute: Attribute | None) -> bytes | None:
-    if isinstance(attribute, StringAttr):
+    if type(attribute) is StringAttr:
         return attribute.data.encode(errors="surrogateescape")
-    return attribute.data if isinstance(attribute, BytesAttr) else None
+    return attribute.data if type(attribute) is BytesAttr else None
+
+
+@by_identity
+def _is_i1(type_: Attribute) -> bool:
+    return type_ == i1
 
 
 def is_bool(attribute: Attribute | None) -> bool:
-    return isinstance(attribute, IntegerAttr) and cast(IntegerAttr[Any], attribute).type == i1
+    return type(attribute) is IntegerAttr and _is_i1(cast(IntegerAttr[Any], attribute).type)
 
 
 def as_int(attribute: Attribute | None) -> int | None:
-    if not isinstance(attribute, IntegerAttr):
+    if type(attribute) is not IntegerAttr:
         return None
     value = attribute.value.data
     return 1 if value == -1 and is_bool(cast(Attribute, attribute)) else value  # xDSL's true is -1.
@@ -99,45 +106,48 @@ def as_int(attribute: Attribute | None) -> int | None:
 
 def as_bool(attribute: Attribute | None) -> bool | None:
     """A unit attribute is true by being there."""
-    if isinstance(attribute, UnitAttr):
+    if type(attribute) is UnitAttr:
         return True
-    return attribute.value.data != 0 if isinstance(attribute, IntegerAttr) else None
+    return attribute.value.data != 0 if type(attribute) is IntegerAttr else None
 
 
 def as_float(attribute: Attribute | None) -> float | None:
-    return attribute.value.data if isinstance(attribute, FloatAttr) else None
+    return attribute.value.data if type(attribute) is FloatAttr else None
 
 
 def as_list(attribute: Attribute | None) -> tuple[Attribute, ...] | None:
-    return cast(ArrayAttr[Attribute], attribute).data if isinstance(attribute, ArrayAttr) else None
+    listed: Any = attribute
+    return listed.data if type(attribute) is ArrayAttr else None
 
 
 def as_ints(attribute: Attribute | None) -> list[int] | None:
-    if isinstance(attribute, DenseArrayBase):
+    if type(attribute) is DenseArrayBase:
         return list(cast(DenseArrayBase[IntegerType], attribute).get_values())
-    items = as_list(attribute)
-    values = [value for item in items or () if (value := as_int(item)) is not None]
-    return values if items is not None and len(values) == len(items) else None
+    if (items := as_list(attribute)) is None:
+        return None
+    values = [value for item in items if (value := as_int(item)) is not None]
+    return values if len(values) == len(items) else None
 
 
 def as_strs(attribute: Attribute | None) -> list[str] | None:
-    items = as_list(attribute)
-    values = [value for item in items or () if (value := as_str(item)) is not None]
-    return values if items is not None and len(values) == len(items) else None
+    if (items := as_list(attribute)) is None:
+        return None
+    values = [value for item in items if (value := as_str(item)) is not None]
+    return values if len(values) == len(items) else None
 
 
 def as_symbol(attribute: Attribute | None) -> str | None:
     """The name in `@name` or in `#tf_type.func<@name, {}>`."""
-    if isinstance(attribute, FuncAttr):
+    if type(attribute) is FuncAttr:
         attribute = attribute.symbol
-    return attribute.root_reference.data if isinstance(attribute, SymbolRefAttr) else None
+    return attribute.root_reference.data if type(attribute) is SymbolRefAttr else None
 
 
 def to_python(attribute: Attribute) -> Any:
     """A number, text, a shape or a list of those as a Python value. Any other attribute stays as it is."""
-    if is_bool(attribute) or isinstance(attribute, UnitAttr):
+    if is_bool(attribute) or type(attribute) is UnitAttr:
         return as_bool(attribute)
-    if isinstance(attribute, ShapeAttr):
+    if type(attribute) is ShapeAttr:
         return attribute.data
     if (items := as_list(attribute)) is not None:
         return [to_python(item) for item in items]

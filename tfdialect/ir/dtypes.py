@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import ComplexType, IntegerType
 from xdsl.ir import Attribute
 
 from ..dialects import tf_type
+from .identity import by_identity
 from .types import element_type, without_subtypes
 
 REF_OFFSET = 100
@@ -70,6 +71,7 @@ by_numpy_name = {dtype.numpy_name: dtype for dtype in reversed(_VALUE_TYPES)}
 _by_element = {dtype.element: dtype for dtype in ALL}
 
 
+@by_identity
 def dtype_of(type_: Attribute) -> DType | None:
     """The data type of a tensor type or an element type, or None if TensorFlow has no such type."""
     return _by_element.get(without_subtypes(element_type(type_)))

@@ -25,15 +25,16 @@ from xdsl.irdl import irdl_attr_definition
 from xdsl.printer import Printer
 
 from .diagnostics import CompileError
+from .identity import by_identity
 from .limits import MAX_EXPANDED_SPLAT_BYTES
 from .types import element_type, static_shape, tensor_type
-from .xdsl_internals import unchecked
+from .xdsl_internals import WithoutVirtualSubclasses, unchecked
 
 _LARGEST_EXPANDED_SPLAT = 1024
 
 
 @dataclass(frozen=True, init=False)
-class _OurElementsAttr(ParametrizedAttribute, BuiltinAttribute):
+class _OurElementsAttr(ParametrizedAttribute, BuiltinAttribute, metaclass=WithoutVirtualSubclasses):
     type: Attribute
 
     def print_builtin(self, printer: Printer) -> None:
@@ -89,11 +90,11 @@ Elements = DenseIntOrFPElementsAttr[Any] | _OurElementsAttr
 
 
 def is_elements(attribute: Attribute | None) -> TypeGuard[Elements]:
-    return isinstance(attribute, DenseIntOrFPElementsAttr | _OurElementsAttr)
+    return type(attribute) is DenseIntOrFPElementsAttr or isinstance(attribute, _OurElementsAttr)
 
 
 def is_numbers(attribute: Attribute | None) -> TypeGuard[NumberElements]:
-    return isinstance(attribute, DenseIntOrFPElementsAttr | SplatElementsAttr)
+    return type(attribute) is DenseIntOrFPElementsAttr or type(attribute) is SplatElementsAttr
 
 
 def shape(elements: Elements) -> tuple[int, ...]:
@@ -104,6 +105,7 @@ def element_of(elements: Elements) -> Attribute:
     return cast(TensorType[Attribute], elements.type).element_type
 
 
+@by_identity
 def item_size(element: Attribute) -> int:
     """The bytes that one number takes. A bool, and anything else under eight bits, takes one."""
     if isinstance(element, ComplexType):

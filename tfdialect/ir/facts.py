@@ -11,6 +11,7 @@ from xdsl.ir import Attribute
 from ..dialects.tf_type import HandleType, Shape
 from . import dims, elements, types
 from .dims import Contradiction, Size
+from .identity import by_identity
 
 Item = int | float | None
 """One element of a tensor. None is an element that is not known."""
@@ -98,6 +99,7 @@ def with_items(shape: Shape, items: Sequence[Item]) -> Fact:
     return Fact(shape, (), tuple(items) if is_informative else None)
 
 
+@by_identity
 def of_type(type_: Attribute) -> Fact:
     return Fact(types.shape_of(type_), types.subtypes(type_))
 

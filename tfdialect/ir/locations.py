@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from typing import cast
+from typing import Any, cast
 
 from xdsl.dialects.builtin import (
     UNKNOWN_LOC,
@@ -22,6 +22,8 @@ from xdsl.ir import Operation
 from .xdsl_internals import unchecked
 
 _NONE = NoneAttr()
+_KINDS: set[int] = set()
+"""The identity of each `_kind_location`."""
 
 
 def file_location(file: StringAttr, line: int, column: int) -> FileLineColLoc:
@@ -40,7 +42,8 @@ def name_location(name: str, child: LocationAttr | None = None) -> NameLoc:
 
 @cache
 def _kind_location(kind: str) -> NameLoc:
-    return name_location(f"{kind}:")
+    _KINDS.add(id(location := name_location(f"{kind}:")))
+    return location
 
 
 def node_location(kind: str, name: str, function: str = "") -> FusedLoc:
@@ -86,10 +89,13 @@ def _flatten(location: LocationAttr) -> Iterator[LocationAttr]:
 
 def name_in(location: LocationAttr) -> str | None:
     """The first node name in `location`, without its `@function` suffix."""
-    # Nearly every location is the flat one of `node_location`, which needs no walk.
-    parts = fused_parts(location) if type(location) is FusedLoc else (location,)
-    is_flat = all(type(part) is NameLoc and part.location is _NONE for part in parts)
-    for part in parts if is_flat else _flatten(location):
+    fused: Any = location
+    # Nearly every location is that of `node_location`, which needs no walk.
+    if type(location) is FusedLoc and len(parts := fused.locations.data) == 2 and id(parts[0]) in _KINDS:
+        location = parts[1]
+    for part in (
+        (location,) if type(location) is NameLoc and location.location is _NONE else _flatten(location)
+    ):
         if type(part) is NameLoc and (name := part.desc.data) and not name.endswith(":"):
             return name.partition("@")[0] or None
     return None

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from typing import Any
 
-from xdsl.dialects.builtin import DictionaryAttr, ModuleOp, StringAttr, SymbolRefAttr
+from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, StringAttr, SymbolRefAttr
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation
 
@@ -12,6 +13,8 @@ from . import attrs
 from .diagnostics import OpError
 from .names import Names
 from .traversal import post_order, reachable, walk
+
+_MAY_REFER = frozenset[type]([SymbolRefAttr, FuncAttr, DictionaryAttr, ArrayAttr])
 
 
 class SymbolTable:
@@ -45,7 +48,9 @@ class SymbolTable:
 
     def callees(self, op: Operation) -> list[FuncOp]:
         """The functions that the attributes of `op` refer to, once each."""
-        return [self._functions[name] for name in dict.fromkeys(references(op)) if name in self._functions]
+        if not (names := references(op)):
+            return []
+        return [self._functions[name] for name in dict.fromkeys(names) if name in self._functions]
 
     def callees_within(self, root: Operation) -> Iterator[FuncOp]:
         """The `callees` of `root` and of every op under it."""
@@ -105,20 +110,19 @@ def is_private(function: FuncOp) -> bool:
 def references(op: Operation) -> list[str]:
     """The symbols that the attributes of `op` name, at any depth."""
     names: list[str] = []
-    pending = [*op.properties.values(), *op.attributes.values()]
+    pending: list[Any] = [*op.properties.values(), *op.attributes.values()]
     for attribute in pending:
-        kind = type(attribute)
-        if kind is StringAttr:
+        if (kind := attribute.__class__) not in _MAY_REFER:
             continue
-        if kind is SymbolRefAttr or kind is FuncAttr:
-            if name := attrs.as_symbol(attribute):
-                names.append(name)
-            if isinstance(attribute, FuncAttr):
-                pending += attribute.attributes.data.values()
-        elif type(attribute) is DictionaryAttr:
+        if kind is ArrayAttr:
+            pending += attribute.data
+        elif kind is DictionaryAttr:
             pending += attribute.data.values()
         else:
-            pending += attrs.as_list(attribute) or ()
+            if name := attrs.as_symbol(attribute):
+                names.append(name)
+            if kind is FuncAttr:
+                pending += attribute.attributes.data.values()
     return names
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Sequence
 from heapq import heappop, heappush
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from xdsl.ir import Block, Operation, Region, SSAValue
+
+from .xdsl_internals import walk_blocks
 
 _OpT = TypeVar("_OpT", bound=Operation)
 _Item = TypeVar("_Item")
@@ -30,14 +32,7 @@ def walk(root: Operation | Region | Block) -> Iterator[Operation]:
     """
     if isinstance(root, Operation):
         yield root
-    pending = [block.first_op for block in reversed(blocks_of(root))]
-    while pending:
-        if (op := pending.pop()) is None:
-            continue
-        pending.append(op.next_op)
-        yield op
-        if op.regions and op.parent is not None:
-            pending += [block.first_op for block in reversed(blocks_of(op))]
+    yield from walk_blocks(blocks_of(root))
 
 
 def walk_inner_first(root: Operation | Region | Block) -> list[Operation]:
@@ -65,7 +60,7 @@ def enclosing(op: Operation, kind: type[_OpT]) -> _OpT | None:
 
 def defining_op(value: SSAValue) -> Operation | None:
     owner = value.owner
-    return owner if isinstance(owner, Operation) else None
+    return None if type(owner) is Block else cast(Operation, owner)
 
 
 def defining_block(value: SSAValue) -> Block | None:

@@ -4,14 +4,16 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import zip_longest
 from math import prod
-from typing import TypeGuard, cast
+from typing import Any, TypeGuard, cast
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX, TensorType, UnrankedTensorType
 from xdsl.ir import Attribute, TypeAttribute
 
 from ..dialects.tf_type import REF_TYPES, Dims, HandleType, RefType, ResourceType, Shape, VariantType
+from .identity import by_identity
 
 AnyTensorType = TensorType[Attribute] | UnrankedTensorType[Attribute]
+_TENSORS = frozenset[type]([TensorType, UnrankedTensorType])
 
 
 @lru_cache(maxsize=1 << 16)
@@ -44,9 +46,11 @@ def is_type(attribute: Attribute) -> bool:
 
 def element_type(type_: Attribute) -> Attribute:
     """The element type of a tensor; any other type is its own."""
-    return type_.element_type if is_tensor(type_) else type_
+    tensor: Any = type_
+    return tensor.element_type if type(type_) in _TENSORS else type_
 
 
+@by_identity
 def shape_of(type_: Attribute) -> Shape:
     if type(type_) is not TensorType:
         return None
@@ -72,14 +76,17 @@ def with_element(type_: Attribute, element: Attribute) -> Attribute:
     return tensor_type(shape_of(type_), element) if is_tensor(type_) else element
 
 
+@by_identity
 def is_resource(type_: Attribute) -> bool:
     return isinstance(element_type(type_), ResourceType)
 
 
+@by_identity
 def is_variant(type_: Attribute) -> bool:
     return isinstance(element_type(type_), VariantType)
 
 
+@by_identity
 def is_ref(type_: Attribute) -> bool:
     return isinstance(element_type(type_), RefType)
 
@@ -102,11 +109,13 @@ def without_subtypes(type_: Attribute) -> Attribute:
     return type_
 
 
+@by_identity
 def plain_element(type_: Attribute) -> Attribute:
     """The element type with no ref and no subtypes: what TensorFlow calls the base dtype."""
     return without_subtypes(without_ref(element_type(type_)))
 
 
+@by_identity
 def as_ref(type_: Attribute) -> Attribute:
     return with_element(type_, REF_TYPES[plain_element(type_)])
 

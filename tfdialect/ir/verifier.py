@@ -1,5 +1,8 @@
 """Checks a module: each op, terminators, dominance and symbols, in time linear in its size."""
 
+from collections.abc import Hashable
+from functools import cache
+
 from xdsl.dialects import func
 from xdsl.dialects.builtin import FunctionType, ModuleOp, StringAttr, UnregisteredOp
 from xdsl.ir import Block, ErasedSSAValue, Operation, Region, SSAValue
@@ -10,13 +13,16 @@ from xdsl.utils.exceptions import DiagnosticException
 
 from ..dialects import tf
 from ..dialects.base import Op
+from ..dialects.executor import IslandOp
 from ..dialects.saved_model.checks import require_analyzable, verify_attributes
 from ..text.stock_syntax import is_unranked_arithmetic
 from . import attrs, functions
 from .diagnostics import CompileError, OpError, try_each
+from .identity import likeness
 from .limits import room_for_nesting
 from .symbols import SymbolTable, is_private
 from .traversal import defining_block, defining_op, post_order, walk
+from .xdsl_internals import operands_of
 
 _VISIBILITIES = ("public", "private", "nested")
 
@@ -32,7 +38,8 @@ def verify(module: ModuleOp) -> None:
     require_analyzable(module)
     with room_for_nesting():
         top_level: set[SSAValue] = {result for op in module.ops for result in op.results}
-        try_each(module.ops, lambda op: _verify_op(op, top_level))
+        passed: set[Hashable] = set()
+        try_each(module.ops, lambda op: _verify_op(op, top_level, passed))
         verify_attributes(module)
         symbols = SymbolTable(module)
         try_each(module.ops, lambda op: _verify_references(op, symbols))
@@ -43,8 +50,18 @@ def _is_opaque(op: Operation | None) -> bool:
     return isinstance(op, UnregisteredOp) or (isinstance(op, tf.TFOp) and op.declaration is None)
 
 
-def _verify_op(op: Operation, visible: set[SSAValue]) -> None:
-    if isinstance(op, Op):
+def _verify_op(op: Operation, visible: set[SSAValue], passed: set[Hashable]) -> None:
+    """`passed` has the likeness of each `tf` op that fits its entry in the op table."""
+    if type(op) is IslandOp and (inner := op.faultless_wrapped_op()) and not _is_terminator(type(inner)):
+        _verify_op(inner, visible, passed)
+        return _verify_operands(op, visible)
+    if isinstance(op, tf.TFOp) and type(op).verify_ is tf.TFOp.verify_:
+        if (key := likeness(op)) in passed:
+            op.verify_definition()
+        else:
+            op.verify_()
+            passed.add(key)
+    elif isinstance(op, Op):
         op.verify_()
     elif isinstance(op, ModuleOp):
         _verify_stock(op)
@@ -52,12 +69,15 @@ def _verify_op(op: Operation, visible: set[SSAValue]) -> None:
     else:
         _verify_stock(op)
     if op.regions:
-        inner = set[SSAValue]() if not isinstance(op, Op) and _is_isolated(op) else visible
+        inside = set[SSAValue]() if not isinstance(op, Op) and _is_isolated(op) else visible
         for region in op.regions:
-            _verify_region(op, region, inner)
-    for index, value in enumerate(op.operands):
-        if value not in visible:
-            _reject_operand(op, index, value)
+            _verify_region(op, region, inside, passed)
+    return _verify_operands(op, visible)
+
+
+def _verify_operands(op: Operation, visible: set[SSAValue]) -> None:
+    if not visible.issuperset(operands_of(op)):
+        _reject_operand(op, *next(each for each in enumerate(op.operands) if each[1] not in visible))
 
 
 def _is_isolated(op: Operation) -> bool:
@@ -77,10 +97,10 @@ def _values_of(block: Block) -> list[SSAValue]:
     return [*block.args, *(result for op in block.ops for result in op.results)]
 
 
-def _verify_region(owner: Operation, region: Region, visible: set[SSAValue]) -> None:
+def _verify_region(owner: Operation, region: Region, visible: set[SSAValue], passed: set[Hashable]) -> None:
     if region.first_block is region.last_block:
         if region.first_block is not None:
-            _verify_block(owner, region.first_block, visible)
+            _verify_block(owner, region.first_block, visible, passed)
         return
     dominance = DominanceInfo(region)
     reachable = set(
@@ -95,20 +115,20 @@ def _verify_region(owner: Operation, region: Region, visible: set[SSAValue]) -> 
         ]
         above = [value for other in others for value in _values_of(other)]
         visible.update(above)
-        _verify_block(owner, block, visible)
+        _verify_block(owner, block, visible, passed)
         visible.difference_update(above)
 
 
-def _verify_block(owner: Operation, block: Block, visible: set[SSAValue]) -> None:
+def _verify_block(owner: Operation, block: Block, visible: set[SSAValue], passed: set[Hashable]) -> None:
     opaque = _is_opaque(owner)
     defined = _values_of(block) if opaque else list[SSAValue](block.args)
     visible.update(defined)
     op = block.first_op
     while op is not None:
-        _verify_op(op, visible)
+        _verify_op(op, visible, passed)
         visible.update(op.results)
         defined += op.results
-        if op.next_op is not None and _is_terminator(type(op)):
+        if _is_terminator(type(op)) and op.next_op is not None:
             raise OpError(op, "must be the last operation in the parent block")
         op = op.next_op
     visible.difference_update(defined)
@@ -124,13 +144,9 @@ def _verify_block(owner: Operation, block: Block, visible: set[SSAValue]) -> Non
             raise CompileError(f"block with no terminator, has '{last.name}'", last)
 
 
-_terminators: dict[type[Operation], bool] = {}
-
-
+@cache
 def _is_terminator(cls: type[Operation]) -> bool:
-    if cls not in _terminators:
-        _terminators[cls] = cls.has_trait(IsTerminator, value_if_unregistered=False)
-    return _terminators[cls]
+    return cls.has_trait(IsTerminator, value_if_unregistered=False)
 
 
 def _verify_stock(op: Operation) -> None:

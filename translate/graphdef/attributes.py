@@ -1,6 +1,7 @@
 """Attribute values, between protos and MLIR. A graph repeats few values many times, so both ways cache."""
 
 from collections.abc import Container, Mapping
+from functools import cache
 from typing import Any, cast
 
 from xdsl.dialects.builtin import (
@@ -33,11 +34,17 @@ def dimensions(value: Message) -> list[Message]:
     return [dim for shape in (value.shape, value.tensor.tensor_shape, *value.list.shape) for dim in shape.dim]
 
 
+def _is_short(dims: Message) -> bool:
+    """Scalars and short vectors repeat. Weights do not, and a key for them would be a copy."""
+    return not dims or (len(dims) == 1 and dims[0].size <= 16)
+
+
 class AttributeReader:
     def __init__(self, symbols: Mapping[str, str]):
         self._symbols = symbols
         """The symbol of each library function."""
         self._cache: dict[bytes, Attribute] = {}
+        self.string = cache(attrs.string)
         self.has_oddities = False
         """Whether a dimension has had a name, or a string has looked like another kind of value."""
 
@@ -52,12 +59,12 @@ class AttributeReader:
         return found
 
     def read(self, value: Message) -> Attribute:
-        field = value.WhichOneof("value")
-        if field == "tensor":
-            self.has_oddities |= any(dim.name for dim in value.tensor.tensor_shape.dim)
+        if value.HasField("tensor") and not _is_short(dims := value.tensor.tensor_shape.dim):
+            self.has_oddities |= any(dim.name for dim in dims)
             return tensors.read_tensor(value.tensor)
         key = value.SerializeToString()
         if (found := self._cache.get(key)) is None:
+            field = value.WhichOneof("value")
             found = attrs.UNIT if field is None else self._item(field, getattr(value, field))
             self._cache[key] = found
             self.has_oddities |= value.s.startswith(MANGLED) or any(dim.name for dim in dimensions(value))

@@ -1,7 +1,8 @@
 """Writes the ops of a `tf_executor.graph` as NodeDefs."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
 from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.dialects.func import CallOp, FuncOp
@@ -16,6 +17,7 @@ from tfdialect.dialects.tf.signature_checks import verify_agreement
 from tfdialect.dialects.tf_type import FuncAttr, ShapeAttr
 from tfdialect.ir import attrs, types
 from tfdialect.ir.diagnostics import CompileError, OpError, warn
+from tfdialect.ir.identity import likeness
 from tfdialect.ir.names import Names
 from tfdialect.ir.node_names import COLOCATION_PREFIX
 from tfdialect.ir.symbols import SymbolTable
@@ -89,6 +91,7 @@ class GraphWriter:
         ]
         self.control_results = [op_of(_node_of(value)) for value in fetched if executor.is_control(value)]
         self.is_stateful = False
+        self._first_alike: dict[Hashable, Message] = {}
         self._output_names: dict[Operation, Sequence[str]] = {}
         self._colocatable = set(attrs.get_strs(function, marks.OUTSIDE_COLOCATIONS) or ())
 
@@ -101,15 +104,14 @@ class GraphWriter:
                 self.name_of[op] = self.names.invent(name or legal_node_name(op.name))
 
     def edge(self, value: SSAValue) -> str:
-        if isinstance(value, BlockArgument):
+        if type(value) is BlockArgument:
             return self.argument_names[value.index]
-        assert isinstance(value, OpResult)
-        op = op_of(value.op)
+        op, index = op_of(cast(OpResult, value).op), cast(OpResult, value).index
         if self.in_library:
-            return f"{self.name_of[op]}:{self._outputs_of(op)[value.index]}"
+            return f"{self.name_of[op]}:{self._outputs_of(op)[index]}"
         if marks.USED_RESULT_NAMES in op.attributes:
             self._warn_once(op, "the order of its outputs is not known; they are numbered by name")
-        return f"{self.name_of[op]}:{value.index}" if value.index else self.name_of[op]
+        return f"{self.name_of[op]}:{index}" if index else self.name_of[op]
 
     def write(self, node_defs: Message) -> None:
         for node in self.nodes:
@@ -164,23 +166,40 @@ class GraphWriter:
         return [f"{arg.name}:{index}" for arg, size in groups for index in range(size)]
 
     def _write_node(self, node: NodeOp, op: Operation, node_def: Message) -> None:
+        key = likeness(op) if isinstance(op, tf.TFOp) else None
+        if (first := self._first_alike.get(key)) is None:
+            self._write_op(op, node.data_inputs if node is op else op.operands, node_def)
+            if key is not None:
+                self._first_alike[key] = node_def
+        else:
+            node_def.CopyFrom(first)
+            node_def.ClearField("input")
+            node_def.ClearField("experimental_debug_info")
+        node_def.name = self.name_of[op]
+        edges = list(map(self.edge, node.data_inputs if node is op else op.operands))
+        if marks.AFTER_ARGUMENTS in op.attributes:
+            waited = attrs.get_strs(op, marks.AFTER_ARGUMENTS) or ()
+            edges += [f"^{name}" for name in waited if name in self.argument_names]
+        if node.operands:
+            edges += [f"^{self.name_of[op_of(_node_of(value))]}" for value in node.control_inputs]
+        node_def.input.extend(edges)
+        if "_class" in op.attributes:
+            self._write_colocations(op.attributes["_class"], node_def)
+        write_origins(op, node_def)
+        if self.state.options.conventions.spells_out:
+            node_def.experimental_debug_info.SetInParent()
+
+    def _write_op(self, op: Operation, operands: Sequence[SSAValue], node_def: Message) -> None:
+        """What is the same for all ops of one likeness."""
         kind, attributes = self._kind(op), attrs.all_of(op)
-        operands = node.data_inputs if node is op else op.operands
-        node_def.name, node_def.op = self.name_of[op], kind
-        waited = [
-            name for name in attrs.get_strs(op, marks.AFTER_ARGUMENTS) or () if name in self.argument_names
-        ]
-        waited += [self.name_of[op_of(_node_of(value))] for value in node.control_inputs]
-        node_def.input.extend([*map(self.edge, operands), *[f"^{name}" for name in waited]])
+        attributes.pop("_class", None)
+        node_def.op = kind
         if device := attrs.as_bytes(attributes.get("device")):
             node_def.device = device.decode(errors="replace")
         if full_type := attrs.as_bytes(attributes.get(marks.FULL_TYPE)):
             protos.merge_line(full_type, node_def.experimental_type)
         elif full_type is not None:
             node_def.experimental_type.SetInParent()
-        write_origins(op, node_def)
-        if self.state.options.conventions.spells_out:
-            node_def.experimental_debug_info.SetInParent()
         for type_ in (outputs := _outputs(op)):
             if not types.is_tensor(type_):
                 raise OpError(op, f"has a result of type '{type_}', but a GraphDef has only tensors")
@@ -209,7 +228,6 @@ class GraphWriter:
             attributes["_output_shapes"] = shape_list(outputs)
         if signature is not None or callee is not None:  # An unknown op may have more results than we see.
             drop_if_stale(attributes, "_output_shapes", outputs)
-        self._drop_lost_colocations(attributes)
         _drop_mlir_attributes(op, attributes)
         if signature is None:
             return
@@ -233,20 +251,21 @@ class GraphWriter:
             if strip and definition.default is not None and attributes[key] == definition.default:
                 del attributes[key]
 
-    def _drop_lost_colocations(self, attributes: dict[str, Attribute]) -> None:
-        if (classes := attrs.as_strs(attributes.get("_class"))) is None:
-            return
+    def _write_colocations(self, classes: Attribute, node_def: Message) -> None:
+        """Without those whose nodes are gone."""
+        if "_class" in node_def.attr:
+            del node_def.attr["_class"]
+        listed = attrs.as_strs(classes) or ()
         kept = [
             text
-            for text in classes
+            for text in listed
             if (name := text.removeprefix(COLOCATION_PREFIX)) == text
             or name in self.names.taken
             or name in self._colocatable
         ]
-        if len(kept) < len(classes):
-            attributes["_class"] = attrs.to_attribute(kept)
-            if not kept:
-                del attributes["_class"]
+        if kept or not listed:
+            written = classes if len(kept) == len(listed) else attrs.to_attribute(kept)
+            self.state.writer.write_all({"_class": written}, node_def.attr)
 
 
 def _node_of(value: SSAValue) -> Operation:

@@ -1,7 +1,7 @@
 """Makes the ops of a `tf_executor.graph` from nodes."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from xdsl.dialects.builtin import LocationAttr, SymbolRefAttr
@@ -15,6 +15,7 @@ from tfdialect.dialects.op_table import Signature
 from tfdialect.dialects.tf_type import FuncAttr
 from tfdialect.ir import attrs, elements, locations
 from tfdialect.ir.diagnostics import CompileError
+from tfdialect.ir.xdsl_internals import type_of
 
 from .. import protos
 from . import marks, spelling
@@ -63,6 +64,8 @@ class ImportState:
     omitted: dict[str, set[str]] = field(default_factory=dict[str, set[str]])
     """For each op, the attributes that some node of it leaves at their defaults."""
     made: list[tuple[Node, Operation]] = field(default_factory=list[tuple[Node, Operation]])
+    first_alike: dict[Hashable, Operation] = field(default_factory=dict[Hashable, Operation])
+    """The first op of each likeness. Most nodes differ from an earlier one only in their edges."""
 
 
 class GraphBuilder:
@@ -104,7 +107,47 @@ class GraphBuilder:
         return source
 
     def _node(self, node: Node) -> Operation:
-        operands, controls = [self._value(tensor) for tensor in node.inputs], self._controls(node.controls)
+        operands = list(map(self._value, node.inputs))
+        controls = self._controls(node.controls) if node.controls else []
+        key = self._likeness(node, operands) if len(controls) == len(node.controls) else None
+        if (first := self._state.first_alike.get(key)) is None:
+            op = self._new_op(node, operands, controls)
+            if key is not None and isinstance(op, tf.TFOp):
+                self._state.first_alike[key] = op
+        else:
+            op = self._op_like(first, node, operands)
+        self._state.made.append((node, op))
+        if node.omitted:
+            self._state.omitted.setdefault(node.kind, set()).update(node.omitted)
+        made = IslandOp.wrap(op, controls) if isinstance(op, tf.TFOp) else op
+        self._ops.setdefault(node.name, made)
+        return made
+
+    def _likeness(self, node: Node, operands: Sequence[SSAValue]) -> Hashable | None:
+        """Equal where ops differ at most in operands, location and `_class`. None for a rare kind."""
+        proto, attributes = node.proto, node.attributes
+        if node.signature is None or self._state.reader.has_oddities or proto.HasField("experimental_type"):
+            return None
+        if proto.HasField("experimental_debug_info") and not self._conventions.lossless:
+            return None
+        if "_class" in attributes:
+            attributes = attributes | {"_class": None}
+        identities = map(id, (*attributes.values(), *map(type_of, operands), *node.outputs))
+        return node.kind, proto.device, len(operands), *attributes, *identities
+
+    def _op_like(self, first: Operation, node: Node, operands: list[SSAValue]) -> Operation:
+        op = first.create(
+            operands=operands,
+            result_types=first.result_types,
+            properties=first.properties,
+            attributes=first.attributes,
+            location=self._location(node, {}),
+        )
+        if "_class" in node.attributes:
+            op.attributes["_class"] = node.attributes["_class"]
+        return op
+
+    def _new_op(self, node: Node, operands: list[SSAValue], controls: list[SSAValue]) -> Operation:
         attributes = self._attributes(node)
         location = self._location(node, attributes)
         if len(controls) < len(node.controls) and self._function and self._conventions.lossless:
@@ -112,26 +155,20 @@ class GraphBuilder:
             attributes[marks.AFTER_ARGUMENTS] = attrs.to_attribute(waited)
         if node.kind in NEXT_ITERATION:
             operands = [self._ops[node.name].results[1], *operands, *controls]
-            made = op = executor.NextIterationSinkOp.create(
+            return executor.NextIterationSinkOp.create(
                 operands=operands, attributes=attributes, location=location
             )
-        elif node.kind in _EXECUTOR_OPS:
-            made = op = self._ops[node.name] = _EXECUTOR_OPS[node.kind].create(
+        if node.kind in _EXECUTOR_OPS:
+            return _EXECUTOR_OPS[node.kind].create(
                 operands=operands + controls,
                 result_types=[*self._result_types(node), CONTROL],
                 attributes=attributes,
                 location=location,
             )
-        else:
-            op = self._tf_op(node, operands, attributes, location)
-            made = self._ops[node.name] = IslandOp.wrap(op, controls)
-        self._state.made.append((node, op))
-        if node.omitted:
-            self._state.omitted.setdefault(node.kind, set()).update(node.omitted)
-        return made
+        return self._tf_op(node, operands, attributes, location)
 
     def _attributes(self, node: Node) -> dict[str, Attribute]:
-        found: dict[str, Attribute] = {"device": attrs.string(self._device(node.proto.device))}
+        found: dict[str, Attribute] = {"device": self._state.reader.string(self._device(node.proto.device))}
         for key, value in node.attributes.items():
             if key in marks.NOT_NODE_ATTRIBUTES or key.startswith(marks.PREFIX):
                 key = marks.PREFIX + key

@@ -91,14 +91,12 @@ def _state(stated: dict[SSAValue, Fact], more: Mapping[SSAValue, Fact]) -> None:
 
 def _stated_facts(flows: Flows) -> dict[SSAValue, Fact]:
     """What types and attributes say of each value, before any rule has run."""
-    by_type: dict[int, Fact] = {}
     stated: dict[SSAValue, Fact] = {}
     for op in flows.ops:
-        arguments = [argument for block in blocks_of(op) for argument in block.args] if op.regions else ()
-        for value in (*op.results, *arguments):
-            if (fact := by_type.get(id(value.type))) is None:
-                fact = by_type[id(value.type)] = facts.of_type(value.type)
-            stated[value] = fact
+        for value in op.results:
+            stated[value] = facts.of_type(value.type)
+        if op.regions and type(op) is not executor.IslandOp:
+            stated.update((each, facts.of_type(each.type)) for block in blocks_of(op) for each in block.args)
         if isinstance(op, tf.ZerosLikeOp) and types.shape_of(op.x.type) is not None:
             stated[op.y] = stated[op.y]._replace(shape=None)  # As upstream, go by the operand alone.
         if isinstance(op, tf.FunctionalOp) and len(listed := stated_outputs(op)) == len(op.results):
@@ -111,7 +109,7 @@ def _fed_ops(flows: Flows) -> set[Operation]:
     main = flows.symbols.get(MAIN)
     if main is None or not (names := set(fed_names(main))):
         return set()
-    return {op for op in walk(main) if node_name(op) in names and not isinstance(op, executor.IslandOp)}
+    return {op for op in walk(main) if type(op) is not executor.IslandOp and node_name(op) in names}
 
 
 class _ShapeSolver:

@@ -25,6 +25,7 @@ from xdsl.traits import EffectInstance, IsTerminator, RecursiveMemoryEffect
 
 from ...ir.diagnostics import OpError
 from ...ir.node_names import MAIN, EntryNames
+from ...ir.xdsl_internals import only_two_ops, operands_of, region_of, type_of
 from .. import base
 from ..base import Op, SingleBlockOp, op_definition, syntax_error, traits_of
 
@@ -67,11 +68,11 @@ class NodeOp(Op):
 
     @property
     def data_inputs(self) -> list[SSAValue]:
-        return [value for value in self.operands if not is_control(value)]
+        return [value for value in operands_of(self) if type(value.type) is not ControlType]
 
     @property
     def control_inputs(self) -> list[SSAValue]:
-        return [value for value in self.operands if is_control(value)]
+        return [value for value in operands_of(self) if type(value.type) is ControlType]
 
     @property
     def outputs(self) -> Sequence[SSAValue]:
@@ -121,7 +122,7 @@ class _TerminatorOp(Op):
     traits = traits_of(IsTerminator())
 
     def __init__(self, values: Sequence[SSAValue], location: LocationAttr | None = None):
-        Operation.__init__(self, operands=values, location=location)
+        self.initialize(values, location=location)
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -251,18 +252,29 @@ class IslandOp(SingleBlockOp, NodeOp):
         location: LocationAttr | None = None,
     ):
         """An island of `ops`, which are in no block."""
-        Operation.__init__(
-            self,
-            operands=controls,
-            result_types=[*(value.type for value in yielded), CONTROL],
-            regions=[Region(Block([*ops, YieldOp(yielded, location)]))],
-            location=location,
-        )
+        body = region_of([*ops, YieldOp(yielded, location)])
+        self.initialize(controls, [*map(type_of, yielded), CONTROL], location=location, regions=[body])
 
     @classmethod
     def wrap(cls, op: Operation, controls: Sequence[SSAValue] = ()) -> Self:
         """The island that is `op` as a graph node."""
         return cls([op], op.results, controls, op.location)
+
+    def faultless_wrapped_op(self) -> Operation | None:
+        """The `wrapped_op`, if a glance shows that the island and its yield verify. Most islands are such."""
+        if (ops := only_two_ops(self)) is None or type(self.parent_op()) is not GraphOp:
+            return None
+        op, last = ops
+        if type(last) is not YieldOp or last.results or last.regions or operands_of(last) != op.results:
+            return None
+        yielded = [*map(type_of, op.results)]
+        is_right = (
+            [*map(type_of, self.results)] == [*yielded, CONTROL]
+            and ControlType not in map(type, yielded)
+            and all(map(is_control, operands_of(self)))
+            and not self.block.args
+        )
+        return op if is_right else None
 
     def verify_(self) -> None:
         self.verify_node(0)

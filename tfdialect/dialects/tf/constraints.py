@@ -10,6 +10,7 @@ from xdsl.dialects.builtin import IntegerAttr, IntegerType, NoneType, SymbolRefA
 from xdsl.ir import Attribute
 
 from ...ir import attrs, dtypes, elements, types
+from ...ir.identity import by_identity
 from ..tf_type import ShapeAttr
 
 
@@ -21,19 +22,11 @@ class Tensor(NamedTuple):
     rank: int | None
 
 
-_described: dict[int, tuple[Attribute, Tensor]] = {}
-"""By identity, since types are interned. It holds on to each, so that its identity stays its own."""
-
-
+@by_identity
 def describe(type_: Attribute) -> Tensor:
-    if (found := _described.get(id(type_))) is None:
-        if len(_described) > 1 << 16:
-            _described.clear()
-        element, shape = types.plain_element(type_), types.shape_of(type_)
-        name = "DT_?" if isinstance(element, NoneType) else getattr(dtypes.dtype_of(element), "name", "")
-        tensor = Tensor(name[3:] if types.is_tensor(type_) else "", None if shape is None else len(shape))
-        found = _described[id(type_)] = type_, tensor
-    return found[1]
+    element, shape = types.plain_element(type_), types.shape_of(type_)
+    name = "DT_?" if isinstance(element, NoneType) else getattr(dtypes.dtype_of(element), "name", "")
+    return Tensor(name[3:] if types.is_tensor(type_) else "", None if shape is None else len(shape))
 
 
 _FLOAT, _SIGNED, _UNSIGNED = r"HALF|BFLOAT16|DOUBLE|FLOAT.*", r"INT\d+", r"UINT\d+"

@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from xdsl.dialects.builtin import LocationAttr
-from xdsl.ir import Attribute, Operation, OpResult, OpTraits, Region, SSAValue
+from xdsl.ir import Attribute, Block, Operation, OpResult, OpTraits, Region, SSAValue
 from xdsl.irdl import OpDef
 from xdsl.traits import Pure
 
@@ -31,6 +31,8 @@ Input = SSAValue | Operation
 """An operand. An op stands for its only result."""
 
 _classes: dict[str, "type[TFOp]"] = {}
+_TABLE_ENTRIES = ("signature", "declaration")
+"""Properties that a class replaces by their values, once it has an op and those cannot change."""
 
 
 class TFOp(Op):
@@ -45,6 +47,8 @@ class TFOp(Op):
         if "name" in vars(cls):
             kind = cls.kind = cls.name.removeprefix("tf.")
             cls._has_fields = False
+            for name in _TABLE_ENTRIES:
+                setattr(cls, name, vars(TFOp)[name])
             if "traits" not in vars(cls):
                 cls.traits = OpTraits(lambda: tuple(stock_traits(kind)))
             _classes[kind] = cls
@@ -66,8 +70,7 @@ class TFOp(Op):
         kinds = fields.attribute_kinds(self.kind)
         given = {name: fields.to_attribute(value, kinds.get(name, "")) for name, value in attributes.items()}
         outputs = self._settle_attributes(runs, given, result_types is None)
-        Operation.__init__(
-            self,
+        self.initialize(
             operands=[value for run in runs for value in run],
             result_types=[*map(types.unranked_type, outputs)] if result_types is None else result_types,
             attributes=given,
@@ -118,9 +121,11 @@ class TFOp(Op):
                 if not hasattr(cls, name):
                     setattr(cls, name, accessor)
             cls.PROPERTY_NAMES = () if declaration is None else tuple(declaration.properties)
+            for name in () if self.is_unknown else _TABLE_ENTRIES:
+                setattr(cls, name, getattr(self, name))
             cls._has_fields = True
         super().__post_init__()
-        if declaration is not None:
+        if declaration is not None and declaration.filled:
             for name, value in declaration.filled.items():
                 self.properties.setdefault(name, value)
 
@@ -184,11 +189,15 @@ class TFOp(Op):
             checks.verify_declared(self, declaration)
         elif signature is not None:
             signature_checks.verify_undeclared(self, signature)
-        if (verify := self.definition.verify) is not None:
-            self._require(lambda: verify(*self.operands, **hooks.keywords(self, verify)))
+        self.verify_definition()
         # Last, since upstream has words of its own for some of this, and for all of it in a While.
         if signature is not None and self.kind != "While":
             signature_checks.verify_agreement(self, signature)
+
+    def verify_definition(self) -> None:
+        """The one part of `verify_` that looks beyond the op's own types and attributes."""
+        if (verify := self.definition.verify) is not None:
+            self._require(lambda: verify(*self.operands, **hooks.keywords(self, verify)))
 
     def verify_references(self, symbols: "SymbolTable") -> None:
         if (verify := self.definition.verify_callees) is not None:
@@ -216,7 +225,7 @@ class ConstOp(TFOp):
     ):
         """A constant, or anything that NumPy takes for an array, converted to `element` if that is given."""
         held = value if isinstance(value, Attribute) else arrays.from_array(value, element)
-        Operation.__init__(self, result_types=[held.type], properties={"value": held}, location=location)
+        self.initialize(result_types=[held.type], properties={"value": held}, location=location)
 
     @property
     def value(self) -> elements.Elements:
@@ -276,8 +285,8 @@ def create(
 
 def constant_value(value: SSAValue) -> elements.Elements | None:
     """The tensor that `value` is, if a `tf.Const` or an `arith.constant` defines it."""
-    owner = value.owner
-    if isinstance(owner, Operation) and owner.name in ("tf.Const", "arith.constant"):
+    owner: Any = value.owner
+    if type(owner) is not Block and owner.name in ("tf.Const", "arith.constant"):
         found = owner.properties.get("value")
         return found if elements.is_elements(found) else None
     return None
