@@ -165,7 +165,7 @@ def recount_empty_rows(op: tf.SparseFillEmptyRowsOp, rw: Rewriter) -> Outcome:
     if op.empty_row_indicator.first_use is not None:
         rows, count = (rw.GatherV2(op.indices, 0, 1), rw.GatherV2(op.dense_shape, 0, 0))
         sizes = rw.UnsortedSegmentSum(rw.Fill(rw.Shape(rows), 1.0), rows, count)
-        rw.substitute({op.empty_row_indicator: rw.Equal(sizes, 0)})
+        rw.substitute({op.empty_row_indicator: rw.Equal(sizes, 0, result_type=op.empty_row_indicator.type)})
 
 
 @dataclass(frozen=True)

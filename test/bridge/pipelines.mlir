@@ -1,5 +1,6 @@
 // RUN: tf-opt %s --devices=TPU:1 -tf-replicated-clustering-bridge-v2 --check-semantics | filecheck %s --check-prefix=CLUSTER
 // RUN: tf-opt %s --devices=TPU:1 -tf-tpu-bridge --check-semantics | filecheck %s --check-prefix=GRAPH
+// RUN: tf-opt %s --devices=TPU:1 -tf-replicated-clustering-bridge-v2 -tfrt-lower-cluster-to-runtime-ops-tpu --check-semantics | filecheck %s --check-prefix=RUNTIME
 // RUN: not tf-opt %s -tf-tpu-bridge 2>&1 | filecheck %s --check-prefix=DEVICES
 
 !t = tensor<f32>
@@ -13,6 +14,10 @@
 // CLUSTER-SAME:    tf.aliasing_output
 // CLUSTER:       "tf.IfRegion"
 // CLUSTER:       "tf._XlaHostComputeMlir"
+
+// RUNTIME:     "tf._TPUCompileMlir"
+// RUNTIME:     "tf.TPUExecute
+// RUNTIME-NOT: tf_device.cluster_func
 
 // GRAPH:     tf_executor.graph
 // GRAPH:     "tf._TPUCompileMlir"
