@@ -22,7 +22,7 @@ from ..analysis.effects import Effects, Order
 from ..analysis.fetches import SEPARATE_FETCHES, has_node_names
 from ..base import FunctionPass, Pass
 from ..transforms import islands
-from ..transforms.dependencies import Dependencies
+from ..transforms.dependencies import Dependencies, return_effects
 from ..transforms.islands import needs_splitting
 from .forms import UNORDERED, require_graph
 
@@ -180,6 +180,7 @@ class BreakUpIslands(Pass):
                 islands.fill_if_empty(island)
         for graph, orders in plans.items():
             _break_up_graph(graph, orders, effects)
+        return_effects(plans, symbols, Effects(symbols))
 
 
 @dataclass(frozen=True)

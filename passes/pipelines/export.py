@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import ModuleOp
 from tfdialect.dialects.executor import graph_of
 from tfdialect.ir.symbols import SymbolTable
 
+from ..analysis.effects import Effects
 from ..base import Pass, Pipeline
 from ..control_flow.to_functional import RegionControlFlowToFunctional
 from ..device.device_ordinal import ReplicaIdToDeviceOrdinal
@@ -21,6 +22,7 @@ from ..executor.conversion import FunctionalToExecutor
 from ..executor.forms import UNORDERED, VerifyForExport
 from ..executor.unused_arguments import wait_for_unused_arguments
 from ..generic.symbol_dce import SymbolDCE
+from ..transforms.dependencies import return_effects
 
 
 def _finish_graphs(symbols: SymbolTable) -> None:
@@ -55,7 +57,8 @@ class _PlainOpsToNodes(Pass):
             UpdateControlDependencies(for_export=True),
         ):
             step.run(module)
-        wait_for_unused_arguments(SymbolTable(module))
+        wait_for_unused_arguments(symbols := SymbolTable(module))
+        return_effects(filter(None, map(graph_of, symbols.functions())), symbols, Effects(symbols))
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,13 @@ and after those effects. Where no op of the island would still say so, a control
 from collections.abc import Generator, Iterable
 from contextlib import contextmanager
 
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects import tf
-from tfdialect.dialects.executor import GraphOp, IslandOp, NodeOp, SwitchNOp, SwitchOp
+from tfdialect.dialects.executor import GraphOp, IslandOp, NodeOp, SwitchNOp, SwitchOp, graph_of
 from tfdialect.dialects.executor.graph_view import OUTSIDE, GraphView
+from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import captured_values, ops_of_type
 from tfdialect.rewrite import edit
 from tfdialect.rewrite.builder import helper_location
@@ -32,19 +34,44 @@ class Dependencies:
             binds.append(is_bound or not isinstance(node, IslandOp) or effects.has_effects(node))
         self._pivots: dict[SSAValue, SSAValue] = {}
 
-    def wait_for(self, island: NodeOp, values: Iterable[SSAValue]) -> None:
-        islands.add_controls(island, map(self._token, values))
+    def wait_for(self, node: Operation, values: Iterable[SSAValue]) -> None:
+        islands.add_controls(node, map(self._token, values))
 
     def _token(self, value: SSAValue) -> SSAValue:
         node = value.owner
         assert isinstance(node, NodeOp)
-        if not isinstance(node, SwitchOp | SwitchNOp):
+        if not isinstance(node, SwitchOp | SwitchNOp) and not runs_a_branch(node):
             return node.control
         if value not in self._pivots:  # A Switch's own token is alive in every branch.
-            kind = islands.identity_kind(value.type)
-            pivot = tf.create(kind, [value], [value.type], location=helper_location(node, kind))
-            self._pivots[value] = edit.insert_after(node, IslandOp.wrap(pivot)).control
+            self._pivots[value] = token_after(value)
         return self._pivots[value]
+
+
+def runs_a_branch(node: Operation) -> bool:
+    """TensorFlow inlines an If or a Case. Its token then waits for a branch's control results alone."""
+    return isinstance(node, IslandOp) and isinstance(node.wrapped_op(), tf.IfOp | tf.CaseOp)
+
+
+def token_after(value: SSAValue) -> SSAValue:
+    """The control token of a new Identity of a node's result."""
+    node, kind = value.owner, islands.identity_kind(value.type)
+    assert isinstance(node, NodeOp)
+    pivot = tf.create(kind, [value], [value.type], location=helper_location(node, kind))
+    return edit.insert_after(node, IslandOp.wrap(pivot)).control
+
+
+def return_effects(graphs: Iterable[GraphOp], symbols: SymbolTable, effects: Effects) -> None:
+    """Make the token of each If and Case in `graphs` wait for the effects behind its results too."""
+    nodes = [node for graph in graphs for node in graph.body_ops() if runs_a_branch(node)]
+    for function in symbols.reachable(filter(effects.has_effects, nodes)):
+        if isinstance(function, FuncOp) and (graph := graph_of(function)) is not None:
+            view = GraphView(graph)
+            awaited, pending = view.needed_by(view.fetched_controls), list[bool]()
+            for number, (node, earlier) in enumerate(zip(view.nodes, view.predecessors, strict=True)):
+                is_new = number not in awaited and effects.has_effects(node)
+                pending.append(is_new or any(pending[each] for each in earlier))
+            results = [edge for edge in view.fetched if edge.node != OUTSIDE and pending[edge.node]]
+            Dependencies(graph, effects).wait_for(graph.fetch, map(view.value, results))
 
 
 @contextmanager

@@ -16,6 +16,7 @@ from tfdialect.runtime.saved_state import resource_of
 
 from ..analysis.ref_reads import View, WriteOrder
 from ..analysis.webs import Web, takes_value
+from .dependencies import runs_a_branch, token_after
 from .nodes import NodeRewriter, add_before
 
 
@@ -31,8 +32,12 @@ def _waits_of(user: Operation, index: int, and_inputs: bool) -> list[SSAValue]:
     if not isinstance(node, NodeOp) or isinstance(node, executor.MergeOp):
         return []
     inputs = [value for at, value in enumerate(user.operands) if at != index and value.type != executor.TOKEN]
-    producers = [value.owner for value in inputs if not executor.is_control(value)] if and_inputs else []
-    return [*node.control_inputs, *(each.control for each in producers if isinstance(each, NodeOp))]
+    tokens = [
+        token_after(value) if runs_a_branch(value.owner) else value.owner.control
+        for value in inputs
+        if and_inputs and not executor.is_control(value) and isinstance(value.owner, NodeOp)
+    ]
+    return [*node.control_inputs, *tokens]
 
 
 class ExplicitReads:

@@ -21,11 +21,13 @@ tf-executor-island-coarsening tf-executor-island-coarsening tf-executor-break-up
 tf-functional-control-flow-to-regions tf-region-control-flow-to-functional tf-device-decompose-resource-ops
 tf-guarantee-all-funcs-one-use sccp"""
 FAILED = "it fails"
+THREADS = 4 if "TFDIALECT_SEEDS" in os.environ else 1  # A long run lets races show; a short one repeats.
 
 
 def outcomes(graph_def, program, seed):
     """What each of some fetches gives, each followed by the variables. Grappler is not under test."""
-    config = v1.ConfigProto(inter_op_parallelism_threads=1, intra_op_parallelism_threads=1)
+    config = v1.ConfigProto(inter_op_parallelism_threads=THREADS, intra_op_parallelism_threads=1)
+    config.use_per_session_threads = True
     config.operation_timeout_in_ms = 20_000
     config.graph_options.rewrite_options.disable_meta_optimizer = True
     config.graph_options.optimizer_options.opt_level = v1.OptimizerOptions.L0
