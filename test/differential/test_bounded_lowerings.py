@@ -102,6 +102,7 @@ CASES = {
         padded(tf.math.top_k(x[:, 0], count(x)).indices),
         padded(tf.math.top_k(kept(x), 2).values),
     ],
+    "normalized": lambda x: padded(tf.transpose(tf.nn.softmax(tf.transpose(kept(x))))),
     "partition": lambda x: [*map(padded, tf.dynamic_partition(x, whole(x) % 2, 2))],
     "unique": lambda x: [
         padded(tf.unique(whole(x)).y),
@@ -135,7 +136,6 @@ REFUSED = {
     "an output": kept,
     "reversed": lambda x: padded(tf.reverse(kept(x), [0])),
     "rolled": lambda x: padded(tf.roll(kept(x), 6, 0)),
-    "normalized": lambda x: padded(tf.transpose(tf.nn.softmax(tf.transpose(kept(x))))),
     "summed from the end": lambda x: padded(tf.cumsum(kept(x), reverse=True)),
     "maybe broadcast": lambda x: kept(x) + x,
     "of other sizes": lambda x: padded(kept(x) + kept(-x)),

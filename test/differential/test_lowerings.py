@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 import pytest
+from differential.test_retired_kernels import CONTRIB
 from differential.test_stablehlo_models import KINDS_IN_MODELS
 from differential.test_xla_op_lowerings import XLA_KINDS
 
@@ -29,7 +30,7 @@ HOOKS = {
 
 
 def test_every_lowering_has_a_case():
-    missing = HOOKS.keys() - CASES.keys() - KINDS_IN_PROGRAMS - XLA_KINDS - KINDS_IN_MODELS
+    missing = HOOKS.keys() - CASES.keys() - KINDS_IN_PROGRAMS - XLA_KINDS - KINDS_IN_MODELS - CONTRIB.keys()
     assert not missing, " ".join(sorted(missing))
 
 

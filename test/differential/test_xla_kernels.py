@@ -52,6 +52,10 @@ PROGRAMS = {
     "XlaConv": convolution(2, feature_group_count=2),
     "XlaConvV2": convolution(4, batch_group_count=2, use_v2=True),
     "XlaDynamicUpdateSlice": lambda x: xla.dynamic_update_slice(x, x[:2, :1, :3], [3, -1, 2, 0]),
+    "XlaSplitND": lambda x: tf.raw_ops.XlaSplitND(input=x[0, 0], N=4, num_splits=[2, 2], paddings=[0, 1])[3],
+    "XlaConcatND": lambda x: tf.raw_ops.XlaConcatND(
+        inputs=tf.unstack(x[:, 0]), num_concats=[2, 2], paddings=[0, 1]
+    ),
     "XlaReduce": lambda x: xla.reduce(x, -9.0, [0, 2], reducer(1)),
     "XlaVariadicReduceV2": lambda x: xla.variadic_reduce([x, -x], [-9.0, 0.0], [3, 1], reducer(2))[1],
 }

@@ -63,8 +63,8 @@ class Batch:
                 if (found := self._apply(op, hook, inputs, constant - {index})) is not None:
                     results, constant = found, constant - {index}
         if results is not None:
-            self.checks.append((case, hook, len(self.results), expected))
-            self.results += results
+            self.checks.append((case, hook, len(self.results), expected, [each.bounded for each in results]))
+            self.results += [each.bounded.padded if each.bounded else each for each in results]
         return results is not None
 
     def _apply(self, op, hook, inputs, constant):
@@ -93,9 +93,14 @@ class Batch:
         module = ModuleOp([functions.make_function("main", type_, Region(self.block), private=False)])
         verify(module)
         computed = compiled(tfdialect.to_text(module))([self.feeds[value] for value in fed])
-        for case, hook, start, expected in self.checks:
+        for case, hook, start, expected, bounds in self.checks:
+            # The sizes of padded results are under test in test_bounded_lowerings.py.
+            results = [
+                ours.take(range(theirs.shape[bound.axis]), bound.axis) if bound else ours
+                for ours, theirs, bound in zip(computed[start:], expected, bounds, strict=False)
+            ]
             try:
-                _compare(case, computed[start : start + len(expected)], expected)
+                _compare(case, results, expected)
             except Exception as error:
                 error.add_note(f"in the `{hook}` of {case.kind}{case.inputs} with {case.attributes}"[:1500])
                 raise

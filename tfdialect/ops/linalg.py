@@ -16,6 +16,7 @@ from ..ir.arrays import Array, LazyModule, np
 from ..ir.dims import Size, require
 from ..ir.facts import Fact
 from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter
 from . import factorizing
 from .support import widened
 
@@ -174,7 +175,27 @@ define(
 define("Lu", infer="[*b,n,n] -> [*b,n,n] [*b,n]", compute=_lu, ambiguous=always, lower=_lower_lu)
 define("MatrixSquareRoot", infer=SQUARE, compute=_square_root, ambiguous=always)
 define("MatrixLogarithm", infer=SQUARE, compute=_logarithm, ambiguous=always)
-define("CholeskyGrad MatrixExponential", infer=SQUARE)
+define("MatrixExponential", infer=SQUARE)
+
+
+def _cholesky_grad(factor: Array, gradient: Array) -> Array:
+    factor = np.tril(factor)
+    middle, inverse = np.tril(factor.mT @ np.tril(gradient)), np.linalg.inv(factor)
+    return inverse.mT @ (middle + np.tril(middle, -1).mT) @ inverse / 2
+
+
+def _decompose_cholesky_grad(rw: Rewriter, factor: SSAValue, gradient: SSAValue) -> Outcome:
+    factor, gradient = rw.MatrixBandPart(factor, -1, 0), rw.MatrixBandPart(gradient, -1, 0)
+    middle = rw.MatrixBandPart(rw.BatchMatMulV2(factor, gradient, adj_x=True), -1, 0)
+    middle, inverse = rw.Sub(middle, rw.Mul(rw.MatrixBandPart(middle, 0, 0), 0.5)), rw.MatrixInverse(factor)
+    half = rw.BatchMatMulV2(inverse, rw.BatchMatMulV2(middle, inverse), adj_x=True)
+    other = rw.BatchMatMulV2(inverse, rw.BatchMatMulV2(middle, inverse, adj_x=True), adj_x=True)
+    return rw.Mul(rw.AddV2(half, other), 0.5)
+
+
+define(
+    "CholeskyGrad", infer=SQUARE, compute=_cholesky_grad, **_WELL_POSED, decompose=_decompose_cholesky_grad
+)
 
 
 def _verify_qr(x: SSAValue) -> None:

@@ -38,16 +38,14 @@ define(
 
 
 def _stacked_eigensystem(x: Array) -> Array:
-    """The eigenvalues are the first row, and each other row is an eigenvector."""
+    """The eigenvalues are the first row, and each has its eigenvector below it."""
     eigenvalues, vectors = np.linalg.eigh(x)
-    return np.concatenate([eigenvalues[..., None, :], vectors.swapaxes(-1, -2)], -2)
+    return np.concatenate([eigenvalues[..., None, :], vectors], -2)
 
 
 def _decompose_eigensystem(rw: Rewriter, x: SSAValue) -> Outcome:
     eigenvalues, vectors = rw.add(tf.SelfAdjointEigV2Op(x, compute_v=True)).results
-    rank = rw.Rank(x)
-    order = rw.ConcatV2([rw.Range(0, rw.Sub(rank, 2), 1), rw.Sub(rank, [1, 2])], 0)
-    return rw.ConcatV2([rw.ExpandDims(eigenvalues, -2), rw.Transpose(vectors, order)], -2)
+    return rw.ConcatV2([rw.ExpandDims(eigenvalues, -2), vectors], -2)
 
 
 def _is_unordered(x: Array) -> bool:
