@@ -1,5 +1,6 @@
 """Passes that write the same computation in a way which a converter does not get wrong."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp, f32, i1
@@ -61,15 +62,17 @@ class BatchVariableMatMuls(PatternPass):
     patterns = (batch_product_of_variables,)
 
 
-def _restate(value: SSAValue, before: Operation) -> None:
-    shape = values.shape(value)
-    users = [use.operation for use in value.uses]
-    if not shape or None not in shape or not users or not values.is_number(value.type):
-        return
-    builder = Builder(before)
-    measured = builder.Shape(value)
-    sizes = [builder.GatherV2(measured, axis, 0) if size is None else size for axis, size in enumerate(shape)]
-    edit.remap_operands(users, {value: builder.Reshape(value, builder.Pack(sizes), result_type=value.type)})
+def _restate(given: Iterable[SSAValue], before: Operation) -> None:
+    users, restated, builder = dict[Operation, None](), dict[SSAValue, SSAValue](), Builder(before)
+    for value in given:
+        shape = values.shape(value)
+        if not shape or None not in shape or value.first_use is None or not values.is_number(value.type):
+            continue
+        users.update(dict.fromkeys(use.operation for use in value.uses))
+        measured = builder.Shape(value)
+        sizes = [builder.GatherV2(measured, at, 0) if size is None else size for at, size in enumerate(shape)]
+        restated[value] = builder.Reshape(value, builder.Pack(sizes), result_type=value.type)
+    edit.remap_operands(users, restated)
 
 
 @dataclass(frozen=True)
@@ -87,10 +90,8 @@ class RestateLoopShapes(FunctionPass):
             body = loop.functions(symbols)[1].body.block
             end, start, following = body.last_op, body.first_op, loop.next_op
             assert end is not None and start is not None and following is not None
-            for argument, returned, result in zip(body.args, tuple(end.operands), loop.results, strict=True):
-                if argument is not returned:
-                    _restate(argument, start)
-                _restate(result, following)
+            _restate([each for each in body.args if each is not end.operands[each.index]], start)
+            _restate(loop.results, following)
 
 
 @dataclass(frozen=True)

@@ -136,7 +136,7 @@ def _cannot_cross(use: Use, direction: str) -> CompileError:
     return error.note("the value is carried by this op on the device", block and block.parent_op())
 
 
-_OpenUses = dict[Block, list[Use]]
+_OpenUses = dict[Block | None, list[Use]]
 """Uses of values that the host has not received, by the device block that may yet send them."""
 
 
@@ -202,7 +202,6 @@ class _Splitter:
         edit.insert_before(op, host_copy)
         self.split.host_copies[host_copy] = op
         self.hosted.add(host_copy)
-        assert op.parent is not None
         open_uses.setdefault(op.parent, []).extend(Use(host_copy, value) for value in selector)
         self.open_uses[host_copy] = open_uses
 

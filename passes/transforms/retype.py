@@ -152,6 +152,7 @@ class _Editor:
         return not _takes_any_shape(user)
 
     def _cast_back(self) -> None:
+        casts, served = dict[SSAValue, SSAValue](), dict[Operation, None]()
         for value, old in self._old_types.items():
             users = [
                 user
@@ -169,8 +170,9 @@ class _Editor:
             else:
                 following = owner.next_op if isinstance(owner, Operation) else owner.first_op
                 assert following is not None
-                cast = cast_to(value, old, following)
-                edit.remap_operands(users, {value: cast})
+                casts[value] = cast_to(value, old, following)
+                served.update(dict.fromkeys(users))
+        edit.remap_operands(served, casts)
 
     def cast_call_operands(self) -> None:
         for call in self._calls:

@@ -36,7 +36,7 @@ def _own_role(op: Operation) -> _Role:
         return _Role.SAVES
     if isinstance(op, tf.AssignOp | tf.AssignVariableOp):
         return _Role.INITIALIZES
-    writes = any(own_effects(op).accesses.get(value) for value in op.operands)
+    writes = any(map(own_effects(op).accesses.get, op.operands))
     return _Role.COMPUTES if writes or tf.kind_of(op) in PLACEHOLDERS else _Role.NONE
 
 

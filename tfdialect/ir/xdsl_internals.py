@@ -127,6 +127,10 @@ class QuickOperation(IRDLOperation, metaclass=WithoutVirtualSubclasses):
                 op.successors = successors
             return op
 
+        def is_ancestor(self, op):
+            # xDSL asks at every insertion, and walks up through all the levels around the place.
+            return Operation.is_ancestor(self, op) if self.regions else op is self
+
         def parent_op(self):
             block = self.parent
             return None if block is None or block.parent is None else block.parent.parent

@@ -13,6 +13,9 @@ from ..ir.xdsl_internals import set_type as set_type
 
 _OpT = TypeVar("_OpT", bound=Operation)
 
+_RELINKS_PER_COPY = 32
+"""Setting all operands links each to its value anew, which is this much slower than copying it."""
+
 
 def remap_operands(ops: Iterable[Operation], replacements: Mapping[SSAValue, SSAValue]) -> None:
     """Replace operands of `ops` only. Pass `walk(region)` for all the ops in a region."""
@@ -23,7 +26,16 @@ def remap_operands(ops: Iterable[Operation], replacements: Mapping[SSAValue, SSA
 
 def replace_values(replacements: Mapping[SSAValue, SSAValue]) -> None:
     """Replace every use, rewriting each user once. xDSL copies a user's operands for each use."""
-    remap_operands(dict.fromkeys(use.operation for old in replacements for use in old.uses), replacements)
+    places: dict[Operation, list[int]] = {}
+    for old in replacements:
+        for use in old.uses:
+            places.setdefault(use.operation, []).append(use.index)
+    for user, indices in places.items():
+        if len(indices) * _RELINKS_PER_COPY < len(operands := user.operands):
+            for index in indices:
+                operands[index] = replacements[operands[index]]
+        else:
+            user.operands = [replacements.get(value, value) for value in operands]
 
 
 def resolved(replacements: Mapping[SSAValue, SSAValue]) -> dict[SSAValue, SSAValue]:
