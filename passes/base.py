@@ -75,6 +75,9 @@ class PatternPass(FunctionPass):
         )
         return [_given(each, vars(self)) for each in chosen]
 
+    def goes_backwards(self) -> bool:
+        return self.inner_first
+
     def rewrite(self, root: Operation, symbols: SymbolTable, **analyses: object) -> None:
         """Apply the patterns inside `root`. They may ask for `analyses` by keyword too."""
 
@@ -82,7 +85,7 @@ class PatternPass(FunctionPass):
             return [_given(each, analyses) for each in self.patterns_for(op)]
 
         is_dead: Callable[[Operation], bool] | None = (lambda op: False) if self.keeps_unused_ops else None
-        Driver(patterns, symbols, Buffers(root), is_dead, top_down=not self.inner_first).run(root)
+        Driver(patterns, symbols, Buffers(root), is_dead, top_down=not self.goes_backwards()).run(root)
 
     def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
         self.rewrite(function, symbols)

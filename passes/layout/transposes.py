@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, cast
 
+from xdsl.dialects.builtin import i64
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.pattern_rewriter import RewritePattern
 
@@ -29,8 +30,17 @@ from .permuting import (
 
 @pattern
 def cancel_transposes(op: tf.TransposeOp, rw: Rewriter) -> Outcome:
-    if (order := order_of(op)) is not None and rw.producer(op.x, tf.TransposeOp):
-        return without_transposing(rw, op.x, order)
+    """Upstream leaves two that do not cancel. More become two, or each would pass every op by itself."""
+    if (order := order_of(op)) is None or (source := rw.producer(op.x, tf.TransposeOp)) is None:
+        return None
+    if (first := order_of(source)) is None or len(first) != len(order):
+        return None
+    if (both := [first[at] for at in order]) == sorted(both):
+        rw.replace(source.x)
+    elif rw.producer(source.x, tf.TransposeOp):
+        rw.replace(transpose(rw, source.x, both, rw.constant(both, i64)))
+    if source.y.first_use is None:
+        rw.erase(source)
 
 
 @pattern
@@ -59,7 +69,8 @@ def transpose_before(op: tf.TransposeOp, rw: Rewriter) -> Outcome:
     for other in alike:
         if other is not op:
             rw.at(other).replace(copy.results)
-    return copy.results
+    rw.replace(copy.results)
+    rw.erase(source)  # Until it goes, it needs its operands in the old order.
 
 
 @pattern
@@ -98,6 +109,10 @@ class MoveTransposes(PatternPass):
     fold_transpose_in_ops: bool = True
     data_format: str = field(default="", metadata={"option": False})
     """The only one that an op may change to."""
+
+    def goes_backwards(self) -> bool:
+        """A Transpose then takes along those that it meets, and no op is passed twice."""
+        return self.direction == "begin"
 
     def patterns_for(self, op: Operation) -> Sequence[RewritePattern]:
         other = transpose_after if self.direction == "begin" else transpose_before
