@@ -54,6 +54,8 @@ def in_cluster(p, x, step, count):
 
 
 CASES = [
+    *cases("convert-tf-control-flow-to-scf", invariant, {nested_loops: 15}),
+    *cases("tf-shape-inference", invariant, {nested_loops: 8, shifting_loop: 40}),
     *cases("sccp", absolute, {on_constant(each): 100 for each in (chain, nested_calls, wide_loop)}),
     *cases("sccp", invariant, {fan: 100, shifting_loop: 50, loops: 30}),
     *cases("strip-debuginfo", sine, {chain: 300}, after=TO_GRAPHS),

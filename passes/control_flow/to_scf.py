@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from xdsl.dialects import scf, tensor
 from xdsl.dialects.builtin import i1
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Attribute, Operation, Region, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.ir import types
-from tfdialect.ir.traversal import inner_ops
+from tfdialect.ir.symbols import SymbolTable
+from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
 from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
@@ -35,14 +37,23 @@ def _yield_as(region: Region, expected: Sequence[Attribute]) -> None:
     _end_with(region, scf.YieldOp, cast_all(tuple(end.operands), expected, end))
 
 
-def _take_regions(op: Operation, rw: Rewriter) -> list[Region]:
-    rw.hoist(inner for inner in inner_ops(op) if isinstance(inner, tf.ConstOp))
+def _hoist_constants(function: FuncOp) -> None:
+    outermost: dict[Operation | None, Operation] = {}
+    for op in list(walk(function)):
+        around = outermost.get(op.parent_op())
+        if isinstance(op, tf.IfRegionOp | tf.WhileRegionOp):
+            outermost[op] = around or op
+        elif isinstance(op, tf.ConstOp) and around is not None:
+            edit.insert_before(around, op)
+
+
+def _take_regions(op: Operation) -> list[Region]:
     return [op.detach_region(0) for _ in op.regions]
 
 
 @pattern
 def if_to_scf(op: tf.IfRegionOp, rw: Rewriter) -> Outcome:
-    for region in (branches := _take_regions(op, rw)):
+    for region in (branches := _take_regions(op)):
         _yield_as(region, op.result_types)
     return scf.IfOp.create(operands=[_as_bit(op.cond, op)], result_types=op.result_types, regions=branches)
 
@@ -50,7 +61,7 @@ def if_to_scf(op: tf.IfRegionOp, rw: Rewriter) -> Outcome:
 @pattern
 def while_to_scf(op: tf.WhileRegionOp, rw: Rewriter) -> Outcome:
     """In `scf`, types must be equal along each edge of the loop. In `tf` they need only be compatible."""
-    condition, body = _take_regions(op, rw)
+    condition, body = _take_regions(op)
     before, after = condition.block.arg_types, body.block.arg_types
     end = terminator_of(condition)
     predicate, *forwarded = end.operands
@@ -76,6 +87,10 @@ class ControlFlowToSCF(ConversionPass):
     name = "convert-tf-control-flow-to-scf"
     patterns = (if_to_scf, while_to_scf, refuse_functions)
     inner_first = keeps_unused_ops = True
+
+    def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
+        _hoist_constants(function)
+        super().run_on_function(function, symbols)
 
     def is_legal(self, op: Operation) -> bool:
         return not isinstance(op, tf.IfOp | tf.WhileOp)

@@ -1,7 +1,7 @@
 """`-sccp`."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -43,11 +43,12 @@ class _Solver:
             if isinstance(op, tf.TFOp) or op.name == "func.call"
             if (flow := value_flow(op, symbols)) is not None and len(flow.bodies) == len(flow.regions)
         }
-        self._readers: dict[SSAValue, list[Operation]] = {}
-        for op, flow in self._flows.items():
-            for value in (value for exits in flow.exits for end in exits for value in end.operands):
-                self._readers.setdefault(value, []).append(op)
-        self._pending = deque(ops)
+        self._targets: dict[SSAValue, list[SSAValue]] = {}
+        """What each value flows into, along the ways that can be taken."""
+        self._linked: dict[Operation, int] = {}
+        """How many of an op's regions are among those ways."""
+        self._varying: set[Operation] = set()
+        self._changed = deque[SSAValue]()
         users = symbols.users()
         for op in ops:
             is_closed = op in self._flows or (
@@ -59,27 +60,46 @@ class _Solver:
             for region in op.regions:
                 for block in list(region.blocks)[is_closed:]:
                     self.known.update(dict.fromkeys(block.args))
-        while self._pending:
-            for value, constant in list(self._step(self._pending.popleft())):
-                self._meet(value, constant)
+        self._unreached = {op: sum(value not in self.known for value in op.operands) for op in ops}
+        self._seen = set(self.known)
+        for op in ops:
+            self._visit(op)
+        while self._changed:
+            self._pass_on(self._changed.popleft())
 
     def _meet(self, value: SSAValue, constant: Elements | None) -> None:
         if value in self.known and self.known[value] in (None, constant):
             return
         is_shared = value in self.known or self._buffers.may_be_overwritten(value)
         self.known[value] = None if is_shared else constant
-        self._pending += [*(use.operation for use in value.uses), *self._readers.get(value, ())]
+        self._changed.append(value)
 
-    def _step(self, op: Operation) -> Iterator[tuple[SSAValue, Elements | None]]:
+    def _pass_on(self, value: SSAValue) -> None:
+        for target in self._targets.get(value, ()):
+            self._meet(target, self.known[value])
+        for use in value.uses:
+            self._unreached[use.operation] -= value not in self._seen
+            self._visit(use.operation)
+        self._seen.add(value)
+
+    def _visit(self, op: Operation) -> None:
         if (flow := self._flows.get(op)) is not None:
-            flow = self._live_part(flow)
-            for target in (
-                (*op.results, *(each for body in flow.bodies for each in body.args)) if flow else ()
-            ):
-                assert flow is not None
-                yield from ((target, self.known[each]) for each in flow.into(target) if each in self.known)
-        elif all(value in self.known for value in op.operands):
-            yield from zip(op.results, self._results(op) or [None] * len(op.results), strict=True)
+            self._link(flow)
+        elif not self._unreached[op] and op not in self._varying:
+            if (constants := self._results(op)) is None:
+                self._varying.add(op)
+            for result, constant in zip(op.results, constants or [None] * len(op.results), strict=True):
+                self._meet(result, constant)
+
+    def _link(self, whole: ValueFlow) -> None:
+        if (flow := self._live_part(whole)) is None or self._linked.get(flow.op) == len(flow.regions):
+            return
+        self._linked[flow.op] = len(flow.regions)
+        for target in (*flow.op.results, *(each for body in flow.bodies for each in body.args)):
+            for source in flow.into(target):
+                self._targets.setdefault(source, []).append(target)
+                if source in self.known:
+                    self._meet(target, self.known[source])
 
     def _live_part(self, flow: ValueFlow) -> ValueFlow | None:
         if not isinstance(op := flow.op, _Branching):

@@ -1,5 +1,6 @@
 """`-tf-hoist-loop-invariant` and `-loop-invariant-code-motion`."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import ModuleOp
@@ -10,7 +11,7 @@ from xdsl.traits import is_speculatable
 from tfdialect.dialects import tf
 from tfdialect.ir import types
 from tfdialect.ir.symbols import SymbolTable
-from tfdialect.ir.traversal import defining_block, walk_inner_first
+from tfdialect.ir.traversal import blocks_of, defining_block, ops_of_type, walk
 from tfdialect.rewrite import edit, values
 
 from ..analysis.aliases import UNKNOWN
@@ -43,10 +44,8 @@ class HoistLoopInvariant(Pass):
         symbols = SymbolTable(module)
         effects = Effects(symbols)
         for function in symbols.functions():
-            loops = [op for op in walk_inner_first(function) if isinstance(op, tf.WhileRegionOp)]
-            written = _written(function, effects) if loops else set[object]()
-            for loop in loops:
-                _hoist(loop, loop.regions[1].block, effects, written)
+            if bodies := {loop.regions[1].block for loop in ops_of_type(function, tf.WhileRegionOp)}:
+                _hoist(function, bodies, effects, _written(function, effects))
 
 
 @dataclass(frozen=True)
@@ -59,18 +58,28 @@ class LoopInvariantCodeMotion(Pass):
     name = "loop-invariant-code-motion"
 
     def run(self, module: ModuleOp) -> None:
-        effects = Effects(SymbolTable(module))
-        for loop in walk_inner_first(module):
-            if isinstance(loop, tf.WhileRegionOp) or loop.name in ("scf.while", "scf.for"):
-                for region in loop.regions:
-                    _hoist(loop, region.block, effects, {UNKNOWN})
+        loops = (
+            op
+            for op in walk(module)
+            if isinstance(op, tf.WhileRegionOp) or op.name in ("scf.while", "scf.for")
+        )
+        bodies = {region.block for loop in loops for region in loop.regions}
+        _hoist(module, bodies, Effects(SymbolTable(module)), {UNKNOWN})
 
 
-def _hoist(loop: Operation, body: Block, effects: Effects, written: set[object]) -> None:
-    for op in list(body.ops)[:-1]:
-        is_invariant = not op.regions and all(defining_block(value) is not body for value in op.operands)
-        if is_invariant and _may_move(op, effects, written):
-            edit.insert_before(loop, op)
+def _hoist(root: Operation, bodies: Collection[Block], effects: Effects, written: set[object]) -> None:
+    """Move each op at once out of all the loops around it that it can leave."""
+    nests: dict[Block | None, tuple[Operation, ...]] = {}
+    """For each of `bodies`, the loops around it with nothing else between, from the outside in."""
+    for op in list(walk(root)):
+        nest = nests.get(op.parent, ())
+        nests.update({block: (*nest, op) for block in blocks_of(op) if block in bodies})
+        if not nest or op.regions or op.next_op is None:
+            continue
+        sources = (nests.get(defining_block(value), ()) for value in op.operands)
+        depth = max((len(each) for each in sources if each and each[0] is nest[0]), default=0)
+        if depth < len(nest) and _may_move(op, effects, written):
+            edit.insert_before(nest[depth], op)
 
 
 def _written(function: FuncOp, effects: Effects) -> set[object]:

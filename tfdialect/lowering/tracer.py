@@ -60,6 +60,8 @@ class Hlo(Bounding):
         self.symbols = symbols
         self.dropped: dict[Operation, None] = {}
         """The checks and prints that were left out."""
+        self.is_invariant: dict[SSAValue, bool] = {}
+        """Whether a loop only hands on this argument of its body. Nested loops ask again and again."""
         self._values: dict[SSAValue, Tensor] = {}
         self._active: list[FuncOp] = []
         self._count = 0

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
-from xdsl.ir import Block, SSAValue
+from xdsl.ir import Block, OpResult, SSAValue
 
 from ..dialects import tf
 from ..dialects.base import terminator_of
@@ -44,7 +44,7 @@ def _is_passed_through(value: SSAValue, argument: SSAValue, hlo: Hlo) -> bool:
         flow = value_flow(value.owner, hlo.symbols) if isinstance(value.owner, tf.TFOp) else None
         if flow is None or not flow.is_loop or len(flow.bodies) != 2:
             return False
-        index = tuple(flow.op.results).index(value)
+        index = cast(OpResult, value).index
         if not _is_invariant(flow.bodies[1], index, hlo):
             return False
         value = flow.op.operands[index]
@@ -52,7 +52,9 @@ def _is_passed_through(value: SSAValue, argument: SSAValue, hlo: Hlo) -> bool:
 
 
 def _is_invariant(body: Block, index: int, hlo: Hlo) -> bool:
-    return _is_passed_through(terminator_of(body).operands[index], body.args[index], hlo)
+    if (argument := body.args[index]) not in hlo.is_invariant:
+        hlo.is_invariant[argument] = _is_passed_through(terminator_of(body).operands[index], argument, hlo)
+    return hlo.is_invariant[argument]
 
 
 def lower_loop(hlo: Hlo, *inputs: Tensor, op: tf.TFOp) -> list[Tensor]:
