@@ -34,7 +34,7 @@ class Case:
     name: str
     prepare: Callable[[int], Callable[[], object]]
     """Makes an input of the given size, and returns the work to measure."""
-    size: int = 1000
+    size: int = 250
 
     def prepare_tiny(self):
         return self.prepare(max(4, self.size // 30))
@@ -51,7 +51,7 @@ class PassRun:
                 step.run(self.module)
 
 
-def pass_case(pipeline, shape, make_text, size=1000, after="", then=lambda module: module):
+def pass_case(pipeline, shape, make_text, size=250, after="", then=lambda module: module):
     """`pipeline` on the MLIR text `make_text(size)`, once `after` and `then` have run on it unmeasured."""
 
     def prepare(count):

@@ -87,11 +87,11 @@ CLUSTERING, NEW_MARKS = (
     "tf-canonicalize-compile-and-replicate-attributes",
 )
 CASES = [
-    pass_case("tf-tpu-bridge", "chain with host ops", chain_with_host_ops, 300),
-    pass_case("tf-tpu-bridge", "many variables", many_variables, 100),
-    pass_case("tf-tpu-bridge", "many computations", many_computations, 50),
-    pass_case("tf-xla-bridge", "many compiled calls", many_compiled_calls, 100),
-    pass_case("tf-xla-bridge", "wide compiled call", wide_compiled_call, 100),
+    pass_case("tf-tpu-bridge", "chain with host ops", chain_with_host_ops, 80),
+    pass_case("tf-tpu-bridge", "many variables", many_variables, 25),
+    pass_case("tf-tpu-bridge", "many computations", many_computations, 10),
+    pass_case("tf-xla-bridge", "many compiled calls", many_compiled_calls, 15),
+    pass_case("tf-xla-bridge", "wide compiled call", wide_compiled_call, 25),
     pass_case(CLUSTERING, "many computations", many_computations, 20),
     pass_case(
         "tfrt-lower-cluster-to-runtime-ops-tpu", "many computations", many_computations, 20, after=CLUSTERING

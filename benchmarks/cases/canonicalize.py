@@ -92,5 +92,5 @@ CASES += [
     pass_case("tf-standard-pipeline", "island chain", island_chain),
     pass_case("tf-standard-pipeline", "call chain", call_chain, 100),
     pass_case("tf-standard-pipeline{enable-inliner}", "private call chain", private_call_chain, 100),
-    pass_case("tf-standard-pipeline", "updates with a fetch after each", fetched_updates, 100),
+    pass_case("tf-standard-pipeline", "updates with a fetch after each", fetched_updates, 200),
 ]

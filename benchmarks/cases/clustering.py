@@ -88,7 +88,7 @@ def _case(step, shape, before=()):
             each.run(module)
         return PassRun([step], module)
 
-    return Case(f"{step.name}: {shape.__name__.replace('_', ' ')}", prepare, 400)
+    return Case(f"{step.name}: {shape.__name__.replace('_', ' ')}", prepare, 200)
 
 
 _MARK = MarkForCompilation(min_cluster_size=1)

@@ -86,7 +86,7 @@ def enqueues(count):
 
 
 def case(pipeline, make_text, after=""):
-    return pass_case(pipeline, make_text.__name__.replace("_", " "), make_text, after=after)
+    return pass_case(pipeline, make_text.__name__.replace("_", " "), make_text, 150, after)
 
 
 CASES = [

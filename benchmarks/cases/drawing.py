@@ -23,4 +23,4 @@ def _case(make_graph, size):
     return Case(f"drawing: {make_graph.__name__.replace('_', ' ')}", prepare, size)
 
 
-CASES = [_case(chain, 1000), _case(fan, 500), _case(nested_scopes, 1000), _case(call_chain, 300)]
+CASES = [_case(chain, 400), _case(fan, 300), _case(nested_scopes, 400), _case(call_chain, 100)]

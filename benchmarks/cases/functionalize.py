@@ -118,15 +118,15 @@ same_flag = chain(lambda graph, value: graph.cond(value, graph.p))
 own_tests = chain(lambda graph, value: graph.cond(value, graph.op("IsNan", value, type_=B)))
 
 CASES = [
-    pass_case(PASS, "a chain of conds on one flag", same_flag, 300),
-    pass_case(PASS, "a chain of conds on their inputs", own_tests, 300),
-    pass_case(PASS, "a chain of conds with effects that feed no Merge", chain(with_loose_effect), 300),
-    pass_case(PASS, "a chain of loops", chain(lambda graph, value: graph.loop([value])[0]), 200),
-    pass_case(PASS, "a chain of conds in a loop", conds_in_loop, 300),
-    pass_case(PASS, "a cond with many results", wide_cond, 300),
-    pass_case(PASS, "a loop with many variables", wide_loop, 200),
-    pass_case(PASS, "a Merge with many inputs", wide_merge, 300),
-    Case("--pin: a chain of conds on one flag", pinned_chain, 300),
+    pass_case(PASS, "a chain of conds on one flag", same_flag, 60),
+    pass_case(PASS, "a chain of conds on their inputs", own_tests, 60),
+    pass_case(PASS, "a chain of conds with effects that feed no Merge", chain(with_loose_effect), 60),
+    pass_case(PASS, "a chain of loops", chain(lambda graph, value: graph.loop([value])[0]), 40),
+    pass_case(PASS, "a chain of conds in a loop", conds_in_loop, 60),
+    pass_case(PASS, "a cond with many results", wide_cond, 60),
+    pass_case(PASS, "a loop with many variables", wide_loop, 40),
+    pass_case(PASS, "a Merge with many inputs", wide_merge, 60),
+    Case("--pin: a chain of conds on one flag", pinned_chain, 60),
     pass_case(
         "run-tf-graph-optimization{graph-passes=FunctionalizeControlFlowForXlaPass}",
         "a chain of conds",

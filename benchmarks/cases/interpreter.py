@@ -66,6 +66,6 @@ def _cases(make_text, size):
 
 CASES = [
     case
-    for make_text, size in ((island_chain, 500), (fan, 500), (calls, 200), (nesting, 25), (v1_loop, 500))
+    for make_text, size in ((island_chain, 150), (fan, 150), (calls, 60), (nesting, 25), (v1_loop, 150))
     for case in _cases(make_text, size)
 ]

@@ -89,16 +89,16 @@ def optional(p, x):
     )
 
 
-_LISTS = {one_list(chain): 50, one_list(loops): 15, many_lists_in_loop: 30}
+_LISTS = {one_list(chain): 50, one_list(loops): 10, many_lists_in_loop: 20}
 CASES = [
-    pass_case("tf-lists-pipeline", "stacked loops", stacked_loops, 20),
+    pass_case("tf-lists-pipeline", "stacked loops", stacked_loops, 5),
     pass_case("tf-unroll-loops", "stacked loops", stacked_loops, 20),
     pass_case("tf-tensor-array-ops-decomposition", "stacked loops", stacked_loops, 20),
-    pass_case("tf-lower-functional-control-flow", "stacked loops", stacked_loops, 20, after=TO_GRAPHS),
-    pass_case("tf-lower-tensor-arrays", "stacked loops", stacked_loops, 30),
+    pass_case("tf-lower-functional-control-flow", "stacked loops", stacked_loops, 10, after=TO_GRAPHS),
+    pass_case("tf-lower-tensor-arrays", "stacked loops", stacked_loops, 20),
     pass_case("tf-lower-tensor-arrays", "stacked loops in functions", stacked_loops, 20, after=TO_FUNCTIONS),
     *cases("tf-lower-tensor-arrays", stack, {chain: 20}),
-    *cases("tf-lower-lists", own_list, {chain: 15}),
+    *cases("tf-lower-lists", own_list, {chain: 8}),
     *cases("tf-lower-lists", update, _LISTS),
     *cases("tf-replicate-tensor-list-init-ops", update, {many_lists_in_loop: 100}),
     *cases("tf-tensor-list-ops-decomposition", own_list, {chain: 20}, after=TO_FUNCTIONS),

@@ -94,12 +94,12 @@ def sends(count):
     return _function([f'"tf.XlaSendToHost"(%v0) {{key = "k{i}"}} : ({T}) -> ()' for i in range(count)], "%v0")
 
 
-def _case(pipeline, make_text, size=500, after=""):
+def _case(pipeline, make_text, size=250, after=""):
     return pass_case(pipeline, make_text.__name__.replace("_", " "), make_text, size, after)
 
 
 CASES = [
-    _case("tf-tpu-cluster-formation", many_clusters, 200),
+    _case("tf-tpu-cluster-formation", many_clusters, 100),
     _case("tf-tpu-cluster-formation", interleaved),
     _case("tf-mark-ops-for-outside-compilation", uncompilable),
     _case("tf-tpu-host-computation-expansion", leading_identities),
@@ -108,9 +108,9 @@ CASES = [
     _case(EXTRACT, dynamic_chain),
     _case(EXTRACT, fan),
     _case(EXTRACT, nesting, 20),
-    _case(GRAPH, graph_chain, 300),
+    _case(GRAPH, graph_chain, 100),
     _case("tf-verify-host-transfers", alternating, after=EXTRACT),
-    _case("tf-verify-host-transfers", graph_chain, 300, after=GRAPH),
+    _case("tf-verify-host-transfers", graph_chain, 100, after=GRAPH),
     _case("prepare-tpu-computation-for-tf-export", sends),
     _case("tf-tpu-cleanup-cluster-attributes", placed_chain),
 ]

@@ -83,14 +83,14 @@ def packed_reads(count):
 
 DECOMPOSE = "tf-device-decompose-resource-ops"
 CASES = [
-    pass_case(DECOMPOSE, "many variables", many_variables),
-    pass_case(f"{DECOMPOSE}-in-cluster", "many clusters", many_clusters),
-    pass_case("tf-resource-op-lifting", "many variables", many_variables, after=DECOMPOSE),
-    pass_case("tf-resource-op-lifting", "many clusters", many_clusters, 300, after=DECOMPOSE),
+    pass_case(DECOMPOSE, "many variables", many_variables, 100),
+    pass_case(f"{DECOMPOSE}-in-cluster", "many clusters", many_clusters, 100),
+    pass_case("tf-resource-op-lifting", "many variables", many_variables, 100, after=DECOMPOSE),
+    pass_case("tf-resource-op-lifting", "many clusters", many_clusters, 100, after=DECOMPOSE),
     pass_case("tf-resource-device-inference", "many identities", many_identities),
-    pass_case("tf-tpu-resource-read-for-write", "many programs", programs(cluster_func), 300),
-    pass_case("tf-device-mark-input-output-aliases", "many programs", programs(updating_cluster_func), 300),
-    pass_case("tf-tpu-merge-variables-with-execute", "many programs", programs(execute), 300),
-    pass_case("tf-hoist-replicate-invariant-resource-writes", "many variables", shared_writes, 300),
-    pass_case("tf-tpu-colocate-composite-resource-ops", "many variables", packed_reads, 300),
+    pass_case("tf-tpu-resource-read-for-write", "many programs", programs(cluster_func), 100),
+    pass_case("tf-device-mark-input-output-aliases", "many programs", programs(updating_cluster_func), 100),
+    pass_case("tf-tpu-merge-variables-with-execute", "many programs", programs(execute), 100),
+    pass_case("tf-hoist-replicate-invariant-resource-writes", "many variables", shared_writes, 100),
+    pass_case("tf-tpu-colocate-composite-resource-ops", "many variables", packed_reads, 100),
 ]

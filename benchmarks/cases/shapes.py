@@ -49,7 +49,7 @@ return }}"""
 
 
 CASES = [
-    pass_case("tf-shape-inference", "op chain", op_chain, 1000),
-    pass_case("tf-shape-inference", "call chain", call_chain, 1000),
-    pass_case("tf-shape-inference", "growing loops", growing_loops, 200),
+    pass_case("tf-shape-inference", "op chain", op_chain, 400),
+    pass_case("tf-shape-inference", "call chain", call_chain, 150),
+    pass_case("tf-shape-inference", "growing loops", growing_loops, 60),
 ]

@@ -143,6 +143,10 @@ _TABLE = [
 ]
 
 
+# A bit for each pair of a node and a fetch shows only in thousands of them.
+_SIZES = {nested_branches: 25, nested_constants: 25, call_chain: 100, imported_variables: 1000}
+
+
 def _prunable(make_text):
     return lambda count: make_text(count).replace("@main", "@entry")
 
@@ -152,7 +156,7 @@ CASES = [
         pipeline,
         make_text.__name__.replace("_", " "),
         _prunable(make_text) if "pruning" in pipeline else make_text,
-        size=25 if make_text in (nested_branches, nested_constants) else 1000,
+        size=_SIZES.get(make_text, 250),
         after=after,
     )
     for pipeline, after, shapes in _TABLE

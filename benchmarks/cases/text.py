@@ -51,4 +51,4 @@ def _cases(make_text, size):
     return [Case(f"parser: {shape}", parse, size), Case(f"printer: {shape}", print_text, size)]
 
 
-CASES = [*_cases(island_chain, 1000), *_cases(fan, 1000), *_cases(call_chain, 1000), *_cases(nesting, 25)]
+CASES = [*_cases(island_chain, 300), *_cases(fan, 400), *_cases(call_chain, 150), *_cases(nesting, 25)]

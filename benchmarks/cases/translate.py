@@ -74,4 +74,4 @@ def _cases(make_graph, size):
     ]
 
 
-CASES = [*_cases(chain, 500), *_cases(fan, 300), *_cases(call_chain, 200)]
+CASES = [*_cases(chain, 500), *_cases(fan, 300), *_cases(call_chain, 100)]

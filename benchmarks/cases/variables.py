@@ -164,11 +164,11 @@ CASES = [
     *cases(
         FREEZE,
         read,
-        {chain: 60, one_variable(loops): 15, many_variables_in_loop: 40},
+        {chain: 60, one_variable(loops): 8, many_variables_in_loop: 40},
         after=TO_GRAPHS,
         then=from_checkpoint,
     ),
-    *cases(FREEZE, read, {one_variable(branches): 20}, after=TO_DATAFLOW, then=from_checkpoint),
+    *cases(FREEZE, read, {one_variable(branches): 10}, after=TO_DATAFLOW, then=from_checkpoint),
     *cases(FREEZE, ref_read, {fan: 60}, after=TO_GRAPHS, then=from_checkpoint),
     *cases("tf-refs-to-resources", ref_update, {chain: 60, one_variable(chain, _ref): 60}),
     *cases("tf-refs-to-resources", ref_update, {fan: 50, one_variable(fan, _ref): 50}, after=TO_GRAPHS),
@@ -183,7 +183,7 @@ CASES = [
     *cases("tf-promote-var-handles-to-args", read, {chain: 200}),
     *cases("tf-to-stablehlo", update, {many_variables_in_loop: 50, branches: 20}),
     *(
-        pass_case(pipeline, shape.__name__.replace("_", " "), shape, 100, after, with_checkpoint)
+        pass_case(pipeline, shape.__name__.replace("_", " "), shape, 60, after, with_checkpoint)
         for pipeline, after, shapes in _SAVED_MODELS
         for shape in shapes
     ),

@@ -147,7 +147,7 @@ class NameNodesApart(Pass):
 
     def run(self, module: ModuleOp) -> None:
         library = sorted(SymbolTable(module).functions(), key=lambda function: function.sym_name.data != MAIN)
-        entry = (library and EntryNames.of(library[0])) or EntryNames()
+        entry = (EntryNames.of(library[0]) if library else None) or EntryNames()
         ops = {op: function for function in library for op in ops_of_type(function, tf.TFOp)}
         names = Names({node_name(op) for op in ops}, taken=entry.inputs)
         for op, function in ops.items():
