@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -79,7 +79,7 @@ def write_graph(graph: Message, path: str, around: Surroundings | None, is_strip
     if kind is None:
         is_text = (target / "saved_model.pbtxt").exists() and not (target / "saved_model.pb").exists()
         kind, target = FileKind("SavedModel", is_text), target / SAVED_MODEL_FILES[is_text]
-    data = file_kinds.encode(models.surround(graph, kind.container, around, is_stripped), kind)
+    data = file_kinds.encode_in_parts(models.surround(graph, kind.container, around, is_stripped), kind)
     if kind.container == "SavedModel":
         _write_saved_model(data, target, around)
         return
@@ -88,7 +88,7 @@ def write_graph(graph: Message, path: str, around: Surroundings | None, is_strip
         warn(f"{path} has the variables, but not their values, which stay in the checkpoint")
 
 
-def _write_saved_model(data: bytes, file: Path, around: Surroundings | None) -> None:
+def _write_saved_model(data: Iterable[bytes], file: Path, around: Surroundings | None) -> None:
     folder, source = file.parent, around and around.folder
     if source is None and around is not None and around.has_checkpoint:
         warn(f"a meta graph has no values for its variables; put its checkpoint in {folder / 'variables'}")
@@ -109,7 +109,8 @@ def _write_saved_model(data: bytes, file: Path, around: Surroundings | None) -> 
         new.mkdir()
         for entry in copied:
             (shutil.copytree if entry.is_dir() else shutil.copy2)(entry, new / entry.name)
-        (new / file.name).write_bytes(data)
+        with (new / file.name).open("wb") as stream:
+            stream.writelines(data)
         if folder.exists():
             _exchange(folder, new, [*replaced, file.name])
         else:

@@ -1,10 +1,10 @@
 """The kinds of file that hold a graph, and their bytes."""
 
 import gzip
-import io
 import os
 import re
 import zlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal
@@ -34,6 +34,8 @@ _OTHER_FILES = {
     b"module ": "MLIR text; name it *.mlir",
     b"func.func ": "MLIR text; name it *.mlir",
 }
+_NODE_TAG = b"\x0a"
+"""What starts each node of a GraphDef: field 1, with a length."""
 _CHUNK = 1 << 16
 _BEST_COMPRESSION = 1032
 
@@ -192,23 +194,39 @@ def _numbered_entry(entry: Message, indent: int, as_one_line: bool) -> str | Non
     return f"key: {entry.key}\n{margin}value{value}"
 
 
-def _binary_of(message: Message) -> bytes:
-    if message.DESCRIPTOR.name != "GraphDef":
-        return message.SerializeToString(deterministic=True)
-    # Messages in a row read as one. All at once, the encoder would copy the weights twice.
-    stream = io.BytesIO()
-    for node in message.node:
-        stream.write(type(message)(node=[node]).SerializeToString(deterministic=True))
-    rest = {field.name: value for field, value in message.ListFields() if field.name != "node"}
-    stream.write(type(message)(**rest).SerializeToString(deterministic=True))
-    return stream.getvalue()
+def _binary_parts(message: Message) -> Iterator[bytes]:
+    """Messages in a row read as one. All at once, the encoder would copy the weights twice."""
+    if message.DESCRIPTOR.name == "GraphDef":
+        for node in message.node:
+            data = node.SerializeToString(deterministic=True)
+            yield _NODE_TAG + _varint(len(data))
+            yield data
+        rest = {field.name: value for field, value in message.ListFields() if field.name != "node"}
+        message = type(message)(**rest)
+    yield message.SerializeToString(deterministic=True)
+
+
+def _varint(number: int) -> bytes:
+    *low, high = (number >> shift & 0x7F for shift in range(0, number.bit_length() or 1, 7))
+    return bytes([*(group | 0x80 for group in low), high])
+
+
+def _plain_parts(message: Message, is_text: bool) -> Iterator[bytes]:
+    size = 0
+    try:
+        for part in [_text_of(message).encode()] if is_text else _binary_parts(message):
+            if (size := size + len(part)) > MAX_GRAPHDEF_BYTES:
+                raise _output_too_large()
+            yield part
+    except EncodeError:
+        raise _output_too_large() from None
+
+
+def encode_in_parts(message: Message, kind: FileKind) -> Iterable[bytes]:
+    """The bytes of a file, each part made when it is asked for."""
+    parts = _plain_parts(message, kind.is_text)
+    return [gzip.compress(b"".join(parts), compresslevel=6, mtime=0)] if kind.is_compressed else parts
 
 
 def encode(message: Message, kind: FileKind) -> bytes:
-    try:
-        data = _text_of(message).encode() if kind.is_text else _binary_of(message)
-    except EncodeError:
-        raise _output_too_large() from None
-    if len(data) > MAX_GRAPHDEF_BYTES:
-        raise _output_too_large()
-    return gzip.compress(data, compresslevel=6, mtime=0) if kind.is_compressed else data
+    return b"".join(encode_in_parts(message, kind))
