@@ -19,7 +19,6 @@ from tfdialect.passes import manager
 from tfdialect.passes.base import FunctionPass as FunctionPass
 from tfdialect.passes.base import Pass as Pass
 from tfdialect.passes.base import PatternPass as PatternPass
-from tfdialect.passes.pipeline_text import parse_pipeline
 from tfdialect.plugins import load_plugin as load_plugin
 from tfdialect.rewrite.pattern import Outcome as Outcome
 from tfdialect.rewrite.pattern import Rewriter as Rewriter
@@ -132,6 +131,8 @@ def run_passes(module: ModuleOp, passes: str | Iterable[str | ModulePass]) -> No
 
     A string is a pipeline, such as `"canonicalize,inline{default-pipeline=''}"`. Any xDSL pass works too.
     """
+    from tfdialect.passes.pipeline_text import parse_pipeline  # lark is slow to import.
+
     items = [passes] if isinstance(passes, str) else passes
     steps = [step for item in items for step in (parse_pipeline(item) if isinstance(item, str) else [item])]
     manager.run_passes(module, steps)

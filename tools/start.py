@@ -16,6 +16,9 @@ def _start(command: str) -> None:
     for name, flags in ("stdin", os.O_WRONLY), ("stdout", os.O_RDONLY), ("stderr", os.O_WRONLY):
         if getattr(sys, name) is None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, flags), "r" if name == "stdin" else "w"))
+    # NumPy's idle threads spin from the moment it is imported. Only running a model has work for them.
+    blas = ("OPENBLAS_THREAD_TIMEOUT", "4") if command == "tf_run" else ("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault(*blas)
     gc.disable()  # Imports and the IR make many objects that stay alive. Scanning them can double the time.
     import_module(f".{command}", __package__).main()
 

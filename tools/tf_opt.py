@@ -208,5 +208,4 @@ class _Job:
 
 def main() -> NoReturn:
     # No pass multiplies large matrices, and idle BLAS threads spin.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     run_command(lambda: _Job(sys.argv[1:]).run())

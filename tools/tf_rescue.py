@@ -156,5 +156,4 @@ def _run(args: Namespace) -> int:
 
 
 def main() -> NoReturn:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     run_command(lambda: _run(_make_parser().parse(sys.argv[1:])))

@@ -10,7 +10,7 @@ effects.order(block).predecessors    # what each op must stay after
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Block, BlockArgument, Operation, Region
@@ -102,15 +102,17 @@ class Effects:
 
     def summary(self, scope: Scope) -> Summary:
         """In a function's summary, the only handles are its own arguments."""
-        if isinstance(scope, FuncOp):
+        if isinstance(scope, tf.ConstOp):  # Half of all ops.
+            return PURE
+        if type(scope) is FuncOp:
             return self._of_function(scope)
-        if not isinstance(scope, Operation):
+        if type(scope) is Block or type(scope) is Region:
             return _merged(self._of_body(scope))
-        if not scope.regions:
-            return self._of_op(scope)
-        if scope not in self._nested:
-            self._nested[scope] = self._of_op(scope)
-        return self._nested[scope]
+        if not (op := cast(Operation, scope)).regions:
+            return self._of_op(op)
+        if op not in self._nested:
+            self._nested[op] = self._of_op(op)
+        return self._nested[op]
 
     def _of_body(self, scope: Scope) -> list[Summary]:
         return [self.summary(op) for op in inner_ops(scope)]

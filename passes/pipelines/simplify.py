@@ -39,19 +39,21 @@ class SimplifyForInference(Pass):
     """The module as this pass last left it. A pipeline runs it after steps that often change nothing."""
 
     def run(self, module: ModuleOp) -> None:
-        if _fingerprint(module) == self._settled:
+        if (before := _fingerprint(module)) == self._settled:
             return
         fold = Canonicalize(exact=True)
-        before: list[Hashable] = []
-        for _ in range(self.max_iterations):
+        for number in range(self.max_iterations):
             if ops_of_type(module, tf.CallOp):
                 Inline(default_pipeline="").run(module)
             loops = [SimplifyLoops()] if ops_of_type(module, tf.FunctionalOp) else []
             for step in RemoveIdentities(), *loops, RemoveDeadOps(), SymbolDCE(), ShapeInference():
                 step.run(module)
-            if _fingerprint(module) == before:
+            is_idle = _fingerprint(module) == before
+            if is_idle and number:
                 break
             for step in fold, RemoveDropout(), CSE(), FoldWeights():
                 step.run(module)
-            before = _fingerprint(module)
+            start, before = before, _fingerprint(module)
+            if is_idle and set(before) == set(start):  # At most, constants have moved.
+                break
         self._settled[:] = _fingerprint(module)

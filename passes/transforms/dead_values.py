@@ -7,7 +7,7 @@ from xdsl.ir import Block, Operation, OpResult, SSAValue
 
 from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.value_flow import ValueFlow
-from tfdialect.ir.traversal import captured_values, reachable
+from tfdialect.ir.traversal import captured_values, defining_op, reachable
 from tfdialect.rewrite import edit
 
 from ..analysis.effects import Effects
@@ -27,7 +27,7 @@ class _Liveness:
     def __init__(self, bodies: Bodies, is_idle: _Test):
         self._bodies, self._is_idle = bodies, is_idle
         self._flows = {op: bodies.flow(op) for op in bodies.owners}
-        self._flow_of = {body: flow for flow in self._flows.values() for body in flow.bodies}
+        self._flow_of = {each: flow for flow in self._flows.values() for each in (flow.op, *flow.bodies)}
         effects = Effects(bodies.symbols)
         roots: list[SSAValue | Operation] = [terminator_of(function.body) for function in bodies.roots]
         for block in bodies.blocks():
@@ -47,9 +47,8 @@ class _Liveness:
         return list(op.operands[: len(op.operands) - len(flow.arguments)])
 
     def _sources(self, value: SSAValue) -> list[SSAValue | Operation]:
-        owner = value.owner
-        flow = self._flows.get(owner) if isinstance(owner, Operation) else self._flow_of.get(owner)
-        sources: list[SSAValue | Operation] = [owner] if isinstance(owner, Operation) else []
+        flow = self._flow_of.get(value.owner)
+        sources: list[SSAValue | Operation] = [] if (op := defining_op(value)) is None else [op]
         if flow is not None:
             sources += flow.into(value)
             if flow.is_loop:  # A variable stays or goes as a whole.

@@ -16,8 +16,8 @@ _PLAIN_CALLS = (func.CallOp, device.ClusterFuncOp, device.LaunchFuncOp)
 
 def call_arguments(op: Operation) -> Sequence[SSAValue] | None:
     """What a call, If, Case or While passes to its functions. None for any other op."""
-    if isinstance(op, tf.FunctionalOp):
-        return op.arguments
+    if isinstance(op, tf.TFOp):
+        return op.arguments if isinstance(op, tf.FunctionalOp) else None
     return tuple(op.operands) if isinstance(op, _PLAIN_CALLS) else None
 
 

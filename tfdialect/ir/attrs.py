@@ -94,7 +94,7 @@ def _is_i1(type_: Attribute) -> bool:
 
 
 def is_bool(attribute: Attribute | None) -> bool:
-    return type(attribute) is IntegerAttr and _is_i1(cast(IntegerAttr[Any], attribute).type)
+    return type(attribute) is IntegerAttr and _is_i1(cast("IntegerAttr[Any]", attribute).type)
 
 
 def as_int(attribute: Attribute | None) -> int | None:
@@ -122,7 +122,7 @@ def as_list(attribute: Attribute | None) -> tuple[Attribute, ...] | None:
 
 def as_ints(attribute: Attribute | None) -> list[int] | None:
     if type(attribute) is DenseArrayBase:
-        return list(cast(DenseArrayBase[IntegerType], attribute).get_values())
+        return list(cast("DenseArrayBase[IntegerType]", attribute).get_values())
     if (items := as_list(attribute)) is None:
         return None
     values = [value for item in items if (value := as_int(item)) is not None]

@@ -116,14 +116,14 @@ def size_at(shape: Shape, index: int) -> Size:
 
 def total(sizes: Iterable[Size]) -> Size:
     sizes = list(sizes)
-    return None if None in sizes else sum(cast(list[int], sizes))
+    return None if None in sizes else sum(cast("list[int]", sizes))
 
 
 def product(sizes: Iterable[Size] | None) -> Size:
     if sizes is None:
         return None
     sizes = list(sizes)
-    return 0 if 0 in sizes else None if None in sizes else prod(cast(list[int], sizes))
+    return 0 if 0 in sizes else None if None in sizes else prod(cast("list[int]", sizes))
 
 
 def divide(size: Size, parts: Size) -> Size:

@@ -98,18 +98,18 @@ def is_numbers(attribute: Attribute | None) -> TypeGuard[NumberElements]:
 
 
 def shape(elements: Elements) -> tuple[int, ...]:
-    return cast(TensorType[Attribute], elements.type).get_shape()
+    return cast("TensorType[Attribute]", elements.type).get_shape()
 
 
 def element_of(elements: Elements) -> Attribute:
-    return cast(TensorType[Attribute], elements.type).element_type
+    return cast("TensorType[Attribute]", elements.type).element_type
 
 
 @by_identity
 def item_size(element: Attribute) -> int:
     """The bytes that one number takes. A bool, and anything else under eight bits, takes one."""
     if isinstance(element, ComplexType):
-        return 2 * item_size(cast(ComplexType[Any], element).element_type)
+        return 2 * item_size(cast("ComplexType[Any]", element).element_type)
     return (
         8 if isinstance(element, IndexType) else cast(CompileTimeFixedBitwidthType, element).compile_time_size
     )
@@ -129,8 +129,8 @@ def from_bytes(type_: Attribute, data: bytes) -> NumberElements:
     As in xDSL, integers under eight bits are sign-extended, so that true is 0xFF. Any other byte
     but zero is taken for true too.
     """
-    element = cast(TensorType[Attribute], type_).element_type
-    size, count = item_size(element), prod(cast(TensorType[Attribute], type_).get_shape())
+    element = cast("TensorType[Attribute]", type_).element_type
+    size, count = item_size(element), prod(cast("TensorType[Attribute]", type_).get_shape())
     if len(data) not in (size, size * count):
         raise CompileError(f"{len(data)} bytes do not fit '{type_}', which takes {size * count}")
     if isinstance(element, IntegerType) and cast(IntegerType, element).bitwidth == 1:

@@ -173,4 +173,4 @@ def meet(stated: Fact, found: Fact) -> Fact:
 
 def known_items(fact: Fact) -> tuple[int | float, ...] | None:
     """The elements, if all of them are known."""
-    return None if fact.items is None or None in fact.items else cast(tuple[int | float, ...], fact.items)
+    return None if fact.items is None or None in fact.items else cast("tuple[int | float, ...]", fact.items)

@@ -53,7 +53,7 @@ def node_location(kind: str, name: str, function: str = "") -> FusedLoc:
 
 
 def fused_parts(location: FusedLoc) -> tuple[LocationAttr, ...]:
-    return cast(ArrayAttr[LocationAttr], location.locations).data
+    return cast("ArrayAttr[LocationAttr]", location.locations).data
 
 
 def fuse(locations: Iterable[LocationAttr]) -> LocationAttr:

@@ -11,6 +11,7 @@ from xdsl.ir import Attribute, Operation
 from ..dialects.tf_type import FuncAttr
 from . import attrs
 from .diagnostics import OpError
+from .identity import by_identity
 from .names import Names
 from .traversal import post_order, reachable, walk
 
@@ -109,8 +110,14 @@ def is_private(function: FuncOp) -> bool:
 
 def references(op: Operation) -> list[str]:
     """The symbols that the attributes of `op` name, at any depth."""
+    attributes = (*op.properties.values(), *op.attributes.values())
+    return [name for each in attributes if type(each) in _MAY_REFER for name in _names_in(each)]
+
+
+@by_identity
+def _names_in(root: Attribute) -> list[str]:
     names: list[str] = []
-    pending: list[Any] = [*op.properties.values(), *op.attributes.values()]
+    pending: list[Any] = [root]
     for attribute in pending:
         if (kind := attribute.__class__) not in _MAY_REFER:
             continue

@@ -14,9 +14,9 @@ _Item = TypeVar("_Item")
 
 def blocks_of(root: Operation | Region | Block) -> list[Block]:
     """The blocks directly under `root`."""
-    if isinstance(root, Block):
+    if type(root) is Block:
         return [root]
-    regions = (root,) if isinstance(root, Region) else root.regions
+    regions = (root,) if type(root) is Region else cast(Operation, root).regions
     return [block for region in regions for block in region.blocks]
 
 

@@ -60,7 +60,7 @@ def shape_of(type_: Attribute) -> Shape:
 def static_shape(type_: Attribute) -> tuple[int, ...] | None:
     """The shape, if all of it is known."""
     shape = shape_of(type_)
-    return None if shape is None or None in shape else cast(tuple[int, ...], shape)
+    return None if shape is None or None in shape else cast("tuple[int, ...]", shape)
 
 
 def element_count(type_: Attribute) -> int | None:

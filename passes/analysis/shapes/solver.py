@@ -67,7 +67,8 @@ def infer(
     flows = Flows(module)
     stated = _stated_facts(flows)
     _state(stated, given)
-    inference = _ShapeSolver(flows, stated, lists).solve()
+    solver = _ShapeSolver(flows, stated, lists)
+    inference = solver.solve()
     for _ in range(rounds - 1):
         containers = Containers(flows, inference.facts)
         pads = [op for op in flows.ops if isinstance(op, tf.PadOp | tf.PadV2Op)] if lists else ()
@@ -77,8 +78,9 @@ def infer(
         if not containers.hints:
             break
         _state(stated, containers.hints)
+        solver.forget(containers.hints)
         element_shapes = inference.element_shapes | containers.element_shapes
-        inference = _ShapeSolver(flows, stated, lists).solve()
+        inference = solver.solve()
         inference.element_shapes = element_shapes
     return inference
 
@@ -115,25 +117,35 @@ def _fed_ops(flows: Flows) -> set[Operation]:
 class _ShapeSolver:
     def __init__(self, flows: Flows, stated: dict[SSAValue, Fact], follows_lists: bool):
         self._flows, self._stated, self._follows_lists = flows, stated, follows_lists
-        self._inference = Inference(flows)
-        self._facts = self._inference.facts
         self._fed = _fed_ops(flows)
         self._ruled = [op for op in flows.ops if self._has_rule(op)]
         self._readers: dict[SSAValue, list[int]] = {}
         for index, op in enumerate(self._ruled):
             for value in op.operands:
                 self._readers.setdefault(value, []).append(index)
+        self._latest: dict[object, tuple[list[Fact], list[Fact]]] = {}
+        """Each op's operands and results when it last ran. A later round changes few of them."""
+
+    def _start(self) -> None:
+        self._inference = Inference(self._flows)
+        self._facts = self._inference.facts
         self._missing = [len(op.operands) for op in self._ruled]
         # Ops run in sweeps, so that one with many operands does not run again for each of them.
         self._queue = [(0, index) for index, count in enumerate(self._missing) if not count]
         self._queued = {index for _, index in self._queue}
         self._current = (0, -1)
 
+    def forget(self, restated: Iterable[SSAValue]) -> None:
+        """The ops of these values may no longer fit what is stated."""
+        for value in restated:
+            self._latest.pop(value.owner, None)
+
     def _has_rule(self, op: Operation) -> bool:
         is_ours = isinstance(op, tf.TFOp) or op.name in ("arith.constant", "tensor.cast")
         return is_ours and op not in self._flows.structural and not isinstance(op, tf.YieldOp)
 
     def solve(self) -> Inference:
+        self._start()
         flows, ruled = self._flows, set(self._ruled)
         for op in flows.ops:
             if op in self._fed or (op not in flows.structural and op not in ruled):
@@ -210,13 +222,19 @@ class _ShapeSolver:
             return operands or [UNKNOWN]
         if operands and operands[0].as_list and isinstance(op, tf.AddNOp | tf.ZerosLikeOp | tf.CastOp):
             return [reduce(facts.join, operands)]
-        found = (_on_host if isinstance(op, tf.InternalXlaHostComputeMlirOp) else infer_results)(op, operands)
+        latest = self._latest.get(op)
+        if latest is None or latest[0] != operands:
+            rule = _on_host if isinstance(op, tf.InternalXlaHostComputeMlirOp) else infer_results
+            self._require_fit(op, found := rule(op, operands))
+            latest = self._latest[op] = operands, contents.evaluate(op, operands, found)
+        return latest[1]
+
+    def _require_fit(self, op: Operation, found: list[Fact]) -> None:
         for index, (result, fact) in enumerate(zip(op.results, found, strict=True)):
             if not types.shapes_compatible(fact.shape, self._stated[result].shape):
                 raise Contradiction(
                     f"gives shape {dims.text(fact.shape)} for result #{index}, of type '{result.type}'"
                 )
-        return contents.evaluate(op, operands, found)
 
     def _find_misfits(self) -> None:
         for source, edges in self._flows.edges.items():

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from xdsl.ir import Operation, OpResult, SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from ...ir import attrs
 from ...ir.locations import node_name
@@ -56,8 +56,9 @@ class GraphView:
         return [node for value in controls if (node := self.edge(value).node) != OUTSIDE]
 
     def edge(self, value: SSAValue) -> Edge:
-        if isinstance(value, OpResult) and (node := self.number.get(value.op)) is not None:
-            return Edge(node, value.index)
+        result: Any = value  # Only an op's result can have a node for its owner.
+        if (node := self.number.get(result.owner)) is not None:
+            return Edge(node, result.index)
         if value not in self._outside_ports:
             self._outside_ports[value] = len(self.outside)
             self.outside.append(value)
