@@ -120,7 +120,7 @@ class Effects:
     def _of_op(self, op: Operation) -> Summary:
         own = own_effects(op)
         arguments = call_arguments(op)
-        if self._views_read and (arguments or isinstance(op, tf.TFOp)):
+        if self._views_read and (arguments or isinstance(op, tf.TFOp)) and self.buffers.has_refs:
             own = self._with_view_reads(op, own)
         callees = self.symbols.callees(op) if arguments is None else called_functions(op, self.symbols)
         if not callees and not op.regions:

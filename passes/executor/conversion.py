@@ -81,7 +81,7 @@ def _computation_marks(view: GraphView, needed: Sequence[int]) -> dict[Operation
     return {op: needing[name] for op, name in metadata.items() if needing.get(name)}
 
 
-def _put_writes_last(view: GraphView, effects: Effects) -> None:
+def _with_writes_last(view: GraphView, effects: Effects) -> GraphView:
     """Program order becomes control edges. A read that stood after an unrelated write would then need it,
     even in a run that feeds the results of that write."""
     writes = [bool(effects.summary(node).effect & Effect.WRITES) for node in view.nodes]
@@ -90,6 +90,8 @@ def _put_writes_last(view: GraphView, effects: Effects) -> None:
             sorted(range(len(view)), key=writes.__getitem__), view.predecessors.__getitem__
         )
         edit.move_before(view.graph.fetch, [view.nodes[node] for node in order])
+        return GraphView(view.graph)
+    return view
 
 
 def _prepare_entry(function: FuncOp, effects: Effects) -> None:
@@ -101,8 +103,7 @@ def _prepare_entry(function: FuncOp, effects: Effects) -> None:
         _fetch_inner_groups(function)
     if (names := EntryNames.of(function)) is None or (graph := graph_of(function)) is None:
         return prune_function(function, effects) if is_private(function) else None
-    _put_writes_last(GraphView(graph), effects)
-    view, fetches = GraphView(graph), list(fetch_bits(names))
+    view, fetches = _with_writes_last(GraphView(graph), effects), list(fetch_bits(names))
     needed = needing_fetches(function, view)
     marks = {
         op: needing

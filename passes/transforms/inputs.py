@@ -71,7 +71,8 @@ def fix_named_shapes(module: ModuleOp, shapes: Mapping[str, Dims]) -> None:
             raise CompileError(f"--input-shapes: no input is named '{name}'{suggestion(name, list(inputs))}")
         if values.setdefault(value, shape) != shape:
             raise CompileError(f"--input-shapes gives '{name}' two shapes")
-    fix_shapes(module, values)
+    if values:
+        fix_shapes(module, values)
 
 
 def fix_shapes(module: ModuleOp, shapes: Mapping[SSAValue, Dims]) -> None:

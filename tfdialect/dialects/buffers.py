@@ -88,16 +88,19 @@ class Buffers:
 
     @cached_property
     def _features(self) -> tuple[bool, bool]:
-        has_refs = has_in_place_ops = False
-        for op in walk(self._root):
-            has_in_place_ops |= _overwrites(op)
-            has_refs = has_refs or any(types.is_ref(value.type) for value in op.operands)
-        return has_refs, has_in_place_ops
+        ops = list(walk(self._root))
+        used_types = {id(value.type): value.type for op in ops for value in op.operands}
+        one_of_each = {type(op): op for op in ops}
+        return any(map(types.is_ref, used_types.values())), any(map(_overwrites, one_of_each.values()))
+
+    @property
+    def has_refs(self) -> bool:
+        return self._features[0]
 
     def variables(self, value: SSAValue) -> dict[SSAValue, None]:
         """The refs that `value` is, or may be a view of."""
         known = self._variables
-        if value not in known and self._features[0]:
+        if value not in known and self.has_refs:
             for each in post_order([value], lambda v: (s for s in shared_with(v) if s not in known)):
                 sources = [known[source] for source in shared_with(each) if known.get(source)]
                 if types.is_ref(each.type) or len(sources) > 1:
@@ -109,7 +112,7 @@ class Buffers:
 
     def may_change(self, value: SSAValue) -> bool:
         """Whether two reads of `value` may differ. A function's caller may have passed a view."""
-        return (self._features[0] and _is_private_argument(value)) or bool(self.variables(value))
+        return (self.has_refs and _is_private_argument(value)) or bool(self.variables(value))
 
     def may_be_overwritten(self, value: SSAValue) -> bool:
         """If so, the op that makes `value` must make it anew on each run, and for these users alone."""

@@ -19,6 +19,8 @@ Item = int | float | None
 
 MOST_ITEMS = 256
 _MOST_FLOATS = 8
+_MOST_CACHED_BYTES = 128
+"""The cache keeps a constant alive, so it takes no weights."""
 _FLOAT_CODES: dict[Attribute, str] = {f32: "f", f64: "d"}
 
 
@@ -112,12 +114,20 @@ def is_small(type_: Attribute, count: int | None) -> bool:
 
 
 def of_constant(constant: elements.Elements) -> Fact:
+    is_short = elements.is_numbers(constant) and len(constant.data.data) <= _MOST_CACHED_BYTES
+    return _of_short_constant(constant) if is_short else _of_constant(constant)
+
+
+def _of_constant(constant: elements.Elements) -> Fact:
     shape, element = elements.shape(constant), elements.element_of(constant)
     if not elements.is_numbers(constant) or not is_small(element, count := dims.product(shape)):
         return Fact(shape)
     if (values := elements.to_ints(constant)) is not None:
         return with_items(shape, values)
     return with_items(shape, struct.unpack(f"<{count}{_FLOAT_CODES[element]}", elements.to_bytes(constant)))
+
+
+_of_short_constant = by_identity(_of_constant)
 
 
 @lru_cache(maxsize=1024)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping, Sequence
 from heapq import heappop, heappush
+from itertools import chain
 from typing import TypeVar, cast
 
 from xdsl.ir import Block, Operation, Region, SSAValue
@@ -30,9 +31,7 @@ def walk(root: Operation | Region | Block) -> Iterator[Operation]:
 
     The op just yielded may be erased or moved. For larger changes, make a list first.
     """
-    if isinstance(root, Operation):
-        yield root
-    yield from walk_blocks(blocks_of(root))
+    return chain([root] if isinstance(root, Operation) else [], walk_blocks(blocks_of(root)))
 
 
 def walk_inner_first(root: Operation | Region | Block) -> list[Operation]:

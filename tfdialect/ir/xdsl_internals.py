@@ -187,7 +187,7 @@ def walk_blocks(blocks: Sequence[Block]) -> Iterator[Operation]:
 def unchecked(cls: type[_Frozen], **fields: object) -> _Frozen:
     """Build an attribute from fields that are valid by construction. IRDL's checks cost ten times more."""
     made = object.__new__(cls)
-    vars(made).update(fields)
+    made.__dict__.update(fields)
     return made
 
 

@@ -90,8 +90,6 @@ class Flows:
 
     def _connect(self, op: Operation) -> bool:
         """Add the edges of `op`, and say whether they cover all that it passes to functions."""
-        if isinstance(op, tf.TFOp) and not isinstance(op, tf.FunctionalOp) and not op.regions:
-            return self._connect_functions(op)
         if type(op) is executor.IslandOp and not op.attributes:  # As below, but a graph has very many.
             self.structural.update((op, last := op.last_op))
             self._link(last.operands, op.results)
