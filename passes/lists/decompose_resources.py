@@ -66,7 +66,7 @@ class _ToVariables(Expansion[_Info]):
                 and any(each in self.parts for each in choices)
             ):
                 self._refuse(op, "result", index, op.results[index])
-            outside: set[SSAValue] = {passed.get(each, each) for each in choices}
+            outside: set[SSAValue] = {passed.get(each) or each for each in choices}
             given = editor.arguments[index] if editor.is_loop else next(iter(outside))
             if editor.is_loop and given in self.parts and outside != {given}:
                 raise OpError(op, f"changes the handle in its variable #{index}")

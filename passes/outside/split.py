@@ -180,7 +180,7 @@ class _Splitter:
             for source, uses in (inner or {}).items():
                 open_uses.setdefault(source, []).extend(uses)
             for use in self._move(group, due, block, host, received):
-                if (source := defining_block(use.value)) in self.device_blocks:
+                if (source := defining_block(use.value)) is not None and source in self.device_blocks:
                     open_uses.setdefault(source, []).append(use)
 
     def _copy_to_host(self, op: Operation) -> None:

@@ -196,7 +196,8 @@ def check_list_program(seed, folder):
         if isinstance(found, str):
             problems.append(found)
         elif not all(
-            a.shape == b.shape and np.allclose(a, b, 1e-4, 1e-4) for a, b in zip(expected, found, strict=True)
+            a.shape == b.shape and np.allclose(a, b, 1e-4, 1e-4, equal_nan=True)
+            for a, b in zip(expected, found, strict=True)
         ):
             problems.append(f"gives {found}, not {expected}")
     return problems

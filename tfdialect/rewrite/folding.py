@@ -75,7 +75,7 @@ def _is_foreseen_within(op: tf.TFOp, inputs: Sequence[Elements], limit: int) -> 
 def _holds_special_floats(array: Array, *, nan: bool) -> bool:
     """TensorFlow flushes subnormals to zero or not, and passes NaN on or not, by kernel and by machine."""
     if array.dtype.kind == "c":  # Each library has its own complex infinities too.
-        parts = array.real, array.imag
+        parts: tuple[Array, Array] = np.real(array), np.imag(array)
         return not np.isfinite(array).all() or any(_holds_special_floats(part, nan=nan) for part in parts)
     if array.dtype.kind != "f" and array.dtype.name != "bfloat16":
         return False

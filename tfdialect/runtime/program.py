@@ -117,11 +117,15 @@ def _executing_step(op: Operation, execute: Handler) -> Step:
     def task(context: Context, _: Operation, inputs: Values, environment: Environment) -> Task[Values]:
         context.environment = environment
         given = map(partial(_as_typed, context), inputs, op.operand_types)
-        return list((yield from execute(context, *given, **keywords)))
+        running: Task[Values] = execute(context, *given, **keywords)
+        return list((yield from running))
+
+    def call(context: Context, inputs: Values) -> Values:
+        return finish(start(context, inputs))
 
     if isgeneratorfunction(execute):
         return Step(op, tuple(op.operands), None, task)
-    return Step(op, tuple(op.operands), lambda context, inputs: finish(start(context, inputs)))
+    return Step(op, tuple(op.operands), call)
 
 
 def _fed(op: Operation, context: Context, inputs: Values) -> Values:

@@ -2,14 +2,19 @@
 
 from ..ir import types
 from ..ops.list_values import scaled_sum
-from .program import REWRAPPERS, Program, Step
+from .program import REWRAPPERS, Program, Step, Values
+from .state import Context
 
 
 def _on_variants(program: Program, step: Step) -> Step:
     scale = {"tf.AddN": 1, "tf.ZerosLike": 0}.get(step.op.name)
     if scale is None or not types.is_variant(step.op.results[0].type):
         return step
-    return Step(step.op, step.operands, lambda _, inputs: [scaled_sum(inputs, scale)])
+
+    def call(_: Context, inputs: Values) -> Values:
+        return [scaled_sum(inputs, scale)]
+
+    return Step(step.op, step.operands, call)
 
 
 REWRAPPERS.insert(0, _on_variants)
