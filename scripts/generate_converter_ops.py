@@ -40,6 +40,8 @@ OPENCV = """Abs Acos Acosh Add AddN AddV2 ArgMax ArgMin Asin Asinh Atan Atanh Av
 # These have no case, or none in the form that TFLite takes.
 TFLITE_UNTRIED = """If While RandomUniform RandomStandardNormal Multinomial MatrixDiagV2 MatrixDiagV3
     FakeQuantWithMinMaxVarsPerChannel"""
+# They convert these, and give other numbers.
+MISREAD = {"tf2onnx": {"ResizeArea", "ScatterNd"}, "openvino": {"ScatterNd", "SparseReshape"}}
 
 
 def tf2onnx_ops():
@@ -156,6 +158,8 @@ def main():
         "tflite": tflite_ops(),
         "opencv": set(OPENCV.split()),
     }
+    for name, kinds in MISREAD.items():
+        taken[name] -= kinds
     lines = [
         f"{name}\t{' '.join(sorted(kinds.intersection(KINDS).union(STRUCTURE.split())))}\n"
         for name, kinds in taken.items()

@@ -13,7 +13,7 @@ from ..dialects import tf
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
 from ..dialects.layouts import Layout
-from ..ir import dims
+from ..ir import arrays, dims, types
 from ..ir.arrays import Array, NumpyType, np
 from ..ir.dims import require
 from ..ir.facts import Fact
@@ -106,7 +106,39 @@ define(
     cost=_cost,
     lower=_lower_max_pool,
 )
-define("MaxPool3D", infer=_infer, compute=_max_pool, layout=_LAYOUT, cost=_cost, lower=_lower_max_pool)
+
+
+def _as_two_pools(
+    rw: Rewriter,
+    x: SSAValue,
+    *,
+    op: tf.TFOp,
+    ksize: list[int],
+    strides: list[int],
+    padding: str,
+    data_format: str,
+) -> Outcome:
+    """Each frame is pooled as an image, and then the frames, as the rows of one."""
+    old = dims.with_rank(values.shape(x), 5)[1:]
+    require(data_format == "NDHWC" and all(old), "it needs NDHWC, with only the batch size open")
+    new = Window.of(op, (None, *old)).places[1:]
+    for shape, axes in (([-1, *old[1:]], (2, 3)), ([-1, old[0], dims.product(new[1:3]), old[3]], (1, 0))):
+        sizes, steps = ([1, *(each[axis] for axis in axes), 1] for each in (ksize, strides))
+        x = rw.build(
+            op.kind.removesuffix("3D"), rw.Reshape(x, shape), ksize=sizes, strides=steps, padding=padding
+        )
+    return rw.Reshape(x, [-1, *new])
+
+
+define(
+    "MaxPool3D",
+    infer=_infer,
+    compute=_max_pool,
+    layout=_LAYOUT,
+    cost=_cost,
+    decompose=_as_two_pools,
+    lower=_lower_max_pool,
+)
 
 
 def _with_window_attributes(rw: Rewriter, x: SSAValue, ksize: SSAValue, strides: SSAValue) -> Outcome:
@@ -124,12 +156,22 @@ define(
     lower=_lower_max_pool,
 )
 define(
-    "AvgPool AvgPool3D",
+    "AvgPool",
     infer=_infer,
     compute=_avg_pool,
     layout=_LAYOUT,
     cost=_cost,
     ambiguous=_is_long,
+    lower=_lower_avg_pool,
+)
+define(
+    "AvgPool3D",
+    infer=_infer,
+    compute=_avg_pool,
+    layout=_LAYOUT,
+    cost=_cost,
+    ambiguous=_is_long,
+    decompose=_as_two_pools,
     lower=_lower_avg_pool,
 )
 
@@ -297,14 +339,35 @@ def _taps_cost(x: Array, *filters: Array, op: tf.TFOp) -> int:
     return window.cost(4)
 
 
+def _patches_as_convolution(
+    rw: Rewriter, x: SSAValue, *, ksizes: list[int], strides: list[int], rates: list[int], padding: str
+) -> Outcome:
+    """Its filter only copies. An infinity or a NaN would spread over its patch."""
+    depth = dims.size_at(values.shape(x), 3) or 0
+    require(depth and values.is_float(x.type), "it needs floats, and a known number of channels")
+    require(max(rates) == 1 or max(strides) == 1, "it has both rates and strides")
+    copies = np.eye(depth * prod(ksizes), dtype=np.float32).reshape(*ksizes[1:3], depth, -1)
+    filters = rw.constant(arrays.from_array(copies, types.element_type(x.type)))
+    return rw.Conv2D(x, filters, strides=strides, dilations=rates, padding=padding)
+
+
 define("Dilation2D", infer=_infer_dilation, compute=eager(_dilation), cost=_taps_cost, lower=_dilation)
 define("Dilation2DBackpropInput", infer="[a,b,c,d] -> [a,b,c,d]")
 define("Dilation2DBackpropFilter", infer="_ *s -> *s")
 define(
-    "ExtractImagePatches ExtractVolumePatches",
+    "ExtractVolumePatches",
     infer=_infer_patches,
     compute=eager(_patches),
     moves=slice(1),
     cost=_taps_cost,
+    lower=_patches,
+)
+define(
+    "ExtractImagePatches",
+    infer=_infer_patches,
+    compute=eager(_patches),
+    moves=slice(1),
+    cost=_taps_cost,
+    decompose=_patches_as_convolution,
     lower=_patches,
 )

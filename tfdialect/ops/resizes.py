@@ -12,8 +12,8 @@ from xdsl.ir import SSAValue
 
 from ..dialects import tf
 from ..dialects.definitions import define
-from ..ir import dims
-from ..ir.arrays import Array, np
+from ..ir import arrays, dims
+from ..ir.arrays import Array, NumpyType, np
 from ..ir.dims import require
 from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter
@@ -157,6 +157,37 @@ def _resize_area(xp: Xp, x: Value, size: Value, *, align_corners: bool) -> Value
     return _resize_by(xp, x, size, partial(_area, align_corners=align_corners))
 
 
+def _matrix(taps: _Taps, old: int, dtype: NumpyType) -> Array:
+    """A row of weights for each new pixel."""
+    indices, weights = taps
+    matrix = np.zeros((len(indices), old), dtype)
+    np.add.at(matrix, (np.arange(len(matrix))[:, None], np.clip(indices, 0, old - 1).astype(int)), weights)
+    return matrix
+
+
+def _as_products(rw: Rewriter, x: SSAValue, size: SSAValue, taps: Callable[[int, int], _Taps]) -> Outcome:
+    shape, sizes = dims.with_rank(values.shape(x), 4), values.ints(size) or []
+    require(len(sizes) == 2 and all(shape[1:]), "more than the batch size is open")
+    height, width, depth = (each or 0 for each in shape[1:])
+    x = rw.Transpose(rw.Cast(x, DstT=f32), [0, 3, 1, 2])
+    for old, new, other in (width, sizes[1], height), (height, sizes[0], sizes[1]):
+        matrix = rw.constant(arrays.from_array(_matrix(taps(old, new), old, np.dtype(np.float32)).T, f32))
+        rows = rw.MatMul(rw.Reshape(x, [-1, old]), matrix)
+        x = rw.Transpose(rw.Reshape(rows, [-1, depth, other, new]), [0, 1, 3, 2])
+    return rw.Transpose(x, [0, 2, 3, 1])
+
+
+def _decompose_bicubic(
+    rw: Rewriter, x: SSAValue, size: SSAValue, *, align_corners: bool, half_pixel_centers: bool
+) -> Outcome:
+    taps = partial(_cubic, align_corners=align_corners, half_pixel_centers=half_pixel_centers)
+    return _as_products(rw, x, size, taps)
+
+
+def _decompose_area(rw: Rewriter, x: SSAValue, size: SSAValue, *, align_corners: bool) -> Outcome:
+    return _as_products(rw, x, size, partial(_area, align_corners=align_corners))
+
+
 def _lanczos(radius: int, x: Array) -> Array:
     return np.where(
         x <= 1e-3, 1, radius * np.sin(pi * x) * np.sin(pi * x / radius) / (pi * np.maximum(x, 1e-3)) ** 2
@@ -220,8 +251,22 @@ define(
     decompose=_gather_nearest,
     lower=_resize_nearest,
 )
-define("ResizeBicubic", infer=_RESIZED, compute=eager(_resize_bicubic), cost=_cost, lower=_resize_bicubic)
-define("ResizeArea", infer=_RESIZED, compute=eager(_resize_area), cost=_cost, lower=_resize_area)
+define(
+    "ResizeBicubic",
+    infer=_RESIZED,
+    compute=eager(_resize_bicubic),
+    cost=_cost,
+    decompose=_decompose_bicubic,
+    lower=_resize_bicubic,
+)
+define(
+    "ResizeArea",
+    infer=_RESIZED,
+    compute=eager(_resize_area),
+    cost=_cost,
+    decompose=_decompose_area,
+    lower=_resize_area,
+)
 define(
     "ScaleAndTranslate",
     infer=_RESIZED,
@@ -237,10 +282,7 @@ def _spread(xp: Xp, dy: Value, sizes: tuple[int, ...], taps: Callable[[int, int]
     dims.with_rank(dy.shape, 4)
     dy = xp.widened(dy)
     for axis, old in enumerate(sizes, 1):
-        (indices, weights), matrix = taps(old, dy.shape[axis]), np.zeros((dy.shape[axis], old), dy.dtype)
-        np.add.at(
-            matrix, (np.arange(len(matrix))[:, None], np.clip(indices, 0, old - 1).astype(int)), weights
-        )
+        matrix = _matrix(taps(old, dy.shape[axis]), old, dy.dtype)
         dy = xp.moveaxis(xp.matmul(xp.moveaxis(dy, axis, -1), matrix), -1, axis)
     return dy
 

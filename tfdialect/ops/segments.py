@@ -167,7 +167,14 @@ define("SegmentSum", **_sorted_fields("add"))
 define("SegmentProd", **_sorted_fields("multiply"))
 define("SegmentMax", **_sorted_fields("maximum"))
 define("SegmentMin", **_sorted_fields("minimum"))
-define("SegmentMean", **_sorted_fields("mean"))
+
+
+def _decompose_mean(rw: Rewriter, x: SSAValue, ids: SSAValue) -> Outcome:
+    require(values.is_float(x.type), "it is not of floats")
+    return rw.SparseSegmentMean(x, rw.Range(0, rw.Size(ids), 1), ids)
+
+
+define("SegmentMean", decompose=_decompose_mean, **_sorted_fields("mean"))
 
 
 def _of_chosen_rows(hook: Callable[..., Any]) -> Callable[..., Any]:

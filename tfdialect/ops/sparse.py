@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import math
+from functools import reduce
 from typing import TYPE_CHECKING
+
+from xdsl.ir import SSAValue
 
 from ..dialects.definitions import define
 from ..dialects.inference import Inferred
@@ -12,6 +15,8 @@ from ..ir import dims
 from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.facts import Fact
+from ..rewrite import values
+from ..rewrite.pattern import Outcome, Rewriter
 from .gathering import row_steps
 from .scattering import most_repeats, scatter_nd
 from .shapes import concat_offset, static_sizes
@@ -98,7 +103,31 @@ def _lower_reshape(hlo: Hlo, indices: Tensor, shape: Tensor, new_shape: Tensor) 
     return hlo.remainder(flat / row_steps(ints(new)), new), new
 
 
-define("SparseReshape", infer="[n,?] _ [r] -> [n,r] [r]", compute=_reshape, lower=_lower_reshape)
+def _decompose_reshape(rw: Rewriter, indices: SSAValue, shape: SSAValue, new_shape: SSAValue) -> Outcome:
+    def sizes_of(vector: SSAValue) -> list[SSAValue]:
+        require(rank := dims.size_at(values.shape(vector), 0), "a rank is not known")
+        return [rw.GatherV2(vector, axis, 0) for axis in range(rank or 0)]
+
+    old, new = sizes_of(shape), sizes_of(new_shape)
+    left = rw.Div(reduce(rw.Mul, old), rw.Maximum(rw.Neg(reduce(rw.Mul, new)), 1))
+    new = [rw.SelectV2(rw.Less(size, 0), left, size) for size in new]
+    flat, places = rw.GatherV2(indices, 0, 1), list[SSAValue]()
+    for axis, size in enumerate(old[1:], 1):
+        flat = rw.AddV2(rw.Mul(flat, size), rw.GatherV2(indices, axis, 1))
+    for size in reversed(new[1:]):
+        outer = rw.Div(flat, rw.Maximum(size, 1))
+        places.append(rw.Sub(flat, rw.Mul(outer, size)))
+        flat = outer
+    return rw.Pack([flat, *reversed(places)], axis=1), rw.Pack(new, axis=0)
+
+
+define(
+    "SparseReshape",
+    infer="[n,?] _ [r] -> [n,r] [r]",
+    compute=_reshape,
+    decompose=_decompose_reshape,
+    lower=_lower_reshape,
+)
 
 
 def _reorder(indices: Array, items: Array, shape: Array) -> tuple[Array, Array]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from xdsl.dialects.builtin import i32
 from xdsl.ir import SSAValue
 
 from ..dialects import tf
@@ -16,6 +17,7 @@ from ..ir import dims
 from ..ir.arrays import Array, np
 from ..ir.dims import require
 from ..ir.facts import Fact
+from ..rewrite import values
 from ..rewrite.pattern import Outcome, Rewriter
 from .division import divide
 from .reductions import infer_reduction
@@ -66,12 +68,32 @@ def _lower_matmul(
     return hlo.scatter_nd(hlo.add, blank, indices[:, int(adjoint_a), None], products)
 
 
+def _decompose_matmul(
+    rw: Rewriter,
+    indices: SSAValue,
+    items: SSAValue,
+    shape: SSAValue,
+    b: SSAValue,
+    *,
+    adjoint_a: bool,
+    adjoint_b: bool,
+) -> Outcome:
+    require(not values.is_complex(b.type), "it is complex")
+    rows, columns = (
+        rw.Cast(rw.GatherV2(indices, int(axis), 1), DstT=i32) for axis in (adjoint_a, not adjoint_a)
+    )
+    taken = rw.GatherV2(rw.Transpose(b, [1, 0]) if adjoint_b else b, columns, 0)
+    count = rw.Cast(rw.GatherV2(shape, int(adjoint_a), 0), DstT=i32)
+    return rw.UnsortedSegmentSum(rw.Mul(taken, rw.ExpandDims(items, 1)), rows, count)
+
+
 define(
     "SparseTensorDenseMatMul",
     infer=_infer_matmul,
     compute=_matmul,
     cost=_matmul_cost,
     ambiguous=_adds_many,
+    decompose=_decompose_matmul,
     lower=_lower_matmul,
 )
 

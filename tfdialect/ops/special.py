@@ -78,6 +78,11 @@ def _lower_erf(hlo: Hlo, x: Tensor) -> Tensor:
 _ERF_TERMS = (1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592)
 
 
+def _decompose_erfc(rw: Rewriter, x: SSAValue) -> Outcome:
+    """Far out on the right, it keeps no significant digit."""
+    return rw.Sub(1, rw.Erf(x))
+
+
 def _decompose_erf(rw: Rewriter, x: SSAValue) -> Outcome:
     """Formula 7.1.26 of Abramowitz and Stegun, which is within 1.5e-7."""
     require(types.element_type(x.type) == f32, "the formula is for float32")
@@ -148,6 +153,7 @@ define(
     compute=_scipy("erfc"),
     layout=ELEMENTWISE,
     ambiguous=has_infinity,
+    decompose=_decompose_erfc,
     lower=lowered_unary(_lower_erfc),
 )
 define(

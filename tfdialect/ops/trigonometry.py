@@ -66,14 +66,60 @@ def _decompose_tan(rw: Rewriter, x: SSAValue) -> Outcome:
     return rw.RealDiv(rw.Sin(x), rw.Cos(x))
 
 
+def _other_leg_of(rw: Rewriter, x: SSAValue) -> SSAValue:
+    require(values.is_float(x.type), "it is not real")
+    return rw.Sqrt(rw.Mul(rw.Sub(1, x), rw.AddV2(x, 1)))
+
+
+def _decompose_asin(rw: Rewriter, x: SSAValue) -> Outcome:
+    return rw.Atan2(x, _other_leg_of(rw, x))
+
+
+def _decompose_acos(rw: Rewriter, x: SSAValue) -> Outcome:
+    return rw.Atan2(_other_leg_of(rw, x), x)
+
+
+def _decompose_atan(rw: Rewriter, x: SSAValue) -> Outcome:
+    require(values.is_float(x.type), "it is not real")
+    return rw.Atan2(x, rw.OnesLike(x))
+
+
+def _cosh_of(rw: Rewriter, x: SSAValue) -> SSAValue:
+    require(values.is_float(x.type), "it is not real")
+    return rw.AddV2(rw.Exp(rw.Sub(x, log(2))), rw.Exp(rw.Sub(-log(2), x)))
+
+
+def _decompose_sinh(rw: Rewriter, x: SSAValue) -> Outcome:
+    """A difference of exponentials would cancel near 0."""
+    return rw.Mul(_cosh_of(rw, x), rw.Tanh(x))
+
+
 define("Tan", compute=unary("tan"), decompose=_decompose_tan, lower="tan")
-define("Asin", compute=unary("arcsin"), lower=_on_reals(lambda hlo, x: hlo.atan2(x, _other_leg(hlo, x))))
-define("Acos", compute=unary("arccos"), lower=_on_reals(lambda hlo, x: hlo.atan2(_other_leg(hlo, x), x)))
-define("Atan", compute=unary("arctan"), lower=_on_reals(lambda hlo, x: hlo.atan2(x, 1)))
-define("Atan2", compute=binary("arctan2"), lower="atan2")
-define("Sinh", compute=unary("sinh"), lower=lowered_unary(_sinh))
 define(
-    "Cosh", compute=unary("cosh"), lower=lowered_unary(lambda hlo, x: _half_exp(hlo, x) + _half_exp(hlo, -x))
+    "Asin",
+    compute=unary("arcsin"),
+    decompose=_decompose_asin,
+    lower=_on_reals(lambda hlo, x: hlo.atan2(x, _other_leg(hlo, x))),
+)
+define(
+    "Acos",
+    compute=unary("arccos"),
+    decompose=_decompose_acos,
+    lower=_on_reals(lambda hlo, x: hlo.atan2(_other_leg(hlo, x), x)),
+)
+define(
+    "Atan",
+    compute=unary("arctan"),
+    decompose=_decompose_atan,
+    lower=_on_reals(lambda hlo, x: hlo.atan2(x, 1)),
+)
+define("Atan2", compute=binary("arctan2"), lower="atan2")
+define("Sinh", compute=unary("sinh"), decompose=_decompose_sinh, lower=lowered_unary(_sinh))
+define(
+    "Cosh",
+    compute=unary("cosh"),
+    decompose=_cosh_of,
+    lower=lowered_unary(lambda hlo, x: _half_exp(hlo, x) + _half_exp(hlo, -x)),
 )
 define("Asinh", compute=unary("arcsinh"), lower=_on_reals(_asinh))
 define("Acosh", compute=unary("arccosh"), lower=_on_reals(_acosh))
