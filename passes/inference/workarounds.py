@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import ModuleOp, f32, i1
+from xdsl.dialects.builtin import IntegerType, ModuleOp, Signedness, f32, i1
 from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
@@ -136,6 +136,30 @@ class RestateImageSizes(PatternPass):
     patterns = (size_of_two,)
 
 
+@pattern
+def resize_of_floats(op: tf.ResizeBilinearOp | tf.ResizeBicubicOp | tf.ResizeAreaOp, rw: Rewriter) -> Outcome:
+    if types.element_type(op.images.type) != f32:
+        return rw.become(op.kind, [rw.Cast(op.images, DstT=f32), op.size])
+
+
+@pattern
+def nearest_of_floats(op: tf.ResizeNearestNeighborOp, rw: Rewriter) -> Outcome:
+    if (element := types.element_type(rw.type)) == IntegerType(8, Signedness.UNSIGNED):
+        given = {"align_corners": op.align_corners, "half_pixel_centers": op.half_pixel_centers}
+        return rw.Cast(rw.ResizeNearestNeighbor(rw.Cast(op.images, DstT=f32), op.size, **given), DstT=element)
+
+
+@dataclass(frozen=True)
+class ResizeFloats(PatternPass):
+    """Resize an image as float32, which gives the same numbers.
+
+    tf2onnx would give an interpolated image the type of the original, and TFLite resizes no bytes.
+    """
+
+    name = "tf-resize-floats"
+    patterns = (resize_of_floats, nearest_of_floats)
+
+
 @dataclass(frozen=True)
 class NameNodesApart(Pass):
     """Give each node a name that no node of another function has.
@@ -175,3 +199,22 @@ class RecountEmptyRows(PatternPass):
 
     name = "tf-recount-empty-rows"
     patterns = (recount_empty_rows,)
+
+
+@dataclass(frozen=True)
+class EndResults(Pass):
+    """Rename each op that has the name of an output, and is used by another op too.
+
+    The output is then written as an Identity that nothing uses. OpenVINO takes only such nodes for outputs.
+    """
+
+    name = "tf-end-results"
+
+    def run(self, module: ModuleOp) -> None:
+        if (main := SymbolTable(module).get(MAIN)) is None or (names := EntryNames.of(main)) is None:
+            return
+        for name, value in zip(names.outputs, terminator_of(main.body).operands, strict=True):
+            if not isinstance(op := value.owner, tf.TFOp) or node_name(op) not in (None, name):
+                continue
+            if len(op.results) > 1 or not value.has_one_use():
+                op.location = node_location(op.kind, f"{name}/{op.kind}")

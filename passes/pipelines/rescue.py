@@ -12,6 +12,7 @@ from ..generic.symbol_dce import SymbolDCE
 from ..inference.annotations import StripAnnotations
 from ..inference.checks import RemoveChecks
 from ..inference.close import CloseGraph
+from ..inference.lookups import JoinShardedLookups
 from ..inference.support import DecomposeUnsupportedOps, RequireSupportedOps
 from ..inference.upgrade import UpgradeRetiredOps
 from ..layout.optimization import LayoutOptimization
@@ -47,6 +48,7 @@ class RescuePipeline(Pipeline):
             ExecutorToFunctional(),
             *([] if target.keeps_checks else [RemoveChecks()]),
             *(UpgradeRetiredOps(), to_functions, LowerTensorArrays(), simplify),
+            *([] if target.keeps_checks else [JoinShardedLookups(), simplify]),
             *(unrolling if target.most_unrolled_trips > 1 else []),
             *(LowerLists(), simplify),  # The shapes that this shows may let more lists go.
             *(LowerLists(dynamic=not target.takes_lists, strict=not target.takes_lists), simplify),

@@ -7,13 +7,17 @@ from tfdialect.ir.diagnostics import CompileError, suggestion
 
 from ..base import Pass
 from ..inference.dead import RemoveDeadOps
+from ..inference.doubles import NarrowDoubles
+from ..inference.integers import AvoidNegativeIntegers
 from ..inference.loop_counters import CountLoopIterations
 from ..inference.opencv import FitOpenCV
 from ..inference.spelling import SpellOut
 from ..inference.workarounds import (
     BatchVariableMatMuls,
+    EndResults,
     NameNodesApart,
     RecountEmptyRows,
+    ResizeFloats,
     RestateImageSizes,
     RestateLoopShapes,
     SeparateResults,
@@ -69,8 +73,15 @@ TARGETS = {
         " --outputs {output_tensors} --opset 17 --output {stem}.onnx",
         next_step_for_folder="python -m tf2onnx.convert --saved-model {file} --opset 17 --output {stem}.onnx",
         converter="tf2onnx",
-        decomposes=("CropAndResize", "Select"),
-        workarounds=[RestateImageSizes(), SeparateResults(), CountLoopIterations(), NameNodesApart()],
+        decomposes=("CropAndResize", "ResizeBicubic", "Select"),
+        workarounds=[
+            AvoidNegativeIntegers(),
+            ResizeFloats(),
+            RestateImageSizes(),
+            SeparateResults(),
+            CountLoopIterations(),
+            NameNodesApart(),
+        ],
     ),
     "tflite": Target(
         title="TFLite",
@@ -79,15 +90,15 @@ TARGETS = {
         next_step_for_folder="tflite_convert --saved_model_dir {file} --output_file {stem}.tflite",
         needs_static_shapes=True,
         converter="tflite",
-        workarounds=[TrimSuppression(), BatchVariableMatMuls()],
+        workarounds=[NarrowDoubles(), ResizeFloats(), TrimSuppression(), BatchVariableMatMuls()],
     ),
     "openvino": Target(
         title="OpenVINO",
-        next_step="ovc {file} --output_model {stem}.xml",
-        next_step_for_folder="ovc {file} --output_model {stem}.xml",
+        next_step="ovc {file} --output_model {stem}.xml --compress_to_fp16=False",
+        next_step_for_folder="ovc {file} --output_model {stem}.xml --compress_to_fp16=False",
         converter="openvino",
         decomposes=("BlockLSTM", "GRUBlockCell", "SparseSegmentSum"),
-        workarounds=[RestateLoopShapes(), RecountEmptyRows()],
+        workarounds=[NarrowDoubles(), RestateLoopShapes(), RecountEmptyRows(), EndResults()],
     ),
     "opencv": Target(
         title="OpenCV",
