@@ -17,10 +17,11 @@ from xdsl.dialects.builtin import (
     UnrankedTensorType,
 )
 from xdsl.ir import Attribute, BuiltinAttribute, Data, Dialect, ParametrizedAttribute, TypeAttribute
-from xdsl.irdl import irdl_attr_definition
+from xdsl.irdl import ParamAttrDef, irdl_attr_definition
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
+from xdsl.utils.runtime_final import runtime_final
 
 from ..ir.xdsl_internals import WithoutVirtualSubclasses
 from . import portable
@@ -84,10 +85,10 @@ class VariantType(HandleType):
 
 
 def _define(base: type[ElementType], mnemonic: str, **class_values: Attribute) -> ElementType:
-    cls = irdl_attr_definition(type(f"{mnemonic.title()}Type", (base,), {"name": f"tf_type.{mnemonic}"}))
-    for key, value in class_values.items():
-        setattr(cls, key, value)
-    return cls()
+    """`irdl_attr_definition` would make a dataclass of each, which takes a tenth of the start-up."""
+    definition = ParamAttrDef(f"tf_type.{mnemonic}", [])
+    members = {"name": definition.name, "get_irdl_definition": staticmethod(lambda: definition)}
+    return runtime_final(type(f"{mnemonic.title()}Type", (base,), members | class_values))()
 
 
 def unsigned(width: int) -> IntegerType:

@@ -36,7 +36,7 @@ type_of: Callable[[SSAValue], Attribute] = attrgetter("_type")
 class WithoutVirtualSubclasses(ABCMeta):
     """Makes `isinstance` on our classes a plain look at the bases. ABCMeta's took a tenth of a whole run."""
 
-    __instancecheck__ = type.__instancecheck__
+    __instancecheck__, __subclasscheck__ = type.__instancecheck__, type.__subclasscheck__
 
 
 # The next classes behave as their bases do. They leave to C what xDSL does in Python at every access.
