@@ -201,6 +201,7 @@ def _binary_parts(message: Message) -> Iterator[bytes]:
             data = node.SerializeToString(deterministic=True)
             yield _NODE_TAG + _varint(len(data))
             yield data
+            del data
         rest = {field.name: value for field, value in message.ListFields() if field.name != "node"}
         message = type(message)(**rest)
     yield message.SerializeToString(deterministic=True)
@@ -218,6 +219,7 @@ def _plain_parts(message: Message, is_text: bool) -> Iterator[bytes]:
             if (size := size + len(part)) > MAX_GRAPHDEF_BYTES:
                 raise _output_too_large()
             yield part
+            del part  # It may be a layer's weights, and so may the next.
     except EncodeError:
         raise _output_too_large() from None
 

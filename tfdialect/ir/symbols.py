@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 from xdsl.dialects.builtin import ArrayAttr, DictionaryAttr, ModuleOp, StringAttr, SymbolRefAttr
@@ -101,7 +102,7 @@ class SymbolTable:
 
 def use_counts(root: Operation) -> Counter[str]:
     """How often `root` and the ops under it refer to each symbol."""
-    return Counter(name for op in walk(root) for name in references(op))
+    return Counter(chain.from_iterable(map(references, walk(root))))
 
 
 def is_private(function: FuncOp) -> bool:
@@ -110,8 +111,11 @@ def is_private(function: FuncOp) -> bool:
 
 def references(op: Operation) -> list[str]:
     """The symbols that the attributes of `op` name, at any depth."""
-    attributes = (*op.properties.values(), *op.attributes.values())
-    return [name for each in attributes if type(each) in _MAY_REFER for name in _names_in(each)]
+    names: list[str] = []
+    for attribute in (*op.properties.values(), *op.attributes.values()):
+        if type(attribute) in _MAY_REFER:
+            names += _names_in(attribute)
+    return names
 
 
 @by_identity

@@ -31,7 +31,7 @@ def _is_worth_running(op: TFOp, operands: Sequence[Fact], results: Sequence[Fact
 
 def evaluate(op: TFOp, operands: Sequence[Fact], results: list[Fact]) -> list[Fact]:
     """`results`, with the elements that follow from those of the operands."""
-    if not op.definition.computes_sizes:
+    if not op.definition.computes_sizes or all(fact.items is None for fact in operands):
         return results
     is_elementwise = op.definition.moves is None and any(
         map(op.is_declared, ("broadcasts", "same_shape", "same_type", "commutative"))
