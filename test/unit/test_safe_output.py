@@ -9,7 +9,9 @@ import threading
 
 import pytest
 
+import tfdialect
 from support.commands import ROOT, SCRIPTS, refusal, tf_opt
+from tfdialect.translate import file_kinds, protos
 
 MODEL = ROOT / "examples/old_model.pbtxt"
 
@@ -118,3 +120,19 @@ def test_threads_share_the_recursion_limit():
         thread.join()
         assert sys.getrecursionlimit() == raised
     assert sys.getrecursionlimit() == before
+
+
+def test_a_graph_that_proves_too_large_as_it_is_written_leaves_the_old_file(tmp_path, monkeypatch):
+    module = tfdialect.load(MODEL)
+    (tmp_path / "out.pb").write_text("old")
+    monkeypatch.setattr(file_kinds, "MAX_GRAPHDEF_BYTES", 300)
+    for name in "out.pb", "folder/":
+        with pytest.raises(tfdialect.CompileError, match="larger than 2 GB"):
+            tfdialect.save(module, f"{tmp_path}/{name}")
+    assert [(each.name, each.read_text()) for each in tmp_path.iterdir()] == [("out.pb", "old")]
+
+
+def test_the_parts_of_a_graph_are_its_bytes():
+    sizes = [0, 1, *range(120, 130), *range(16375, 16390), 1 << 21]
+    graph = protos.new("GraphDef", node=[{"name": "n" * size} for size in sizes], versions={"producer": 7})
+    assert file_kinds.encode(graph, file_kinds.FileKind(is_text=False)) == graph.SerializeToString()

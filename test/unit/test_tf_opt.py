@@ -192,3 +192,23 @@ def test_progress_shows_on_a_terminal_only(tmp_path):
 )
 def test_a_graph_cannot_have_names_that_are_not_utf8(tmp_path, text):
     assert 'name "\\FF" is not UTF-8' in refusal("-o", tmp_path / "out.pb", stdin=text)
+
+
+def test_text_alone_loads_neither_numpy_nor_protobuf(tmp_path):
+    (source := tmp_path / "in.mlir").write_text("""func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+      %out = tf_executor.graph {
+        %c, %done = tf_executor.island wraps "tf.Const"() {value = dense<[1.0, 2.0]> : tensor<2xf32>}
+            : () -> tensor<2xf32>
+        %y, %after = tf_executor.island wraps "tf.AddV2"(%x, %c)
+            : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+        tf_executor.fetch %y : tensor<2xf32>
+      }
+      return %out : tensor<2xf32>
+    }""")
+    passes = ["-tf-executor-graph-pruning", "-tf-executor-island-coarsening", "-cse"]
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    done = subprocess.run(
+        [SCRIPTS / "tf-opt", source, *passes], env=environment, capture_output=True, text=True, check=True
+    )
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "xdsl.ir" in loaded and not loaded & {"numpy", "google.protobuf"}
