@@ -117,12 +117,17 @@ def main():
     over = 0
     for case in cases:
         case.prepare_tiny()()  # Imports and caches are not growth.
-        size, small, large, ratios = _growth(case, args.scale)
+        try:
+            size, small, large, ratios = _growth(case, args.scale)
+        except EOFError:  # The child has said why.
+            over += 1
+            print(f"{case.name}  FAILED", flush=True)
+            continue
         over += max(ratios) > LIMIT
         mark = "  OVER" if max(ratios) > LIMIT else ""
         figures = f"{size:7} {small:8.3f} {large:8.3f} {ratios[0]:5.1f}x {ratios[1]:5.1f}x"
         print(f"{figures}  {case.name}{mark}", flush=True)
-    print(f"{over} of {len(cases)} cases are over {LIMIT} times")
+    print(f"{over} of {len(cases)} cases failed or are over {LIMIT} times")
     return int(over > 0)
 
 

@@ -87,7 +87,7 @@ SHAPES = (
     idle_islands,
     unused_calls,
 )
-CASES = [pass_case("canonicalize", shape.__name__.replace("_", " "), shape) for shape in SHAPES]
+CASES = [pass_case("canonicalize", shape.__name__.replace("_", " "), shape, 300) for shape in SHAPES]
 CASES += [
     pass_case("tf-standard-pipeline", "island chain", island_chain),
     pass_case("tf-standard-pipeline", "call chain", call_chain, 100),

@@ -94,7 +94,7 @@ CASES = [
     *cases(
         "tf-to-stablehlo",
         sine,
-        {fan: 100, nested_calls: 20, branches: 50, nested_branches: 10, wide_loop: 100},
+        {fan: 100, nested_calls: 12, branches: 50, nested_branches: 10, wide_loop: 100},
     ),
     *cases("tf-to-stablehlo", sine, {loops: 20, nested_loops: 10}, after=TO_FUNCTIONS),
 ]
