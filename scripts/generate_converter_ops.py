@@ -30,13 +30,12 @@ STRUCTURE = "Const Placeholder Identity"
 TF2ONNX_REWRITES = """RandomUniform RandomStandardNormal QuantizeAndDequantizeV2 QuantizeAndDequantizeV3
     QuantizeAndDequantizeV4"""
 # OpenCV cannot be asked: an op that it lacks becomes a layer of that name, which a user may register.
-OPENCV = """Abs Acos Acosh Add AddN AddV2 ArgMax ArgMin Asin Asinh Atan Atanh AvgPool AvgPool3D BatchMatMul
-    BatchToSpaceND BiasAdd BlockLSTM Ceil ClipByValue Concat ConcatV2 Conv2D Conv2DBackpropInput Conv3D Cos
-    Cosh CropAndResize DepthwiseConv2dNative Elu Erf Exp Floor FusedBatchNorm FusedBatchNormV3
-    FusedResizeAndPadConv2D LRN LeakyRelu Log MatMul Max MaxPool MaxPool3D MaxPoolGrad Maximum Mean Minimum
-    MirrorPad Mul Pack Pad RealDiv Reciprocal Relu Relu6 Reshape ResizeBilinear ResizeNearestNeighbor Round
-    Rsqrt Selu Sigmoid Sign Sin Sinh Slice Softmax Softplus Softsign SpaceToBatchND Sqrt Square Squeeze
-    Sub Sum Tan Tanh Transpose"""
+OPENCV = """Abs Acos Acosh Add AddN AddV2 ArgMax ArgMin Asin Asinh Atan Atanh AvgPool BatchMatMul
+    BatchToSpaceND BiasAdd BlockLSTM Ceil ClipByValue Concat ConcatV2 Conv2D Conv2DBackpropInput Cos Cosh
+    DepthwiseConv2dNative Elu Erf Exp Floor FusedBatchNorm FusedBatchNormV3 FusedResizeAndPadConv2D LRN
+    LeakyRelu Log MatMul Max MaxPool MaxPoolGrad Maximum Mean Minimum MirrorPad Mul Pad RealDiv Reciprocal
+    Relu Relu6 Reshape ResizeBilinear ResizeNearestNeighbor Round Rsqrt Selu Sigmoid Sign Sin Sinh Slice
+    Softmax Softplus Softsign SpaceToBatchND Sqrt Square Squeeze Sub Sum Tan Tanh Transpose"""
 # These have no case, or none in the form that TFLite takes.
 TFLITE_UNTRIED = """If While RandomUniform RandomStandardNormal Multinomial MatrixDiagV2 MatrixDiagV3
     FakeQuantWithMinMaxVarsPerChannel"""

@@ -79,6 +79,7 @@ class Unsupported(CompileError):
         super().__init__(f"{consumer} cannot take {', '.join(lacking)}")
         self.ops = [op for ops in lacking.values() for op in ops]
         for kind, ops in lacking.items():
-            for op in ops[:_MOST_NAMED]:
-                more = len(ops) - _MOST_NAMED if op is ops[:_MOST_NAMED][-1] else 0
+            named = list({op.location: op for op in ops}.values())[:_MOST_NAMED]  # Unrolled ops share a name.
+            for op in named:
+                more = len(ops) - len(named) if op is named[-1] else 0
                 self.note(f"its op is {kind}" + f", as is that of {more} more" * (more > 0), op)

@@ -51,3 +51,65 @@ func.func @mirror(%x: tensor<1x2x2x1xf32>) -> tensor<1x4x4x1xf32> {
   %0 = "tf.MirrorPad"(%x, %sizes) {mode = "SYMMETRIC"} : (tensor<1x2x2x1xf32>, tensor<4x2xi32>) -> tensor<1x4x4x1xf32>
   return %0 : tensor<1x4x4x1xf32>
 }
+
+// -----
+
+// CHECK-LABEL: func @sequence(
+// CHECK-NOT: {{tf.(Min|Mean|RealDiv|Maximum)"}}
+// CHECK: "tf.FusedBatchNorm"{{.*}}data_format = "NCHW"
+// CHECK: "tf.AvgPool"
+// CHECK-NOT: {{tf.(Min|Mean|RealDiv|Maximum)"}}
+// CHECK: return
+func.func @sequence(%x: tensor<2x3x2xf32>) -> tensor<2x3x2xf32> {
+  %bias = "tf.Const"() {value = dense<[4.0, 5.0]> : tensor<2xf32>} : () -> tensor<2xf32>
+  %map = "tf.Const"() {value = dense<[[1.0], [2.0], [3.0]]> : tensor<3x1xf32>} : () -> tensor<3x1xf32>
+  %axis = "tf.Const"() {value = dense<1> : tensor<i32>} : () -> tensor<i32>
+  %0 = "tf.BiasAdd"(%x, %bias) : (tensor<2x3x2xf32>, tensor<2xf32>) -> tensor<2x3x2xf32>
+  %1 = "tf.Mul"(%map, %0) : (tensor<3x1xf32>, tensor<2x3x2xf32>) -> tensor<2x3x2xf32>
+  %2 = "tf.Mean"(%1, %axis) {keep_dims = true} : (tensor<2x3x2xf32>, tensor<i32>) -> tensor<2x1x2xf32>
+  %3 = "tf.Min"(%x, %axis) {keep_dims = true} : (tensor<2x3x2xf32>, tensor<i32>) -> tensor<2x1x2xf32>
+  %4 = "tf.RealDiv"(%x, %2) : (tensor<2x3x2xf32>, tensor<2x1x2xf32>) -> tensor<2x3x2xf32>
+  %5 = "tf.Maximum"(%4, %3) : (tensor<2x3x2xf32>, tensor<2x1x2xf32>) -> tensor<2x3x2xf32>
+  return %5 : tensor<2x3x2xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @layers(
+// CHECK: "tf.Conv2D"{{.*}}dilations = [1, 1, 1, 1]{{.*}}tensor<3x4x1x1xf32>
+// CHECK: "tf.MatMul"{{.*}} (tensor<1x16xf32>, tensor<16x2xf32>)
+// CHECK: "tf.Add"
+func.func @layers(%x: tensor<1x4x4x1xf32>) -> tensor<1x2xf32> {
+  %filter = "tf.Const"() {value = dense<[[[[1.0]], [[2.0]]], [[[3.0]], [[4.0]]]]> : tensor<2x2x1x1xf32>} : () -> tensor<2x2x1x1xf32>
+  %flat = "tf.Const"() {value = dense<[1, 16]> : tensor<2xi32>} : () -> tensor<2xi32>
+  %w = "tf.Const"() {value = dense<0.5> : tensor<2x16xf32>} : () -> tensor<2x16xf32>
+  %bias = "tf.Const"() {value = dense<[4.0, 5.0]> : tensor<2xf32>} : () -> tensor<2xf32>
+  %0 = "tf.Conv2D"(%x, %filter) {dilations = [1, 2, 3, 1], strides = [1, 1, 1, 1], padding = "SAME"} : (tensor<1x4x4x1xf32>, tensor<2x2x1x1xf32>) -> tensor<1x4x4x1xf32>
+  %1 = "tf.Reshape"(%0, %flat) : (tensor<1x4x4x1xf32>, tensor<2xi32>) -> tensor<1x16xf32>
+  %2 = "tf.MatMul"(%1, %w) {transpose_b = true} : (tensor<1x16xf32>, tensor<2x16xf32>) -> tensor<1x2xf32>
+  %3 = "tf.BiasAdd"(%2, %bias) : (tensor<1x2xf32>, tensor<2xf32>) -> tensor<1x2xf32>
+  return %3 : tensor<1x2xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @movement(
+// CHECK-NOT: {{tf.(ReverseV2|GatherV2|Unpack|Pack|Tile)"}}
+// CHECK: "tf.Transpose"{{.*}} -> tensor<1x3x2x2x1xf32>
+// CHECK-NOT: {{tf.(ReverseV2|GatherV2|Unpack|Pack|Tile)"}}
+// CHECK: "tf.Mul"{{.*}} -> tensor<1x3x2x4xf32>
+// CHECK-NEXT: return
+func.func @movement(%x: tensor<1x2x3x2xf32>) -> tensor<1x3x2x4xf32> attributes {tf.entry_function = {inputs = "x", outputs = "y"}} {
+  %order = "tf.Const"() {value = dense<[0, 2, 1, 3]> : tensor<4xi32>} : () -> tensor<4xi32>
+  %last = "tf.Const"() {value = dense<[-1]> : tensor<1xi32>} : () -> tensor<1xi32>
+  %one = "tf.Const"() {value = dense<1> : tensor<i32>} : () -> tensor<i32>
+  %rows = "tf.Const"() {value = dense<[2, 0, 1]> : tensor<3xi32>} : () -> tensor<3xi32>
+  %twice = "tf.Const"() {value = dense<[1, 1, 1, 2]> : tensor<4xi32>} : () -> tensor<4xi32>
+  %0 = "tf.Transpose"(%x, %order) : (tensor<1x2x3x2xf32>, tensor<4xi32>) -> tensor<1x3x2x2xf32>
+  %1 = "tf.ReverseV2"(%0, %last) : (tensor<1x3x2x2xf32>, tensor<1xi32>) -> tensor<1x3x2x2xf32>
+  %2 = "tf.GatherV2"(%1, %rows, %one) : (tensor<1x3x2x2xf32>, tensor<3xi32>, tensor<i32>) -> tensor<1x3x2x2xf32>
+  %3:2 = "tf.Unpack"(%2) {axis = 2} : (tensor<1x3x2x2xf32>) -> (tensor<1x3x2xf32>, tensor<1x3x2xf32>)
+  %4 = "tf.Pack"(%3#1, %3#0) {axis = -1} : (tensor<1x3x2xf32>, tensor<1x3x2xf32>) -> tensor<1x3x2x2xf32>
+  %5 = "tf.Tile"(%4, %twice) : (tensor<1x3x2x2xf32>, tensor<4xi32>) -> tensor<1x3x2x4xf32>
+  return %5 : tensor<1x3x2x4xf32>
+}

@@ -1,6 +1,7 @@
 // DEFINE: %{frozen} = tf-opt %S/../../examples/checkpoint --pin is_training=false --outputs probabilities --freeze
 // RUN: %{frozen} -tf-rescue-pipeline | filecheck %s --check-prefix=TENSORFLOW
 // RUN: %{frozen} --input-shapes series=1,4 -tf-rescue-pipeline=target=tflite | filecheck %s --check-prefix=TFLITE
+// RUN: %{frozen} --input-shapes series=1,4 -tf-rescue-pipeline=target=opencv | filecheck %s --check-prefix=OPENCV
 // RUN: not %{frozen} -tf-rescue-pipeline=target=tflight 2>&1 | filecheck %s --check-prefix=UNKNOWN
 // RUN: tf-opt %s -tf-rescue-pipeline --check-semantics | filecheck %s --check-prefix=LAYOUT
 
@@ -17,6 +18,8 @@
 // TFLITE: "tf.While"
 // TFLITE-NOT: {{TensorList|[?]}}
 
+// OPENCV-COUNT-4: "tf.Tanh"
+// OPENCV-NOT: While
 
 // UNKNOWN: unknown target 'tflight'; did you mean 'tflite'?
 
