@@ -16,13 +16,15 @@ from tfdialect.ir import elements, types
 from tfdialect.rewrite import values
 
 _BOOKKEEPING = re.compile(
-    r"(^|/)(gradients|gradient_tape|save|Initializer|report_uninitialized_\w+|\w*[Ss]ummar(y|ies))(_\d+)?/"
+    r"(^|/)(gradients|gradient_tape|save|Initializer|AssignMovingAvg|report_uninitialized_\w+"
+    r"|\w*[Ss]ummar(y|ies))(_\d+)?/"
 )
 _MEASURES = re.compile(r"loss|(^|[/_])cost|xent|entropy|accuracy|(^|/)metrics|regulariz", re.I)
 _MEASURING_OPS = re.compile(r".*(CrossEntropy.*|Loss(V2)?|Summary(V2)?)|InTopK.*|Save.*|Restore.*|Assert")
 _OUTPUT_WORDS = re.compile(
     r"^(y|y_\w+)$|out|pred|prob|logit|softmax|score|class|detection|box|embedding|result|final|decode", re.I
 )
+_LABEL_WORDS = re.compile(r"(^|[/_])labels?(_\d+)?$", re.I)
 _TRAINING_WORDS = re.compile(r"train|phase", re.I)
 _KEEPING_WORDS = re.compile(r"keep_?prob", re.I)
 _LAYERS = re.compile(r"MatMul|Conv|Gather|Einsum|BiasAdd|BatchNorm|LSTM|GRU")
@@ -103,7 +105,8 @@ class Roles:
         names = (
             self.view.name(each) for each in self._near(node, 3) if self.view.kind(each) in ("Switch", "If")
         )
-        return any(re.search(r"dropout|batch_?norm|(^|/)bn", name, re.I) for name in names)
+        scales_dropout = not self._masks.isdisjoint(self._near(node, 7, (*_SCALAR_STEPS, "Mul")))
+        return scales_dropout or any(re.search(r"dropout|batch_?norm|(^|/)bn", name, re.I) for name in names)
 
     def _is_rate(self, node: int) -> bool:
         """`tf.nn.dropout` divides by what it keeps. Each `1 - x` on the way turns one into the other."""
@@ -157,7 +160,7 @@ class Roles:
 
     @cached_property
     def _labelled(self) -> frozenset[int]:
-        """What depends on an input that never meets a weight, and so only serves to judge the model."""
+        """What depends on an input that only judges the model: it meets no weight, or is called so."""
         view, pending = self.view, list(self._weights)
         layers: set[int] = set()
         for node in pending:
@@ -168,7 +171,11 @@ class Roles:
                 elif _LAYERS.search(view.kind(user)) and user not in self._bookkeeping:
                     layers.add(user)
         reached = [self._dependents(edge) for edge in self._data]
-        labels = [each for each in reached if layers.isdisjoint(each)]
+        labels = [
+            each
+            for edge, each in zip(self._data, reached, strict=True)
+            if layers.isdisjoint(each) or _LABEL_WORDS.search(view.name(edge.node))
+        ]
         return (
             frozenset[int]().union(*labels)
             if self.is_for_training and len(labels) < len(reached)
@@ -208,6 +215,11 @@ class Roles:
                     bits[node] |= bits[view.back_edges.get(node, OUTSIDE)]
         return bits
 
+    @cached_property
+    def _after_loops(self) -> frozenset[int]:
+        """Keras leaves one step of a recurrent layer beside its loop."""
+        return self._after([node for node in range(len(self.view)) if self.view.kind(node) == "Exit"])
+
     def _has_own_name(self, node: int) -> bool:
         last = re.sub(r"_\d+$", "", self.view.name(node).rpartition("/")[2])
         return last.replace("_", "").lower() not in (
@@ -218,6 +230,7 @@ class Roles:
     def _score(self, node: int, most_weights: int) -> float:
         view, users = self.view, self._users[node]
         scope, _, last = view.name(node).rpartition("/")
+        is_float = values.is_float((value := view.nodes[node].outputs[0]).type)
         share = self._weights_before[node].bit_count() / most_weights if most_weights else 1.0
         return (
             6 * share
@@ -225,7 +238,9 @@ class Roles:
             + 0.5 * bool(_OUTPUT_WORDS.search(scope))
             + 1 * self._has_own_name(node)
             + 1 * (not users)
-            + 0.25 * values.is_float(view.nodes[node].outputs[0].type)
+            + 1 * (node in self._after_loops)
+            + 0.25 * is_float
+            - 1 * (is_float and self.is_for_training and values.rank(value) in (0, 1))  # As a loss is.
             - 0.7 * min(view.name(node).count("/"), 3)
         )
 
@@ -235,6 +250,13 @@ class Roles:
         view, forward, depths = self.view, self._forward, nesting_depths(self.view)
         counts = {node: self._weights_before[node].bit_count() for node in forward}
         most = max(counts.values(), default=0)
+
+        pending = [node for node in self._labelled if view.kind(node) == "Merge"]
+        judged_in_branches = set[int]()
+        for node in pending:
+            sources = {edge.node for edge in view.inputs[node] if edge.node != OUTSIDE} - judged_in_branches
+            judged_in_branches |= sources
+            pending += (each for each in sources if depths[each] or view.kind(each) == "Switch")
 
         def goes_on(user: int) -> bool:
             return user in forward and view.kind(user) not in (*_SIZE_OPS, "ArgMax")
@@ -254,6 +276,7 @@ class Roles:
             if 2 * counts[node] < most:
                 return False
             is_judged = any(user not in forward and user not in self._bookkeeping for user in users)
+            is_judged |= node in judged_in_branches
             is_last = not any(map(goes_on, users)) and (is_judged or any(user in forward for user in users))
             is_named = self._has_own_name(node) and _OUTPUT_WORDS.search(view.name(node).rpartition("/")[2])
             return not users or is_last or (self.is_for_training and bool(is_judged or is_named))

@@ -259,14 +259,14 @@ def _settle_other_inputs(module: ModuleOp, interface: Interface, target: Target)
     named = set(map(node_for_tensor, request.inputs))
     plain = [node for node in roles.placeholders if view.kind(node) != "PlaceholderWithDefault"]
     others = [node for node in plain if view.name(node) not in named]
-    flags = [node for node in others if roles.inference_value(node) is not None]
+    flags = [node for node in plain if roles.inference_value(node) is not None]
     if others and interface.names_all_inputs:
         error = CompileError(
             "is needed for the outputs, but is neither an input nor pinned", view.ops[others[0]]
         )
         raise _with_command(error, _completed(request, roles))
-    if flags and not interface.names_outputs:
-        error = CompileError("seems to be a training flag, and has no default; pin it", view.ops[flags[0]])
+    if (unnamed := [node for node in flags if node in others]) and not interface.names_outputs:
+        error = CompileError("seems to be a training flag, and has no default; pin it", view.ops[unnamed[0]])
         raise _with_command(error, _completed(request, roles))
     for node in flags:
         name, value = view.name(node), roles.inference_value(node)

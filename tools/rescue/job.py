@@ -1,5 +1,6 @@
 """Reads a model, and takes it through every step of a rescue."""
 
+import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -24,7 +25,7 @@ from tfdialect.passes.pipelines.rescue import RescuePipeline
 from tfdialect.passes.pipelines.targets import target_named
 from tfdialect.passes.transforms.select import main_graph
 from tfdialect.passes.variables.freeze import FreezeVariables
-from tfdialect.rewrite import edit
+from tfdialect.rewrite import edit, values
 from tfdialect.runtime.saved_state import SERVING_SIGNATURE, SavedState, Signature, attach
 from tfdialect.text.parser import parse_module
 from tfdialect.translate.graphdef.pruning import prune
@@ -36,6 +37,8 @@ from ..summary import node_kind
 from .detours import detours
 from .interface import Interface, cut_down, from_signature
 from .request import Request
+
+_MOST_SHAPES = 3
 
 
 class Tensor(NamedTuple):
@@ -97,6 +100,13 @@ def _blamed(module: ModuleOp, error: CompileError) -> set[Operation]:
     return {op for op in walk(module) if id(op.location) in places}
 
 
+def _open_inputs(module: ModuleOp) -> list[str]:
+    if (main := SymbolTable(module).get(MAIN)) is None or (names := EntryNames.of(main)) is None:
+        return []
+    pairs = zip(names.inputs, main.args, strict=False)
+    return [name for name, value in pairs if values.static_shape(value) is None]
+
+
 def rescue(request: Request) -> Rescued:
     target = target_named(request.target)
     status.show(f"reading {request.path}")
@@ -114,6 +124,9 @@ def rescue(request: Request) -> Rescued:
             status.show(f"running {step.name}")
             step.run(module)
     except CompileError as error:
+        if isinstance(error, Unsupported) and (names := _open_inputs(graph)):
+            flags = " ".join(f"--input-shapes {shlex.quote(name)}=DIMS" for name in names[:_MOST_SHAPES])
+            error.note(f"with fixed sizes, fewer ops may be needed: {flags}")
         for line in detours(graph, _blamed(graph, error), nodes, interface.request):
             error.note(line)
         raise

@@ -12,6 +12,7 @@ from tfdialect.ir import types
 from tfdialect.ir.traversal import walk
 from tfdialect.passes.pipelines.targets import Target
 
+from ..files import STANDARD_STREAM
 from ..summary import type_text
 from .job import Rescued, Tensor
 
@@ -88,8 +89,7 @@ def report(rescued: Rescued, target: Target, path: str, verdict: str = "") -> st
         lines.append(f"{target.title} takes 1 for an open size; --input-shapes fixes others")
     if verdict:
         lines.append(f"Check: {verdict}")
-    if (step := _next_step(rescued, target, path)) and (
-        target.writes_text or not path.lower().endswith(".mlir")
-    ):
+    is_readable = path != STANDARD_STREAM and (target.writes_text or not path.lower().endswith(".mlir"))
+    if is_readable and (step := _next_step(rescued, target, path)):
         lines += ["Next:", f"  {step}"]
     return "\n".join(lines)

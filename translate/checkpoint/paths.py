@@ -118,9 +118,11 @@ def _in_folder(folder: Path) -> Path:
     if len(prefixes) == 1:
         return prefixes[0]
     if not prefixes:
-        raise CompileError(
+        error = CompileError(
             f"{folder} is a folder, but not a SavedModel: it has no saved_model.pb, and no checkpoint"
         )
+        graphs = [str(each) for each in _listing(folder) if each.suffix.lower() in (".pb", ".pbtxt")]
+        raise error.note(f"name a graph in it: {', '.join(graphs[:5])}") if graphs else error
     names = ", ".join(prefix.name for prefix in prefixes[:20])
     raise CompileError(f"{folder} has {len(prefixes)} checkpoints; name one of them: {names}")
 
