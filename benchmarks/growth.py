@@ -46,9 +46,8 @@ class PassRun:
     module: ModuleOp
 
     def __call__(self):
-        with handling_warnings(lambda warning: None):
-            for step in self.steps:
-                step.run(self.module)
+        for step in self.steps:
+            step.run(self.module)
 
 
 def pass_case(pipeline, shape, make_text, size=250, after="", then=lambda module: module):
@@ -132,5 +131,5 @@ def main():
 
 
 if __name__ == "__main__":
-    with room_for_nesting():
+    with room_for_nesting(), handling_warnings(lambda warning: None):
         sys.exit(main())

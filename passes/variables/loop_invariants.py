@@ -69,17 +69,18 @@ class LoopInvariantCodeMotion(Pass):
 
 def _hoist(root: Operation, bodies: Collection[Block], effects: Effects, written: set[object]) -> None:
     """Move each op at once out of all the loops around it that it can leave."""
-    nests: dict[Block | None, tuple[Operation, ...]] = {}
-    """For each of `bodies`, the loops around it with nothing else between, from the outside in."""
+    places: dict[Block | None, tuple[list[Operation], int]] = {}
+    """For each of `bodies`, its nest of loops with nothing else between, and how deep in that it lies."""
     for op in list(walk(root)):
-        nest = nests.get(op.parent, ())
-        nests.update({block: (*nest, op) for block in blocks_of(op) if block in bodies})
-        if not nest or op.regions or op.next_op is None:
-            continue
-        sources = (nests.get(defining_block(value), ()) for value in op.operands)
-        depth = max((len(each) for each in sources if each and each[0] is nest[0]), default=0)
-        if depth < len(nest) and _may_move(op, effects, written):
-            edit.insert_before(nest[depth], op)
+        nest, depth = places.get(op.parent, ([], 0))
+        if inner := [block for block in blocks_of(op) if block in bodies]:
+            nest[depth:] = [op]  # The loops around the place that the walk has reached.
+            places.update(dict.fromkeys(inner, (nest, depth + 1)))
+        elif depth and not op.regions and op.next_op is not None:
+            sources = filter(None, map(places.get, map(defining_block, op.operands)))
+            needed = max((level for loops, level in sources if loops is nest), default=0)
+            if needed < depth and _may_move(op, effects, written):
+                edit.insert_before(nest[needed], op)
 
 
 def _written(function: FuncOp, effects: Effects) -> set[object]:
