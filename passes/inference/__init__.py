@@ -23,6 +23,7 @@ PASSES: dict[str, str] = {
     "tf-avoid-negative-integers": "integers",
     "tf-narrow-doubles": "doubles",
     "tf-join-sharded-lookups": "lookups",
+    "tf-split-subscripts": "subscripts",
     "tf-fit-opencv": "opencv",
     "tf-count-loop-iterations": "loop_counters",
     "tf-spell-out": "spelling",

@@ -12,6 +12,7 @@ from ..inference.integers import AvoidNegativeIntegers
 from ..inference.loop_counters import CountLoopIterations
 from ..inference.opencv import FitOpenCV
 from ..inference.spelling import SpellOut
+from ..inference.subscripts import SplitSubscripts
 from ..inference.workarounds import (
     BatchVariableMatMuls,
     EndResults,
@@ -40,6 +41,7 @@ class Target:
     has_optional_inputs: bool = False
     """It takes a PlaceholderWithDefault."""
     needs_static_shapes: bool = False
+    """It takes 1 for a size that is open."""
     needs_ranks: bool = False
     """It cannot take an input of unknown rank."""
     keeps_state: bool = False
@@ -90,7 +92,13 @@ TARGETS = {
         next_step_for_folder="tflite_convert --saved_model_dir {file} --output_file {stem}.tflite",
         needs_static_shapes=True,
         converter="tflite",
-        workarounds=[NarrowDoubles(), ResizeFloats(), TrimSuppression(), BatchVariableMatMuls()],
+        workarounds=[
+            NarrowDoubles(),
+            SplitSubscripts(),
+            ResizeFloats(),
+            TrimSuppression(),
+            BatchVariableMatMuls(),
+        ],
     ),
     "openvino": Target(
         title="OpenVINO",
@@ -98,12 +106,17 @@ TARGETS = {
         next_step_for_folder="ovc {file} --output_model {stem}.xml --compress_to_fp16=False",
         converter="openvino",
         decomposes=("BlockLSTM", "GRUBlockCell", "SparseSegmentSum"),
-        workarounds=[NarrowDoubles(), RestateLoopShapes(), RecountEmptyRows(), EndResults()],
+        workarounds=[
+            NarrowDoubles(),
+            SplitSubscripts(),
+            RestateLoopShapes(),
+            RecountEmptyRows(),
+            EndResults(),
+        ],
     ),
     "opencv": Target(
         title="OpenCV",
         next_step="python -c 'import cv2, sys; cv2.dnn.readNetFromTensorflow(sys.argv[1])' {file}",
-        needs_static_shapes=True,
         most_unrolled_trips=256,
         converter="opencv",
         workarounds=[FitOpenCV(), RemoveDeadOps()],
@@ -118,7 +131,6 @@ TARGETS = {
         converter=None,
         keeps_state=True,
         takes_lists=True,
-        needs_static_shapes=True,
         last=ToStableHlo(),
     ),
 }
