@@ -94,8 +94,8 @@ class Layout:
 class Planner:
     """Its methods raise a Contradiction that says why the lists must stay."""
 
-    def __init__(self, bodies: Bodies, known: Mapping[SSAValue, Fact], *, dynamic: bool):
-        self._facts, self._dynamic = known, dynamic
+    def __init__(self, bodies: Bodies, known: Mapping[SSAValue, Fact], *, dynamic: bool, uniform: bool):
+        self._facts, self._dynamic, self._uniform = known, dynamic, uniform
         self._ranges = Ranges(map(bodies.flow, bodies.owners), known)
 
     def element_shape(self, group: Group) -> Shape:
@@ -185,6 +185,7 @@ class Planner:
         is_changed = group.has(*_WRITERS, tf.AddNOp, *FROM_TENSOR[1:], *MAKERS[:2])
         has_one_source = len(group.only(*MAKERS)) == 1 and not is_changed
         is_uniform = has_one_source or not group.has(*_PICKERS, tf.AddNOp, tf.TensorListSplitOp)
+        is_uniform |= self._uniform and not group.has(tf.AddNOp, tf.TensorListSplitOp)
         stated = filter(None, map(element_shape_of, group.ops))
         is_plain = all(self._facts[each].ints is not None for each in stated)
         require(

@@ -10,7 +10,7 @@ from xdsl.ir import Operation
 from tfdialect.dialects import tf
 from tfdialect.dialects.forms import Form
 from tfdialect.ir import types
-from tfdialect.ir.diagnostics import OpError, try_each
+from tfdialect.ir.diagnostics import OpError, try_each, warn
 from tfdialect.ir.dims import Contradiction, require
 from tfdialect.ir.traversal import walk
 from tfdialect.rewrite import edit
@@ -86,6 +86,9 @@ class LowerLists(PatternPass):
     tensor then changes its shape in the loop. A list that stays gets what is known of its elements' shape,
     which is all that `tensors=false` does. With `strict`, one that stays is an error that says why.
 
+    `uniform` adds to `dynamic` the lists of open sizes whose elements are read one by one, as in a Keras RNN.
+    It takes the elements of each to have one shape, and warns of that.
+
     An index that is out of range may no longer be an error. Types are refined as by `-tf-shape-inference`.
     """
 
@@ -96,6 +99,7 @@ class LowerLists(PatternPass):
     tensors: bool = True
     dynamic: bool = False
     strict: bool = False
+    uniform: bool = False
 
     def run(self, module: ModuleOp) -> None:
         if not any(isinstance(op, MAKERS) for op in walk(module)):
@@ -109,6 +113,8 @@ class LowerLists(PatternPass):
             for dynamic in (False, True) if self.dynamic else (False,):
                 while self._lower_some(module, reasons, dynamic):
                     pass
+            while self.dynamic and self.uniform and self._lower_some(module, reasons, True, uniform=True):
+                pass
         refine_shapes(module)
         if self.strict:
             stay = [op for op in walk(module) if isinstance(op, MAKERS)]
@@ -116,7 +122,9 @@ class LowerLists(PatternPass):
                 stay, lambda op: _refuse(op, reasons.get(op, "it is in a function that is not followed"))
             )
 
-    def _lower_some(self, module: ModuleOp, reasons: dict[Operation, str], dynamic: bool) -> bool:
+    def _lower_some(
+        self, module: ModuleOp, reasons: dict[Operation, str], dynamic: bool, *, uniform: bool = False
+    ) -> bool:
         bodies = Bodies(
             module,
             calls_reaching(module, lambda op: any(map(types.is_variant, op.result_types)), types.is_variant),
@@ -124,12 +132,14 @@ class LowerLists(PatternPass):
         erase_dead_values(bodies)
         if not (groups := find_groups(bodies := bodies.after_edits(), list_links)):
             return False
-        planner = Planner(bodies, infer(module, lists=True).facts, dynamic=dynamic)
+        planner = Planner(bodies, infer(module, lists=True).facts, dynamic=dynamic, uniform=uniform)
         layouts: dict[Operation, Layout] = {}
         for group in groups:
             try:
                 require(self.tensors, "'tensors' is false")
                 layouts.update(dict.fromkeys(group.ops, planner.layout(group)))
+                if uniform and layouts[maker := group.only(*MAKERS)[0]].is_open:
+                    warn("its elements are taken to have one shape, which --input-shapes may prove", maker)
             except Contradiction as reason:
                 reasons.update(dict.fromkeys(group.ops, str(reason)))
         if not layouts and dynamic == self.dynamic:

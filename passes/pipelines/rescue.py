@@ -40,6 +40,7 @@ class RescuePipeline(Pipeline):
         simplify, to_functions = SimplifyForInference(), RegionControlFlowToFunctional()
         decompose = DecomposeUnsupportedOps(target.converter or "", target.decomposes)
         unrolling = [UnrollLoops(target.most_unrolled_trips, early_exits=False), simplify]
+        no_lists = not target.takes_lists
         return [
             CloseGraph(),
             StripAnnotations(),
@@ -51,7 +52,7 @@ class RescuePipeline(Pipeline):
             *([] if target.keeps_checks else [JoinShardedLookups(), simplify]),
             *(unrolling if target.most_unrolled_trips > 1 else []),
             *(LowerLists(), simplify),  # The shapes that this shows may let more lists go.
-            *(LowerLists(dynamic=not target.takes_lists, strict=not target.takes_lists), simplify),
+            *(LowerLists(dynamic=no_lists, strict=no_lists, uniform=no_lists), simplify),
             *(LayoutOptimization(force_data_format="NHWC"), simplify),
             *(FoldBatchNorms(), simplify),
             *(decompose, to_functions, simplify),

@@ -98,6 +98,16 @@ def decoder_that_stops_early(x):
     return [tf.while_loop(goes_on, step, (0, x[0], array))[2].stack()]
 
 
+def last_output_as_keras_reads_it(x):
+    def step(time, state, written):
+        state = tf.tanh(state + x[:, time])
+        return time + 1, state, written.write(time, state)
+
+    array = tf.TensorArray(tf.float32, 5, infer_shape=False)
+    time, _, written = tf.while_loop(lambda time, *_: time < 5, step, (0, x[:, 0], array))
+    return [written.read(time - 1)]
+
+
 def relu_in_a_branch(x):
     w = weights(4, 4)
     return [tf.cond(x[0, 0, 0] > 0, lambda: tf.nn.relu(x[0] @ w), lambda: x[1])]
@@ -140,6 +150,7 @@ def dataflow():
         convolutions_under_a_flag,
         block_lstm,
         decoder_that_stops_early,
+        last_output_as_keras_reads_it,
         relu_in_a_branch,
         negative_integers,
         sharded_embedding,

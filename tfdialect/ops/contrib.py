@@ -24,6 +24,7 @@ from ..rewrite.loops import build_while
 from ..rewrite.pattern import Outcome, Rewriter
 from ..runtime import kernels
 from .ranking import count_boundaries
+from .support import indices_below
 
 _T = TypeVar("_T")
 
@@ -38,7 +39,7 @@ def _gather_tree(steps: Array, parents: Array, lengths: Array, end: Array | None
         steps.ndim == 3 and steps.shape == parents.shape, "needs steps and parents of [time, batch, beam]"
     )
     lengths = lengths if end is None else lengths[:, None]
-    beams, beam = np.empty_like(steps), np.broadcast_to(np.arange(steps.shape[2]), steps.shape[1:])
+    beams, beam = np.empty_like(steps), np.broadcast_to(indices_below(steps.shape[2]), steps.shape[1:])
     for time in reversed(range(len(steps))):
         require((beam >= 0).all(), "a parent is negative")
         step, parent = (np.take_along_axis(each[time], beam, 1) for each in (steps, parents))
@@ -67,8 +68,11 @@ def _decompose_gather_tree(
         written = b.TensorScatterUpdate(beams, b.Reshape(time, [1, 1]), row)
         return b.Sub(time, 1), b.SelectV2(has_begun, parent, place), written
 
+    def goes_on(b: Builder, time: SSAValue, *_: SSAValue) -> Sequence[SSAValue]:
+        return [b.GreaterEqual(time, 0)]
+
     initial = [rw.Sub(times, 1), places, steps]
-    beams = build_while(rw, initial, lambda b, time, *_: [b.GreaterEqual(time, 0)], step_back)[2]
+    beams = build_while(rw, initial, goes_on, step_back)[2]
     if end is not None:
         ends = rw.Cumsum(rw.Cast(rw.Equal(beams, end), DstT=i32), 0)
         beams = rw.SelectV2(rw.Greater(ends, 0), end, beams)
@@ -158,9 +162,11 @@ def _core_cross(op: tf.TFOp) -> tf.TFOp:
     is_hashed = bool(attrs.get_bool(op, "hashed_output"))
     require(not is_hashed or attrs.has(op, "hash_key"), "SparseCross does not combine hashes as it did")
     sparse = attrs.get_int(op, "N") or 0
-    runs = [op.operands[start * sparse : (start + 1) * sparse] for start in range(3)]
+    indices, items, shapes = (op.operands[start * sparse : (start + 1) * sparse] for start in range(3))
     return tf.SparseCrossOp(
-        *runs,
+        indices,
+        items,
+        shapes,
         op.operands[3 * sparse :],
         result_types=op.result_types,
         hashed_output=is_hashed,

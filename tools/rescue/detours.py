@@ -43,7 +43,7 @@ class _Cuts:
 
     def name(self, value: SSAValue) -> str | None:
         """What the model calls it, if it has a tensor that is the same."""
-        if not isinstance(value, OpResult) or (name := node_name(value.op)) not in self.nodes:
+        if not isinstance(value, OpResult) or (name := node_name(value.op) or "") not in self.nodes:
             return None
         return f"{name}:{value.index}" if value.index else name
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Attribute, Operation
 
+from tfdialect.context import TFContext
 from tfdialect.dialects.executor.interface import nesting_depths
 from tfdialect.ir import functions
 from tfdialect.ir.diagnostics import CompileError, warn
@@ -117,12 +118,13 @@ def rescue(request: Request) -> Rescued:
     status.show("freezing")
     FreezeVariables(keep_written=target.keeps_state).run(module)
     graph, nodes = module, _cuttable_nodes(module)
+    context = TFContext()
     try:
         for step in flatten([RescuePipeline(target=request.target)]):
             if isinstance(step, ToStableHlo):
                 graph = edit.clone(module)
             status.show(f"running {step.name}")
-            step.run(module)
+            step.apply(context, module)
     except CompileError as error:
         if isinstance(error, Unsupported) and (names := _open_inputs(graph)):
             flags = " ".join(f"--input-shapes {shlex.quote(name)}=DIMS" for name in names[:_MOST_SHAPES])

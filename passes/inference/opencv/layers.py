@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from math import prod
+from typing import Any
 
 from tfdialect.dialects import tf
 from tfdialect.ir import arrays, types
@@ -70,7 +71,7 @@ def reduction_as_pool(op: tf.MeanOp | tf.SumOp | tf.MaxOp | tf.MinOp, rw: Rewrit
         return rw.Neg(rw.Max(rw.Neg(x), axes, keep_dims=op.keep_dims))
     count, inner = prod(sizes[axes[0] : axes[-1] + 1]), prod(sizes[axes[-1] + 1 :])
     require(count > 0, "its batch size is open")
-    window = {"ksize": [1, count, 1, 1], "strides": [1] * 4, "padding": "VALID"}
+    window: dict[str, Any] = {"ksize": [1, count, 1, 1], "strides": [1] * 4, "padding": "VALID"}
     kind = "MaxPool" if isinstance(op, tf.MaxOp) else "AvgPool"
     pooled = rw.build(kind, rw.Reshape(as_rows(rw, x, count * inner), [-1, count, 1, inner]), **window)
     return reshaped(rw, rw.Mul(pooled, count) if isinstance(op, tf.SumOp) else pooled, sizes_of(op.output))
