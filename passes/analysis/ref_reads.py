@@ -52,6 +52,8 @@ class WriteOrder:
         self._module = module
         self._bits = {op: 1 << number for number, op in enumerate(dict.fromkeys(writes))}
         self._in_loops = 0
+        self._exit = 1 << len(self._bits)
+        """A bit that stands for leaving a v1 loop, whose writes reach an Exit only over a back edge."""
 
     def bits(self, writes: Sequence[Operation]) -> int:
         return sum(self._bits[op] for op in dict.fromkeys(writes))
@@ -84,7 +86,7 @@ class WriteOrder:
             for other in view.predecessors[number]:
                 seen = united(seen, after[other])
             before[node], own = seen, self._held_by(node)
-            after.append(seen | own if own else seen)
+            after.append(united(seen, self._exit if isinstance(node, executor.ExitOp) else own))
             self._in_loops |= own if depths[number] else 0
         before[graph.fetch] = 0
 
@@ -92,7 +94,8 @@ class WriteOrder:
         self, first: Operation, last: Operation, writes: int, enters_loop: bool = False
     ) -> bool:
         between = self._before[last] & ~self._before[first]
-        return bool((between | (self._in_loops if enters_loop else 0)) & writes)
+        meets_loop = enters_loop or self._before[last] & self._exit
+        return bool((between | (self._in_loops if meets_loop else 0)) & writes)
 
     def late_uses(self, use: Use, writes: int) -> Iterator[tuple[View, Use]]:
         """`use` takes a ref by value. These take what comes of that, after one of `writes` has changed it."""

@@ -12,7 +12,7 @@ from tfdialect.dialects.executor import GraphOp, IslandOp, NodeOp, is_control
 from tfdialect.ir import attrs
 from tfdialect.ir.diagnostics import CompileError, OpError, try_each
 from tfdialect.ir.locations import node_name
-from tfdialect.ir.node_names import MAIN, EntryNames
+from tfdialect.ir.node_names import EntryNames
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import captured_values, defining_block, defining_op, is_unused
 from tfdialect.rewrite import edit
@@ -22,7 +22,7 @@ from ..analysis.effects import Effects, Order
 from ..analysis.fetches import SEPARATE_FETCHES, has_node_names
 from ..base import FunctionPass, Pass
 from ..transforms import islands
-from ..transforms.dependencies import Dependencies, return_effects
+from ..transforms.dependencies import Dependencies, is_library, return_effects
 from ..transforms.islands import needs_splitting
 from .forms import UNORDERED, require_graph
 
@@ -119,12 +119,11 @@ def _state_dependencies(graph: GraphOp, effects: Effects) -> None:
 def _break_up_graph(graph: GraphOp, orders: dict[IslandOp, Order], effects: Effects) -> None:
     replacements: dict[SSAValue, SSAValue] = {}
     done: dict[Operation, SSAValue] = {}
-    # TensorFlow runs the stateful ops of a library function, but lowered ones only if they are fetched.
-    is_library = attrs.get_str(graph.parent_op() or graph, "sym_name") != MAIN
     fetched: list[SSAValue] = []
     has_effects = [island for island in orders if effects.has_effects(island)]
     for island, order in orders.items():
-        may_strand = is_library and is_unused(island)
+        # TensorFlow runs the stateful ops of a library function, but lowered ones only if they are fetched.
+        may_strand = is_library(graph) and is_unused(island)
         stranded = list(filter(_is_stateful_control_flow, island.body_ops())) if may_strand else []
         done[island] = _break_up(island, order)
         fetched += [piece.results[-1] for op in stranded if (piece := op.parent_op()) is not None]

@@ -10,12 +10,15 @@ from xdsl.ir import Operation, SSAValue
 from tfdialect.dialects import tf
 from tfdialect.dialects.executor import GraphOp, IslandOp, NodeOp, SwitchNOp, SwitchOp, graph_of
 from tfdialect.dialects.executor.graph_view import OUTSIDE, GraphView
+from tfdialect.ir import attrs
+from tfdialect.ir.node_names import MAIN
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import captured_values, ops_of_type
 from tfdialect.rewrite import edit
 from tfdialect.rewrite.builder import helper_location
 
 from ..analysis.effects import Effects
+from ..analysis.fetches import has_node_names
 from . import islands
 
 
@@ -24,13 +27,17 @@ class Dependencies:
 
     def __init__(self, graph: GraphOp, effects: Effects):
         view = GraphView(graph)
+        # TensorFlow inlines a library function, so each argument comes after effects of its own.
+        is_inlined = is_library(graph) and has_node_names(graph)
         binds: list[bool] = []
+        self._graph = graph
         self.captured: dict[IslandOp, list[SSAValue]] = {}
         """For each island that is conditional or follows an effect, the captured values that make it so."""
         for node, inputs, earlier in zip(view.nodes, view.inputs, view.predecessors, strict=True):
-            is_bound = any(binds[other] for other in earlier)
+            binding = [edge for edge in inputs if (is_inlined if edge.node == OUTSIDE else binds[edge.node])]
+            is_bound = bool(binding) or any(binds[other] for other in earlier)
             if isinstance(node, IslandOp) and is_bound:
-                self.captured[node] = [view.value(e) for e in inputs if e.node != OUTSIDE and binds[e.node]]
+                self.captured[node] = list(map(view.value, binding))
             binds.append(is_bound or not isinstance(node, IslandOp) or effects.has_effects(node))
         self._pivots: dict[SSAValue, SSAValue] = {}
 
@@ -39,12 +46,20 @@ class Dependencies:
 
     def _token(self, value: SSAValue) -> SSAValue:
         node = value.owner
-        assert isinstance(node, NodeOp)
-        if not isinstance(node, SwitchOp | SwitchNOp) and not runs_a_branch(node):
+        # A Switch's own token is alive in every branch.
+        if (
+            isinstance(node, NodeOp)
+            and not isinstance(node, SwitchOp | SwitchNOp)
+            and not runs_a_branch(node)
+        ):
             return node.control
-        if value not in self._pivots:  # A Switch's own token is alive in every branch.
-            self._pivots[value] = token_after(value)
+        if value not in self._pivots:
+            self._pivots[value] = token_after(value, self._graph)
         return self._pivots[value]
+
+
+def is_library(graph: GraphOp) -> bool:
+    return attrs.get_str(graph.parent_op() or graph, "sym_name") != MAIN
 
 
 def runs_a_branch(node: Operation) -> bool:
@@ -52,12 +67,14 @@ def runs_a_branch(node: Operation) -> bool:
     return isinstance(node, IslandOp) and isinstance(node.wrapped_op(), tf.IfOp | tf.CaseOp)
 
 
-def token_after(value: SSAValue) -> SSAValue:
-    """The control token of a new Identity of a node's result."""
+def token_after(value: SSAValue, graph: Operation) -> SSAValue:
+    """The control token of a new Identity, in `graph`, of a node's result or of an argument."""
     node, kind = value.owner, islands.identity_kind(value.type)
-    assert isinstance(node, NodeOp)
-    pivot = tf.create(kind, [value], [value.type], location=helper_location(node, kind))
-    return edit.insert_after(node, IslandOp.wrap(pivot)).control
+    location = helper_location(node, kind) if isinstance(node, NodeOp) else None
+    pivot = IslandOp.wrap(tf.create(kind, [value], [value.type], location=location))
+    if isinstance(node, NodeOp):
+        return edit.insert_after(node, pivot).control
+    return edit.insert_before(next(iter(graph.regions[0].ops)), pivot).control
 
 
 def return_effects(graphs: Iterable[GraphOp], symbols: SymbolTable, effects: Effects) -> None:

@@ -33,7 +33,7 @@ def _waits_of(user: Operation, index: int, and_inputs: bool) -> list[SSAValue]:
         return []
     inputs = [value for at, value in enumerate(user.operands) if at != index and value.type != executor.TOKEN]
     tokens = [
-        token_after(value) if runs_a_branch(value.owner) else value.owner.control
+        token_after(value, node.parent_op() or node) if runs_a_branch(value.owner) else value.owner.control
         for value in inputs
         if and_inputs and not executor.is_control(value) and isinstance(value.owner, NodeOp)
     ]

@@ -22,6 +22,10 @@ OPS = {
     "bool": "LogicalAnd LogicalOr LogicalNot Equal NotEqual ZerosLike",
     "string": "Add Equal NotEqual StringLength",
 }
+NO_GRAPPLER = v1.ConfigProto(
+    graph_options={"rewrite_options": {"disable_meta_optimizer": True}}
+).SerializeToString()
+"""A call has a configuration of its own, and Grappler drops a check that only a control edge needs."""
 REDUCTIONS = tf.reduce_max, tf.reduce_min, tf.argmax, tf.argmin
 
 
@@ -70,6 +74,9 @@ class RandomGraph:
             ]
             self.fetches += [tf.identity(self.edge_expression(), f"edge{n}").name for n in range(2)]
         self.graph_def = graph.as_graph_def(add_shapes=rng.random() < 0.3)
+        for nodes in self.graph_def.node, *(each.node_def for each in self.graph_def.library.function):
+            for node in (each for each in nodes if "config_proto" in each.attr):
+                node.attr["config_proto"].s = NO_GRAPPLER
 
     def feeds(self, rng):
         x = [rng.uniform(-2, 2), rng.uniform(-2, 2)]

@@ -60,6 +60,8 @@ def test_mistakes_are_named():
 def test_a_misspelt_op_gets_a_warning(capsys):
     tfdialect.parse('func.func @f(%x: tensor<f32>) {\n "tf.Squar"(%x) : (tensor<f32>) -> ()\n return }')
     assert "<input>:2:2: warning: unknown op 'tf.Squar'; did you mean 'tf.Square'?" in capsys.readouterr().err
+    tfdialect.parse('func.func @f(%x: tensor<f32>) {\n "tf.Reul"(%x) : (tensor<f32>) -> ()\n return }')
+    assert "did you mean 'tf.Relu'?" in capsys.readouterr().err
     tf.create("QuiteMyOwn")
     assert not capsys.readouterr().err
 

@@ -255,7 +255,10 @@ def op_class(kind: str) -> type[TFOp]:
 def nearest_kind(kind: str, cutoff: float = 0.85) -> str | None:
     """The known op whose name is most like `kind`, if one is close."""
     known = {name.lower(): name for name in op_table.known_ops()}
-    return next((known[name] for name in get_close_matches(kind.lower(), known, 1, cutoff)), None)
+    typed = kind.lower()
+    swaps = (typed[:at] + typed[at + 1] + typed[at] + typed[at + 2 :] for at in range(len(typed) - 1))
+    close = [*get_close_matches(typed, known, 1, cutoff), *swaps]  # In a short name, a swap is not close.
+    return next((known[name] for name in close if name in known), None)
 
 
 def warn_if_misspelt(op: Operation) -> None:
