@@ -106,5 +106,5 @@ CASES = [
     case("tf-replicate-to-island", replicates),
     case("tf-parallel-execute-to-islands", parallel_executes),
     case("tf-replicate-invariant-op-hoisting", long_replicate),
-    case("tf-replica-id-to-device-ordinal", enqueues),
+    pass_case("tf-replica-id-to-device-ordinal", "enqueues", enqueues, 450),
 ]

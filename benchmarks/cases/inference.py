@@ -1,5 +1,6 @@
 """The clean-up for inference, the converters' workarounds, and the pipelines of a rescue."""
 
+from growth import pass_case
 from programs import (
     BOOL,
     FLOAT,
@@ -93,6 +94,43 @@ def empty_rows(p, x):
     return p.op("SelectV2", p.ops("SparseFillEmptyRows", operands, results)[2], x, x, to=IMAGE)
 
 
+def resize_of_bytes(p, x):
+    size = p.op("Cast", p.constant([2, 2]), to="tensor<?xi32>")
+    return p.op("ResizeBilinear", p.op("Cast", x, to="tensor<1x2x2x2xui8>"), size, to=IMAGE)
+
+
+def integer_quotient(p, x):
+    whole = p.op("Cast", x, to="tensor<1x2x2x2xi32>")
+    return p.op("Cast", p.op("FloorDiv", whole, p.constant(3)), to=IMAGE)
+
+
+def doubles(p, x):
+    return p.op("Cast", sine(p, p.op("Cast", x, to="tensor<1x2x2x2xf64>")), to=IMAGE)
+
+
+def new_axis(p, x):
+    bounds = [p.constant([0]), p.constant([0]), p.constant([1])]
+    vague = p.op("Cast", x, to=OPEN)
+    wider = p.op("StridedSlice", vague, *bounds, to="tensor<1x?x2x2x2xf32>", attributes="new_axis_mask = 1")
+    return p.op("Reshape", wider, p.constant([1, 2, 2, 2]), to=IMAGE)
+
+
+def sharded_lookup(p, x):
+    shards, parts = p.constant([1, 0]), ["tensor<?xi32>"] * 2
+    places, ids = (p.ops("DynamicPartition", [p.constant(each), shards], parts) for each in ([0, 1], [0, 0]))
+    rows = [p.op("Gather", x, each, to=OPEN) for each in ids]
+    p.op("DynamicStitch", *places, *rows, to=OPEN)
+    return x
+
+
+def used_outputs(count):
+    names, types = ",".join(f"y{i}" for i in range(count)), ", ".join([FLOAT] * count)
+    ops = "".join(f'%v{i + 1} = "tf.Sin"(%v{i}) : ({FLOAT}) -> {FLOAT} loc("y{i}")\n' for i in range(count))
+    entry = f'attributes {{tf.entry_function = {{inputs = "x", outputs = "{names}"}}}}'
+    results = ", ".join(f"%v{i + 1}" for i in range(count))
+    return f"func.func @main(%v0: {FLOAT}) -> ({types}) {entry} {{\n{ops}return {results} : {types}\n}}"
+
+
 def open_batch(shape):
     def of_open_batch(p, x, step, count):
         return shape(p, p.op("Cast", x, to=OPEN), step, count)
@@ -120,6 +158,13 @@ def trained_layer(p, x):
 _FROM_FILE = {"after": TO_DATAFLOW, "then": reimported}
 _FUNCTIONAL = {"after": TO_FUNCTIONS}
 CASES = [
+    *cases("tf-restate-image-sizes", resize_of_bytes, {chain: 60}),
+    *cases("tf-resize-floats", resize_of_bytes, {chain: 60}),
+    *cases("tf-avoid-negative-integers", integer_quotient, {chain: 30}),
+    *cases("tf-narrow-doubles", doubles, {chain: 100}),
+    *cases("tf-split-subscripts", new_axis, {chain: 40}),
+    *cases("tf-join-sharded-lookups", sharded_lookup, {chain: 30}),
+    pass_case("tf-end-results", "used outputs", used_outputs),
     *cases("tf-close-graph", sine, {fan: 300}, after=TO_GRAPHS, then=reimported),
     *cases("tf-strip-annotations", identity, {functions: 200}),
     *cases("tf-upgrade-retired-ops", retired_op, {chain: 300}),
