@@ -19,6 +19,7 @@ PASSES: dict[str, str] = {
     "tf-name-nodes-apart": "workarounds",
     "tf-recount-empty-rows": "workarounds",
     "tf-resize-floats": "workarounds",
+    "tf-clamp-sizes": "workarounds",
     "tf-end-results": "workarounds",
     "tf-avoid-negative-integers": "integers",
     "tf-narrow-doubles": "doubles",

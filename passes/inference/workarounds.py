@@ -201,6 +201,25 @@ class RecountEmptyRows(PatternPass):
     patterns = (recount_empty_rows,)
 
 
+@pattern
+def clamp_sizes(op: tf.FillOp | tf.TileOp | tf.BroadcastToOp, rw: Rewriter) -> Outcome:
+    at = 0 if isinstance(op, tf.FillOp) else 1
+    if not isinstance((sizes := op.operands[at]).owner, tf.ConstOp | tf.ShapeOp | tf.MaximumOp):
+        op.operands[at] = rw.Maximum(sizes, 0)
+        rw.modified()
+
+
+@dataclass(frozen=True)
+class ClampSizes(PatternPass):
+    """Take a negative size for 0 in a Fill, a Tile or a BroadcastTo, where it was an error.
+
+    OpenVINO fails if its bound on such a size is below 0, as it is where a detector pads its boxes.
+    """
+
+    name = "tf-clamp-sizes"
+    patterns = (clamp_sizes,)
+
+
 @dataclass(frozen=True)
 class EndResults(Pass):
     """Rename each op that has the name of an output, and is used by another op too.

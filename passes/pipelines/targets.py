@@ -15,6 +15,7 @@ from ..inference.spelling import SpellOut
 from ..inference.subscripts import SplitSubscripts
 from ..inference.workarounds import (
     BatchVariableMatMuls,
+    ClampSizes,
     EndResults,
     NameNodesApart,
     RecountEmptyRows,
@@ -111,6 +112,7 @@ TARGETS = {
             SplitSubscripts(),
             RestateLoopShapes(),
             RecountEmptyRows(),
+            ClampSizes(),
             EndResults(),
         ],
     ),

@@ -1,4 +1,5 @@
 // RUN: tf-opt %s -tf-avoid-negative-integers --check-semantics | filecheck %s
+// RUN: tf-opt %s -tf-clamp-sizes --check-semantics | filecheck %s --check-prefix=SIZES
 
 !t = tensor<6xi64>
 
@@ -23,4 +24,15 @@ func.func @sizes(%x: tensor<?x?xf32>) -> tensor<2xi32> {
   %0 = "tf.Shape"(%x) : (tensor<?x?xf32>) -> tensor<2xi32>
   %1 = "tf.FloorDiv"(%0, %two) : (tensor<2xi32>, tensor<i32>) -> tensor<2xi32>
   return %1 : tensor<2xi32>
+}
+
+// SIZES-LABEL: func @padding(
+// SIZES: %[[CLAMPED:.*]] = "tf.Maximum"
+// SIZES: "tf.Fill"(%[[CLAMPED]],
+func.func @padding(%x: tensor<?xf32>, %value: tensor<f32>) -> tensor<?xf32> {
+  %most = "tf.Const"() {value = dense<100> : tensor<1xi32>} : () -> tensor<1xi32>
+  %size = "tf.Shape"(%x) : (tensor<?xf32>) -> tensor<1xi32>
+  %rest = "tf.Sub"(%most, %size) : (tensor<1xi32>, tensor<1xi32>) -> tensor<1xi32>
+  %0 = "tf.Fill"(%rest, %value) : (tensor<1xi32>, tensor<f32>) -> tensor<?xf32>
+  return %0 : tensor<?xf32>
 }
