@@ -104,6 +104,10 @@ def integer_quotient(p, x):
     return p.op("Cast", p.op("FloorDiv", whole, p.constant(3)), to=IMAGE)
 
 
+def tiling(p, x):
+    return p.op("Tile", x, p.op("Abs", p.constant([1, 1, 1, 1])))
+
+
 def doubles(p, x):
     return p.op("Cast", sine(p, p.op("Cast", x, to="tensor<1x2x2x2xf64>")), to=IMAGE)
 
@@ -158,6 +162,7 @@ def trained_layer(p, x):
 _FROM_FILE = {"after": TO_DATAFLOW, "then": reimported}
 _FUNCTIONAL = {"after": TO_FUNCTIONS}
 CASES = [
+    *cases("tf-clamp-sizes", tiling, {chain: 100}),
     *cases("tf-restate-image-sizes", resize_of_bytes, {chain: 60}),
     *cases("tf-resize-floats", resize_of_bytes, {chain: 60}),
     *cases("tf-avoid-negative-integers", integer_quotient, {chain: 30}),
