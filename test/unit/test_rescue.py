@@ -276,7 +276,7 @@ def test_a_check_fails_on_another_result(graph):
         ({"inputs": ["labels"]}, "'series': is needed for the outputs"),
         ({"inputs": ["series"], "pins": {"series": [[1.0]]}}, "both an input and pinned"),
         ({"pins": {"is_training": "maybe"}}, "maybe"),
-        ({"pins": {"is_training": object()}}, "cannot pin 'is_training'"),
+        ({"pins": {"is_training": object}}, "cannot pin 'is_training'"),
         ({"pins": {"is_trainig": False}}, "did you mean 'is_training'"),
         ({"input_shapes": {"series": [1, 2, 3]}}, "series"),
         ({"input_shapes": {"seres": [1, 2]}}, "seres"),
