@@ -6,7 +6,7 @@ They have no signature here, as theirs changed from release to release. So a hoo
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from xdsl.dialects.builtin import i32
 from xdsl.ir import SSAValue
@@ -163,6 +163,9 @@ def _core_cross(op: tf.TFOp) -> tf.TFOp:
     require(not is_hashed or attrs.has(op, "hash_key"), "SparseCross does not combine hashes as it did")
     sparse = attrs.get_int(op, "N") or 0
     indices, items, shapes = (op.operands[start * sparse : (start + 1) * sparse] for start in range(3))
+    shared: dict[str, Any] = {
+        name: attrs.get(op, name) for name in ("num_buckets", "out_type", "internal_type")
+    }
     return tf.SparseCrossOp(
         indices,
         items,
@@ -171,7 +174,7 @@ def _core_cross(op: tf.TFOp) -> tf.TFOp:
         result_types=op.result_types,
         hashed_output=is_hashed,
         hash_key=attrs.get_int(op, "hash_key") or 0,
-        **{name: attrs.get(op, name) for name in ("num_buckets", "out_type", "internal_type")},
+        **shared,
     )
 
 
