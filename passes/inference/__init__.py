@@ -20,6 +20,7 @@ PASSES: dict[str, str] = {
     "tf-recount-empty-rows": "workarounds",
     "tf-resize-floats": "workarounds",
     "tf-clamp-sizes": "workarounds",
+    "tf-vary-constant-masks": "workarounds",
     "tf-end-results": "workarounds",
     "tf-avoid-negative-integers": "integers",
     "tf-narrow-doubles": "doubles",

@@ -221,6 +221,30 @@ class ClampSizes(PatternPass):
 
 
 @dataclass(frozen=True)
+class VaryConstantMasks(FunctionPass):
+    """Make each Where that depends only on the inputs' shapes seem to depend on their values.
+
+    OpenVINO cannot compile such a Where once the shapes are fixed. A detector prunes its anchors with one.
+    """
+
+    name = "tf-vary-constant-masks"
+    requires = Form.FUNCTIONAL
+
+    def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
+        varying = set[SSAValue](function.args)
+        source = next((each for each in function.args if values.is_number(each.type)), None)
+        for op in ops_of_type(function, tf.TFOp) if source is not None else ():
+            if not isinstance(op, tf.ShapeOp | tf.SizeOp) and not varying.isdisjoint(op.operands):
+                varying.update(op.results)
+            elif isinstance(op, tf.WhereOp):
+                b = Builder(op)
+                either = b.Greater(b.Sum(b.Reshape(b.Cast(source, DstT=f32), [-1]), 0), 0)
+                always = b.LogicalOr(either, b.LogicalNot(either))
+                op.operands = [b.LogicalAnd(b.Cast(op.operands[0], DstT=i1), always)]
+                varying.update(op.results)
+
+
+@dataclass(frozen=True)
 class EndResults(Pass):
     """Rename each op that has the name of an output, and is used by another op too.
 

@@ -24,6 +24,7 @@ from ..inference.workarounds import (
     RestateLoopShapes,
     SeparateResults,
     TrimSuppression,
+    VaryConstantMasks,
 )
 from ..lowering.to_stablehlo import ToStableHlo
 
@@ -113,6 +114,7 @@ TARGETS = {
             RestateLoopShapes(),
             RecountEmptyRows(),
             ClampSizes(),
+            VaryConstantMasks(),
             EndResults(),
         ],
     ),
