@@ -3,8 +3,8 @@
     python benchmarks/versus_tensorflow.py [JOB ...] [--model JOB=FILE ...] [--oracle oracle.py]
 
 It makes the inputs of `weights`, `resnet` and `islands` itself. The other jobs need a model, which it looks
-for under ../shared. TensorFlow's functionalization has no Python binding, so `mtcnn` and `faster_rcnn` also need a
-program that runs it as `oracle.py functionalize IN OUT`, and prints the seconds of the pass alone.
+for under ../shared. TensorFlow's functionalization has no Python binding, so `mtcnn` and `faster_rcnn` also
+need a program that runs it as `oracle.py functionalize IN OUT`, and prints the seconds of the pass alone.
 """
 
 import argparse

@@ -169,7 +169,7 @@ def test_commands(folder):
 def test_signatures(folder):
     module = tfdialect.load(folder)
     assert tfdialect.run(module, {"input": 1})["output"].tolist() == [2, 3]
-    with pytest.raises(CompileError, match="from: serving_default, train"):
+    with pytest.raises(CompileError, match="are: serving_default, train"):
         tfdialect.run(module, signature="predict")
     with pytest.raises(CompileError, match="no input 'image'; it has: input"):
         tfdialect.run(module, {"image": 1}, signature="train")
