@@ -40,7 +40,11 @@ OPENCV = """Abs Acos Acosh Add AddN AddV2 ArgMax ArgMin Asin Asinh Atan Atanh Av
 TFLITE_UNTRIED = """If While RandomUniform RandomStandardNormal Multinomial MatrixDiagV2 MatrixDiagV3
     FakeQuantWithMinMaxVarsPerChannel"""
 # They convert these, and give other numbers.
-MISREAD = {"tf2onnx": {"ResizeArea", "ScatterNd"}, "openvino": {"ScatterNd", "SparseReshape"}}
+MISREAD = {
+    "tf2onnx": {"AdjustSaturation", "ResizeArea", "ScatterNd"},
+    "tflite": {"QuantizeAndDequantizeV2", "QuantizeAndDequantizeV4"},
+    "openvino": {"ScatterNd", "SparseReshape", "UnsortedSegmentMax"},
+}
 
 
 def tf2onnx_ops():

@@ -166,6 +166,7 @@ CASES = [
     *cases("tf-restate-image-sizes", resize_of_bytes, {chain: 60}),
     *cases("tf-resize-floats", resize_of_bytes, {chain: 60}),
     *cases("tf-avoid-negative-integers", integer_quotient, {chain: 30}),
+    *cases("tf-avoid-misread-ops{converter=tflite}", suppression, {chain: 60}),
     *cases("tf-narrow-doubles", doubles, {chain: 100}),
     *cases("tf-split-subscripts", new_axis, {chain: 40}),
     *cases("tf-join-sharded-lookups", sharded_lookup, {chain: 30}),

@@ -22,6 +22,7 @@ PASSES: dict[str, str] = {
     "tf-clamp-sizes": "workarounds",
     "tf-vary-constant-masks": "workarounds",
     "tf-end-results": "workarounds",
+    "tf-avoid-misread-ops": "misread",
     "tf-avoid-negative-integers": "integers",
     "tf-narrow-doubles": "doubles",
     "tf-join-sharded-lookups": "lookups",

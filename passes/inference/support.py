@@ -14,6 +14,7 @@ from tfdialect.ir.traversal import ops_of_type
 from tfdialect.rewrite.decomposition import decompose
 
 from ..base import Pass, PatternPass
+from .misread import misread_form
 
 _MOST_NAMED = 3
 
@@ -56,7 +57,7 @@ class DecomposeUnsupportedOps(PatternPass):
 
 @dataclass(frozen=True)
 class RequireSupportedOps(Pass):
-    """Fail if there is an op that `converter` lacks, and name the nodes of each.
+    """Fail if there is an op that `converter` lacks or gets wrong, and name the nodes of each.
 
     With no `converter`, fail on what today's TensorFlow cannot run: retired ops, and calls of Python.
     """
@@ -70,6 +71,8 @@ class RequireSupportedOps(Pass):
         for op in ops_of_type(module, tf.TFOp):
             if not _takes(self.converter, op):
                 lacking.setdefault(op.kind, []).append(op)
+            elif form := misread_form(self.converter, op):
+                lacking.setdefault(f"{op.kind} {form}", []).append(op)
         if lacking:
             raise Unsupported(self.converter or "TensorFlow", lacking)
 

@@ -10,6 +10,7 @@ from ..inference.dead import RemoveDeadOps
 from ..inference.doubles import NarrowDoubles
 from ..inference.integers import AvoidNegativeIntegers
 from ..inference.loop_counters import CountLoopIterations
+from ..inference.misread import AvoidMisreadOps
 from ..inference.opencv import FitOpenCV
 from ..inference.spelling import SpellOut
 from ..inference.subscripts import SplitSubscripts
@@ -77,8 +78,16 @@ TARGETS = {
         " --outputs {output_tensors} --opset 17 --output {stem}.onnx",
         next_step_for_folder="python -m tf2onnx.convert --saved-model {file} --opset 17 --output {stem}.onnx",
         converter="tf2onnx",
-        decomposes=("CropAndResize", "ResizeBicubic", "Select"),
+        decomposes=(
+            "CropAndResize",
+            "ResizeBicubic",
+            "Select",
+            "SegmentMean",
+            "SparseSegmentMean",
+            "SparseSegmentSqrtN",
+        ),
         workarounds=[
+            AvoidMisreadOps("tf2onnx"),
             AvoidNegativeIntegers(),
             ResizeFloats(),
             RestateImageSizes(),
@@ -95,6 +104,7 @@ TARGETS = {
         needs_static_shapes=True,
         converter="tflite",
         workarounds=[
+            AvoidMisreadOps("tflite"),
             NarrowDoubles(),
             SplitSubscripts(),
             ResizeFloats(),
@@ -109,6 +119,7 @@ TARGETS = {
         converter="openvino",
         decomposes=("BlockLSTM", "GRUBlockCell", "SparseSegmentSum"),
         workarounds=[
+            AvoidMisreadOps("openvino"),
             NarrowDoubles(),
             SplitSubscripts(),
             RestateLoopShapes(),

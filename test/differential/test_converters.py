@@ -130,6 +130,28 @@ def repeated_indices(x):
     return [tf.scatter_nd([[1], [1]], x, [3, 5, 4])]
 
 
+def unchosen_nan(x):
+    return [tf.where(x > 0, tf.math.log(x), x)]
+
+
+def size_of_a_resized_image(x):
+    image = v1.image.resize_bilinear(x[..., None], [7, 3])
+    return [tf.pad(image, [[0, 0], [2, 1], [0, 3], [0, 0]], "SYMMETRIC")]
+
+
+def empty_segments(x):
+    return [tf.sparse.segment_mean(x[0], [3, 0, 3], [0, 2, 2]), tf.math.unsorted_segment_sum(x, [-1, 1], 3)]
+
+
+def reduction_over_no_axes(x):
+    return [tf.reduce_min(x, []) * tf.reduce_prod(x, [])]
+
+
+def boxes_that_do_not_touch(x):
+    boxes = tf.concat([(rows := tf.reshape(x, [10, 4]))[:, :2], rows[:, :2] + tf.abs(rows[:, 2:])], 1)
+    return [tf.image.non_max_suppression(boxes, rows[:, 0], 10, 0.0)]
+
+
 def doubles(x):
     return [tf.scan(lambda total, step: tf.tanh(total) + step, tf.cast(x, tf.float64))]
 
@@ -155,6 +177,11 @@ def dataflow():
         negative_integers,
         sharded_embedding,
         repeated_indices,
+        unchosen_nan,
+        size_of_a_resized_image,
+        empty_segments,
+        reduction_over_no_axes,
+        boxes_that_do_not_touch,
         doubles,
     ],
 )

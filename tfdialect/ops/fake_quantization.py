@@ -119,6 +119,9 @@ def _decompose_args(
 def _decompose_vars(
     rw: Rewriter, x: SSAValue, low: SSAValue, high: SSAValue, *, num_bits: int, narrow_range: bool
 ) -> Outcome:
+    is_empty, limits = rw.LogicalAnd(rw.Equal(low, 0), rw.Equal(high, 0)), values.distinct_numbers(high)
+    if limits is not None and not limits.all():  # A converter may not keep a NaN out of the selection.
+        high = rw.SelectV2(is_empty, 1, high)
     least, most, span = int(narrow_range), 2**num_bits - 1, rw.Sub(high, low)
     step = rw.Div(span, most - least)
     zero = rw.Floor(rw.AddV2(rw.ClipByValue(rw.Sub(least, rw.Div(low, step)), least, most), 0.5))
@@ -126,7 +129,7 @@ def _decompose_vars(
         rw.Mul(rw.Sub(least, zero), step), rw.Mul(rw.Sub(most, zero), step), step, rw.Div(most - least, span)
     )
     rounded = _build_rounding(rw, rw.Maximum(rw.Minimum(x, grid.high), grid.low), grid)
-    return rw.SelectV2(rw.LogicalAnd(rw.Equal(low, 0), rw.Equal(high, 0)), 0, rounded)
+    return rw.SelectV2(is_empty, 0, rounded)
 
 
 define(
