@@ -104,6 +104,11 @@ def integer_quotient(p, x):
     return p.op("Cast", p.op("FloorDiv", whole, p.constant(3)), to=IMAGE)
 
 
+def constant_mask(p, x):
+    p.op("Where", p.op("Shape", x, to="tensor<4xi32>"), to="tensor<?x1xi64>")
+    return sine(p, x)
+
+
 def tiling(p, x):
     return p.op("Tile", x, p.op("Abs", p.constant([1, 1, 1, 1])))
 
@@ -162,6 +167,7 @@ def trained_layer(p, x):
 _FROM_FILE = {"after": TO_DATAFLOW, "then": reimported}
 _FUNCTIONAL = {"after": TO_FUNCTIONS}
 CASES = [
+    *cases("tf-vary-constant-masks", constant_mask, {chain: 60}),
     *cases("tf-clamp-sizes", tiling, {chain: 100}),
     *cases("tf-restate-image-sizes", resize_of_bytes, {chain: 60}),
     *cases("tf-resize-floats", resize_of_bytes, {chain: 60}),
