@@ -15,6 +15,7 @@ from tfdialect.ir.arrays import np
 from tfdialect.ir.dims import require
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import ops_of_type
+from tfdialect.ops.windows import Window
 from tfdialect.rewrite import values
 from tfdialect.rewrite.decomposition import decomposed
 from tfdialect.rewrite.pattern import Outcome, Pattern, Rewriter, pattern
@@ -35,8 +36,9 @@ def plain_masks(op: tf.StridedSliceOp, rw: Rewriter) -> Outcome:
         every = (1 << shape[0]) - 1
         added = op.new_axis_mask & ~op.ellipsis_mask & every
         masks = {"new_axis_mask": added, "shrink_axis_mask": op.shrink_axis_mask & ~added & ~op.ellipsis_mask}
-        for name in "begin_mask", "end_mask", "ellipsis_mask", *masks:
-            attrs.put(op, name, masks.get(name, getattr(op, name)) & every)
+        masks |= {"begin_mask": op.begin_mask, "end_mask": op.end_mask, "ellipsis_mask": op.ellipsis_mask}
+        for name, mask in masks.items():
+            attrs.put(op, name, mask & every)
         for at, usual, unread in (1, 0, added | op.begin_mask), (2, 0, added | op.end_mask), (3, 1, added):
             given = values.ints(op.operands[at]) or []
             if (plain := [usual if unread >> n & 1 else each for n, each in enumerate(given)]) != given:
@@ -93,8 +95,7 @@ def inexact_scale(op: tf.ResizeBilinearOp | tf.ResizeNearestNeighborOp, rw: Rewr
     require(any(old * float(np.float32(new / old)) < new for old, new in pairs), "the factors are enough")
     corners = rw.Cast(rw.Slice(op.images, [0] * 4, [-1, 1, 1, 1]), DstT=f32)
     hidden = rw.Maximum(op.size, rw.Cast(rw.Greater(rw.Sum(corners, [0, 1, 2, 3]), 0), DstT=i32))
-    given = {"align_corners": op.align_corners, "half_pixel_centers": op.half_pixel_centers}
-    return rw.Reshape(rw.build(op.kind, op.images, hidden, **given), [-1, *size, shape[3] or 0])
+    return rw.Reshape(rw.become(op.kind, [op.images, hidden]).results[0], [-1, *size, shape[3] or 0])
 
 
 def _is_unusual(op: tf.EinsumOp) -> bool:
@@ -115,6 +116,19 @@ def strict_overlap(op: _Suppression, rw: Rewriter) -> Outcome:
         above = np.nextafter(np.maximum(given, 1e-30), 1)
         op.operands[3] = rw.constant(float(above.item()), op.iou_threshold.type)
         rw.modified()
+
+
+@pattern
+def stride_past_the_filter(op: tf.Conv2DOp | tf.DepthwiseConv2dNativeOp, rw: Rewriter) -> Outcome:
+    """TFLite's XNNPACK gives zeros for SAME padding there, as of a 1 by 3 filter with strides of 2."""
+    shape, filters = values.shape(op.input), values.static_shape(op.filter)
+    if op.padding != "SAME" or shape is None or filters is None or filters[:2] == (1, 1):
+        return None
+    window = Window.of(op, shape, sizes=filters[:2])
+    axes = [window.axes[at] for at in window.spatial]
+    if all(each.length for each in axes) and any((each.reach or 0) < (each.stride or 0) for each in axes):
+        pads = [list(each.pads) if at in window.spatial else [0, 0] for at, each in enumerate(window.axes)]
+        return rw.become(op.kind, [rw.Pad(op.input, pads), op.filter], padding="VALID")
 
 
 @pattern
@@ -172,7 +186,7 @@ _REWRITES: dict[str, tuple[Pattern, ...]] = {
         empty_segments,
         select_by_nan,
     ),
-    "tflite": (plain_masks, strict_overlap),
+    "tflite": (plain_masks, strict_overlap, stride_past_the_filter),
     "openvino": (
         plain_masks,
         suppression_of_any_score,

@@ -152,6 +152,10 @@ def boxes_that_do_not_touch(x):
     return [tf.image.non_max_suppression(boxes, rows[:, 0], 10, 0.0)]
 
 
+def strided_row_filter(x):
+    return [tf.nn.conv2d(x[:, :4, :, None], weights(1, 3, 1, 2), 2, "SAME")]
+
+
 def doubles(x):
     return [tf.scan(lambda total, step: tf.tanh(total) + step, tf.cast(x, tf.float64))]
 
@@ -182,6 +186,7 @@ def dataflow():
         empty_segments,
         reduction_over_no_axes,
         boxes_that_do_not_touch,
+        strided_row_filter,
         doubles,
     ],
 )
