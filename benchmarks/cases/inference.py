@@ -94,6 +94,14 @@ def empty_rows(p, x):
     return p.op("SelectV2", p.ops("SparseFillEmptyRows", operands, results)[2], x, x, to=IMAGE)
 
 
+def dilated_convolution(p, x):
+    block, none = p.constant([2, 2]), p.constant(0, "tensor<2x2xi32>")
+    blocks = p.op("SpaceToBatchND", x, block, none, to="tensor<4x1x1x2xf32>")
+    weights, window = p.constant(1.0, "tensor<1x1x2x2xf32>"), 'strides = [1, 1, 1, 1], padding = "VALID"'
+    convolved = p.op("Conv2D", blocks, weights, attributes=window, to="tensor<4x1x1x2xf32>")
+    return p.op("BatchToSpaceND", convolved, block, none, to=IMAGE)
+
+
 def resize_of_bytes(p, x):
     size = p.op("Cast", p.constant([2, 2]), to="tensor<?xi32>")
     return p.op("ResizeBilinear", p.op("Cast", x, to="tensor<1x2x2x2xui8>"), size, to=IMAGE)
@@ -198,6 +206,7 @@ CASES = [
     *cases("tf-separate-results", sine, {repeated_results: 300}, **_FUNCTIONAL),
     *cases("tf-name-nodes-apart", sine, {functions: 200}),
     *cases("tf-recount-empty-rows", empty_rows, {chain: 40}),
+    *cases("tf-fuse-dilated-convolutions", dilated_convolution, {chain: 30}),
     *cases("tf-fit-opencv", softmax, {chain: 30}),
     *cases("tf-count-loop-iterations", sine, {loops: 50, wide_loop: 300}, **_FUNCTIONAL),
     *cases("tf-spell-out", layer, {functions: 100}),

@@ -27,6 +27,7 @@ PASSES: dict[str, str] = {
     "tf-narrow-doubles": "doubles",
     "tf-join-sharded-lookups": "lookups",
     "tf-split-subscripts": "subscripts",
+    "tf-fuse-dilated-convolutions": "dilations",
     "tf-fit-opencv": "opencv",
     "tf-count-loop-iterations": "loop_counters",
     "tf-spell-out": "spelling",

@@ -7,6 +7,7 @@ from tfdialect.ir.diagnostics import CompileError, suggestion
 
 from ..base import Pass
 from ..inference.dead import RemoveDeadOps
+from ..inference.dilations import FuseDilatedConvolutions
 from ..inference.doubles import NarrowDoubles
 from ..inference.integers import AvoidNegativeIntegers
 from ..inference.loop_counters import CountLoopIterations
@@ -14,6 +15,7 @@ from ..inference.misread import AvoidMisreadOps
 from ..inference.opencv import FitOpenCV
 from ..inference.spelling import SpellOut
 from ..inference.subscripts import SplitSubscripts
+from ..inference.support import DecomposeUnsupportedOps
 from ..inference.workarounds import (
     BatchVariableMatMuls,
     ClampSizes,
@@ -28,6 +30,7 @@ from ..inference.workarounds import (
     VaryConstantMasks,
 )
 from ..lowering.to_stablehlo import ToStableHlo
+from .simplify import SimplifyForInference
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,7 +137,15 @@ TARGETS = {
         next_step="python -c 'import cv2, sys; cv2.dnn.readNetFromTensorflow(sys.argv[1])' {file}",
         most_unrolled_trips=256,
         converter="opencv",
-        workarounds=[FitOpenCV(), RemoveDeadOps()],
+        decomposes=("BlockLSTM",),
+        workarounds=[
+            FuseDilatedConvolutions(),
+            DecomposeUnsupportedOps("opencv", also=("SpaceToBatchND", "BatchToSpaceND")),
+            SimplifyForInference(),
+            DecomposeUnsupportedOps("opencv"),
+            FitOpenCV(),
+            RemoveDeadOps(),
+        ],
         last=SpellOut(pack_constants=True),
     ),
     "stablehlo": Target(

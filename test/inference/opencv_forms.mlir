@@ -45,9 +45,11 @@ func.func @subscript(%x: tensor<2x3x4xf32>) -> tensor<2x4xf32> {
 
 // -----
 
+// CHECK-LABEL: func @mirror(
+// CHECK-NOT: tf.MirrorPad
+// CHECK: "tf.ConcatV2"{{.*}} -> tensor<1x4x4x1xf32>
 func.func @mirror(%x: tensor<1x2x2x1xf32>) -> tensor<1x4x4x1xf32> {
   %sizes = "tf.Const"() {value = dense<[[0, 0], [1, 1], [1, 1], [0, 0]]> : tensor<4x2xi32>} : () -> tensor<4x2xi32>
-  // expected-error@+1 {{has the mode SYMMETRIC, which OpenCV takes for REFLECT}}
   %0 = "tf.MirrorPad"(%x, %sizes) {mode = "SYMMETRIC"} : (tensor<1x2x2x1xf32>, tensor<4x2xi32>) -> tensor<1x4x4x1xf32>
   return %0 : tensor<1x4x4x1xf32>
 }
@@ -76,7 +78,11 @@ func.func @sequence(%x: tensor<2x3x2xf32>) -> tensor<2x3x2xf32> {
 // -----
 
 // CHECK-LABEL: func @layers(
-// CHECK: "tf.Conv2D"{{.*}}dilations = [1, 1, 1, 1]{{.*}}tensor<3x4x1x1xf32>
+// CHECK: "tf.Pad"{{.*}} -> tensor<1x6x9x1xf32>
+// CHECK: "tf.SpaceToBatchND"
+// CHECK-NEXT: "tf.Conv2D"{{.*}}"VALID"{{.*}} -> tensor<6x2x2x1xf32>
+// CHECK: "tf.BatchToSpaceND"
+// CHECK: "tf.Slice"{{.*}} -> tensor<1x4x4x1xf32>
 // CHECK: "tf.MatMul"{{.*}} (tensor<1x16xf32>, tensor<16x2xf32>)
 // CHECK: "tf.Add"
 func.func @layers(%x: tensor<1x4x4x1xf32>) -> tensor<1x2xf32> {
@@ -112,4 +118,54 @@ func.func @movement(%x: tensor<1x2x3x2xf32>) -> tensor<1x3x2x4xf32> attributes {
   %4 = "tf.Pack"(%3#1, %3#0) {axis = -1} : (tensor<1x3x2xf32>, tensor<1x3x2xf32>) -> tensor<1x3x2x2xf32>
   %5 = "tf.Tile"(%4, %twice) : (tensor<1x3x2x2xf32>, tensor<4xi32>) -> tensor<1x3x2x4xf32>
   return %5 : tensor<1x3x2x4xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @one_row(
+// CHECK: "tf.Reshape"{{.*}} -> tensor<1x4x1x2xf32>
+// CHECK-COUNT-2: "tf.Transpose"
+// CHECK: "tf.Pad"{{.*}} -> tensor<1x3x5x2xf32>
+// CHECK-NEXT: "tf.MaxPool"
+// CHECK-NEXT: "tf.DepthwiseConv2dNative"{{.*}}"VALID"
+func.func @one_row(%x: tensor<1x4x2xf32>) -> tensor<1x1x2x2xf32> {
+  %axis = "tf.Const"() {value = dense<1> : tensor<i32>} : () -> tensor<i32>
+  %filter = "tf.Const"() {value = dense<0.5> : tensor<3x3x2x1xf32>} : () -> tensor<3x3x2x1xf32>
+  %0 = "tf.ExpandDims"(%x, %axis) : (tensor<1x4x2xf32>, tensor<i32>) -> tensor<1x1x4x2xf32>
+  %1 = "tf.DepthwiseConv2dNative"(%0, %filter) {strides = [1, 2, 2, 1], padding = "SAME"} : (tensor<1x1x4x2xf32>, tensor<3x3x2x1xf32>) -> tensor<1x1x2x2xf32>
+  return %1 : tensor<1x1x2x2xf32>
+}
+
+// -----
+
+// CHECK-LABEL: func @padded_twice(
+// CHECK: "tf.Pad"
+// CHECK: "tf.MaxPool"
+// CHECK: "tf.Conv2D"{{.*}}dilations = [1, 1, 1, 1]{{.*}}tensor<3x3x1x1xf32>
+// CHECK: "tf.ArgMax"{{.*}} -> tensor<1x2xi64>
+func.func @padded_twice(%x: tensor<1x2x2x1xf32>) -> tensor<1x2x1xi64> {
+  %pads = "tf.Const"() {value = dense<[[0, 0], [1, 1], [1, 1], [0, 0]]> : tensor<4x2xi32>} : () -> tensor<4x2xi32>
+  %filter = "tf.Const"() {value = dense<[[[[1.0]], [[2.0]]], [[[3.0]], [[4.0]]]]> : tensor<2x2x1x1xf32>} : () -> tensor<2x2x1x1xf32>
+  %axis = "tf.Const"() {value = dense<1> : tensor<i32>} : () -> tensor<i32>
+  %0 = "tf.Pad"(%x, %pads) : (tensor<1x2x2x1xf32>, tensor<4x2xi32>) -> tensor<1x4x4x1xf32>
+  %1 = "tf.Conv2D"(%0, %filter) {dilations = [1, 2, 2, 1], strides = [1, 2, 2, 1], padding = "SAME"} : (tensor<1x4x4x1xf32>, tensor<2x2x1x1xf32>) -> tensor<1x2x2x1xf32>
+  %2 = "tf.ArgMax"(%1, %axis) : (tensor<1x2x2x1xf32>, tensor<i32>) -> tensor<1x2x1xi64>
+  return %2 : tensor<1x2x1xi64>
+}
+
+// -----
+
+// CHECK-LABEL: func @reductions(
+// CHECK: "tf.LeakyRelu"(%arg0)
+// CHECK-NOT: "tf.Sum"
+// CHECK: "tf.Mul"{{.*}} (tensor<3x1xf32>, tensor<3x1xf32>)
+// CHECK-NOT: "tf.Sum"
+// CHECK: "tf.Squeeze"{{.*}}squeeze_dims = [0, 1]
+func.func @reductions(%x: tensor<2x3x2xf32>) -> tensor<f32> {
+  %outer = "tf.Const"() {value = dense<[0, 2]> : tensor<2xi32>} : () -> tensor<2xi32>
+  %first = "tf.Const"() {value = dense<0> : tensor<i32>} : () -> tensor<i32>
+  %0 = "tf.Sum"(%x, %outer) : (tensor<2x3x2xf32>, tensor<2xi32>) -> tensor<3xf32>
+  %1 = "tf.Mul"(%0, %0) : (tensor<3xf32>, tensor<3xf32>) -> tensor<3xf32>
+  %2 = "tf.Sum"(%1, %first) : (tensor<3xf32>, tensor<i32>) -> tensor<f32>
+  return %2 : tensor<f32>
 }

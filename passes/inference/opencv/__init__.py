@@ -9,29 +9,17 @@ from xdsl.ir import SSAValue
 from tfdialect.dialects import tf
 from tfdialect.dialects.base import terminator_of
 from tfdialect.dialects.forms import Form
-from tfdialect.ir import attrs, dims
-from tfdialect.ir.diagnostics import OpError
 from tfdialect.ir.locations import node_location, node_name
 from tfdialect.ir.node_names import EntryNames
 from tfdialect.ir.symbols import SymbolTable
 from tfdialect.ir.traversal import ops_of_type
-from tfdialect.rewrite import values
+from tfdialect.rewrite import edit, values
 from tfdialect.rewrite.builder import Builder
 
 from ...base import PatternPass
-from . import arithmetic, layers, movement
-from .layouts import is_image, mark_images
-
-
-def _require_right(op: tf.TFOp) -> None:
-    if isinstance(op, tf.MirrorPadOp) and op.mode != "REFLECT":
-        raise OpError(op, f"has the mode {op.mode}, which OpenCV takes for REFLECT")
-    if attrs.get_bool(op, "is_training") and dims.size_at(values.shape(op.operands[0]), 0) != 1:
-        raise OpError(op, "normalizes over the batch, and OpenCV over each image; give a batch of 1")
-    if isinstance(op, tf.ArgMaxOp | tf.ArgMinOp) and is_image(op.input):
-        raise OpError(op, "searches an image, which OpenCV gets wrong")
-    if max(attrs.get_ints(op, "dilations") or [1]) > 1:
-        raise OpError(op, "has dilations, which OpenCV ignores")
+from . import arithmetic, convolutions, layers, movement
+from .layouts import mark_images
+from .refusals import refuse_blocks, refuse_faults
 
 
 def _name_outputs(function: FuncOp) -> None:
@@ -50,6 +38,17 @@ def _name_outputs(function: FuncOp) -> None:
     end.operands = results
 
 
+def _read_inputs_first(function: FuncOp) -> None:
+    """OpenCV fails on a product of tensors while an input is unread, and may skip an input of a concat."""
+    products = ops_of_type(function, tf.MulOp)
+    has_product = any(all(values.numbers(each) is None for each in op.operands) for op in products)
+    for each in function.args:
+        users = [use.operation for use in each.uses]
+        is_needed = has_product or any(isinstance(user, tf.ConcatV2Op) for user in users)
+        if is_needed and values.is_float(each.type) and (first := function.body.block.first_op):
+            edit.remap_operands(users, {each: Builder(first).LeakyRelu(each, alpha=1.0)})
+
+
 @dataclass(frozen=True)
 class FitOpenCV(PatternPass):
     """Write what OpenCV's importer lacks or misreads in a way that it takes, or else refuse it.
@@ -61,11 +60,12 @@ class FitOpenCV(PatternPass):
 
     name = "tf-fit-opencv"
     requires = Form.FUNCTIONAL
-    patterns = (*arithmetic.PATTERNS, *layers.PATTERNS, *movement.PATTERNS)
+    patterns = (*arithmetic.PATTERNS, *convolutions.PATTERNS, *layers.PATTERNS, *movement.PATTERNS)
 
     def run_on_function(self, function: FuncOp, symbols: SymbolTable) -> None:
+        refuse_blocks(function)
         super().run_on_function(function, symbols)
-        for op in ops_of_type(function, tf.TFOp):
-            _require_right(op)
+        refuse_faults(function)
         _name_outputs(function)
         mark_images(function)
+        _read_inputs_first(function)

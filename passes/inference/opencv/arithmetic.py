@@ -14,7 +14,7 @@ from tfdialect.ir.dims import require
 from tfdialect.rewrite import values
 from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
-from .layouts import as_planes, as_rows, is_image, reshaped, sizes_of
+from .layouts import as_planes, as_rows, is_image, marked_as_image, reshaped, sizes_of
 
 _LARGEST_FLOAT = 3.4028234e38
 _EPSILON = 2**-10
@@ -38,6 +38,7 @@ def _with_constant(op: tf.TFOp) -> tuple[SSAValue, SSAValue]:
     """The operands of an op that commutes, with the constant last."""
     x, constant = op.operands if values.numbers(op.operands[0]) is None else reversed(op.operands)
     require(values.numbers(constant) is not None and values.numbers(x) is None, "not just one is a constant")
+    require(values.is_float(x.type), "it is not on floats")
     return x, constant
 
 
@@ -81,7 +82,9 @@ def with_constant_by_channel(op: tf.AddV2Op | tf.BiasAddOp | tf.MulOp, rw: Rewri
         return rw.BiasAdd(x, vector) if _is_layer(x) else _shifted(rw, x, vector, "NHWC")
     if is_plain and _is_layer(x):
         return rw.Add(x, vector)  # The `data_format` of a BiasAdd would make images of its neighbours.
-    return reshaped(rw, _shifted(rw, as_planes(rw, x, [width, 1, 1]), vector, "NCHW"), sizes)
+    planes = _shifted(rw, as_planes(rw, x, [width, 1, 1]), vector, "NCHW")
+    # Unmarked, OpenCV takes all that comes before for NCHW. One pixel is the same in both layouts.
+    return reshaped(rw, rw.Reshape(marked_as_image(rw, planes), [-1, width]), sizes)
 
 
 @pattern
@@ -93,13 +96,14 @@ def bias_of_one_number(op: tf.BiasAddOp, rw: Rewriter) -> Outcome:
 @pattern
 def spell_out_broadcast(op: tf.MulOp | tf.AddV2Op | tf.SubOp, rw: Rewriter) -> Outcome:
     """Between two tensors, OpenCV broadcasts only a factor for each channel of an image."""
-    if values.numbers(op.x) is not None or values.numbers(op.y) is not None:
-        return None
     sizes, operands = sizes_of(op.z), list[SSAValue]()
-    by_channel = [sizes_of(op.x), sizes_of(op.y)] == [sizes, [sizes[0], 1, 1, sizes[-1]]]
-    if is_image(op.z) and by_channel and isinstance(op, tf.MulOp):
-        return None
+    if is_image(op.z) and isinstance(op, tf.MulOp) and values.numbers(op.x) is None:
+        by_channel = [sizes, [sizes[0], 1, 1, sizes[-1]]]
+        require([sizes_of(op.x), sizes_of(op.y)] != by_channel, "OpenCV takes it as it is")
     for each in op.operands:
+        if values.numbers(each) is not None:
+            operands.append(each)
+            continue
         if len(own := sizes_of(each)) < len(sizes):
             each = rw.Reshape(each, own := [1] * (len(sizes) - len(own)) + own)
         for axis, (size, wanted) in enumerate(zip(own, sizes, strict=True)):
@@ -107,6 +111,13 @@ def spell_out_broadcast(op: tf.MulOp | tf.AddV2Op | tf.SubOp, rw: Rewriter) -> O
             each = each if size == wanted else rw.ConcatV2([each] * wanted, axis)
         operands.append(each)
     return None if operands == list(op.operands) else rw.build(op.kind, *operands)
+
+
+@pattern
+def vectors_as_columns(op: tf.MulOp | tf.AddV2Op | tf.SubOp | tf.RealDivOp, rw: Rewriter) -> Outcome:
+    is_computed = all(values.numbers(each) is None for each in op.operands)
+    if is_computed and values.rank(op.z) == 1 and op.x.type == op.y.type:
+        return rw.Reshape(rw.build(op.kind, *(rw.Reshape(each, [-1, 1]) for each in op.operands)), [-1])
 
 
 @pattern
@@ -156,6 +167,7 @@ PATTERNS = (
     with_constant_by_channel,
     bias_of_one_number,
     spell_out_broadcast,
+    vectors_as_columns,
     sum_of_tensors,
     negation_as_product,
     inverse_root,

@@ -1,4 +1,4 @@
-"""Convolutions, matrix products and reductions, in the forms that OpenCV reads rightly."""
+"""Matrix products and reductions, in the forms that OpenCV reads rightly."""
 
 from __future__ import annotations
 
@@ -6,29 +6,14 @@ from math import prod
 from typing import Any
 
 from tfdialect.dialects import tf
-from tfdialect.ir import arrays, types
-from tfdialect.ir.arrays import np
+from tfdialect.ir import arrays, dims, types
 from tfdialect.ir.dims import require
 from tfdialect.rewrite import values
 from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
 from .layouts import as_rows, is_image, reshaped, sizes_of
 
-
-@pattern
-def dilation_in_filter(op: tf.Conv2DOp | tf.DepthwiseConv2dNativeOp, rw: Rewriter) -> Outcome:
-    """OpenCV ignores `dilations`."""
-    if (
-        max(op.dilations) > 1
-        and op.data_format == "NHWC"
-        and (found := values.numbers(op.filter)) is not None
-    ):
-        weights, (rows, columns) = arrays.to_array(found), op.dilations[1:3]
-        height, width, *depths = weights.shape
-        spread = np.zeros([(height - 1) * rows + 1, (width - 1) * columns + 1, *depths], weights.dtype)
-        spread[::rows, ::columns] = weights
-        filters = rw.constant(arrays.from_array(spread, types.element_type(op.filter.type)))
-        return rw.become(op.kind, [op.input, filters], dilations=[1] * 4)
+_Reduction = tf.MeanOp | tf.SumOp | tf.MaxOp | tf.MinOp
 
 
 @pattern
@@ -58,15 +43,26 @@ def softmax_of_rows(op: tf.SoftmaxOp, rw: Rewriter) -> Outcome:
         return rw.Reshape(rw.Softmax(rw.Reshape(op.logits, [-1, sizes[-1]])), sizes)
 
 
+def _axes(op: _Reduction) -> list[int] | None:
+    axes, rank = values.ints(op.reduction_indices), values.rank(op.input)
+    return None if axes is None or rank is None else sorted({axis % max(rank, 1) for axis in axes})
+
+
+def is_global_pool(op: _Reduction) -> bool:
+    """The one reduction that OpenCV reads rightly."""
+    return isinstance(op, tf.MeanOp | tf.SumOp) and values.rank(op.input) == 4 and _axes(op) == [1, 2]
+
+
 @pattern
-def reduction_as_pool(op: tf.MeanOp | tf.SumOp | tf.MaxOp | tf.MinOp, rw: Rewriter) -> Outcome:
-    sizes, x = sizes_of(op.input), op.input
-    axes = sorted({axis % len(sizes) for axis in values.ints(op.reduction_indices) or ()})
-    require(
-        axes and axes == list(range(axes[0], axes[-1] + 1)), "its axes are not known, or not side by side"
-    )
-    if is_image(x) and isinstance(op, tf.MeanOp | tf.SumOp) and axes == [1, 2]:
+def reduction_as_pool(op: _Reduction, rw: Rewriter) -> Outcome:
+    if (axes := _axes(op)) is None or is_global_pool(op):
         return None
+    sizes, x = sizes_of(op.input), op.input
+    if not axes or not sizes:
+        return x
+    if axes != list(range(axes[0], axes[-1] + 1)):
+        last_reduced = rw.build(op.kind, x, axes[-1:], keep_dims=True)
+        return reshaped(rw, rw.build(op.kind, last_reduced, axes[:-1], keep_dims=True), sizes_of(op.output))
     if isinstance(op, tf.MinOp):
         return rw.Neg(rw.Max(rw.Neg(x), axes, keep_dims=op.keep_dims))
     count, inner = prod(sizes[axes[0] : axes[-1] + 1]), prod(sizes[axes[-1] + 1 :])
@@ -77,8 +73,24 @@ def reduction_as_pool(op: tf.MeanOp | tf.SumOp | tf.MaxOp | tf.MinOp, rw: Rewrit
     return reshaped(rw, rw.Mul(pooled, count) if isinstance(op, tf.SumOp) else pooled, sizes_of(op.output))
 
 
+@pattern
+def search_of_image(op: tf.ArgMaxOp | tf.ArgMinOp, rw: Rewriter) -> Outcome:
+    if is_image(op.input) and (axis := values.one_int(op.dimension)) is not None and axis % 4:
+        count, *inner = sizes_of(op.input)[axis:]
+        found = tf.create(
+            op.kind,
+            [lines := reshaped(rw, op.input, [-1, count, prod(inner)]), rw.constant(values.scalar(1))],
+            [
+                types.tensor_type(
+                    [dims.size_at(values.shape(lines), 0), prod(inner)], types.element_type(rw.type)
+                )
+            ],
+        )
+        return rw.Reshape(rw.add(found).results[0], sizes_of(op.output))
+
+
 PATTERNS = (
-    dilation_in_filter,
+    search_of_image,
     plain_weights,
     batch_product_of_rows,
     softmax_of_rows,

@@ -6,9 +6,10 @@ It guesses from the `data_format` of the ops near it which is which, so ops that
 from __future__ import annotations
 
 from math import prod
+from typing import cast
 
 from xdsl.dialects.func import FuncOp
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from tfdialect.dialects import tf
 from tfdialect.ir import attrs, dims
@@ -27,7 +28,7 @@ def is_image(value: SSAValue) -> bool:
 def sizes_of(value: SSAValue) -> list[int]:
     """With -1 for an open batch."""
     shape = values.shape(value)
-    require(shape and None not in shape[1:], "more than its batch size is open")
+    require(shape is not None and None not in shape[1:], "more than its batch size is open")
     return [-1 if size is None else size for size in shape or ()]
 
 
@@ -37,7 +38,12 @@ def as_rows(rw: Rewriter, value: SSAValue, width: int) -> SSAValue:
 
 def reshaped(rw: Rewriter, value: SSAValue, sizes: list[int]) -> SSAValue:
     """By way of a matrix, after which OpenCV takes it for no image."""
-    return rw.Reshape(value if values.rank(value) == 2 else rw.Reshape(value, [-1, sizes[-1]]), sizes)
+    if values.shape(value) == tuple(None if size < 0 else size for size in sizes) and len(sizes) == 2:
+        return value
+    if not sizes:  # It cannot read an empty shape.
+        return rw.Squeeze(rw.Reshape(value, [1, 1]), squeeze_dims=[0, 1])
+    width = sizes[-1] if len(sizes) > 1 else 1
+    return rw.Reshape(value if values.rank(value) == 2 else rw.Reshape(value, [-1, width]), sizes)
 
 
 def as_planes(rw: Rewriter, value: SSAValue, sizes: list[int]) -> SSAValue:
@@ -45,7 +51,7 @@ def as_planes(rw: Rewriter, value: SSAValue, sizes: list[int]) -> SSAValue:
     return rw.Reshape(as_rows(rw, value, prod(sizes)), [-1, *sizes])
 
 
-def _marked_as_image(builder: Builder, value: SSAValue) -> SSAValue:
+def marked_as_image(builder: Builder, value: SSAValue) -> SSAValue:
     return builder.MaxPool(value, ksize=[1] * 4, strides=[1] * 4, padding="VALID", data_format="NHWC")
 
 
@@ -53,25 +59,32 @@ def _is_taken_as(value: SSAValue, data_format: str) -> bool:
     return all(attrs.get_str(use.operation, "data_format") == data_format for use in value.uses)
 
 
-def _make_image_from_pixel(op: tf.ReshapeOp) -> None:
+def _as_pixel(builder: Builder, op: tf.ReshapeOp) -> SSAValue:
     """OpenCV moves the channels in a Reshape from an image only. One pixel is the same in both layouts."""
-    builder = Builder(op)
     pixel = builder.Reshape(op.tensor, [-1, 1, 1, dims.product(sizes_of(op.output)[1:])])
-    shielded = builder.BiasAdd(
-        pixel, [0], data_format="NCHW"
-    )  # Or it would take `op.tensor` for an image too.
-    op.operands = [_marked_as_image(builder, shielded), op.shape]
+    # Without the bias, it would take `op.tensor` for an image too.
+    return marked_as_image(builder, builder.BiasAdd(pixel, [0], data_format="NCHW"))
+
+
+def _make_image(op: tf.ReshapeOp) -> SSAValue:
+    """OpenCV leaves the channels where they are in a Reshape to one row, so that becomes a column, turned."""
+    batch, height, width, depth = sizes_of(op.output)
+    is_row = height == 1 and width > 1 and depth > 1
+    sizes = [batch, width, 1, depth] if is_row else [batch, height, width, depth]
+    builder = Builder(op)
+    image = builder.Reshape(op.tensor if values.rank(op.tensor) == 4 else _as_pixel(builder, op), sizes)
+    if is_row:
+        image = builder.Transpose(marked_as_image(builder, image), [0, 3, 2, 1])
+        image = builder.Transpose(image, [0, 2, 3, 1])
+    cast(Operation, image.owner).location = op.location
+    return image if _is_taken_as(op.output, "NHWC") else marked_as_image(builder, image)
 
 
 def mark_images(function: FuncOp) -> None:
-    ops = ops_of_type(function, tf.TFOp)
-    reshapes = [op for op in ops if isinstance(op, tf.ReshapeOp) and is_image(op.output)]
-    reshapes = [op for op in reshapes if not _is_taken_as(op.output, "NCHW")]
-    for op in reshapes:
-        if values.rank(op.tensor) != 4:
-            _make_image_from_pixel(op)
-    starts = [(each, function.body.block.first_op) for each in function.args if is_image(each)]
-    for image, following in (*starts, *((op.output, op.next_op) for op in reshapes)):
-        if following is not None and not _is_taken_as(image, "NHWC"):
+    for op in ops_of_type(function, tf.ReshapeOp):
+        if is_image(op.output) and not _is_taken_as(op.output, "NCHW"):
+            edit.replace_op(op, [_make_image(op)])
+    for image in filter(is_image, function.args):
+        if (first := function.body.block.first_op) and not _is_taken_as(image, "NHWC"):
             users = [use.operation for use in image.uses]
-            edit.remap_operands(users, {image: _marked_as_image(Builder(following), image)})
+            edit.remap_operands(users, {image: marked_as_image(Builder(first), image)})

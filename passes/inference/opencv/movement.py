@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import i32, i64
 from xdsl.ir import SSAValue
 
 from tfdialect.dialects import tf
-from tfdialect.ir import elements, types
+from tfdialect.ir import attrs, elements, types
 from tfdialect.ir.dims import require
 from tfdialect.ops.subscripts import constant_subscripts, on_axes
 from tfdialect.rewrite import values
@@ -42,7 +42,16 @@ def narrow_axis(op: tf.ConcatV2Op, rw: Rewriter) -> Outcome:
 
 @pattern
 def change_of_rank_as_reshape(op: tf.ExpandDimsOp | tf.SqueezeOp, rw: Rewriter) -> Outcome:
-    return rw.Reshape(op.input, sizes_of(op.output))
+    if sizes := sizes_of(op.output):
+        return rw.Reshape(op.input, sizes)
+    if list(attrs.get_ints(op, "squeeze_dims") or ()) != [0, 1]:
+        return reshaped(rw, op.input, [])
+
+
+@pattern
+def scalar_by_squeeze(op: tf.ReshapeOp, rw: Rewriter) -> Outcome:
+    if values.rank(op.output) == 0:
+        return reshaped(rw, op.tensor, [])
 
 
 @pattern
@@ -139,10 +148,33 @@ def tile_as_concat(op: tf.TileOp, rw: Rewriter) -> Outcome:
     return tiled
 
 
+@pattern
+def mirror_as_slices(op: tf.MirrorPadOp, rw: Rewriter) -> Outcome:
+    """OpenCV reflects only the rows and columns of an image, and never repeats the edge."""
+    amounts, padded = values.ints(op.paddings) or rw.reject("its paddings are not known"), op.input
+    skipped = int(op.mode == "REFLECT")
+    if skipped and len(amounts) == 8 and not any(amounts[:2] + amounts[6:]):
+        return None
+    for axis, size in enumerate(sizes_of(op.input)):
+        before, after = amounts[2 * axis : 2 * axis + 2]
+        head = [_item(rw, padded, axis, skipped + index) for index in reversed(range(before))]
+        tail = [_item(rw, padded, axis, size - 1 - skipped - index) for index in range(after)]
+        padded = _joined(rw, [*head, padded, *tail], axis)
+    return padded
+
+
+@pattern
+def pad_with_zeros(op: tf.PadV2Op, rw: Rewriter) -> Outcome:
+    if values.is_all(op.constant_values, 0):
+        return rw.Pad(op.input, op.paddings)
+
+
 PATTERNS = (
+    pad_with_zeros,
     narrow_indices,
     narrow_axis,
     change_of_rank_as_reshape,
+    scalar_by_squeeze,
     image_by_way_of_rows,
     transpose_of_image,
     split_as_slices,
@@ -152,4 +184,5 @@ PATTERNS = (
     gather_as_slices,
     reverse_as_slices,
     tile_as_concat,
+    mirror_as_slices,
 )
