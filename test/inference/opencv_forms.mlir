@@ -169,3 +169,13 @@ func.func @reductions(%x: tensor<2x3x2xf32>) -> tensor<f32> {
   %2 = "tf.Sum"(%1, %first) : (tensor<3xf32>, tensor<i32>) -> tensor<f32>
   return %2 : tensor<f32>
 }
+
+// -----
+
+// CHECK-LABEL: func @search_of_matrix(
+// CHECK: "tf.ArgMin"{{.*}} -> tensor<2x1xi64>
+func.func @search_of_matrix(%x: tensor<2x3xf32>) -> tensor<2xi64> {
+  %axis = "tf.Const"() {value = dense<-1> : tensor<i32>} : () -> tensor<i32>
+  %0 = "tf.ArgMin"(%x, %axis) : (tensor<2x3xf32>, tensor<i32>) -> tensor<2xi64>
+  return %0 : tensor<2xi64>
+}

@@ -32,8 +32,10 @@ def _name_outputs(function: FuncOp) -> None:
         if values.is_float(value.type) and name not in names.inputs:
             if (namesake := ops.get(name)) is not None:
                 namesake.location = node_location(namesake.kind, f"{name}/{namesake.kind}")
-            value = Builder(end).Mul(value, 1, result_type=value.type)
-            cast(tf.TFOp, value.owner).location = node_location("Mul", name)
+            # Its elementwise layers may fail on a vector.
+            kind, neutral = ("Reshape", [-1]) if values.rank(value) == 1 else ("Mul", 1)
+            value = Builder(end).build(kind, value, neutral, result_type=value.type)
+            cast(tf.TFOp, value.owner).location = node_location(kind, name)
         results.append(value)
     end.operands = results
 

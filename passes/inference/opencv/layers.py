@@ -11,7 +11,7 @@ from tfdialect.ir.dims import require
 from tfdialect.rewrite import values
 from tfdialect.rewrite.pattern import Outcome, Rewriter, pattern
 
-from .layouts import as_rows, is_image, reshaped, sizes_of
+from .layouts import as_rows, reshaped, sizes_of
 
 _Reduction = tf.MeanOp | tf.SumOp | tf.MaxOp | tf.MinOp
 
@@ -74,9 +74,11 @@ def reduction_as_pool(op: _Reduction, rw: Rewriter) -> Outcome:
 
 
 @pattern
-def search_of_image(op: tf.ArgMaxOp | tf.ArgMinOp, rw: Rewriter) -> Outcome:
-    if is_image(op.input) and (axis := values.one_int(op.dimension)) is not None and axis % 4:
+def search_of_lines(op: tf.ArgMaxOp | tf.ArgMinOp, rw: Rewriter) -> Outcome:
+    """OpenCV misplaces the axis in an image, and may leave a result of rank 1 unwritten."""
+    if values.rank(op.input) in (1, 2, 4) and (axis := values.one_int(op.dimension)) is not None:
         count, *inner = sizes_of(op.input)[axis:]
+        require(count > 0, "its batch size is open")
         found = tf.create(
             op.kind,
             [lines := reshaped(rw, op.input, [-1, count, prod(inner)]), rw.constant(values.scalar(1))],
@@ -86,11 +88,11 @@ def search_of_image(op: tf.ArgMaxOp | tf.ArgMinOp, rw: Rewriter) -> Outcome:
                 )
             ],
         )
-        return rw.Reshape(rw.add(found).results[0], sizes_of(op.output))
+        return reshaped(rw, rw.add(found).results[0], sizes_of(op.output))
 
 
 PATTERNS = (
-    search_of_image,
+    search_of_lines,
     plain_weights,
     batch_product_of_rows,
     softmax_of_rows,

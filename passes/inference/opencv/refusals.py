@@ -42,8 +42,8 @@ def _fault(op: tf.TFOp) -> str | None:
         return "pads what is no image, which OpenCV cannot"
     if attrs.get_bool(op, "is_training") and dims.size_at(values.shape(op.operands[0]), 0) != 1:
         return "normalizes over the batch, and OpenCV over each image; give a batch of 1"
-    if isinstance(op, tf.ArgMaxOp | tf.ArgMinOp) and values.rank(op.input) == 4:
-        return "searches an image, which OpenCV gets wrong"
+    if isinstance(op, tf.ArgMaxOp | tf.ArgMinOp) and values.rank(op.input) in (1, 2, 4):
+        return "searches an axis of open size, which OpenCV gets wrong; give --input-shapes"
     if max(attrs.get_ints(op, "dilations") or [1]) > 1:
         return "has dilations, which OpenCV ignores"
     if isinstance(op, tf.MeanOp | tf.SumOp | tf.MaxOp) and not is_global_pool(op):
