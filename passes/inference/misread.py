@@ -168,6 +168,14 @@ def padding_before_padding(op: tf.PadOp | tf.PadV2Op, rw: Rewriter) -> Outcome:
 
 
 @pattern
+def explicit_depthwise_padding(op: tf.DepthwiseConv2dNativeOp, rw: Rewriter) -> Outcome:
+    """OpenVINO takes that only of a Conv2D."""
+    if op.padding == "EXPLICIT":
+        padded = rw.Pad(op.input, [list(op.explicit_paddings[at : at + 2]) for at in range(0, 8, 2)])
+        return rw.become(op.kind, [padded, op.filter], padding="VALID", explicit_paddings=attrs.array([]))
+
+
+@pattern
 def empty_range(
     op: tf.FakeQuantWithMinMaxVarsOp | tf.FakeQuantWithMinMaxVarsPerChannelOp, rw: Rewriter
 ) -> Outcome:
@@ -194,6 +202,7 @@ _REWRITES: dict[str, tuple[Pattern, ...]] = {
         response_normalization,
         padding_with_a_variable,
         padding_before_padding,
+        explicit_depthwise_padding,
         empty_range,
     ),
 }

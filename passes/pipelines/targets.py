@@ -122,6 +122,7 @@ TARGETS = {
         converter="openvino",
         decomposes=("BlockLSTM", "GRUBlockCell", "SparseSegmentSum"),
         workarounds=[
+            FuseDilatedConvolutions(),  # It moves a Transpose through a SpaceToBatchND, and not its pads.
             AvoidMisreadOps("openvino"),
             NarrowDoubles(),
             SplitSubscripts(),

@@ -64,6 +64,14 @@ func.func @padded_twice(%x: !image, %w: tensor<3x3x4x1xf32>) -> tensor<1x5x3x1xf
   return %1 : tensor<1x5x3x1xf32>
 }
 
+// VINO-LABEL: func @depthwise
+// VINO:       %[[PADDED:.*]] = "tf.Pad"
+// VINO-NEXT:  "tf.DepthwiseConv2dNative"(%[[PADDED]], %arg1) {{.*}}padding = "VALID"
+func.func @depthwise(%x: !image, %w: tensor<3x3x4x1xf32>) -> tensor<1x3x2x4xf32> {
+  %0 = "tf.DepthwiseConv2dNative"(%x, %w) {padding = "EXPLICIT", explicit_paddings = [0, 0, 1, 1, 0, 1, 0, 0], strides = [1, 1, 1, 1]} : (!image, tensor<3x3x4x1xf32>) -> tensor<1x3x2x4xf32>
+  return %0 : tensor<1x3x2x4xf32>
+}
+
 // VINO-LABEL: func @boxes
 // VINO:       "tf.NonMaxSuppressionV3"
 func.func @boxes(%boxes: tensor<5x4xf32>, %scores: tensor<5xf32>) -> tensor<?xi32> {
