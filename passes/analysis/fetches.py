@@ -78,7 +78,11 @@ def mark_reader(function: FuncOp, bits: Mapping[str, int]) -> Callable[[str], in
             return ((1 << len(places)) - 1) << places.start
         return reduce(united, (bits.get(counted[index], 0) for index in places), 0)
 
-    return cache(lambda mark: reduce(united, map(read_part, mark.split(",")), 0))
+    @cache
+    def read(mark: str) -> int:
+        return reduce(united, map(read_part, mark.split(",")), 0)
+
+    return read
 
 
 def needing_fetches(function: FuncOp, view: GraphView) -> list[int]:

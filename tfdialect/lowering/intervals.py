@@ -34,7 +34,7 @@ def _from_operands(value: SSAValue, known: Mapping[SSAValue, Interval], depth: i
         return _ANY
     lows, highs = zip(*(interval(each, known, depth - 1) for each in op.operands), strict=True)
     if isinstance(op, stablehlo.MinimumOp | stablehlo.MaximumOp):
-        choose = min if isinstance(op, stablehlo.MinimumOp) else max
+        choose = min if op.name == stablehlo.MinimumOp.name else max
         return choose(lows), choose(highs)
     if isinstance(op, stablehlo.SelectOp):
         return min(lows[1:]), max(highs[1:])
