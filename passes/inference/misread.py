@@ -228,6 +228,8 @@ def misread_form(converter: str, op: tf.TFOp) -> str | None:
         return "with a stride other than its window"
     if converter == "openvino" and isinstance(op, tf.UniqueOp | tf.UniqueWithCountsOp):
         return None if op.idx.first_use else "whose indices are not used"
+    if converter == "openvino" and isinstance(op, _Suppression) and values.is_all(op.iou_threshold, 1):
+        return "at a threshold of 1"
     if converter == "openvino" and isinstance(op, tf.LRNOp):
         return "of a wide window"
     return None

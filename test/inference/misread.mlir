@@ -80,8 +80,15 @@ func.func @boxes(%boxes: tensor<5x4xf32>, %scores: tensor<5xf32>) -> tensor<?xi3
   return %0 : tensor<?xi32>
 }
 
-// REFUSED: openvino cannot take {{.*}}Unique whose indices are not used
+// REFUSED: openvino cannot take {{.*}}Unique whose indices are not used, NonMaxSuppressionV3 at a threshold of 1
 func.func @distinct(%x: tensor<5xi32>) -> tensor<?xi32> {
   %0:2 = "tf.Unique"(%x) : (tensor<5xi32>) -> (tensor<?xi32>, tensor<5xi32>)
   return %0#0 : tensor<?xi32>
+}
+
+func.func @equal_boxes(%boxes: tensor<5x4xf32>, %scores: tensor<5xf32>, %least: tensor<f32>) -> tensor<?xi32> {
+  %most = "tf.Const"() {value = dense<5> : tensor<i32>} : () -> tensor<i32>
+  %whole = "tf.Const"() {value = dense<1.0> : tensor<f32>} : () -> tensor<f32>
+  %0 = "tf.NonMaxSuppressionV3"(%boxes, %scores, %most, %whole, %least) : (tensor<5x4xf32>, tensor<5xf32>, tensor<i32>, tensor<f32>, tensor<f32>) -> tensor<?xi32>
+  return %0 : tensor<?xi32>
 }
